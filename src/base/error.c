@@ -1,0 +1,146 @@
+/* error.c - Errors and warnings. */
+#include "base/error.h"
+
+#include "base/process.h"
+
+#include <stdio.h>
+
+void posi_error_clear(posi_error *err)
+{
+    g_free(err->message);
+    g_free(err->place);
+    g_free(err->excerpt);
+    g_free(err->notes);
+    *err = (posi_error){0};
+}
+
+/* The arguments may point into the old error, so it is cleared only afterwards. */
+G_GNUC_PRINTF(3, 0)
+static void set(posi_error *err, posi_status status, const char *format, va_list arguments)
+{
+    char *message = g_strdup_vprintf(format, arguments);
+    posi_error_clear(err);
+    *err = (posi_error){.status = status, .message = message};
+}
+
+posi_status posi_fail(posi_error *err, posi_status status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    set(err, status, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+posi_status posi_fail_at(posi_error *err, posi_span span, posi_status status, const char *format,
+                         ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    set(err, status, format, arguments);
+    va_end(arguments);
+    return posi_error_locate(err, span);
+}
+
+posi_status posi_error_note(posi_error *err, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *note = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *earlier = err->notes;
+    err->notes = g_strconcat(earlier ? earlier : "", "note: ", note, "\n", NULL);
+    return err->status;
+}
+
+posi_status posi_error_locate(posi_error *err, posi_span span)
+{
+    if (span.source && !err->place) {
+        err->place = posi_span_text(span);
+        err->excerpt = posi_span_excerpt(span);
+    }
+    return err->status;
+}
+
+posi_status posi_error_move(posi_error *err, posi_error *from)
+{
+    posi_error_clear(err);
+    *err = *from;
+    *from = (posi_error){0};
+    return err->status;
+}
+
+static char *render(const posi_error *err, const char *severity)
+{
+    g_autofree char *text =
+        g_strconcat(err->place ? err->place : "posi", ": ", severity, ": ",
+                    err->message ? err->message : "none", "\n", err->excerpt ? err->excerpt : "",
+                    err->notes ? err->notes : "", NULL);
+    return g_utf8_make_valid(text, -1);
+}
+
+char *posi_error_text(const posi_error *err)
+{
+    return render(err, "error");
+}
+
+static GMutex warned_lock;
+static GHashTable *warned;
+
+static _Thread_local GPtrArray *diverted;
+
+GPtrArray *posi_warn_divert(GPtrArray *texts)
+{
+    GPtrArray *before = diverted;
+    diverted = texts;
+    return before;
+}
+
+void posi_warn_again(const char *text)
+{
+    if (diverted) {
+        if (!g_ptr_array_find_with_equal_func(diverted, text, g_str_equal, NULL))
+            g_ptr_array_add(diverted, g_strdup(text));
+        return;
+    }
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&warned_lock);
+    if (!warned)
+        warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (g_hash_table_add(warned, g_strdup(text))) {
+        posi_status_hide();
+        fputs(text, stderr);
+    }
+}
+
+static void write_warning(const posi_error *warning)
+{
+    g_autofree char *text = render(warning, "warning");
+    posi_warn_again(text);
+}
+
+void posi_warn(const char *format, ...)
+{
+    g_auto(posi_error) warning = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    set(&warning, POSI_OK, format, arguments);
+    va_end(arguments);
+    write_warning(&warning);
+}
+
+void posi_warn_at(posi_span span, const char *format, ...)
+{
+    g_auto(posi_error) warning = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    set(&warning, POSI_OK, format, arguments);
+    va_end(arguments);
+    posi_error_locate(&warning, span);
+    write_warning(&warning);
+}
+
+void posi_warn_reset(void)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&warned_lock);
+    g_clear_pointer(&warned, g_hash_table_unref);
+}

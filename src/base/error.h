@@ -1,0 +1,41 @@
+/* error.h - Errors and warnings: a place, a cause and a way out. */
+#ifndef POSI_ERROR_H
+#define POSI_ERROR_H
+#include "base/source.h"
+
+#include <stdbool.h>
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_error, posi_error_clear)
+
+/* Return from the enclosing function if `call` fails. */
+#define POSI_TRY(call)                                                                             \
+    do {                                                                                           \
+        posi_status posi_tried = (call);                                                           \
+        if (posi_tried != POSI_OK)                                                                 \
+            return posi_tried;                                                                     \
+    } while (0)
+
+/* Replace the contents of `err`, which is never NULL, and return `status`. */
+posi_status posi_fail(posi_error *err, posi_status status, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+posi_status posi_fail_at(posi_error *err, posi_span span, posi_status status, const char *format,
+                         ...) G_GNUC_PRINTF(4, 5);
+/* These three change an error that is already set, and return its status. */
+posi_status posi_error_note(posi_error *err, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Give the error a place, unless it has one. */
+posi_status posi_error_locate(posi_error *err, posi_span span);
+/* Move `from` into `err`, leaving `from` clear. */
+posi_status posi_error_move(posi_error *err, posi_error *from);
+
+/* Write a warning to standard error. The same text is written only once. Thread safe. */
+void posi_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void posi_warn_at(posi_span span, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* While `texts` is set, this thread's warnings are added to it, without repeats, and not written.
+ * The array owns them and frees them with g_free. Returns the array that was set before. */
+GPtrArray *posi_warn_divert(GPtrArray *texts);
+/* Issue a warning that was diverted. */
+void posi_warn_again(const char *text);
+/* Forget the warnings written so far, so that they can appear again. */
+void posi_warn_reset(void);
+
+#endif

@@ -1,0 +1,45 @@
+/* linalg.h - Dense decompositions that are safe for any shape and rank.
+ * Matrices are arrays of doubles, row by row, with at least one row and one column; inputs are not
+ * changed. GSL takes small ones, and LAPACK large ones if it is built in. An entry that is not
+ * finite gives POSI_EINPUT. All are thread safe. */
+#ifndef POSI_LINALG_H
+#define POSI_LINALG_H
+#include "base/memory.h"
+
+/* Hold OpenBLAS, if it is loaded, to one thread, so that sums have one order. The functions below
+ * do this themselves; code that calls BLAS directly must do it first. */
+void posi_linalg_init(void);
+
+typedef enum { POSI_LINALG_BY_SIZE, POSI_LINALG_GSL, POSI_LINALG_LAPACK } posi_linalg_library;
+/* Send every size to one library, for tests. False if it is not built in. Not thread safe. */
+bool posi_linalg_use(posi_linalg_library library);
+
+/* The k = min(rows, columns) singular values, largest first. */
+posi_status posi_svd_values(size_t rows, size_t columns, const double *matrix, double *values,
+                            posi_error *err);
+/* matrix = u diag(values) v', with u rows × k and v columns × k. The vectors of a value that is
+ * numerically zero are unspecified. */
+posi_status posi_svd(size_t rows, size_t columns, const double *matrix, double *u, double *values,
+                     double *v, posi_error *err);
+/* The least |matrix · x| over unit vectors x, and such an x, for little more than the cost of the
+ * values alone. It is exactly 0 for a wide matrix, and below the rank threshold. */
+posi_status posi_svd_least(size_t rows, size_t columns, const double *matrix, double *value,
+                           double *x, posi_error *err);
+/* Singular values up to this are rounding error, given the largest. */
+double posi_svd_threshold(size_t rows, size_t columns, double largest);
+/* Roughly the nanoseconds that posi_svd_least takes. It depends only on the shape and library. */
+double posi_svd_work(double rows, double columns);
+
+/* c += scale · a b, or scale · a b' if `transposed`; c is rows × columns and a is rows × inner. */
+posi_status posi_add_product(size_t rows, size_t columns, size_t inner, double scale,
+                             const double *a, const double *b, bool transposed, double *c,
+                             posi_error *err);
+/* The pseudo-inverse, columns × rows. */
+posi_status posi_pseudo_inverse(size_t rows, size_t columns, const double *matrix, double *inverse,
+                                posi_error *err);
+/* The square upper triangle R of matrix = QR, for rows >= columns. It has the same singular values
+ * and right vectors as the matrix. */
+posi_status posi_qr_triangle(size_t rows, size_t columns, const double *matrix, double *triangle,
+                             posi_error *err);
+
+#endif

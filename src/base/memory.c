@@ -1,0 +1,211 @@
+/* memory.c - Allocation against the memory limit. */
+#include "base/memory.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Stands before each block, and keeps malloc's alignment. */
+typedef struct {
+    _Alignas(16) size_t capacity;
+} header;
+
+/* What a block costs beside its contents: our header, and about as much for malloc's. */
+enum { OVERHEAD = 2 * sizeof(header) };
+
+static atomic_size_t used, limit;
+
+/* The least limit in a file of this name, from a control group's folder up to the root. */
+static size_t group_limit(const char *root, const char *group, const char *name)
+{
+    size_t least = SIZE_MAX;
+    g_autofree char *folder = g_strdup(group);
+    for (char *end = folder + strlen(folder); end; end = strrchr(folder, '/')) {
+        *end = '\0';
+        g_autofree char *path = g_build_filename(root, folder, name, NULL);
+        g_autofree char *text = NULL;
+        if (g_file_get_contents(path, &text, NULL, NULL) && g_ascii_isdigit(*text))
+            least = MIN(least, g_ascii_strtoull(text, NULL, 10));
+    }
+    return least;
+}
+
+static size_t cgroup_limit(void)
+{
+    size_t least = SIZE_MAX;
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents("/proc/self/cgroup", &text, NULL, NULL))
+        return least;
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) fields = g_strsplit(*line, ":", 3);
+        size_t found = SIZE_MAX;
+        if (g_strv_length(fields) == 3 && *fields[1] == '\0')
+            found = group_limit("/sys/fs/cgroup", fields[2], "memory.max");
+        else if (g_strv_length(fields) == 3 && strstr(fields[1], "memory"))
+            found = group_limit("/sys/fs/cgroup/memory", fields[2], "memory.limit_in_bytes");
+        least = MIN(least, found);
+    }
+    return least;
+}
+
+static size_t available(void)
+{
+    size_t machine = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    size_t group = cgroup_limit(), least = MIN(machine, group);
+    struct rlimit cap;
+    if (getrlimit(RLIMIT_AS, &cap) == 0)
+        least = MIN(least, cap.rlim_cur);
+    if (getrlimit(RLIMIT_DATA, &cap) == 0)
+        least = MIN(least, cap.rlim_cur);
+    return least;
+}
+
+size_t posi_memory_limit(void)
+{
+    size_t bytes = atomic_load_explicit(&limit, memory_order_relaxed);
+    if (bytes == 0)
+        atomic_store(&limit, bytes = available() / 2);
+    return bytes;
+}
+
+void posi_memory_set_limit(size_t bytes)
+{
+    atomic_store(&limit, bytes);
+}
+
+size_t posi_memory_used(void)
+{
+    return atomic_load_explicit(&used, memory_order_relaxed);
+}
+
+static char *size_text(double bytes)
+{
+    return bytes < 1e18 ? g_format_size_full((guint64)bytes, G_FORMAT_SIZE_IEC_UNITS)
+                        : g_strdup("more than 10^18 bytes");
+}
+
+posi_status posi_memory_check(double bytes, const char *what, posi_error *err)
+{
+    double total = (double)posi_memory_used() + bytes;
+    if (total <= (double)posi_memory_limit())
+        return POSI_OK;
+    g_autofree char *needed = size_text(total);
+    g_autofree char *allowed = size_text((double)posi_memory_limit());
+    posi_fail(err, POSI_ELIMIT, "%s would need %s, past the memory limit of %s", what, needed,
+              allowed);
+    return posi_error_note(err, "make the problem smaller, or raise the limit with --memory");
+}
+
+static posi_status refused(posi_error *err)
+{
+    posi_fail(err, POSI_ELIMIT, "the system has no more memory to give");
+    return posi_error_note(err, "make the problem smaller, or lower the memory limit with "
+                                "--memory so that searches stop in time");
+}
+
+void *posi_alloc(size_t count, size_t size, posi_error *err)
+{
+    if (posi_memory_check((double)count * (double)size + OVERHEAD, "this work", err) != POSI_OK)
+        return NULL;
+    header *block = calloc(1, sizeof *block + count * size);
+    if (!block) {
+        refused(err);
+        return NULL;
+    }
+    block->capacity = count * size;
+    atomic_fetch_add_explicit(&used, block->capacity + OVERHEAD, memory_order_relaxed);
+    return block + 1;
+}
+
+void posi_free(void *block)
+{
+    if (!block)
+        return;
+    header *start = (header *)block - 1;
+    atomic_fetch_sub_explicit(&used, start->capacity + OVERHEAD, memory_order_relaxed);
+    free(start);
+}
+
+void posi_free_at(void *address)
+{
+    void *block;
+    memcpy(&block, address, sizeof block);
+    posi_free(block);
+}
+
+posi_status posi_grow(void *address, size_t count, size_t size, posi_error *err)
+{
+    void *block;
+    memcpy(&block, address, sizeof block);
+    if (!block) {
+        block = posi_alloc(count, size, err);
+        memcpy(address, &block, sizeof block);
+        return block ? POSI_OK : POSI_ELIMIT;
+    }
+    size_t old = ((header *)block - 1)->capacity, needed;
+    if (!__builtin_mul_overflow(count, size, &needed) && needed <= old)
+        return POSI_OK;
+
+    POSI_TRY(posi_memory_check((double)count * (double)size - (double)old, "this work", err));
+    size_t taken = posi_memory_used(), allowed = posi_memory_limit();
+    size_t spare = allowed > taken ? allowed - taken : 0;
+    size_t capacity = MAX(needed, old + MIN(old / 2 + 64, spare / 2));
+    header *moved = realloc((header *)block - 1, sizeof *moved + capacity);
+    if (!moved)
+        return refused(err);
+    moved->capacity = capacity;
+    atomic_fetch_add_explicit(&used, capacity - old, memory_order_relaxed);
+    block = moved + 1;
+    memset((char *)block + old, 0, capacity - old);
+    memcpy(address, &block, sizeof block);
+    return POSI_OK;
+}
+
+struct posi_chunk {
+    struct posi_chunk *previous;
+    _Alignas(8) char bytes[];
+};
+
+void *posi_arena_alloc(posi_arena *arena, size_t count, size_t size, posi_error *err)
+{
+    double wanted = (double)count * (double)size;
+    if (!arena->chunk || wanted > (double)(arena->size - arena->used)) {
+        if (posi_memory_check(wanted, "this work", err) != POSI_OK)
+            return NULL;
+        size_t usual = CLAMP(2 * arena->size, 1024, 1 << 18);
+        size_t room = MAX(usual, (count * size + 7) & ~(size_t)7);
+        struct posi_chunk *chunk = posi_alloc(1, sizeof *chunk + room, err);
+        if (!chunk)
+            return NULL;
+        chunk->previous = arena->chunk;
+        *arena = (posi_arena){.chunk = chunk, .size = room};
+    }
+    void *block = arena->chunk->bytes + arena->used;
+    arena->used += (count * size + 7) & ~(size_t)7;
+    return block;
+}
+
+void *posi_arena_copy(posi_arena *arena, const void *bytes, size_t size, posi_error *err)
+{
+    void *copy = posi_arena_alloc(arena, 1, size, err);
+    return copy && size > 0 ? memcpy(copy, bytes, size) : copy;
+}
+
+char *posi_arena_text(posi_arena *arena, const char *text, size_t length, posi_error *err)
+{
+    char *copy = posi_arena_alloc(arena, 1, length + 1, err);
+    return copy && length > 0 ? memcpy(copy, text, length) : copy;
+}
+
+void posi_arena_clear(posi_arena *arena)
+{
+    while (arena->chunk) {
+        struct posi_chunk *previous = arena->chunk->previous;
+        posi_free(arena->chunk);
+        arena->chunk = previous;
+    }
+    *arena = (posi_arena){0};
+}

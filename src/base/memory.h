@@ -1,0 +1,45 @@
+/* memory.h - Allocation against the memory limit.
+ * GLib aborts when memory runs out, so whatever grows with the input is allocated here. */
+#ifndef POSI_MEMORY_H
+#define POSI_MEMORY_H
+#include "base/error.h"
+
+/* `count` zeroed items; or NULL, with POSI_ELIMIT in `err`. Thread safe. */
+void *posi_alloc(size_t count, size_t size, posi_error *err);
+void posi_free(void *block);
+
+/* Point `pointer` at `count` zeroed items. Evaluates to a status. */
+#define POSI_NEW(pointer, count, err)                                                              \
+    (((pointer) = posi_alloc((count), sizeof *(pointer), (err))) ? POSI_OK : POSI_ELIMIT)
+
+/* Make room for `count` items behind `pointer` (NULL at first), keeping the old ones and zeroing
+ * the new. The block remembers its capacity, which grows geometrically. Evaluates to a status. */
+#define POSI_GROW(pointer, count, err) posi_grow(&(pointer), (count), sizeof *(pointer), (err))
+posi_status posi_grow(void *address, size_t count, size_t size, posi_error *err);
+
+/* `posi_auto double *x = NULL;` calls posi_free(x) at the end of the scope. */
+#define posi_auto __attribute__((cleanup(posi_free_at)))
+void posi_free_at(void *address);
+
+/* By default half of what the machine, `ulimit` and cgroups allow. */
+size_t posi_memory_limit(void);
+void posi_memory_set_limit(size_t bytes);
+size_t posi_memory_used(void);
+/* Fail unless `bytes` more would fit. `what` is the subject of "... would need 3 GB". */
+posi_status posi_memory_check(double bytes, const char *what, posi_error *err);
+
+/* Many small blocks that are freed together. Start with `posi_arena arena = {0}`. */
+typedef struct {
+    struct posi_chunk *chunk;
+    size_t used, size;
+} posi_arena;
+
+/* Zeroed and aligned to 8 bytes; or NULL, with POSI_ELIMIT in `err`. */
+void *posi_arena_alloc(posi_arena *arena, size_t count, size_t size, posi_error *err);
+void *posi_arena_copy(posi_arena *arena, const void *bytes, size_t size, posi_error *err);
+/* A copy of `length` bytes with a NUL after them. */
+char *posi_arena_text(posi_arena *arena, const char *text, size_t length, posi_error *err);
+void posi_arena_clear(posi_arena *arena);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_arena, posi_arena_clear)
+
+#endif

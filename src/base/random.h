@@ -1,0 +1,55 @@
+/* random.h - Random streams, and choices that can be either drawn or enumerated. */
+#ifndef POSI_RANDOM_H
+#define POSI_RANDOM_H
+#include "base/memory.h"
+
+#include <gsl/gsl_rng.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gsl_rng, gsl_rng_free)
+
+/* A generator that depends only on its arguments. The first 2^32 - 1 streams of a seed differ. */
+posi_status posi_random_new(uint64_t seed, uint64_t stream, gsl_rng **out, posi_error *err);
+
+/* An index drawn from `count` probabilities that sum to 1; never one of probability 0. */
+static inline int32_t posi_random_index(gsl_rng *rng, int32_t count, const double *probs)
+{
+    if (count == 1)
+        return 0;
+    double rest = gsl_rng_uniform(rng);
+    if (count == 2) /* with no branch, since a processor cannot predict a coin */
+        return (rest >= probs[0]) & (probs[1] != 0);
+    int32_t i = 0;
+    while (i < count - 1 && (rest -= probs[i]) >= 0)
+        i++;
+    while (i > 0 && probs[i] == 0)
+        i--;
+    return i;
+}
+
+/* Code that takes its randomness from a chooser can be sampled or summed over exactly.
+ *
+ *     posi_chooser draws = {.rng = rng};         g_auto(posi_chooser) all = {0};
+ *     decide(&draws);                            do {
+ *                                                    decide(&all);
+ *                                                    use(posi_chooser_weight(&all));
+ *                                                } while (posi_chooser_next(&all));
+ *
+ * When enumerating, `decide` must repeat itself exactly whenever it gets the same answers. After
+ * the last path the chooser is ready for another enumeration. */
+typedef struct {
+    gsl_rng *rng;
+    GArray *path;
+    size_t depth;
+} posi_chooser;
+
+/* One of 0..count-1, with the given probabilities, or uniformly if `probs` is NULL. */
+int32_t posi_choose(posi_chooser *chooser, int32_t count, const double *probs);
+/* The probability of the answers given on this path. */
+double posi_chooser_weight(const posi_chooser *chooser);
+/* Move to the next path; false if there is none. */
+bool posi_chooser_next(posi_chooser *chooser);
+/* Release an enumerating chooser, or abandon its enumeration. */
+void posi_chooser_clear(posi_chooser *chooser);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_chooser, posi_chooser_clear)
+
+#endif
