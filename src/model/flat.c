@@ -1,0 +1,353 @@
+/* flat.c - The joint states and choices of a model, and the cache of its tables. */
+#include "model/flat.h"
+
+#include "base/index.h"
+#include "base/process.h"
+#include "model/choice.h"
+#include "model/step.h"
+#include "model/table.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MAX_STATES = 1 << 26, MAX_CHOICES = 1 << 22 };
+
+typedef enum { SIGHTS, MOVES, REWARDS } request;
+
+typedef struct {
+    posi_table *table;
+    double *rewards;
+} product;
+
+struct posi_flat_cache {
+    posi_index queries; /* keys are the queried bits */
+    int32_t nactions;   /* joint values of the actions */
+    bool reads_sight;
+    bool *emit_matters; /* by variable: a rule after the act reads this emission */
+
+    GMutex lock;         /* guards the rest */
+    posi_index moments;  /* requests already made... */
+    int32_t *product_of; /* ...and their answers, plus 1 */
+    posi_index meanings; /* numbers the products by the rules that they come from */
+    product *products;
+    int32_t ntables, *frame, *key;
+};
+
+static void release(void *data)
+{
+    posi_flat *flat = data;
+    struct posi_flat_cache *cache = flat->cache;
+    for (int32_t i = 0; i < cache->meanings.count; i++) {
+        posi_table_free(cache->products[i].table);
+        posi_free(cache->products[i].rewards);
+    }
+    posi_index_clear(&cache->queries);
+    posi_index_clear(&cache->moments);
+    posi_index_clear(&cache->meanings);
+    posi_free(cache->emit_matters);
+    posi_free(cache->product_of);
+    posi_free(cache->products);
+    posi_free(cache->frame);
+    posi_free(cache->key);
+    g_mutex_clear(&cache->lock);
+    g_free(cache);
+    posi_free(flat->nacts);
+    posi_free(flat->start);
+    posi_model_unref(flat->model);
+}
+
+posi_flat *posi_flat_ref(const posi_flat *flat)
+{
+    return g_atomic_rc_box_acquire((posi_flat *)flat);
+}
+
+void posi_flat_unref(posi_flat *flat)
+{
+    if (flat)
+        g_atomic_rc_box_release_full(flat, release);
+}
+
+static posi_status check_count(const posi_model *model, double count, int limit, const char *what,
+                               posi_error *err)
+{
+    if (count <= limit)
+        return POSI_OK;
+    g_autofree char *size =
+        isfinite(count) ? g_strdup_printf("%.4g", count) : g_strdup("more than 10^308");
+    return posi_fail(err, POSI_ELIMIT, "%s has %s %s, past the limit of %d that can be listed",
+                     model->name, size, what, limit);
+}
+
+static posi_status list_queries(posi_flat *flat, posi_error *err)
+{
+    const posi_layout *layout = flat->model->layout;
+    int32_t *row = flat->cache->frame;
+    size_t size = (size_t)posi_layout_count(layout, POSI_QUERIED) * sizeof *row;
+    POSI_TRY(posi_memory_check(posi_query_count(layout) * (double)size, "the queries", err));
+    POSI_TRY(POSI_NEW(flat->nacts, (size_t)posi_query_count(layout), err));
+    posi_query_first(layout, row);
+    do {
+        int32_t q;
+        POSI_TRY(posi_index_add(&flat->cache->queries, row + layout->first[POSI_QUERIED], size, &q,
+                                NULL, err));
+        flat->nacts[flat->nqueries++] = (int32_t)posi_act_count(layout, row);
+    } while (posi_query_next(layout, row));
+    return POSI_OK;
+}
+
+static posi_status add_start(void *context, int32_t *frame, double probability,
+                             posi_error *err G_GNUC_UNUSED)
+{
+    posi_flat *flat = context;
+    const posi_layout *layout = flat->model->layout;
+    flat->start[posi_layout_encode(layout, POSI_VISIBLE, frame) * flat->nhidden +
+                posi_layout_encode(layout, POSI_HIDDEN, frame)] += probability;
+    return POSI_OK;
+}
+
+posi_status posi_flat_new(const posi_model *model, posi_flat **out, posi_error *err)
+{
+    const posi_layout *layout = model->layout;
+    double visible = posi_layout_joint_size(layout, POSI_VISIBLE);
+    double hidden = posi_layout_joint_size(layout, POSI_HIDDEN);
+    double actions = posi_layout_joint_size(layout, POSI_ACTION);
+    double picks = posi_layout_count(layout, POSI_PICK) ? MAX(layout->query_max, 1) : 1;
+    POSI_TRY(check_count(model, visible * hidden, MAX_STATES, "joint states", err));
+    POSI_TRY(check_count(model, posi_query_count(layout) * picks * actions, MAX_CHOICES,
+                         "combinations of query, pick and actions", err));
+
+    g_autoptr(posi_flat) flat = g_atomic_rc_box_new0(posi_flat);
+    struct posi_flat_cache *cache = flat->cache = g_new0(struct posi_flat_cache, 1);
+    g_mutex_init(&cache->lock);
+    flat->model = posi_model_ref(model);
+    flat->deadline = INFINITY;
+    flat->nvisible = (int32_t)visible;
+    flat->nhidden = (int32_t)hidden;
+    flat->nstates = flat->nvisible * flat->nhidden;
+    cache->nactions = (int32_t)actions;
+    POSI_TRY(POSI_NEW(cache->frame, (size_t)layout->nvars, err));
+    POSI_TRY(POSI_NEW(cache->key, (size_t)layout->nvars + (size_t)model->nrules + 2, err));
+    POSI_TRY(POSI_NEW(cache->emit_matters, (size_t)layout->nvars, err));
+    for (int32_t r = model->first[POSI_STAGE_MOVE]; r < model->nrules; r++)
+        for (int32_t i = 0; i < model->rules[r].nreads; i++)
+            if (layout->vars[model->rules[r].reads[i]].kind == POSI_EMIT)
+                cache->reads_sight = cache->emit_matters[model->rules[r].reads[i]] = true;
+
+    POSI_TRY(list_queries(flat, err));
+    POSI_TRY(POSI_NEW(flat->start, (size_t)flat->nstates, err));
+    POSI_TRY(posi_step_expand_stage(model, POSI_STAGE_START, cache->frame, add_start, flat, err));
+    *out = g_steal_pointer(&flat);
+    return POSI_OK;
+}
+
+posi_status posi_flat_poll(const posi_flat *flat, posi_error *err)
+{
+    if (isfinite(flat->deadline) && posi_clock() > flat->deadline)
+        return posi_fail(err, POSI_ELIMIT, "there is no time to list the %d joint states of %s",
+                         flat->nstates, flat->model->name);
+    return posi_poll(err);
+}
+
+bool posi_flat_reads_sight(const posi_flat *flat)
+{
+    return flat->cache->reads_sight;
+}
+
+void posi_flat_put_state(const posi_flat *flat, int32_t state, int32_t *frame)
+{
+    posi_layout_decode(flat->model->layout, POSI_VISIBLE, state / flat->nhidden, frame);
+    posi_layout_decode(flat->model->layout, POSI_HIDDEN, state % flat->nhidden, frame);
+}
+
+/* Count up by one in the variables of a kind. False if that wraps round. */
+static bool increment(const posi_layout *layout, posi_kind kind, int32_t *frame)
+{
+    for (int32_t v = layout->first[kind + 1] - 1; v >= layout->first[kind]; v--) {
+        if (++frame[v] < layout->vars[v].size)
+            return true;
+        frame[v] = 0;
+    }
+    return false;
+}
+
+void posi_flat_next_state(const posi_flat *flat, int32_t *frame)
+{
+    if (!increment(flat->model->layout, POSI_HIDDEN, frame))
+        increment(flat->model->layout, POSI_VISIBLE, frame);
+}
+
+void posi_flat_put_query(const posi_flat *flat, int32_t query, int32_t *row)
+{
+    const posi_index *queries = &flat->cache->queries;
+    memcpy(row + flat->model->layout->first[POSI_QUERIED], posi_index_key(queries, query),
+           posi_index_key_size(queries, query));
+}
+
+int32_t posi_flat_get_query(const posi_flat *flat, const int32_t *row)
+{
+    const posi_index *queries = &flat->cache->queries;
+    return posi_index_find(queries, row + flat->model->layout->first[POSI_QUERIED],
+                           posi_index_key_size(queries, 0));
+}
+
+void posi_flat_put_act(const posi_flat *flat, int32_t query, int32_t act, int32_t *row)
+{
+    const posi_layout *layout = flat->model->layout;
+    const int32_t *bits = posi_index_key(&flat->cache->queries, query);
+    int32_t n = posi_layout_count(layout, POSI_QUERIED), skip = act / flat->cache->nactions;
+    POSI_EACH (pick, layout, POSI_PICK) {
+        int32_t position = 0;
+        while (position < n && (!bits[position] || skip-- > 0))
+            position++;
+        row[pick] = position;
+    }
+    posi_layout_decode(layout, POSI_ACTION, act % flat->cache->nactions, row);
+}
+
+int32_t posi_flat_get_act(const posi_flat *flat, int32_t query, const int32_t *row)
+{
+    const posi_layout *layout = flat->model->layout;
+    const int32_t *bits = posi_index_key(&flat->cache->queries, query);
+    int32_t n = posi_layout_count(layout, POSI_QUERIED), rank = 0;
+    POSI_EACH (pick, layout, POSI_PICK) {
+        for (int32_t i = 0; i < MIN(row[pick], n); i++)
+            rank += bits[i];
+        if (row[pick] < 0 || (row[pick] < n ? !bits[row[pick]] : rank > 0))
+            return -1;
+    }
+    POSI_EACH (action, layout, POSI_ACTION)
+        if (row[action] < 0 || row[action] >= layout->vars[action].size)
+            return -1;
+    return rank * flat->cache->nactions + (int32_t)posi_layout_encode(layout, POSI_ACTION, row);
+}
+
+static posi_status list_rewards(posi_flat *flat, int32_t *frame, double **out, posi_error *err)
+{
+    POSI_TRY(posi_flat_poll(flat, err));
+    POSI_TRY(POSI_NEW(*out, (size_t)flat->nstates, err));
+    posi_flat_put_state(flat, 0, frame);
+    for (int32_t s = 0; s < flat->nstates; s++) {
+        (*out)[s] = posi_step_reward(flat->model, frame);
+        posi_flat_next_state(flat, frame);
+    }
+    return POSI_OK;
+}
+
+/* Describe what the rules come to under the frame's choices, and return the key's size. The choices
+ * are tested first, so the node at which each walk stops stands for the rest of its rule. */
+static size_t write_meaning(posi_flat *flat, request kind, int32_t query)
+{
+    const posi_model *model = flat->model;
+    struct posi_flat_cache *cache = flat->cache;
+    bool wanted[POSI_STAGES] = {[POSI_STAGE_SIGHT] = kind == SIGHTS,
+                                [POSI_STAGE_MOVE] = kind == MOVES,
+                                [POSI_STAGE_UNTIL] = kind == MOVES,
+                                [POSI_STAGE_REWARD] = kind == REWARDS};
+    for (int32_t r = model->first[POSI_STAGE_REWARD]; r < model->first[POSI_STAGE_UNTIL]; r++)
+        wanted[POSI_STAGE_MOVE] |= kind == REWARDS && posi_rule_reads_move(model, &model->rules[r]);
+    int32_t *key = cache->key;
+    *key++ = kind;
+    *key++ = kind == SIGHTS && !model->layout->probe ? query : 0;
+    for (const posi_rule *rule = model->rules; rule < model->rules + model->nrules; rule++)
+        if (wanted[rule->stage])
+            *key++ = posi_diagram_walk(rule->root, cache->frame)->id;
+    POSI_EACH (v, model->layout, POSI_EMIT)
+        if (cache->emit_matters[v])
+            *key++ = cache->frame[v];
+    return (size_t)(key - cache->key) * sizeof *key;
+}
+
+static posi_status fetch(posi_flat *flat, request kind, posi_moment moment, product *out,
+                         posi_error *err);
+
+/* Find or make the answer to a request that is new, and give its number. */
+static posi_status produce(posi_flat *flat, request kind, posi_moment moment, int32_t *id,
+                           posi_error *err)
+{
+    const posi_layout *layout = flat->model->layout;
+    struct posi_flat_cache *cache = flat->cache;
+    product sights = {0}, made = {0};
+    if (kind != SIGHTS && cache->reads_sight)
+        POSI_TRY(fetch(flat, SIGHTS, moment, &sights, err));
+    int32_t *frame = cache->frame;
+    for (int32_t v = 0; v < layout->nvars; v++)
+        frame[v] = POSI_UNSEEN;
+    frame[0] = moment.step;
+    posi_flat_put_query(flat, moment.query, frame);
+    if (kind != SIGHTS)
+        posi_flat_put_act(flat, moment.query, moment.act, frame);
+    if (sights.table)
+        posi_table_put(sights.table, moment.sight, frame);
+    posi_layout_forget(layout, POSI_HIDDEN, frame);
+
+    size_t size = write_meaning(flat, kind, moment.query);
+    *id = posi_index_find(&cache->meanings, cache->key, size);
+    if (*id >= 0)
+        return POSI_OK;
+    POSI_TRY(POSI_GROW(cache->products, (size_t)cache->meanings.count + 1, err));
+    POSI_TRY(kind == REWARDS
+                 ? list_rewards(flat, frame, &made.rewards, err)
+                 : posi_table_build(flat, kind == SIGHTS ? POSI_STAGE_SIGHT : POSI_STAGE_MOVE,
+                                    frame, &made.table, err));
+    if (posi_index_add(&cache->meanings, cache->key, size, id, NULL, err) != POSI_OK) {
+        posi_table_free(made.table);
+        posi_free(made.rewards);
+        return err->status;
+    }
+    if (made.table)
+        made.table->id = cache->ntables++;
+    cache->products[*id] = made;
+    return POSI_OK;
+}
+
+static posi_status fetch(posi_flat *flat, request kind, posi_moment moment, product *out,
+                         posi_error *err)
+{
+    struct posi_flat_cache *cache = flat->cache;
+    int32_t key[] = {kind, posi_model_phase(flat->model, moment.step), moment.query,
+                     kind != SIGHTS && cache->reads_sight ? moment.sight : 0,
+                     kind != SIGHTS ? moment.act : 0};
+    int32_t asked, id;
+    POSI_TRY(posi_index_add(&cache->moments, key, sizeof key, &asked, NULL, err));
+    POSI_TRY(POSI_GROW(cache->product_of, (size_t)asked + 1, err));
+    if (cache->product_of[asked] == 0) {
+        POSI_TRY(produce(flat, kind, moment, &id, err));
+        cache->product_of[asked] = id + 1;
+    }
+    *out = cache->products[cache->product_of[asked] - 1];
+    return POSI_OK;
+}
+
+static product fetch_locked(posi_flat *flat, request kind, posi_moment moment, posi_status *status,
+                            posi_error *err)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&flat->cache->lock);
+    product found = {0};
+    *status = fetch(flat, kind, moment, &found, err);
+    return found;
+}
+
+posi_status posi_flat_sights(posi_flat *flat, int32_t step, int32_t query, const posi_table **out,
+                             posi_error *err)
+{
+    posi_status status;
+    *out =
+        fetch_locked(flat, SIGHTS, (posi_moment){.step = step, .query = query}, &status, err).table;
+    return status;
+}
+
+posi_status posi_flat_moves(posi_flat *flat, posi_moment moment, const posi_table **out,
+                            posi_error *err)
+{
+    posi_status status;
+    *out = fetch_locked(flat, MOVES, moment, &status, err).table;
+    return status;
+}
+
+posi_status posi_flat_rewards(posi_flat *flat, posi_moment moment, const double **out,
+                              posi_error *err)
+{
+    posi_status status;
+    *out = fetch_locked(flat, REWARDS, moment, &status, err).rewards;
+    return status;
+}

@@ -1,0 +1,94 @@
+/* layout.h - A model's variables and the rules of play, without any probabilities.
+ *
+ * A FRAME is an array of int32_t with one cell per variable: the index of its value in its set,
+ * or POSI_UNSEEN. Variables are numbered by kind, in the order below, then by declaration.
+ * A ROW is the first `width` cells of a frame, holding only what the agent saw and chose in one
+ * step. In C, steps and query positions count from 0. */
+#ifndef POSI_LAYOUT_H
+#define POSI_LAYOUT_H
+#include "model/set.h"
+
+enum { POSI_UNSEEN = -1, POSI_ENDLESS = INT32_MAX };
+
+/* All that the agent sees comes before all that is hidden. */
+typedef enum {
+    POSI_STEP,         /* always one variable */
+    POSI_PICK,         /* none or one: a query position, or the number of positions for `none` */
+    POSI_QUERIED,      /* one bit per query position */
+    POSI_ACTION,       /* zero or more, as are the rest */
+    POSI_VISIBLE,      /* sub-states that are always seen */
+    POSI_EMIT,         /* seen before acting */
+    POSI_NEXT_VISIBLE, /* x' of each visible sub-state, in the same order */
+    POSI_FEEDBACK,     /* seen after acting */
+    POSI_ENDED,        /* always one bit: whether an `until` ended the episode. No rule reads it */
+    POSI_HIDDEN,       /* hidden sub-states; a row holds those that a query showed */
+    POSI_NEXT_HIDDEN,  /* x' of each hidden sub-state, in the same order */
+    POSI_NOISE,
+    POSI_KINDS
+} posi_kind;
+
+typedef struct {
+    posi_kind kind;
+    int32_t size;     /* of the set; for the step, the horizon */
+    posi_set *set;    /* step: NULL; pick: 1..n, then none if a query may be empty */
+    const char *name; /* as in the source: ch[2], ch[2]', queried(ch[2]), step */
+    const char *base; /* the declared name: ch */
+    int32_t member;   /* from 1 in an array, else 0 */
+    int32_t link;     /* for a sub-state its x'; for an x' or a queried bit its sub-state; or -1 */
+    int32_t position; /* for a hidden sub-state its query position; otherwise -1 */
+    int32_t order;    /* rank of the declaration in the source, for tables and files */
+    posi_place place;
+} posi_var;
+
+/* Immutable and reference counted. */
+typedef struct {
+    int32_t nvars, width;
+    posi_var *vars;
+    int32_t first[POSI_KINDS + 1]; /* kind k has the variables first[k] .. first[k + 1] - 1 */
+    int32_t horizon;               /* or POSI_ENDLESS */
+    double discount;
+    int32_t query_min, query_max; /* both 0 without a query */
+    bool probe;                   /* the query shows nothing by itself */
+    struct posi_names *names;
+} posi_layout;
+
+#define POSI_EACH(var, layout, kind)                                                               \
+    for (int32_t var = (layout)->first[kind]; (var) < (layout)->first[(kind) + 1]; (var)++)
+
+static inline int32_t posi_layout_count(const posi_layout *layout, posi_kind kind)
+{
+    return layout->first[kind + 1] - layout->first[kind];
+}
+
+/* The sub-state at a query position. Its queried bit is first[POSI_QUERIED] + position. */
+static inline int32_t posi_layout_queryable(const posi_layout *layout, int32_t position)
+{
+    return layout->vars[layout->first[POSI_QUERIED] + position].link;
+}
+
+/* Copy a layout that a draft has filled in, but for `width` and `names`. */
+posi_status posi_layout_new(const posi_layout *plan, posi_layout **out, posi_error *err);
+posi_layout *posi_layout_ref(const posi_layout *layout);
+void posi_layout_unref(posi_layout *layout);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_layout, posi_layout_unref)
+
+/* A copy with another horizon and discount. Refuses an endless horizon without a discount. */
+posi_status posi_layout_with(const posi_layout *layout, int32_t horizon, double discount,
+                             posi_layout **out, posi_error *err);
+/* The variable with this `name`, or -1. Constant time. */
+int32_t posi_layout_find(const posi_layout *layout, const char *name);
+/* The number of joint values of a kind; it may be infinite. */
+double posi_layout_joint_size(const posi_layout *layout, posi_kind kind);
+/* The joint value of a kind's cells, first variable slowest, and back. The size must fit. */
+int64_t posi_layout_encode(const posi_layout *layout, posi_kind kind, const int32_t *frame);
+void posi_layout_decode(const posi_layout *layout, posi_kind kind, int64_t code, int32_t *frame);
+/* Set a kind's cells to POSI_UNSEEN. */
+void posi_layout_forget(const posi_layout *layout, posi_kind kind, int32_t *frame);
+/* Append "ch[2] = idle". */
+void posi_layout_append(GString *text, const posi_layout *layout, int32_t var, int32_t value);
+
+/* Succeed if rows mean the same under both: variables, sets and query agree. Noise, horizon and
+ * discount may differ. Otherwise the error names the first difference. */
+posi_status posi_layout_match(const posi_layout *layout, const posi_layout *other, posi_error *err);
+
+#endif

@@ -1,0 +1,203 @@
+/* model.c - Assemble a model from its rules. */
+#include "model/model.h"
+
+#include "model/structure.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_ints(const void *a, const void *b)
+{
+    int32_t x = *(const int32_t *)a, y = *(const int32_t *)b;
+    return (x > y) - (x < y);
+}
+
+/* Nodes and variables that the current rule has met carry its stamp. */
+typedef struct {
+    int32_t *node_stamp, *var_stamp, *reads;
+    int32_t stamp, nreads;
+} reader;
+
+static void collect_reads(reader *r, const posi_node *node)
+{
+    if (node->var == POSI_LEAF || r->node_stamp[node->id] == r->stamp)
+        return;
+    r->node_stamp[node->id] = r->stamp;
+    if (r->var_stamp[node->var] != r->stamp) {
+        r->var_stamp[node->var] = r->stamp;
+        r->reads[r->nreads++] = node->var;
+    }
+    for (int32_t i = 0; i < node->count; i++)
+        collect_reads(r, node->children[i]);
+}
+
+static posi_status link_rules(posi_model *model, posi_error *err)
+{
+    size_t nvars = (size_t)model->layout->nvars;
+    posi_auto int32_t *scratch = NULL;
+    POSI_TRY(POSI_NEW(scratch, 2 * nvars + (size_t)posi_forest_count(model->forest), err));
+    reader r = {.reads = scratch, .var_stamp = scratch + nvars, .node_stamp = scratch + 2 * nvars};
+    for (size_t v = 0; v < nvars; v++)
+        model->rule_of[v] = -1;
+
+    for (int32_t i = 0; i < model->nrules; i++) {
+        posi_rule *rule = &model->rules[i];
+        r.stamp = i + 1;
+        r.nreads = 0;
+        collect_reads(&r, rule->root);
+        qsort(r.reads, (size_t)r.nreads, sizeof *r.reads, compare_ints);
+        rule->nreads = r.nreads;
+        rule->reads = posi_arena_copy(&model->arena, r.reads, r.nreads * sizeof *r.reads, err);
+        rule->targets =
+            posi_arena_copy(&model->arena, rule->targets, rule->ntargets * sizeof(int32_t), err);
+        if (!rule->reads || !rule->targets)
+            return POSI_ELIMIT;
+        for (int32_t j = 0; j < rule->nreads; j++)
+            model->is_read[rule->reads[j]] = true;
+        for (int32_t j = 0; j < rule->ntargets; j++)
+            model->rule_of[rule->targets[j]] = i;
+    }
+    return POSI_OK;
+}
+
+/* The step is the first variable, so only a root can test it. */
+static posi_status find_phases(posi_model *model, posi_error *err)
+{
+    posi_auto int32_t *starts = NULL;
+    size_t count = 1, kept = 1;
+    POSI_TRY(POSI_NEW(starts, count, err));
+    for (const posi_rule *rule = model->rules; rule < model->rules + model->nrules; rule++) {
+        if (rule->root->var != model->layout->first[POSI_STEP])
+            continue;
+        POSI_TRY(POSI_GROW(starts, count + (size_t)rule->root->count, err));
+        for (int32_t i = 1; i < rule->root->count; i++)
+            starts[count++] = rule->root->starts[i];
+    }
+    qsort(starts, count, sizeof *starts, compare_ints);
+    for (size_t i = 1; i < count && starts[i] < model->layout->horizon; i++)
+        if (starts[i] != starts[kept - 1])
+            starts[kept++] = starts[i];
+    model->structure.nphases = (int32_t)kept;
+    model->structure.phases = posi_arena_copy(&model->arena, starts, kept * sizeof *starts, err);
+    return model->structure.phases ? POSI_OK : POSI_ELIMIT;
+}
+
+posi_status posi_model_new(const char *name, const posi_layout *layout, const posi_forest *forest,
+                           int32_t nrules, const posi_rule *rules, posi_model **out,
+                           posi_error *err)
+{
+    g_autoptr(posi_model) model = g_atomic_rc_box_new0(posi_model);
+    model->name = g_strdup(name);
+    model->layout = posi_layout_ref(layout);
+    model->forest = posi_forest_ref(forest);
+    POSI_TRY(POSI_NEW(model->rules, (size_t)nrules, err));
+    POSI_TRY(POSI_NEW(model->rule_of, (size_t)layout->nvars, err));
+    POSI_TRY(POSI_NEW(model->is_read, (size_t)layout->nvars, err));
+    for (posi_stage stage = 0; stage < POSI_STAGES; stage++) {
+        for (int32_t i = 0; i < nrules; i++)
+            if (rules[i].stage == stage)
+                model->rules[model->nrules++] = rules[i];
+        model->first[stage + 1] = model->nrules;
+    }
+    POSI_TRY(link_rules(model, err));
+    POSI_TRY(find_phases(model, err));
+    POSI_TRY(posi_structure_traits(model, err));
+    POSI_TRY(posi_structure_groups(model, err));
+    POSI_TRY(posi_structure_reward_range(model, err));
+    model->reads_step = model->is_read[layout->first[POSI_STEP]];
+    *out = g_steal_pointer(&model);
+    return POSI_OK;
+}
+
+posi_model *posi_model_ref(const posi_model *model)
+{
+    return model ? g_atomic_rc_box_acquire((posi_model *)model) : NULL;
+}
+
+static void release(void *data)
+{
+    posi_model *model = data;
+    g_free(model->name);
+    posi_layout_unref(model->layout);
+    posi_forest_unref(model->forest);
+    posi_free(model->rules);
+    posi_free(model->rule_of);
+    posi_free(model->is_read);
+    posi_model_unref(model->written);
+    posi_arena_clear(&model->arena);
+}
+
+void posi_model_unref(posi_model *model)
+{
+    if (model)
+        g_atomic_rc_box_release_full(model, release);
+}
+
+static posi_status under_layout(const posi_model *model, const posi_layout *layout,
+                                posi_model **out, posi_error *err)
+{
+    g_autoptr(posi_model) copy = NULL;
+    POSI_TRY(posi_model_new(model->name, layout, model->forest, model->nrules, model->rules, &copy,
+                            err));
+    copy->reads_step = model->reads_step;
+    if (model->written)
+        POSI_TRY(under_layout(model->written, layout, &copy->written, err));
+    *out = g_steal_pointer(&copy);
+    return POSI_OK;
+}
+
+posi_status posi_model_with(const posi_model *model, int32_t horizon, double discount,
+                            posi_model **out, posi_error *err)
+{
+    if (model->reads_step && horizon > model->layout->horizon) {
+        posi_fail(err, POSI_EINPUT,
+                  "a rule of %s reads step, so its horizon cannot be made longer than %d",
+                  model->name, model->layout->horizon);
+        return posi_error_note(err, "make the horizon a parameter, and call the model again");
+    }
+    g_autoptr(posi_layout) layout = NULL;
+    POSI_TRY(posi_layout_with(model->layout, horizon, discount, &layout, err));
+    return under_layout(model, layout, out, err);
+}
+
+int32_t posi_model_phase(const posi_model *model, int32_t step)
+{
+    int32_t low = 0, high = model->structure.nphases - 1;
+    while (low < high) {
+        int32_t middle = (low + high + 1) / 2;
+        if (model->structure.phases[middle] <= step)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+bool posi_rule_reads_move(const posi_model *model, const posi_rule *rule)
+{
+    for (int32_t i = 0; i < rule->nreads; i++)
+        if (model->rule_of[rule->reads[i]] >= model->first[POSI_STAGE_MOVE])
+            return true;
+    return false;
+}
+
+posi_status posi_model_check_order(const posi_model *model, posi_error *err)
+{
+    const posi_layout *layout = model->layout;
+    for (int32_t v = layout->first[POSI_VISIBLE]; v < layout->nvars; v++)
+        if (model->rule_of[v] < 0 && layout->vars[v].kind != POSI_ENDED &&
+            (layout->vars[v].kind != POSI_NOISE || model->is_read[v]))
+            return posi_fail(err, POSI_EINPUT, "%s has no rule", layout->vars[v].name);
+    for (int32_t r = 0; r < model->nrules; r++) {
+        const posi_rule *rule = &model->rules[r];
+        for (int32_t i = 0; i < rule->ntargets; i++)
+            if (model->rule_of[rule->targets[i]] != r)
+                return posi_fail(err, POSI_EINPUT, "%s has two rules",
+                                 layout->vars[rule->targets[i]].name);
+        for (int32_t i = 0; i < rule->nreads; i++)
+            if (model->rule_of[rule->reads[i]] >= r)
+                return posi_fail(err, POSI_EINPUT, "%s is read before its rule has set it",
+                                 layout->vars[rule->reads[i]].name);
+    }
+    return POSI_OK;
+}

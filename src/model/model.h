@@ -1,0 +1,104 @@
+/* model.h - The IR: an immutable list of variables and of rules over them.
+ * Every leaf of every rule is a valid distribution, also for combinations that cannot occur. */
+#ifndef POSI_MODEL_H
+#define POSI_MODEL_H
+#include "model/diagram.h"
+#include "model/layout.h"
+
+typedef enum {
+    POSI_STAGE_START,  /* targets are sub-states */
+    POSI_STAGE_SIGHT,  /* `emit` */
+    POSI_STAGE_MOVE,   /* `noise`, `next` (targets are the x') and `feedback` */
+    POSI_STAGE_REWARD, /* no targets: the step's reward is the sum of independent draws */
+    POSI_STAGE_UNTIL,  /* no targets: the episode ends if any of them draws 1 */
+    POSI_STAGES
+} posi_stage;
+
+typedef struct {
+    posi_stage stage;
+    int32_t ntargets;
+    const int32_t *targets;
+    const posi_node *root;
+    posi_place place;
+    int32_t nreads;       /* filled in by posi_model_new */
+    const int32_t *reads; /* the variables that the diagram tests, ascending */
+} posi_rule;
+
+/* Whether a model has a property; if not, a rule that keeps it out and the variable that it should
+ * not read or set (-1 if no single one is to blame). */
+typedef struct {
+    bool holds;
+    int32_t rule, var;
+} posi_trait;
+
+typedef struct {
+    /* Each start reads nothing; each next reads only its sub-state, the step and the actions. */
+    posi_trait independent;
+    /* Rewards read only the step, the actions, the pick and the picked sub-state. When exactly one
+     * sub-state is queried, it is the pick. */
+    posi_trait picked_reward;
+    /* Like `independent`, but a next may also read whether its sub-state is queried, and each
+     * reward is as in `picked_reward` or concerns one sub-state. */
+    posi_trait restless;
+    /* Every group below has at most one hidden sub-state. */
+    posi_trait factored;
+
+    /* Hidden sub-states, their x' and noise fall into GROUPS. Once the seen variables are fixed,
+     * each rule but the rewards touches at most one group, so a belief is a product over groups.
+     * The groups that have sub-states come first, in the order of their first sub-states. */
+    int32_t ngroups;
+    const int32_t *group_of;    /* by variable; -1 for the seen ones and for summed-out noise */
+    const int32_t *group_first; /* group g has group_vars[group_first[g] .. group_first[g+1] - 1] */
+    const int32_t *group_vars;  /* ascending in each group, so that its sub-states come first */
+
+    /* Steps from phases[i] up to the next entry have the same rules. phases[0] is 0. */
+    int32_t nphases;
+    const int32_t *phases;
+    /* Bounds on one step's reward, not always tight. */
+    double reward_low, reward_high;
+} posi_structure;
+
+/* Reference counted, and safe to share between threads. */
+struct posi_model {
+    char *name; /* "Channels" */
+    posi_layout *layout;
+    posi_forest *forest;
+    /* Sorted by stage. Each rule reads only what earlier ones, or the agent, have set. */
+    int32_t nrules;
+    posi_rule *rules;
+    int32_t first[POSI_STAGES + 1]; /* stage s has the rules first[s] .. first[s + 1] - 1 */
+    int32_t *rule_of;               /* by variable: the rule that draws it, or -1 */
+    bool *is_read;                  /* by variable: whether any rule tests it */
+    posi_structure structure;
+    /* The source read `step`, so its rules were checked only up to its horizon. */
+    bool reads_step;
+    /* `rules` has private noise summed out and products split. If noise was lost that way, this is
+     * the model with it still in place, for showing episodes. Otherwise NULL. */
+    posi_model *written;
+    posi_arena arena;
+};
+
+/* Make a model from rules that already meet the conditions above, with diagrams in `forest`.
+ * Copies the rules and takes references to the rest. Time is linear in the diagrams' size.
+ * Readers of files use a draft instead. */
+posi_status posi_model_new(const char *name, const posi_layout *layout, const posi_forest *forest,
+                           int32_t nrules, const posi_rule *rules, posi_model **out,
+                           posi_error *err);
+/* Fail unless each variable that nature draws has one rule, before those that read it. */
+posi_status posi_model_check_order(const posi_model *model, posi_error *err);
+posi_model *posi_model_ref(const posi_model *model);
+void posi_model_unref(posi_model *model);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_model, posi_model_unref)
+
+/* The model with another horizon and discount. Refuses a longer horizon if it `reads_step`. */
+posi_status posi_model_with(const posi_model *model, int32_t horizon, double discount,
+                            posi_model **out, posi_error *err);
+/* The index in `structure.phases` of the phase that holds a step. */
+int32_t posi_model_phase(const posi_model *model, int32_t step);
+/* Whether a rule reads an outcome of the move: noise, an x' or feedback. */
+bool posi_rule_reads_move(const posi_model *model, const posi_rule *rule);
+/* A SHA-256, in hex, of the variables and rules; the model's name and places do not count.
+ * The caller frees it with g_free. */
+posi_status posi_model_digest(const posi_model *model, char **out, posi_error *err);
+
+#endif

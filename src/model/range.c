@@ -1,0 +1,90 @@
+/* range.c - Bounds on one step's reward.
+ * Adding each term's extreme would count every channel although only a few are chosen. So terms
+ * that first test the pick, or a queried bit, are added by position, and then chosen among. */
+#include "model/structure.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct {
+    const posi_layout *layout;
+    double sign;
+    double *memo; /* by node; NaN if not yet known */
+    double *by_pick, *by_query;
+} bounder;
+
+/* The greatest signed amount in a diagram. */
+static double greatest(bounder *b, const posi_node *node)
+{
+    if (node->var == POSI_LEAF)
+        return b->sign * node->amounts[b->sign > 0 ? node->count - 1 : 0];
+    if (isnan(b->memo[node->id])) {
+        double best = -INFINITY;
+        for (int32_t i = 0; i < node->count; i++)
+            best = fmax(best, greatest(b, node->children[i]));
+        b->memo[node->id] = best;
+    }
+    return b->memo[node->id];
+}
+
+/* Return the part of a term's bound that no choice affects, and record the rest. */
+static double add_term(bounder *b, const posi_node *root)
+{
+    posi_kind kind = root->var == POSI_LEAF ? POSI_KINDS : b->layout->vars[root->var].kind;
+    if (kind == POSI_QUERIED) {
+        double unqueried = greatest(b, root->children[0]);
+        b->by_query[root->var - b->layout->first[POSI_QUERIED]] +=
+            greatest(b, root->children[1]) - unqueried;
+        return unqueried;
+    }
+    if (kind != POSI_PICK)
+        return greatest(b, root);
+    for (int32_t i = 0; i < root->count; i++) {
+        double amount = greatest(b, root->children[i]);
+        for (int32_t c = root->starts[i]; amount != 0 && c < posi_run_end(b->layout, root, i); c++)
+            b->by_pick[c] += amount;
+    }
+    return 0;
+}
+
+static int descending(const void *a, const void *b)
+{
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x < y) - (x > y);
+}
+
+static posi_status bound(const posi_model *model, double sign, double *out, posi_error *err)
+{
+    const posi_layout *layout = model->layout;
+    size_t n = (size_t)posi_layout_count(layout, POSI_QUERIED);
+    size_t nodes = (size_t)posi_forest_count(model->forest);
+    posi_auto double *block = NULL;
+    POSI_TRY(POSI_NEW(block, nodes + 2 * n + 1, err));
+    bounder b = {layout, sign, block, block + nodes, block + nodes + n + 1};
+    for (size_t i = 0; i < nodes; i++)
+        b.memo[i] = NAN;
+
+    double total = 0;
+    for (int32_t r = model->first[POSI_STAGE_REWARD]; r < model->first[POSI_STAGE_UNTIL]; r++)
+        total += add_term(&b, model->rules[r].root);
+    POSI_EACH (pick, layout, POSI_PICK) {
+        qsort(b.by_pick, (size_t)layout->vars[pick].size, sizeof(double), descending);
+        total += b.by_pick[0];
+    }
+    qsort(b.by_query, n, sizeof(double), descending);
+    for (int32_t i = 0; i < layout->query_max && (i < layout->query_min || b.by_query[i] > 0); i++)
+        total += b.by_query[i];
+    *out = sign * total + 0.0;
+    return POSI_OK;
+}
+
+posi_status posi_structure_reward_range(posi_model *model, posi_error *err)
+{
+    POSI_TRY(bound(model, -1, &model->structure.reward_low, err));
+    POSI_TRY(bound(model, 1, &model->structure.reward_high, err));
+    if (isfinite(model->structure.reward_high - model->structure.reward_low))
+        return POSI_OK;
+    posi_fail(err, POSI_EINPUT, "the rewards of %s add up to more than a number can hold",
+              model->name);
+    return posi_error_note(err, "write them in larger units");
+}

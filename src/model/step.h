@@ -1,0 +1,38 @@
+/* step.h - Run a model's rules on a frame: draw them, or sum over their outcomes. */
+#ifndef POSI_STEP_H
+#define POSI_STEP_H
+#include "base/random.h"
+#include "model/model.h"
+
+/* Draw the targets of a START, SIGHT or MOVE stage. The frame holds all that the rules read. */
+void posi_step_draw(const posi_model *model, posi_stage stage, int32_t *frame, gsl_rng *rng);
+/* After the move: draw the reward, and set the frame's POSI_ENDED cell. */
+double posi_step_settle(const posi_model *model, int32_t *frame, gsl_rng *rng);
+/* Make each x' the current value, and count the step. */
+void posi_step_shift(const posi_layout *layout, int32_t *frame);
+/* After the move: the probability that no `until` ends the episode. */
+double posi_step_survival(const posi_model *model, const int32_t *frame);
+
+typedef posi_status (*posi_visit)(void *context, int32_t *frame, double probability,
+                                  posi_error *err);
+/* Call `visit` for each joint outcome of `count` rules, given by their numbers in ascending order.
+ * Their targets are overwritten. Stops at the first failure. */
+posi_status posi_step_expand(const posi_model *model, int32_t count, const int32_t *rules,
+                             int32_t *frame, posi_visit visit, void *context, posi_error *err);
+/* The same for all the rules of a START, SIGHT or MOVE stage. */
+posi_status posi_step_expand_stage(const posi_model *model, posi_stage stage, int32_t *frame,
+                                   posi_visit visit, void *context, posi_error *err);
+
+/* The mean amount of a reward diagram. Unassigned targets of the move are summed over, only as far
+ * as the diagram needs them; all else that is read must be assigned. The frame is restored. */
+double posi_step_expect(const posi_model *model, const posi_node *root, int32_t *frame);
+/* The same where hidden sub-states may be unassigned too. When `var` is needed, `average` returns
+ * the mean of `node` over its values, by assigning each in turn and calling this again. */
+typedef double (*posi_step_average)(void *context, int32_t var, const posi_node *node,
+                                    int32_t *frame);
+double posi_step_expect_over(const posi_model *model, const posi_node *root, int32_t *frame,
+                             posi_step_average average, void *context);
+/* The sum of posi_step_expect over the rewards. */
+double posi_step_reward(const posi_model *model, int32_t *frame);
+
+#endif
