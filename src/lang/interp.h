@@ -1,0 +1,48 @@
+/* interp.h - Run programs. An interpreter has one global scope, which lasts from run to run. */
+#ifndef POSI_INTERP_H
+#define POSI_INTERP_H
+#include "lang/call.h"
+
+/* `areas` is a list of arrays of builtins, ending in NULL, such as posi_builtin_areas. It and what
+ * the settings point to must outlive the interpreter. NULL settings mean seed 1 and nothing else.
+ * Functions and handles may be released, but not called, after their interpreter is freed. */
+posi_status posi_interp_new(const posi_builtin *const *areas, const posi_settings *settings,
+                            posi_interp **out, posi_error *err);
+void posi_interp_free(posi_interp *interp);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_interp, posi_interp_free)
+
+/* Run a script. An override that names no `param` is an error before anything runs. */
+posi_status posi_interp_run_file(posi_interp *interp, const char *path, posi_error *err);
+/* `name` stands for the text in messages. Imports are sought from the working directory. */
+posi_status posi_interp_run_text(posi_interp *interp, const char *name, const char *text,
+                                 posi_error *err);
+/* Evaluate one expression in the global scope. */
+posi_status posi_interp_evaluate(posi_interp *interp, const char *name, const char *text,
+                                 posi_value *out, posi_error *err);
+
+/* Run only the file's definitions, and the `let`s that those read; then build the model called
+ * `name`, or the file's only one if `name` is NULL. Overrides go to a `param` or to a parameter of
+ * the model, and one that fits neither is an error. Expressions can then use the definitions,
+ * among which the names in the text `wanted` count, unless that is NULL. */
+posi_status posi_interp_load_model(posi_interp *interp, const char *path, const char *name,
+                                   const char *wanted, posi_value *out, posi_error *err);
+/* The first half of that. */
+posi_status posi_interp_run_definitions(posi_interp *interp, const char *path, const char *wanted,
+                                        posi_error *err);
+/* The folders of POSI_PATH, then the installed one; some may be "". Free them with g_strfreev. */
+char **posi_model_folders(void);
+
+/* Bind a global name for later runs and expressions. */
+posi_status posi_interp_define(posi_interp *interp, const char *name, posi_value value,
+                               posi_error *err);
+/* Set `out` to the borrowed value of a global or library name; false if there is none. */
+bool posi_interp_lookup(const posi_interp *interp, const char *name, posi_value *out);
+/* The global and library names, sorted. The caller frees the array, but not the names. */
+GPtrArray *posi_interp_names(const posi_interp *interp);
+/* The descriptor of a builtin function, for help; NULL for any other value. */
+const posi_builtin *posi_function_builtin(posi_value function);
+
+/* uniform, row, queried, draw and the rest of what rules use. */
+extern const posi_builtin posi_builtins_rules[];
+
+#endif
