@@ -1,0 +1,274 @@
+/* decodable.c - Decodability, by following the sets of states that fit a window. */
+#include "check/decodable.h"
+
+#include "check/reach.h"
+#include "check/revealing.h"
+#include "model/choice.h"
+#include "model/filter.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { FEW_STATES = 200, DRAWN_EPISODES = 4 };
+
+typedef struct {
+    posi_joint joint;
+    posi_reach reach;
+    posi_decodable *result;
+    int32_t first, last; /* the window's steps */
+    bool prefixes;       /* each sight must settle the state, and not only the last */
+    posi_index followed; /* sets, each with the steps that lie ahead of it */
+    int32_t *key;
+} search;
+
+static void search_clear(search *s)
+{
+    posi_joint_clear(&s->joint);
+    posi_reach_clear(&s->reach);
+    posi_index_clear(&s->followed);
+    posi_free(s->key);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(search, search_clear)
+
+/* Only which states are possible matters, and weights of 1 cannot underflow. */
+static void flatten(posi_spread *spread)
+{
+    for (size_t i = 0; i < spread->count; i++)
+        spread->items[i].prob = 1;
+}
+
+static int32_t *row_at(const search *s, int32_t step)
+{
+    return s->result->rows + (size_t)(step - s->first) * s->joint.model->layout->width;
+}
+
+static posi_status follow(search *s, int32_t step, posi_weights states, posi_error *err);
+
+/* Each call on the way to a witness writes its own row as it returns. */
+static posi_status follow_acts(search *s, posi_moment moment, posi_weights states, posi_error *err)
+{
+    g_auto(posi_spread) moved = {0};
+    posi_effects effects;
+    POSI_TRY(posi_joint_effects(&s->joint, moment, &effects, err));
+    for (int32_t e = 0; e < effects.count; e++) {
+        POSI_TRY(posi_joint_push(&s->joint, effects.items[e].table, states, &moved, err));
+        flatten(&moved);
+        POSI_EACH_RUN (run, &moved) {
+            if (posi_table_ends(moved.table, run.items->signal))
+                continue;
+            POSI_TRY(follow(s, moment.step + 1, run, err));
+            if (s->result->holds)
+                continue;
+            int32_t *row = row_at(s, moment.step);
+            moment.act = effects.items[e].act;
+            POSI_TRY(posi_joint_put_sight(&s->joint, moment, states.items->state, row, err));
+            return posi_joint_put_move(&s->joint, moment, run.items->signal, row, err);
+        }
+    }
+    return POSI_OK;
+}
+
+static posi_status convict(search *s, posi_moment moment, posi_weights states, posi_error *err)
+{
+    s->result->holds = false;
+    s->result->nrows = moment.step - s->first + 1;
+    for (int i = 0; i < 2; i++)
+        posi_flat_put_state(s->joint.flat, states.items[i].state, s->result->states[i]);
+    return posi_joint_put_sight(&s->joint, moment, states.items->state, row_at(s, moment.step),
+                                err);
+}
+
+static posi_status is_new(search *s, int32_t step, posi_weights states, bool *added,
+                          posi_error *err)
+{
+    int32_t length = s->last - step + 1, id;
+    s->key[0] = posi_window_twin(s->joint.model, step, length);
+    s->key[1] = length;
+    for (size_t i = 0; i < states.count; i++)
+        s->key[2 + i] = states.items[i].state;
+    POSI_TRY(posi_joint_spend(&s->joint, 100 + 10.0 * (double)states.count, err));
+    return posi_index_add(&s->followed, s->key, (states.count + 2) * sizeof *s->key, &id, added,
+                          err);
+}
+
+static posi_status follow(search *s, int32_t step, posi_weights states, posi_error *err)
+{
+    g_auto(posi_spread) seen = {0};
+    bool added;
+    POSI_TRY(is_new(s, step, states, &added, err));
+    for (int32_t query = 0; added && query < s->joint.flat->nqueries; query++) {
+        POSI_TRY(posi_joint_see(&s->joint, step, query, states, &seen, err));
+        flatten(&seen);
+        POSI_EACH_RUN (run, &seen) {
+            posi_moment moment = {.step = step, .query = query, .sight = run.items->signal};
+            if (run.count > 1 && (s->prefixes || step == s->last))
+                return convict(s, moment, run, err);
+            if (step < s->last)
+                POSI_TRY(follow_acts(s, moment, run, err));
+            if (!s->result->holds)
+                return POSI_OK;
+        }
+    }
+    return POSI_OK;
+}
+
+/* The first window needs no reachable sets, and is where most models fail. It also asks more than
+ * the others, so the sets that passed in it need not be followed again. */
+static posi_status follow_start(search *s, int32_t steps, posi_error *err)
+{
+    const posi_flat *flat = s->joint.flat;
+    posi_auto posi_entry *start = NULL;
+    size_t count = 0;
+    POSI_TRY(POSI_NEW(start, flat->nstates, err));
+    for (int32_t state = 0; state < flat->nstates; state++)
+        if (flat->start[state] > 0)
+            start[count++] = (posi_entry){0, state, 1};
+    s->last = steps - 1;
+    s->prefixes = true;
+    return follow(s, 0, (posi_weights){start, count}, err);
+}
+
+static posi_status follow_all(const posi_model *model, int32_t steps, double effort,
+                              posi_decodable *result, posi_error *err)
+{
+    posi_budget budget = posi_budget_new(effort);
+    g_auto(search) s = {.result = result};
+    POSI_TRY(posi_joint_init(&s.joint, model, &budget, err));
+    POSI_TRY(POSI_NEW(s.key, (size_t)s.joint.flat->nstates + 2, err));
+    POSI_TRY(follow_start(&s, steps, err));
+    if (!result->holds || steps == model->layout->horizon)
+        return POSI_OK;
+    POSI_TRY(posi_reach_find(&s.joint, &s.reach, err));
+    s.prefixes = false;
+    while (result->holds) {
+        s.first = posi_reach_next(&s.reach, s.first, steps);
+        if (s.first > model->layout->horizon - steps)
+            break;
+        s.last = s.first + steps - 1;
+        POSI_TRY(follow(&s, s.first, posi_reach_states(&s.reach, s.first), err));
+    }
+    return POSI_OK;
+}
+
+/* Write two states that a belief allows, if there are two. */
+static bool find_doubt(const posi_model *model, const posi_filter *filter, const double *belief,
+                       const int32_t *row, posi_decodable *result)
+{
+    const posi_layout *layout = model->layout;
+    const posi_structure *groups = &model->structure;
+    bool found = false;
+    for (int i = 0; i < 2; i++)
+        memcpy(result->states[i], row, layout->width * sizeof *row);
+    for (int32_t g = 0; g < groups->ngroups; g++) {
+        const int32_t *vars = groups->group_vars + groups->group_first[g];
+        int32_t nvars = 0, size = 1, codes[2] = {0, 0}, ncodes = 0;
+        while (groups->group_first[g] + nvars < groups->group_first[g + 1] &&
+               layout->vars[vars[nvars]].kind == POSI_HIDDEN)
+            size *= layout->vars[vars[nvars++]].size;
+        if (nvars == 0)
+            break;
+        const double *probs = belief + posi_filter_offset(filter, g);
+        for (int32_t code = 0; code < size && ncodes < (found ? 1 : 2); code++)
+            if (probs[code] > 0)
+                codes[ncodes++] = code;
+        found |= ncodes == 2;
+        for (int i = 0; i < 2; i++)
+            for (int32_t v = nvars - 1, code = codes[i < ncodes ? i : 0]; v >= 0; v--) {
+                result->states[i][vars[v]] = code % layout->vars[vars[v]].size;
+                code /= layout->vars[vars[v]].size;
+            }
+    }
+    return found;
+}
+
+/* Within its first steps an episode is its own window, so any doubt in the belief is a witness. */
+static posi_status draw_episode(const posi_model *model, posi_filter *filter, int32_t steps,
+                                posi_chooser *chooser, posi_decodable *result, posi_error *err)
+{
+    const posi_layout *layout = model->layout;
+    posi_auto double *belief = NULL;
+    double log_prob;
+    POSI_TRY(POSI_NEW(belief, posi_filter_size(filter) + 1, err));
+    for (size_t i = 0; i < (size_t)steps * layout->width; i++)
+        result->rows[i] = POSI_UNSEEN;
+    int32_t *row = result->rows;
+    row[0] = 0;
+    POSI_TRY(posi_filter_start(filter, row, chooser, belief, &log_prob, err));
+    for (int32_t step = 0;; step++, row += layout->width) {
+        posi_query_uniform(layout, row, chooser);
+        POSI_TRY(posi_filter_see(filter, row, chooser, belief, &log_prob, err));
+        result->holds = !find_doubt(model, filter, belief, row, result);
+        result->nrows = step + 1;
+        if (!result->holds || step + 1 == steps)
+            return POSI_OK;
+        posi_act_uniform(layout, row, chooser);
+        POSI_TRY(posi_filter_move(filter, row, chooser, belief, &log_prob, err));
+        if (row[layout->first[POSI_ENDED]])
+            return POSI_OK;
+        row[layout->width] = step + 1;
+        POSI_EACH (var, layout, POSI_VISIBLE)
+            row[layout->width + var] = row[layout->vars[var].link];
+    }
+}
+
+/* Whether each group of sub-states is small enough for a few steps of the filter. */
+static bool can_filter(const posi_model *model, int32_t steps, double effort)
+{
+    const posi_structure *groups = &model->structure;
+    double work = 0;
+    for (int32_t g = 0; g < groups->ngroups; g++) {
+        double size = 1;
+        for (int32_t i = groups->group_first[g]; i < groups->group_first[g + 1]; i++) {
+            const posi_var *var = &model->layout->vars[groups->group_vars[i]];
+            size *= steps > 1 || var->kind == POSI_HIDDEN ? var->size : 1;
+        }
+        work += 100.0 * DRAWN_EPISODES * steps * size;
+    }
+    return work <= posi_budget_new(effort).left;
+}
+
+static posi_status draw_episodes(const posi_model *model, int32_t steps, posi_decodable *result,
+                                 posi_error *err)
+{
+    g_autoptr(posi_filter) filter = NULL;
+    g_autoptr(gsl_rng) rng = NULL;
+    POSI_TRY(posi_filter_new(model, &filter, err));
+    POSI_TRY(posi_random_new(1, 0, &rng, err));
+    posi_chooser chooser = {.rng = rng};
+    result->holds = true;
+    for (int i = 0; i < DRAWN_EPISODES && result->holds; i++)
+        POSI_TRY(draw_episode(model, filter, steps, &chooser, result, err));
+    return POSI_OK;
+}
+
+posi_status posi_decodable_find(const posi_model *model, int32_t steps, double effort,
+                                posi_decodable *result, posi_error *err)
+{
+    const posi_layout *layout = model->layout;
+    steps = MIN(steps, layout->horizon);
+    POSI_TRY(posi_window_check(model, steps, err));
+    POSI_TRY(POSI_NEW(result->rows, (size_t)steps * layout->width, err));
+    for (int i = 0; i < 2; i++)
+        POSI_TRY(POSI_NEW(result->states[i], layout->nvars, err));
+    /* Drawing comes first where it is by far the cheaper way to a witness. */
+    if (posi_log10_states(layout) > log10(FEW_STATES) && can_filter(model, steps, effort)) {
+        posi_status status = draw_episodes(model, steps, result, err);
+        if (status == POSI_OK && !result->holds)
+            return POSI_OK;
+        POSI_TRY(posi_budget_forgive(status, err));
+    }
+    result->holds = true;
+    result->nrows = 0;
+    posi_status status = follow_all(model, steps, effort, result, err);
+    if (status == POSI_ELIMIT)
+        posi_error_note(err, "try fewer steps, sub-states or values");
+    return status;
+}
+
+void posi_decodable_clear(posi_decodable *result)
+{
+    posi_free(result->rows);
+    posi_free(result->states[0]);
+    posi_free(result->states[1]);
+    *result = (posi_decodable){0};
+}

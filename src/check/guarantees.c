@@ -1,0 +1,259 @@
+/* guarantees.c - Which classes a model is in, and which learners' guarantees follow. */
+#include "check/guarantees.h"
+
+#include "check/budget.h"
+
+#include <math.h>
+
+/* The first reason against stays. A definite one replaces a doubt. */
+G_GNUC_PRINTF(4, 5)
+static void object(posi_verdict *verdict, posi_answer answer, posi_place place, const char *format,
+                   ...)
+{
+    if (verdict->answer == POSI_NO || verdict->answer == answer)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_free(verdict->reason);
+    verdict->reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    verdict->answer = answer;
+    verdict->place = place;
+}
+
+static void require(posi_verdict *verdict, bool holds, const char *otherwise)
+{
+    if (!holds)
+        object(verdict, POSI_NO, (posi_place){0}, "%s", otherwise);
+}
+
+/* "`next ch[1]`", "the reward". The caller frees it with g_free. */
+static char *name_rule(const posi_layout *layout, const posi_rule *rule)
+{
+    if (rule->ntargets == 0)
+        return g_strdup(rule->stage == POSI_STAGE_REWARD ? "the reward" : "`until`");
+    const posi_var *target = &layout->vars[rule->targets[0]];
+    if (target->kind == POSI_NEXT_HIDDEN || target->kind == POSI_NEXT_VISIBLE)
+        return g_strdup_printf("`next %s`", layout->vars[target->link].name);
+    const char *keyword = rule->stage == POSI_STAGE_START ? "start"
+                          : target->kind == POSI_EMIT     ? "emit"
+                          : target->kind == POSI_NOISE    ? "noise"
+                                                          : "feedback";
+    return g_strdup_printf("`%s %s`", keyword, target->name);
+}
+
+static void require_trait(posi_verdict *verdict, const posi_model *model, posi_trait trait,
+                          const char *consequence)
+{
+    if (trait.holds || trait.rule < 0) {
+        require(verdict, trait.holds, consequence);
+        return;
+    }
+    const posi_rule *rule = &model->rules[trait.rule];
+    g_autofree char *subject = name_rule(model->layout, rule);
+    const char *verb = "reads";
+    for (int32_t t = 0; t < rule->ntargets; t++)
+        if (rule->targets[t] == trait.var)
+            verb = "also draws";
+    object(verdict, POSI_NO, rule->place, "%s: %s %s %s", consequence, subject, verb,
+           trait.var >= 0 ? model->layout->vars[trait.var].name : "several sub-states");
+}
+
+static void require_picked_reward(posi_verdict *verdict, const posi_model *model)
+{
+    require_trait(verdict, model, model->structure.picked_reward,
+                  "rewards depend on more than the picked sub-state");
+}
+
+static void require_exact_query(posi_verdict *verdict, const posi_layout *layout)
+{
+    require(verdict, layout->query_max > 0, "there is no query");
+    require(verdict, !layout->probe, "a probe does not show sub-states exactly");
+}
+
+static void judge_classes(const posi_model *model, const posi_survey *survey, posi_verdict *classes)
+{
+    static const char *const names[] = {"subclass 1", "subclass 2", "restless bandit",
+                                        "factored beliefs"};
+    const posi_structure *structure = &model->structure;
+    for (int i = 0; i < POSI_CLASSES; i++)
+        classes[i] = (posi_verdict){.name = names[i], .answer = POSI_YES};
+    require_exact_query(&classes[POSI_SUBCLASS_1], model->layout);
+    require_trait(&classes[POSI_SUBCLASS_1], model, structure->independent,
+                  "sub-states are not independent");
+    require_picked_reward(&classes[POSI_SUBCLASS_1], model);
+
+    posi_shortest least = survey->least_revealing;
+    require(&classes[POSI_SUBCLASS_2], least.tried == 0, "it is not 1-step revealing");
+    require_picked_reward(&classes[POSI_SUBCLASS_2], model);
+    if (least.steps != 1)
+        object(&classes[POSI_SUBCLASS_2], POSI_UNKNOWN, (posi_place){0},
+               "the revealing constant is too much work");
+
+    require(&classes[POSI_RESTLESS], model->layout->query_max > 0, "there is no query");
+    require_trait(&classes[POSI_RESTLESS], model, structure->restless, "the arms interact");
+    require_trait(&classes[POSI_FACTORED], model, structure->factored, "sub-states are tied");
+}
+
+/* The papers' numbers. Those that can be huge are base-10 logarithms. */
+typedef struct {
+    double d, q, values; /* hidden sub-states; queried at once; the most values that one has */
+    double log_horizon, log_actions, log_emissions;
+} sizes;
+
+static sizes measure(const posi_layout *layout)
+{
+    sizes n = {.d = posi_layout_count(layout, POSI_HIDDEN),
+               .q = layout->query_max,
+               .values = 1,
+               .log_horizon = log10(layout->horizon),
+               .log_actions = posi_log10_size(layout, POSI_ACTION),
+               .log_emissions = posi_log10_size(layout, POSI_EMIT)};
+    POSI_EACH (var, layout, POSI_HIDDEN)
+        n.values = fmax(n.values, layout->vars[var].size);
+    return n;
+}
+
+static double log10_sum(double a, double b)
+{
+    return fmax(a, b) + log10(1 + pow(10, -fabs(a - b)));
+}
+
+/* The logarithm of the number of ways to query, pick and act in one step. */
+static double log10_choices(const posi_layout *layout)
+{
+    int32_t n = posi_layout_count(layout, POSI_QUERIED);
+    bool picks = posi_layout_count(layout, POSI_PICK) > 0;
+    double total = -INFINITY, queries = 0;
+    for (int32_t k = 0; k <= layout->query_max; k++) {
+        if (k > 0)
+            queries += log10((double)(n - k + 1) / k);
+        if (k >= layout->query_min)
+            total = log10_sum(total, queries + (picks ? log10(MAX(k, 1)) : 0));
+    }
+    return total + posi_log10_size(layout, POSI_ACTION);
+}
+
+static posi_verdict open_verdict(const char *name, const posi_model *model)
+{
+    posi_verdict verdict = {.name = name, .answer = POSI_YES};
+    require(&verdict, model->layout->horizon != POSI_ENDLESS,
+            "learning needs a finite horizon: give one with --horizon or `with`");
+    return verdict;
+}
+
+/* The learners of the first paper, which has episodes of one length. */
+static posi_verdict open_in_class(const char *name, const posi_model *model,
+                                  const posi_verdict *class)
+{
+    posi_verdict verdict = open_verdict(name, model);
+    if (class->answer != POSI_YES)
+        object(&verdict, class->answer, class->place, "%s %s",
+               class->answer == POSI_NO ? "not in" : "perhaps not in", class->name);
+    if (model->first[POSI_STAGE_UNTIL] < model->nrules)
+        object(&verdict, POSI_NO, model->rules[model->first[POSI_STAGE_UNTIL]].place,
+               "`until` makes episodes differ in length");
+    return verdict;
+}
+
+static void set_bound(posi_verdict *verdict, const char *bound, const char *unit,
+                      double log10_order)
+{
+    if (verdict->answer != POSI_YES)
+        return;
+    verdict->bound = bound;
+    verdict->unit = unit;
+    verdict->log10_order = log10_order;
+}
+
+static void judge_following(const posi_model *model, const posi_verdict *class, posi_verdict *out)
+{
+    static const char unit[] = "sqrt(K) regret against best_fixed()";
+    sizes n = measure(model->layout);
+    double d = posi_layout_count(model->layout, POSI_QUERIED);
+    double shared = n.log_actions + 2 * log10(n.values);
+    out[0] = open_in_class("oipol", model, class);
+    out[1] = open_in_class("oiposl", model, class);
+    out[2] = open_in_class("pdol", model, class);
+    require(&out[1], n.q == 1, "Theorem 5 is for queries of one sub-state");
+    require(&out[2], n.q > 1, "it is for queries of several sub-states");
+    for (int i = 0; i < 2 && n.q == 1; i++)
+        set_bound(&out[i], "Theorem 5: A H^3 s^2 d sqrt(K)", unit,
+                  shared + 3 * n.log_horizon + log10(d));
+    if (n.q > 1)
+        set_bound(&out[0], "Theorem 2: H^2.5 s^2 A sqrt(K d ln d / (q - 1))", unit,
+                  shared + 2.5 * n.log_horizon + log10(d * log(d) / (n.q - 1)) / 2);
+}
+
+static posi_verdict judge_omle_posi(const posi_model *model, const posi_survey *survey,
+                                    const posi_verdict *class)
+{
+    posi_verdict verdict = open_in_class("omle_posi", model, class);
+    sizes n = measure(model->layout);
+    const posi_layout *layout = model->layout;
+    require_exact_query(&verdict, layout);
+    require(&verdict, layout->query_min == layout->query_max,
+            "Theorem 3 is for queries of one size");
+    /* A visible sub-state is one that every query takes. */
+    POSI_EACH (var, layout, POSI_VISIBLE) {
+        n.d++;
+        n.q++;
+        n.values = fmax(n.values, layout->vars[var].size);
+    }
+    double s = log10(n.values);
+    double inside = log10_sum(2 * n.d * s + n.log_actions, (n.d - n.q) / 2 * s + n.log_emissions);
+    set_bound(&verdict, "Theorem 3: s^(2d-q) O A H^4 sqrt(K (s^(2d) A + s^((d-q)/2) O)) / alpha",
+              "sqrt(K) regret",
+              (2 * n.d - n.q) * s + n.log_emissions + n.log_actions + 4 * n.log_horizon +
+                  inside / 2 - survey->least_revealing.log10_alpha);
+    if (n.q > 0 && n.values * n.q * n.q <= n.d * n.d)
+        object(&verdict, POSI_NO, (posi_place){0},
+               "Theorem 3 needs sub-states of more than (d/q)^2 = %.6g values, not %.0f",
+               n.d * n.d / (n.q * n.q), n.values);
+    return verdict;
+}
+
+static posi_verdict judge_stable(const char *name, const posi_model *model,
+                                 const posi_survey *survey)
+{
+    posi_verdict verdict = open_verdict(name, model);
+    posi_shortest revealing = survey->least_revealing, decodable = survey->least_decodable;
+    posi_basis basis = survey->basis;
+    if (basis.kind == POSI_BY_NOTHING) {
+        require(&verdict, !revealing.hopeless || !decodable.hopeless,
+                "no window is revealing or decodable");
+        bool refused = survey->revealing_refusal.status || survey->decodable_refusal.status;
+        if (!refused && (revealing.steps || decodable.steps))
+            object(&verdict, POSI_NO, (posi_place){0}, "%d-step windows neither reveal nor decode",
+                   basis.steps);
+        object(&verdict, POSI_UNKNOWN, (posi_place){0},
+               "no revealing or decodable window was found");
+    }
+    set_bound(&verdict, "B-stability: S C^m H^2 Lambda^2 / epsilon^2", "/ epsilon^2 episodes",
+              posi_log10_states(model->layout) + basis.steps * log10_choices(model->layout) +
+                  2 * log10(model->layout->horizon) + 2 * survey->stability.log10_upper);
+    return verdict;
+}
+
+void posi_guarantees_judge(const posi_model *model, const posi_survey *survey,
+                           posi_guarantees *result)
+{
+    posi_verdict *learners = result->learners;
+    judge_classes(model, survey, result->classes);
+    judge_following(model, &result->classes[POSI_SUBCLASS_1], learners);
+    learners[3] = judge_omle_posi(model, survey, &result->classes[POSI_SUBCLASS_2]);
+    learners[4] = judge_stable("omle", model, survey);
+    learners[5] = judge_stable("mops", model, survey);
+    learners[6] = judge_stable("e2d", model, survey);
+    learners[7] = open_verdict("psrl", model);
+    require(&learners[7], false, "neither paper covers it; it is a baseline for any model");
+}
+
+void posi_guarantees_clear(posi_guarantees *result)
+{
+    for (int i = 0; i < POSI_CLASSES; i++)
+        g_free(result->classes[i].reason);
+    for (int i = 0; i < POSI_JUDGED_LEARNERS; i++)
+        g_free(result->learners[i].reason);
+    *result = (posi_guarantees){0};
+}

@@ -1,0 +1,34 @@
+/* guarantees.h - Which classes a model is in, and which learners' guarantees follow.
+ * The subclasses and Theorems 2, 3 and 5 are those of Shi, Liang and Shroff on partial online state
+ * information; the count of episodes is that of Chen, Bai and Mei on B-stability. */
+#ifndef POSI_GUARANTEES_H
+#define POSI_GUARANTEES_H
+#include "check/survey.h"
+
+typedef enum { POSI_NO, POSI_YES, POSI_UNKNOWN } posi_answer;
+
+typedef struct {
+    const char *name;
+    posi_answer answer;
+    char *reason;     /* unless the answer is yes */
+    posi_place place; /* of the rule to blame, if there is one */
+    /* For a learner with a bound: its formula, and its order of growth in this model, which is
+     * 10^log10_order times `unit`. Constants and logarithmic factors are left out. */
+    const char *bound, *unit;
+    double log10_order;
+} posi_verdict;
+
+enum { POSI_SUBCLASS_1, POSI_SUBCLASS_2, POSI_RESTLESS, POSI_FACTORED, POSI_CLASSES };
+enum { POSI_JUDGED_LEARNERS = 8 };
+
+/* Start with `g_auto(posi_guarantees) result = {0}`. */
+typedef struct {
+    posi_verdict classes[POSI_CLASSES], learners[POSI_JUDGED_LEARNERS];
+} posi_guarantees;
+
+void posi_guarantees_judge(const posi_model *model, const posi_survey *survey,
+                           posi_guarantees *result);
+void posi_guarantees_clear(posi_guarantees *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_guarantees, posi_guarantees_clear)
+
+#endif

@@ -1,0 +1,309 @@
+/* revealing.c - The revealing constant: the search over steps and queries. */
+#include "check/revealing.h"
+
+#include "check/fold.h"
+#include "check/lookalikes.h"
+#include "check/queries.h"
+#include "check/reach.h"
+#include "model/choice.h"
+
+#include <math.h>
+
+typedef struct {
+    const posi_model *model;
+    posi_revealing_options options;
+    posi_revealing *result;
+    posi_meter meter;
+    bool by_parts;
+    posi_sensors sensors; /* if by parts; otherwise the next three */
+    posi_joint joint;
+    posi_reach reach;
+    posi_sparse future;
+    double nqueries;
+    int32_t *row, *other_row;
+    /* The table so far, until it outgrows its limit, and the kinds of step that it has. */
+    bool tabulating;
+    int32_t nrows;
+    posi_constant *rows;
+    posi_index kinds;
+    int32_t *first_row; /* by kind */
+    bool best_known;
+} search;
+
+static void search_clear(search *s)
+{
+    posi_meter_clear(&s->meter);
+    posi_sensors_clear(&s->sensors);
+    posi_joint_clear(&s->joint);
+    posi_reach_clear(&s->reach);
+    posi_sparse_clear(&s->future);
+    posi_free(s->row);
+    posi_free(s->other_row);
+    posi_free(s->rows);
+    posi_index_clear(&s->kinds);
+    posi_free(s->first_row);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(search, search_clear)
+
+/* Give a constant the query of a row. */
+static posi_status name_query(search *s, const int32_t *row, posi_constant *constant,
+                              posi_error *err)
+{
+    const posi_layout *layout = s->model->layout;
+    int32_t *queried =
+        posi_arena_alloc(&s->result->arena, layout->query_max + 1, sizeof *queried, err);
+    if (!queried)
+        return POSI_ELIMIT;
+    constant->queried = queried;
+    constant->nqueried = 0;
+    POSI_EACH (bit, layout, POSI_QUERIED)
+        if (row[bit])
+            queried[constant->nqueried++] = bit - layout->first[POSI_QUERIED];
+    return POSI_OK;
+}
+
+static posi_status add_row(search *s, posi_constant row, posi_error *err)
+{
+    POSI_TRY(POSI_GROW(s->rows, (size_t)s->nrows + 1, err));
+    s->rows[s->nrows++] = row;
+    return POSI_OK;
+}
+
+static posi_weights states_at(const search *s, int32_t step)
+{
+    return s->options.reachable ? posi_reach_states(&s->reach, step) : s->joint.all;
+}
+
+static posi_status prepare_future(search *s, int32_t step, posi_error *err)
+{
+    posi_sparse_clear(&s->future);
+    return posi_fold_future(&s->joint, s->options.norm, step + 1, s->options.steps - 1, &s->future,
+                            err);
+}
+
+static posi_status make_window(search *s, int32_t step, int32_t query, posi_sparse *window,
+                               posi_error *err)
+{
+    return posi_fold_window(&s->joint, s->options.norm, step, query, states_at(s, step), &s->future,
+                            window, err);
+}
+
+static posi_status measure_window(search *s, int32_t step, int32_t query, double *log10_alpha,
+                                  posi_error *err)
+{
+    g_auto(posi_sparse) window = {0};
+    s->meter.budget.later = s->nqueries - 1 - query;
+    POSI_TRY(make_window(s, step, query, &window, err));
+    return posi_meter_measure(&s->meter, &window, log10_alpha, NULL, err);
+}
+
+/* Among constants that differ only by rounding, the first stays. */
+static bool is_below(double a, double b)
+{
+    return a < b - POSI_LOG_TIE;
+}
+
+/* A step's extremes, by measuring every query. */
+static posi_status list_queries(search *s, int32_t step, posi_constant *worst, posi_constant *best,
+                                posi_error *err)
+{
+    const posi_layout *layout = s->model->layout;
+    g_auto(posi_factors) factors = {0};
+    POSI_TRY(s->by_parts ? posi_factors_find(&s->sensors, &factors, err)
+                         : prepare_future(s, step, err));
+    posi_query_first(layout, s->row);
+    int32_t query = 0;
+    do {
+        posi_constant constant = {.step = step};
+        POSI_TRY(s->by_parts ? posi_factors_measure(&factors, s->row, &constant.log10_alpha, err)
+                             : measure_window(s, step, query, &constant.log10_alpha, err));
+        bool lowest = query == 0 || is_below(constant.log10_alpha, worst->log10_alpha);
+        bool highest = query == 0 || is_below(best->log10_alpha, constant.log10_alpha);
+        if (lowest || highest || s->tabulating)
+            POSI_TRY(name_query(s, s->row, &constant, err));
+        if (lowest)
+            *worst = constant;
+        if (highest)
+            *best = constant;
+        if (s->tabulating)
+            POSI_TRY(add_row(s, constant, err));
+        query++;
+    } while (posi_query_next(layout, s->row));
+    return POSI_OK;
+}
+
+/* The same without listing the queries. */
+static posi_status solve_queries(search *s, int32_t step, posi_constant *worst, posi_constant *best,
+                                 posi_error *err)
+{
+    g_auto(posi_factors) factors = {0};
+    bool best_known;
+    POSI_TRY(posi_queries_extremes(&s->sensors, s->row, s->other_row, &best_known, err));
+    POSI_TRY(posi_factors_find(&s->sensors, &factors, err));
+    worst->step = best->step = step;
+    POSI_TRY(posi_factors_measure(&factors, s->row, &worst->log10_alpha, err));
+    POSI_TRY(name_query(s, s->row, worst, err));
+    s->best_known &= best_known;
+    if (!best_known)
+        return POSI_OK;
+    POSI_TRY(posi_factors_measure(&factors, s->other_row, &best->log10_alpha, err));
+    return name_query(s, s->other_row, best, err);
+}
+
+static posi_status measure_step(search *s, int32_t step, posi_error *err)
+{
+    posi_revealing *result = s->result;
+    posi_constant worst = {0}, best = {0};
+    s->tabulating &= s->nrows + s->nqueries <= s->options.table_rows;
+    if (s->by_parts)
+        s->sensors.frame[0] = step;
+    bool listed = !s->by_parts || s->tabulating || s->nqueries == 1;
+    POSI_TRY((listed ? list_queries : solve_queries)(s, step, &worst, &best, err));
+    if (step == 0 || is_below(worst.log10_alpha, result->worst.log10_alpha))
+        result->worst = worst;
+    if (step == 0 || is_below(best.log10_alpha, result->best.log10_alpha))
+        result->best = best;
+    return POSI_OK;
+}
+
+/* Measure a step unless an earlier one has the same matrices; then `repeat` copies its rows. */
+static posi_status visit_step(search *s, int32_t step, bool repeat, posi_error *err)
+{
+    if (s->options.reachable && states_at(s, step).count == 0)
+        return POSI_OK;
+    int32_t key[] = {posi_window_twin(s->model, step, s->options.steps),
+                     s->options.reachable ? posi_reach_id(&s->reach, step) : 0};
+    int32_t kind;
+    bool added;
+    POSI_TRY(posi_index_add(&s->kinds, key, sizeof key, &kind, &added, err));
+    if (added) {
+        POSI_TRY(POSI_GROW(s->first_row, (size_t)kind + 1, err));
+        s->first_row[kind] = s->nrows;
+        return measure_step(s, step, err);
+    }
+    for (int32_t i = 0; repeat && i < (int32_t)s->nqueries; i++) {
+        posi_constant row = s->rows[s->first_row[kind] + i];
+        row.step = step;
+        POSI_TRY(add_row(s, row, err));
+    }
+    return POSI_OK;
+}
+
+static posi_status visit_steps(search *s, posi_error *err)
+{
+    int32_t length = s->options.steps, last = s->model->layout->horizon - length;
+    bool every_step = (last + 1.0) * s->nqueries <= s->options.table_rows;
+    for (int32_t step = 0; step <= last;) {
+        POSI_TRY(visit_step(s, step, every_step, err));
+        if (every_step)
+            step++;
+        else if (s->options.reachable)
+            step = posi_reach_next(&s->reach, step, length);
+        else
+            step = posi_window_next(s->model, step, length);
+    }
+    return POSI_OK;
+}
+
+static posi_status find_witness(search *s, posi_error *err)
+{
+    /* This repeats a part of what was just afforded. */
+    s->meter.budget = posi_budget_new(s->options.effort);
+    if (s->by_parts)
+        return posi_lookalikes_by_parts(&s->sensors, s->result, err);
+    const posi_layout *layout = s->model->layout;
+    posi_constant worst = s->result->worst;
+    POSI_EACH (bit, layout, POSI_QUERIED)
+        s->row[bit] = 0;
+    for (int32_t i = 0; i < worst.nqueried; i++)
+        s->row[layout->first[POSI_QUERIED] + worst.queried[i]] = 1;
+    g_auto(posi_sparse) window = {0};
+    if (s->kinds.count > 1)
+        POSI_TRY(prepare_future(s, worst.step, err));
+    POSI_TRY(make_window(s, worst.step, posi_flat_get_query(s->joint.flat, s->row), &window, err));
+    return posi_lookalikes_by_states(&s->joint, &s->meter, s->options, states_at(s, worst.step),
+                                     &window, s->result, err);
+}
+
+static posi_status run_search(search *s, posi_error *err)
+{
+    posi_revealing *result = s->result;
+    POSI_TRY(POSI_NEW(s->row, s->model->layout->width, err));
+    POSI_TRY(POSI_NEW(s->other_row, s->model->layout->width, err));
+    POSI_TRY(s->by_parts ? posi_sensors_init(&s->sensors, s->model, false, &s->meter, err)
+                         : posi_joint_init(&s->joint, s->model, &s->meter.budget, err));
+    if (s->options.reachable)
+        POSI_TRY(posi_reach_find(&s->joint, &s->reach, err));
+    POSI_TRY(visit_steps(s, err));
+    if (!s->best_known)
+        result->best = (posi_constant){.step = -1};
+    if (s->tabulating) {
+        result->table = posi_arena_copy(&result->arena, s->rows, s->nrows * sizeof *s->rows, err);
+        if (!result->table)
+            return POSI_ELIMIT;
+        result->nrows = s->nrows;
+    }
+    return s->options.witness ? find_witness(s, err) : POSI_OK;
+}
+
+static void suggest_less(posi_revealing_options options, posi_error *err)
+{
+    if (options.norm == POSI_NORM_L1)
+        posi_error_note(err, "the default norm, \"l2\", needs no linear program");
+    if (options.steps > 1 || options.reachable)
+        posi_error_note(err, "try fewer steps, sub-states or values; one step without "
+                             "`reachable` needs no joint states");
+    else
+        posi_error_note(err, "let each `emit` read fewer sub-states or values: sensors that read "
+                             "none in common are measured apart");
+}
+
+posi_status posi_revealing_find(const posi_model *model, posi_revealing_options options,
+                                posi_revealing *result, posi_error *err)
+{
+    POSI_TRY(posi_window_check(model, options.steps, err));
+    g_auto(search) s = {.model = model,
+                        .options = options,
+                        .result = result,
+                        .meter = {.norm = options.norm, .budget = posi_budget_new(options.effort)},
+                        .by_parts = options.steps == 1 && !options.reachable,
+                        .nqueries = posi_query_count(model->layout),
+                        .tabulating = true,
+                        .best_known = true};
+    posi_status status = run_search(&s, err);
+    if (status == POSI_ELIMIT)
+        suggest_less(options, err);
+    return status;
+}
+
+void posi_revealing_clear(posi_revealing *result)
+{
+    posi_arena_clear(&result->arena);
+    *result = (posi_revealing){0};
+}
+
+posi_status posi_window_check(const posi_model *model, int32_t steps, posi_error *err)
+{
+    if (steps < 1 || steps > POSI_MAX_WINDOW)
+        return posi_fail(err, steps < 1 ? POSI_EINPUT : POSI_ELIMIT,
+                         "a window has from 1 to %d steps, not %d", POSI_MAX_WINDOW, steps);
+    if (steps <= model->layout->horizon)
+        return POSI_OK;
+    posi_fail(err, POSI_EINPUT, "a window of %d steps does not fit in %s, whose horizon is %d",
+              steps, model->name, model->layout->horizon);
+    return posi_error_note(err, "use fewer steps, or a longer horizon");
+}
+
+bool posi_revealing_meets(double log10_alpha, double alpha)
+{
+    return log10_alpha > -INFINITY && (alpha <= 0 || log10_alpha >= log10(alpha) - POSI_LOG_TIE);
+}
+
+posi_status posi_revealing_holds(const posi_model *model, int32_t steps, double alpha, bool *holds,
+                                 posi_error *err)
+{
+    g_auto(posi_revealing) result = {0};
+    POSI_TRY(posi_revealing_find(model, (posi_revealing_options){.steps = steps}, &result, err));
+    *holds = posi_revealing_meets(result.worst.log10_alpha, alpha);
+    return POSI_OK;
+}

@@ -1,0 +1,41 @@
+/* survey.h - Every condition of a model that fits a budget of a few seconds. */
+#ifndef POSI_SURVEY_H
+#define POSI_SURVEY_H
+#include "check/decodable.h"
+#include "check/revealing.h"
+#include "check/stability.h"
+
+/* The search for the shortest window in which a condition holds. */
+typedef struct {
+    int32_t steps;      /* 0 if none was found */
+    int32_t tried;      /* the condition fails for every window up to this length */
+    bool hopeless;      /* and for all longer ones */
+    double log10_alpha; /* of a revealing window */
+} posi_shortest;
+
+/* Start with `g_auto(posi_survey) survey = {0}`. */
+typedef struct {
+    int32_t steps;
+    /* Each is valid unless its refusal has a status, and then says why it is too much work. */
+    posi_revealing revealing;
+    posi_decodable decodable;
+    posi_error revealing_refusal, decodable_refusal;
+    posi_shortest least_revealing, least_decodable;
+    /* With the steps that were asked for, or else the fewest that work. `stability` is valid
+     * unless the basis is by nothing. */
+    posi_basis basis;
+    posi_stability stability;
+    /* If all that the agent learns of the hidden sub-states is feedback on the next state: for each
+     * joint action, the logarithm of the least singular value of P(o | s') in any step. */
+    int32_t nactions;
+    double *feedback;
+} posi_survey;
+
+/* `steps` is 0 if none were asked for, and one is tested. With `insist`, the revealing constant
+ * gets its whole budget, and the survey fails without it. */
+posi_status posi_survey_run(const posi_model *model, int32_t steps, bool insist, int32_t table_rows,
+                            posi_survey *survey, posi_error *err);
+void posi_survey_clear(posi_survey *survey);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_survey, posi_survey_clear)
+
+#endif
