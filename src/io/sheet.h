@@ -1,0 +1,64 @@
+/* sheet.h - Delimited text, as spreadsheets and numerical programs save it. */
+#ifndef POSI_SHEET_H
+#define POSI_SHEET_H
+#include "base/memory.h"
+
+typedef enum { POSI_SHEET_GUESS, POSI_SHEET_YES, POSI_SHEET_NO } posi_sheet_choice;
+
+/* Zeros leave everything to be told from the file. */
+typedef struct {
+    char separator; /* a space means any run of blanks */
+    char point;     /* the decimal mark */
+    bool has_skip;
+    int64_t skip; /* lines above the table */
+    posi_sheet_choice header, labels;
+} posi_sheet_options;
+
+typedef struct {
+    uint32_t offset;       /* in the source */
+    uint32_t first, count; /* of its cells, some of which are filled */
+    bool comment;          /* a # line above the table, without the # */
+} posi_sheet_row;
+
+typedef struct {
+    const posi_source *source;
+    char separator, point;
+    uint32_t nrows, ncells;
+    posi_sheet_row *rows;
+    uint32_t body;  /* the first row below any titles and comments */
+    uint32_t width; /* the usual number of cells in a row */
+    struct posi_sheet_cell {
+        uint32_t begin : 31, quoted : 1;
+    } * cells;
+    char *text;
+} posi_sheet;
+
+/* Split a source, which the sheet borrows. Blank rows are left out; titles get a warning. */
+posi_status posi_sheet_read(const posi_source *source, const posi_sheet_options *options,
+                            posi_sheet *out, posi_error *err);
+void posi_sheet_clear(posi_sheet *sheet);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_sheet, posi_sheet_clear)
+
+/* A cell past the end of its row is empty. */
+const char *posi_sheet_text(const posi_sheet *sheet, uint32_t row, uint32_t column);
+bool posi_sheet_quoted(const posi_sheet *sheet, uint32_t row, uint32_t column);
+/* Whether the cell is a finite number. `out` may be NULL. */
+bool posi_sheet_number(const posi_sheet *sheet, uint32_t row, uint32_t column, double *out);
+/* Whether it is filled, with something other than a number. */
+bool posi_sheet_is_word(const posi_sheet *sheet, uint32_t row, uint32_t column);
+/* The cells up to the last filled one. */
+uint32_t posi_sheet_extent(const posi_sheet *sheet, uint32_t row);
+posi_span posi_sheet_span(const posi_sheet *sheet, uint32_t row);
+
+/* For sheet.c: settle the separator before splitting `text`, and the rest afterwards. */
+char posi_sheet_find_separator(const char *text);
+posi_status posi_sheet_find_layout(posi_sheet *sheet, const posi_sheet_options *options,
+                                   posi_error *err);
+/* Read a number whose thousands may be set off by the mark that is not `point`. */
+bool posi_sheet_parse(const char *text, size_t length, char point, double *out);
+
+/* The numbers, row by row, without row and column labels. The caller frees `out` (posi_free). */
+posi_status posi_sheet_matrix(const posi_sheet *sheet, const posi_sheet_options *options,
+                              double **out, int64_t *rows, int64_t *columns, posi_error *err);
+
+#endif
