@@ -1,0 +1,171 @@
+/* forward.c - The scaled forward algorithm, and the backward pass that shares out counts. */
+#include "learn/forward.h"
+
+#include "base/process.h"
+
+#include <gsl/gsl_randist.h>
+#include <string.h>
+
+/* Rescaling only below this saves a logarithm on nearly every step. */
+static const double RESCALE_BELOW = 1e-20;
+
+typedef struct {
+    const int32_t *links;
+    int32_t length, states;
+    double repeats;
+} chain;
+
+void posi_forward_clear(posi_forward *forward)
+{
+    posi_free(forward->alphas);
+    posi_free(forward->scales);
+    posi_free(forward->counts);
+    posi_free(forward->masses);
+    posi_free(forward->arc_counts);
+    posi_free(forward->arc_masses);
+    *forward = (posi_forward){0};
+}
+
+static chain get_chain(const posi_chains *chains, const posi_transfer *transfer, int32_t id)
+{
+    chain c = {.repeats = chains->repeats[id]};
+    c.links = posi_chains_list(&chains->chains, id, &c.length);
+    c.states = transfer->extents[c.links[0]].states;
+    return c;
+}
+
+/* Add a chain to the score, and return the sum of its last vector, 0 if it is impossible. With
+ * `keep`, every vector and the number that it was divided by are stored; else two take turns. */
+static double filter(posi_forward *f, const posi_transfer *t, chain c, bool keep, posi_score *score)
+{
+    double *now = f->alphas, *next = now + c.states, sum = 1, log_scale = 0;
+    memset(now, 0, sizeof *now * c.states);
+    now[0] = 1;
+    for (int32_t i = 0; i < c.length; i++) {
+        const posi_arc *arc = t->arcs + t->extents[c.links[i]].arc;
+        const posi_arc *end = t->arcs + t->extents[c.links[i] + 1].arc;
+        f->work += (double)(end - arc);
+        memset(next, 0, sizeof *next * c.states);
+        for (; arc < end; arc++)
+            next[arc->to] += now[arc->from] * arc->weight;
+        sum = 0;
+        for (int32_t s = 0; s < c.states; s++)
+            sum += next[s];
+        if (sum == 0) {
+            score->impossible += c.repeats;
+            return 0;
+        }
+        if (keep)
+            f->scales[i] = sum < RESCALE_BELOW ? sum : 1;
+        if (sum < RESCALE_BELOW) {
+            for (int32_t s = 0; s < c.states; s++)
+                next[s] /= sum;
+            log_scale += log(sum);
+            sum = 1;
+        }
+        double *spare = keep ? next + c.states : now;
+        now = next;
+        next = spare;
+    }
+    score->log += c.repeats * (log_scale + log(sum));
+    return sum;
+}
+
+posi_status posi_forward_score(posi_forward *forward, const posi_chains *chains,
+                               const posi_transfer *transfer, posi_score *score, posi_error *err)
+{
+    forward->work = 0;
+    for (int32_t id = 0; id < chains->chains.count; id++) {
+        chain c = get_chain(chains, transfer, id);
+        POSI_TRY(POSI_GROW(forward->alphas, 2 * (size_t)c.states, err));
+        filter(forward, transfer, c, false, score);
+    }
+    return posi_poll(err);
+}
+
+/* Take from `*count` the share of an option with `weight`, out of options that weigh `*mass`
+ * together. Successive binomial draws make up a multinomial one. */
+static inline double take(double *count, double *mass, double weight, gsl_rng *rng)
+{
+    if (*count == 0 || weight == 0)
+        return 0;
+    if (!rng)
+        return *count * (weight / *mass);
+    double taken = *count;
+    if (weight < *mass * (1 - 1e-9)) {
+        if (*count == 1)
+            taken = gsl_rng_uniform(rng) * *mass < weight;
+        else
+            taken = gsl_ran_binomial(rng, weight / *mass, (unsigned)*count);
+    }
+    *count -= taken;
+    *mass -= weight;
+    return taken;
+}
+
+/* Share the chain's repeats among its last states, and then among the arcs that lead there. */
+static void share_among_arcs(posi_forward *f, const posi_transfer *t, chain c, double sum,
+                             gsl_rng *rng)
+{
+    const double *alpha = f->alphas + (size_t)c.length * c.states;
+    double *after = f->counts, *before = after + c.states;
+    for (int32_t s = 0; s < c.states; s++)
+        after[s] = take(&c.repeats, &sum, alpha[s], rng);
+    for (int32_t i = c.length - 1; i >= 0; i--) {
+        for (int32_t s = 0; s < c.states; s++) {
+            f->masses[s] = alpha[s] * f->scales[i];
+            before[s] = 0;
+        }
+        alpha -= c.states;
+        for (size_t a = t->extents[c.links[i]].arc; a < t->extents[c.links[i] + 1].arc; a++) {
+            const posi_arc *arc = &t->arcs[a];
+            double taken =
+                take(&after[arc->to], &f->masses[arc->to], alpha[arc->from] * arc->weight, rng);
+            f->arc_counts[a] += taken;
+            before[arc->from] += taken;
+        }
+        double *spare = after;
+        after = before;
+        before = spare;
+    }
+}
+
+static void share_among_paths(posi_forward *f, const posi_transfer *t, const double *parameters,
+                              gsl_rng *rng, double *uses)
+{
+    const posi_extent *end = &t->extents[t->nlinks];
+    const int32_t *factors = t->factors;
+    for (size_t a = 0; a < end->arc; a++)
+        f->arc_masses[a] = t->arcs[a].weight;
+    for (const posi_path *path = t->paths; path < t->paths + end->path; path++) {
+        double weight = posi_path_weight(path, &factors, parameters);
+        double taken = take(&f->arc_counts[path->arc], &f->arc_masses[path->arc], weight, rng);
+        for (int32_t i = 1; i <= path->nfactors && taken > 0; i++)
+            uses[factors[-i]] += taken;
+    }
+    f->work += (double)end->factor;
+}
+
+posi_status posi_forward_count(posi_forward *forward, const posi_chains *chains,
+                               const posi_transfer *transfer, const double *parameters,
+                               gsl_rng *rng, double *uses, posi_score *score, posi_error *err)
+{
+    size_t narcs = transfer->extents[transfer->nlinks].arc;
+    forward->work = 0;
+    POSI_TRY(POSI_GROW(forward->arc_counts, narcs + 1, err));
+    POSI_TRY(POSI_GROW(forward->arc_masses, narcs + 1, err));
+    memset(forward->arc_counts, 0, sizeof *forward->arc_counts * narcs);
+    for (int32_t id = 0; id < chains->chains.count; id++) {
+        chain c = get_chain(chains, transfer, id);
+        POSI_TRY(POSI_GROW(forward->alphas, ((size_t)c.length + 1) * c.states, err));
+        POSI_TRY(POSI_GROW(forward->scales, c.length, err));
+        POSI_TRY(POSI_GROW(forward->counts, 2 * (size_t)c.states, err));
+        POSI_TRY(POSI_GROW(forward->masses, c.states, err));
+        double sum = filter(forward, transfer, c, true, score);
+        if (sum > 0)
+            share_among_arcs(forward, transfer, c, sum, rng);
+    }
+    if (narcs > 0)
+        share_among_paths(forward, transfer, parameters, rng, uses);
+    return posi_poll(err);
+}

@@ -1,0 +1,64 @@
+/* learner.c - Learners as shared values, and the pieces of their digests. */
+#include "learn/learner.h"
+
+#include <string.h>
+
+posi_status posi_learner_new(const posi_learner_type *type, const char *name, void *settings,
+                             posi_learner **out, posi_error *err)
+{
+    (void)err;
+    *out = g_atomic_rc_box_new(posi_learner);
+    **out = (posi_learner){type, g_strdup(name ? name : type->name), settings};
+    return POSI_OK;
+}
+
+posi_learner *posi_learner_ref(const posi_learner *learner)
+{
+    return g_atomic_rc_box_acquire((posi_learner *)learner);
+}
+
+static void clear_learner(void *block)
+{
+    posi_learner *learner = block;
+    if (learner->type->free_settings)
+        learner->type->free_settings(learner->settings);
+    g_free(learner->name);
+}
+
+void posi_learner_unref(posi_learner *learner)
+{
+    if (learner)
+        g_atomic_rc_box_release_full(learner, clear_learner);
+}
+
+posi_status posi_learner_digest(const posi_learner *learner, char **out, posi_error *err)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    posi_digest_text(sum, learner->type->name);
+    POSI_TRY(learner->type->digest(learner, sum, err));
+    *out = g_strdup(g_checksum_get_string(sum));
+    return POSI_OK;
+}
+
+void posi_digest_number(GChecksum *sum, double number)
+{
+    g_checksum_update(sum, (const guchar *)&number, sizeof number);
+}
+
+void posi_digest_text(GChecksum *sum, const char *text)
+{
+    /* The length keeps "ab", "c" apart from "a", "bc". */
+    posi_digest_number(sum, text ? (double)strlen(text) : -1);
+    if (text)
+        g_checksum_update(sum, (const guchar *)text, -1);
+}
+
+posi_status posi_digest_model(GChecksum *sum, const posi_model *model, posi_error *err)
+{
+    g_autofree char *digest = NULL;
+    POSI_TRY(posi_model_digest(model, &digest, err));
+    posi_digest_text(sum, digest);
+    posi_digest_number(sum, model->layout->horizon);
+    posi_digest_number(sum, model->layout->discount);
+    return POSI_OK;
+}

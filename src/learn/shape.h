@@ -1,0 +1,25 @@
+/* shape.h - All that a learner is told about the true model. */
+#ifndef POSI_SHAPE_H
+#define POSI_SHAPE_H
+#include "model/model.h"
+
+typedef struct {
+    posi_layout *layout;
+    /* The model's rules, by stage, with their targets and reads. `root` is NULL, except in the
+     * rewards if they are known: those are copies, in a forest that holds nothing else. */
+    int32_t nrules;
+    posi_rule *rules;
+    int32_t first[POSI_STAGES + 1];
+    posi_forest *forest;
+    bool known_reward;
+    double reward_low, reward_high; /* of one step */
+    posi_trait independent, picked_reward, restless, factored;
+    posi_arena arena;
+} posi_shape;
+
+posi_status posi_shape_new(const posi_model *model, bool known_reward, posi_shape **out,
+                           posi_error *err);
+void posi_shape_free(posi_shape *shape);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_shape, posi_shape_free)
+
+#endif
