@@ -1,0 +1,298 @@
+/* files.c - load, save, read_csv and read_matrix. */
+#include "base/limits.h"
+#include "builtins/csv.h"
+#include "builtins/json.h"
+#include "builtins/policy_value.h"
+#include "builtins/results.h"
+#include "io/load.h"
+#include "io/policy_file.h"
+#include "io/save.h"
+#include "lang/interp.h"
+#include "learn/mixture.h"
+#include "learn/ranks.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Delimited text */
+
+static posi_status read_mark(posi_call *call, const char *name, const char *marks,
+                             const char *wanted, char *out, posi_error *err)
+{
+    const char *text = NULL;
+    POSI_TRY(posi_arg_string(call, name, &text, err));
+    if (text && (strlen(text) != 1 || !strchr(marks, *text)))
+        return posi_arg_wrong(call, name, wanted, err);
+    *out = text ? *text : '\0';
+    return POSI_OK;
+}
+
+static posi_status read_choice(posi_call *call, const char *name, posi_sheet_choice *out,
+                               posi_error *err)
+{
+    bool truth = false;
+    POSI_TRY(posi_arg_bool(call, name, &truth, err));
+    if (posi_arg_given(call, name))
+        *out = truth ? POSI_SHEET_YES : POSI_SHEET_NO;
+    return POSI_OK;
+}
+
+static posi_status read_layout(posi_call *call, posi_sheet_options *options, posi_error *err)
+{
+    POSI_TRY(read_mark(call, "separator", ",;\t |:", "one of \",\" \";\" \"\\t\" \" \" \"|\" \":\"",
+                       &options->separator, err));
+    POSI_TRY(read_mark(call, "decimal", ".,", "\".\" or \",\"", &options->point, err));
+    options->has_skip = posi_arg_given(call, "skip");
+    POSI_TRY(posi_arg_whole(call, "skip", 0, POSI_MAX_SOURCE, &options->skip, err));
+    return read_choice(call, "header", &options->header, err);
+}
+
+static posi_status read_source(posi_call *call, posi_source **out, posi_error *err)
+{
+    const char *name;
+    POSI_TRY(posi_arg_string(call, "path", &name, err));
+    g_autofree char *path = posi_call_path(call, name);
+    return posi_source_read(path, out, err);
+}
+
+static posi_status read_table(posi_call *call, const posi_sheet_options *options, posi_value *out,
+                              posi_error *err)
+{
+    g_autoptr(posi_source) source = NULL;
+    g_auto(posi_sheet) sheet = {0};
+    POSI_TRY(read_source(call, &source, err));
+    POSI_TRY(posi_sheet_read(source, options, &sheet, err));
+    return posi_csv_table(&sheet, options->header, out, err);
+}
+
+static posi_status call_read_csv(posi_call *call, posi_value *out, posi_error *err)
+{
+    posi_sheet_options options = {0};
+    POSI_TRY(read_layout(call, &options, err));
+    return read_table(call, &options, out, err);
+}
+
+static posi_status call_read_matrix(posi_call *call, posi_value *out, posi_error *err)
+{
+    posi_sheet_options options = {0};
+    g_autoptr(posi_source) source = NULL;
+    g_auto(posi_sheet) sheet = {0};
+    posi_auto double *numbers = NULL;
+    int64_t rows, columns;
+    POSI_TRY(read_layout(call, &options, err));
+    POSI_TRY(read_choice(call, "labels", &options.labels, err));
+    POSI_TRY(read_source(call, &source, err));
+    POSI_TRY(posi_sheet_read(source, &options, &sheet, err));
+    POSI_TRY(posi_sheet_matrix(&sheet, &options, &numbers, &rows, &columns, err));
+    posi_sheet_clear(&sheet);
+    return posi_list_matrix(numbers, rows, columns, out, err);
+}
+
+/* load */
+
+static posi_status read_settings(posi_call *call, posi_load_options *options, posi_error *err)
+{
+    posi_value given = posi_arg(call, "horizon");
+    int64_t horizon = POSI_ENDLESS;
+    if (given.type != POSI_NUMBER || given.number != INFINITY) {
+        horizon = 0;
+        POSI_TRY(posi_arg_whole(call, "horizon", 1, POSI_MAX_HORIZON, &horizon, err));
+    }
+    options->horizon = (int32_t)horizon;
+    options->has_discount = posi_arg_given(call, "discount");
+    return posi_arg_between(call, "discount", 0, 1, &options->discount, err);
+}
+
+static posi_status load_definition(posi_call *call, const char *path,
+                                   const posi_load_options *options, posi_model **out,
+                                   posi_error *err)
+{
+    g_auto(posi_value) value = {0};
+    POSI_TRY(posi_interp_load_model(call->interp, path, NULL, NULL, &value, err));
+    const posi_model *model = posi_value_model(value);
+    return posi_model_with(model, options->horizon ? options->horizon : model->layout->horizon,
+                           options->has_discount ? options->discount : model->layout->discount, out,
+                           err);
+}
+
+static posi_status from_json(json_t *document, const char *path, posi_value *out, posi_error *err)
+{
+    const char *format = json_string_value(json_object_get(document, "format"));
+    if (g_strcmp0(format, POSI_RESULTS_FORMAT) == 0)
+        return posi_results_from_json(document, path, out, err);
+    if (g_strcmp0(format, POSI_POLICY_FORMAT) != 0)
+        return posi_value_from_json(document, out, err);
+    g_autoptr(posi_policy) policy = NULL;
+    posi_learn_register_policies();
+    if (posi_policy_from_document(document, &policy, err) != POSI_OK)
+        return posi_error_note(err, "in %s", path);
+    return posi_value_from_policy(policy, out, err);
+}
+
+static posi_status load_json(const char *path, posi_value *out, posi_error *err)
+{
+    enum { BYTES_PER_BYTE = 24 }; /* the most that Jansson takes for a list of small numbers */
+    g_autoptr(posi_source) source = NULL;
+    POSI_TRY(posi_source_read(path, &source, err));
+    POSI_TRY(posi_memory_check((double)source->length * BYTES_PER_BYTE, path, err));
+    json_error_t failure;
+    size_t flags = JSON_REJECT_DUPLICATES | JSON_DECODE_ANY;
+    json_auto_t *document = json_loadb(source->text, source->length, flags, &failure);
+    if (!document && json_error_code(&failure) == json_error_numeric_overflow)
+        document =
+            json_loadb(source->text, source->length, flags | JSON_DECODE_INT_AS_REAL, &failure);
+    if (document)
+        return from_json(document, path, out, err);
+    uint32_t at = (uint32_t)MAX(failure.position - 1, 0);
+    g_autofree char *cause = g_utf8_make_valid(failure.text, -1);
+    return posi_fail_at(err, (posi_span){source, at, at + 1}, POSI_EINPUT, "this is not JSON: %s",
+                        cause);
+}
+
+static bool is_delimited(const char *path)
+{
+    return posi_path_has_suffix(path, ".csv") || posi_path_has_suffix(path, ".tsv");
+}
+
+static posi_status fail_suffix(const posi_call *call, const char *path, posi_error *err)
+{
+    posi_arg_fail(call, "path", err, "the suffix picks the format, and that of %s names none",
+                  path);
+    return posi_error_note(err, "models are .posi, .pomdp or .pomdpx; tables are .csv or .tsv; "
+                                "policies, results and other values are .json");
+}
+
+static posi_status call_load(posi_call *call, posi_value *out, posi_error *err)
+{
+    const char *name;
+    posi_load_options options = {0};
+    POSI_TRY(posi_arg_string(call, "path", &name, err));
+    POSI_TRY(read_settings(call, &options, err));
+    g_autofree char *path = posi_call_path(call, name);
+    if (posi_load_handles(path) || posi_path_has_suffix(path, ".posi")) {
+        g_autoptr(posi_model) model = NULL;
+        POSI_TRY(posi_load_handles(path) ? posi_load_model(path, &options, &model, err)
+                                         : load_definition(call, path, &options, &model, err));
+        return posi_value_from_model(model, posi_none(), out, err);
+    }
+    if (!is_delimited(path) && !posi_path_has_suffix(path, ".json"))
+        return fail_suffix(call, name, err);
+    if (options.horizon || options.has_discount)
+        return posi_fail(err, POSI_EINPUT,
+                         "only a model takes a horizon or a discount, and %s is not one", name);
+    return is_delimited(path) ? read_table(call, &(posi_sheet_options){0}, out, err)
+                              : load_json(path, out, err);
+}
+
+/* save */
+
+static posi_status write_model(posi_call *call, const char *path, posi_buffer *out, posi_error *err)
+{
+    const posi_model *model;
+    POSI_TRY(posi_arg_model(call, "x", &model, err));
+    out->limit = POSI_MAX_SOURCE;
+    if (posi_path_has_suffix(path, ".posi"))
+        return posi_source_write(model, out, err);
+    return posi_path_has_suffix(path, ".pomdp") ? posi_pomdp_write(model, out, err)
+                                                : posi_pomdpx_write(model, out, err);
+}
+
+static posi_status write_table(posi_value value, const char *path, posi_buffer *out,
+                               posi_error *err)
+{
+    g_auto(posi_value) table = {0};
+    if (posi_value_is_results(value)) {
+        POSI_TRY(posi_results_table(value, &table, err));
+        value = table;
+    }
+    return posi_csv_write(value, posi_path_has_suffix(path, ".tsv") ? '\t' : ',', out, err);
+}
+
+static int append_json(const char *bytes, size_t size, void *buffer)
+{
+    posi_buffer *out = buffer;
+    posi_buffer_append(out, bytes, size);
+    return out->status == POSI_OK ? 0 : -1;
+}
+
+/* The first part of a value that JSON can only describe, or none. */
+static posi_value find_opaque(posi_value value)
+{
+    posi_value found = value.type > POSI_DISTRIBUTION ? value : posi_none();
+    bool list = value.type == POSI_LIST;
+    int64_t count = list                        ? posi_list_count(value)
+                    : value.type == POSI_RECORD ? posi_record_count(value)
+                                                : 0;
+    for (int64_t i = 0; i < count && found.type == POSI_NONE; i++)
+        found = find_opaque(list ? posi_list_at(value, i) : posi_record_at(value, (int32_t)i));
+    return found;
+}
+
+static posi_status write_json(posi_value value, posi_buffer *out, posi_error *err)
+{
+    if (posi_value_is_results(value)) {
+        json_t *document;
+        POSI_TRY(posi_results_to_json(value, &document, err));
+        int failed = json_dump_callback(document, append_json, out, JSON_COMPACT);
+        json_decref(document);
+        if (failed && out->status == POSI_OK)
+            return posi_fail(err, POSI_ELIMIT, "there is no memory to write this JSON document");
+    } else if (value.type > POSI_DISTRIBUTION) {
+        return posi_fail(err, POSI_EINPUT,
+                         "%s cannot be saved as JSON; a model is saved as .posi, "
+                         ".pomdp or .pomdpx",
+                         posi_value_kind(value));
+    } else {
+        g_autoptr(GString) text = g_string_new(NULL);
+        POSI_TRY(posi_json_append(text, value, err));
+        posi_buffer_append(out, text->str, text->len);
+        posi_value opaque = find_opaque(value);
+        if (opaque.type != POSI_NONE)
+            posi_warn("the JSON file only describes %s within this value; a model or a policy is "
+                      "kept when it is saved by itself",
+                      posi_value_kind(opaque));
+    }
+    posi_buffer_text(out, "\n");
+    return POSI_OK;
+}
+
+static posi_status call_save(posi_call *call, posi_value *out, posi_error *err)
+{
+    const char *path;
+    POSI_TRY(posi_arg_string(call, "path", &path, err));
+    g_auto(posi_buffer) text = {.err = err};
+    const posi_policy *policy = posi_value_policy(posi_arg(call, "x"));
+    if (policy && !posi_path_has_suffix(path, ".json"))
+        return posi_arg_fail(call, "path", err, "a policy is saved as .json");
+    if (posi_load_handles(path) || posi_path_has_suffix(path, ".posi"))
+        POSI_TRY(write_model(call, path, &text, err));
+    else if (is_delimited(path))
+        POSI_TRY(write_table(posi_arg(call, "x"), path, &text, err));
+    else if (!posi_path_has_suffix(path, ".json"))
+        return fail_suffix(call, path, err);
+    else if (!policy)
+        POSI_TRY(write_json(posi_arg(call, "x"), &text, err));
+    POSI_TRY(posi_ranks_meet(path, err));
+    if (posi_ranks_own() == 0)
+        POSI_TRY(policy ? posi_policy_save(policy, path, err) : posi_buffer_save(&text, path));
+    *out = posi_none();
+    return posi_ranks_meet(path, err);
+}
+
+const posi_builtin posi_builtins_files[] = {
+    {"load", "path, horizon = none, discount = none", call_load, 0,
+     "Read a model (.posi, .pomdp, .pomdpx), a table (.csv, .tsv), or a policy, results or other "
+     "value (.json). `horizon` and `discount` replace a model's own."},
+    {"save", "x, path", call_save, POSI_HAS_EFFECTS,
+     "Write a model (.posi, .pomdp, .pomdpx), a table or matrix (.csv, .tsv), or a policy, results "
+     "or other value (.json). The file is replaced atomically."},
+    {"read_csv", "path, separator = none, decimal = none, skip = none, header = none",
+     call_read_csv, 0,
+     "A table from delimited text. Columns such as ch[2] become one list, and an empty cell is "
+     "none. The other arguments settle a layout that the file leaves open."},
+    {"read_matrix",
+     "path, separator = none, decimal = none, skip = none, header = none, labels = none",
+     call_read_matrix, 0,
+     "A matrix from delimited text, without its title, its row of column names (`header`) or its "
+     "column of row names (`labels`)."},
+    {0}};

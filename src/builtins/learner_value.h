@@ -1,0 +1,14 @@
+/* learner_value.h - Learners as values of the language. */
+#ifndef POSI_LEARNER_VALUE_H
+#define POSI_LEARNER_VALUE_H
+#include "lang/call.h"
+#include "learn/learner.h"
+
+/* The value that a builtin such as oipol() returns. Takes a new reference to `learner`.
+ * If the builtin has the parameter `name = none`, and it was given, the learner is renamed. */
+posi_status posi_value_from_learner(posi_call *call, posi_learner *learner, posi_value *out,
+                                    posi_error *err);
+/* The learner, or NULL if the value is not one. */
+posi_learner *posi_value_learner(posi_value value);
+
+#endif

@@ -1,0 +1,15 @@
+/* plan.h - What the files of the planning builtins share. */
+#ifndef POSI_BUILTINS_PLAN_H
+#define POSI_BUILTINS_PLAN_H
+#include "lang/call.h"
+#include "plan/solve.h"
+
+/* Read the arguments `gap`, `seconds` and `seed`. */
+posi_status posi_arg_effort(posi_call *call, posi_solve_options *options, posi_error *err);
+
+posi_status posi_call_evaluate(posi_call *call, posi_value *out, posi_error *err);
+posi_status posi_call_simulate(posi_call *call, posi_value *out, posi_error *err);
+posi_status posi_call_choices(posi_call *call, posi_value *out, posi_error *err);
+posi_status posi_call_whittle_index(posi_call *call, posi_value *out, posi_error *err);
+
+#endif

@@ -1,0 +1,31 @@
+/* table.c - The library: every builtin, by area. */
+#include "builtins/table.h"
+
+/* One line for each area, whose file defines posi_builtins_AREA. */
+/* clang-format off */
+#define AREAS(AREA) \
+    AREA(numbers) \
+    AREA(lists) \
+    AREA(sorting) \
+    AREA(matrices) \
+    AREA(text) \
+    AREA(help) \
+    AREA(distributions) \
+    AREA(rules) \
+    AREA(plan) \
+    AREA(conditions) \
+    AREA(learn) \
+    AREA(classes) \
+    AREA(modelling) \
+    AREA(fit) \
+    AREA(files) \
+    AREA(plot) \
+    /* the end */
+/* clang-format on */
+
+#define DECLARE(area) extern const posi_builtin posi_builtins_##area[];
+#define LIST(area) posi_builtins_##area,
+
+AREAS(DECLARE)
+
+const posi_builtin *const posi_builtin_areas[] = {AREAS(LIST) NULL};

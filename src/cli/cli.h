@@ -1,0 +1,26 @@
+/* cli.h - The commands. Each writes its results to standard output, and leaves errors to main. */
+#ifndef POSI_CLI_H
+#define POSI_CLI_H
+#include "cli/options.h"
+#include "lang/interp.h"
+
+/* check, solve, simulate, learn and convert. */
+posi_status posi_cli_model_command(posi_interp *interp, const posi_options *options,
+                                   posi_error *err);
+posi_status posi_cli_play(const char *path, uint64_t seed, posi_error *err);
+/* Read and run input until it ends. An error in the input is shown, and is not a failure. */
+posi_status posi_cli_prompt(posi_interp *interp, posi_error *err);
+
+/* A table of the files that can be imported by name: name, description and path. */
+posi_status posi_cli_list_models(posi_value *out, posi_error *err);
+/* The path of the library's file called `name`, or NULL. The caller frees it with g_free. */
+char *posi_cli_find_model(const char *name);
+
+/* Write a value as `print` does, or as one line of JSON. */
+posi_status posi_cli_show(posi_value value, bool json, posi_error *err);
+/* Write an error to standard error. */
+void posi_cli_report(const posi_error *err);
+/* Whether the extension is that of a format that `load` reads, and so not a script's. */
+bool posi_cli_is_data(const char *path);
+
+#endif

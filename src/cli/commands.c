@@ -1,0 +1,243 @@
+/* commands.c - The commands that take a model. Each is one call of the library's function. */
+#include "base/process.h"
+#include "builtins/show.h"
+#include "builtins/table.h"
+#include "cli/cli.h"
+
+#include <string.h>
+
+typedef struct {
+    posi_interp *interp;
+    posi_interp *pristine; /* for the library's functions, whose names the file may have reused */
+    const posi_options *options;
+    posi_error *err;
+} job;
+
+enum { MOST_ARGUMENTS = 6 };
+
+/* It owns its values. */
+typedef struct {
+    int32_t count;
+    posi_value values[MOST_ARGUMENTS];
+    const char *names[MOST_ARGUMENTS];
+} arguments;
+
+static void clear_arguments(arguments *args)
+{
+    while (args->count > 0)
+        posi_value_clear(&args->values[--args->count]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(arguments, clear_arguments)
+
+/* Where the next argument goes. `name` is NULL for a positional one. */
+static posi_value *add(arguments *args, const char *name)
+{
+    args->names[args->count] = name;
+    return &args->values[args->count++];
+}
+
+/* An option's value is an expression, so `10_000`, `inf` and the file's own names all work. */
+static posi_status evaluate(const job *j, posi_option option, const char *text, posi_value *out)
+{
+    g_autofree char *source = g_strconcat("--", posi_option_name(option), NULL);
+    return posi_interp_evaluate(j->interp, source, text, out, j->err);
+}
+
+/* Pass each option from `first` to `last` that was given, as the argument of the same name. */
+static posi_status add_options(const job *j, arguments *args, posi_option first, posi_option last)
+{
+    for (posi_option option = first; option <= last; option++)
+        if (j->options->values[option])
+            POSI_TRY(evaluate(j, option, j->options->values[option],
+                              add(args, posi_option_name(option))));
+    return POSI_OK;
+}
+
+static posi_status call_library(const job *j, const char *name, const arguments *args,
+                                posi_value *out)
+{
+    posi_value function;
+    if (!posi_interp_lookup(j->pristine, name, &function))
+        return posi_fail(j->err, POSI_EINPUT, "the library has no function %s()", name);
+    return posi_interp_call(j->interp, function, args->count, args->values, args->names, out,
+                            j->err);
+}
+
+static posi_status load(const job *j, const char *path, posi_value *out)
+{
+    g_auto(arguments) args = {0};
+    POSI_TRY(posi_string_new(path, -1, add(&args, NULL), j->err));
+    return call_library(j, "load", &args, out);
+}
+
+/* Call `save` or `plot`, if there is a path. */
+static posi_status write_file(const job *j, const char *function, posi_value value,
+                              const char *path)
+{
+    g_auto(arguments) args = {0};
+    g_auto(posi_value) ignored = {0};
+    if (!path)
+        return POSI_OK;
+    *add(&args, NULL) = posi_value_ref(value);
+    POSI_TRY(posi_string_new(path, -1, add(&args, NULL), j->err));
+    return call_library(j, function, &args, &ignored);
+}
+
+bool posi_cli_is_data(const char *path)
+{
+    return g_regex_match_simple("\\.(pomdpx?|json|csv|tsv)$", path, G_REGEX_CASELESS | G_REGEX_RAW,
+                                0);
+}
+
+/* The text of the options that may use the file's own policies and learners. */
+static char *agent_texts(const posi_options *options)
+{
+    const char *policy = options->values[POSI_OPTION_POLICY];
+    GString *text = g_string_new(policy && !posi_cli_is_data(policy) ? policy : "");
+    for (guint i = 0; options->learners && i < options->learners->len; i++)
+        g_string_append_printf(text, " %s", (const char *)options->learners->pdata[i]);
+    return g_string_free(text, false);
+}
+
+static posi_status read_input(const job *j, posi_value *out)
+{
+    const char *path = j->options->operands[0], *name = j->options->values[POSI_OPTION_MODEL];
+    if (!posi_cli_is_data(path)) {
+        g_autofree char *installed = NULL;
+        if (!g_file_test(path, G_FILE_TEST_EXISTS) || g_file_test(path, G_FILE_TEST_IS_DIR))
+            installed = posi_cli_find_model(path);
+        g_autofree char *wanted = agent_texts(j->options);
+        return posi_interp_load_model(j->interp, installed ? installed : path, name, wanted, out,
+                                      j->err);
+    }
+    if (!name && !j->options->overrides) {
+        /* A file with discount 1 is not a model until it has a horizon. */
+        g_auto(arguments) args = {0};
+        POSI_TRY(posi_string_new(path, -1, add(&args, NULL), j->err));
+        POSI_TRY(add_options(j, &args, POSI_OPTION_HORIZON, POSI_OPTION_DISCOUNT));
+        return call_library(j, "load", &args, out);
+    }
+    posi_fail(j->err, POSI_EINPUT, "--%s is for .posi files, and %s is not one",
+              name ? "model" : "set", path);
+    return posi_error_note(j->err, "--horizon and --discount work with every model");
+}
+
+/* The model, with the command line's horizon and discount. */
+static posi_status prepare_model(const job *j, posi_value *out)
+{
+    g_auto(arguments) args = {0};
+    POSI_TRY(read_input(j, add(&args, NULL)));
+    POSI_TRY(add_options(j, &args, POSI_OPTION_HORIZON, POSI_OPTION_DISCOUNT));
+    if (args.count > 1)
+        return call_library(j, "with", &args, out);
+    *out = posi_value_ref(args.values[0]);
+    return POSI_OK;
+}
+
+/* A policy or a learner from an expression. A function such as `psrl` means `psrl()`, and one that
+ * needs a class gets `tables(m)`. `model` holds just the model. */
+static posi_status make_agent(const job *j, const arguments *model, posi_option option,
+                              const char *text, posi_value *out)
+{
+    g_auto(posi_value) value = {0};
+    g_auto(arguments) args = {0};
+    POSI_TRY(evaluate(j, option, text, &value));
+    if (value.type != POSI_FUNCTION) {
+        *out = posi_value_steal(&value);
+        return POSI_OK;
+    }
+    const posi_builtin *builtin = posi_function_builtin(value);
+    if (builtin && g_str_has_prefix(builtin->parameters, "class,"))
+        POSI_TRY(call_library(j, "tables", model, add(&args, NULL)));
+    return posi_interp_call(j->interp, value, args.count, args.values, args.names, out, j->err);
+}
+
+static posi_status make_policy(const job *j, const arguments *model, posi_value *out)
+{
+    const char *text = j->options->values[POSI_OPTION_POLICY];
+    if (!text)
+        return call_library(j, "random", &(arguments){0}, out);
+    if (posi_cli_is_data(text))
+        return load(j, text, out);
+    if (strcmp(text, "optimal") != 0)
+        return make_agent(j, model, POSI_OPTION_POLICY, text, out);
+    g_auto(posi_value) solution = {0};
+    POSI_TRY(call_library(j, "solve", model, &solution));
+    *out = posi_value_ref(posi_record_get(solution, "policy"));
+    return POSI_OK;
+}
+
+static posi_status make_learners(const job *j, const arguments *model, posi_value *out)
+{
+    const GPtrArray *texts = j->options->learners;
+    if (texts->len == 1)
+        return make_agent(j, model, POSI_OPTION_LEARNER, texts->pdata[0], out);
+    g_auto(posi_maker) learners = {.err = j->err};
+    for (guint i = 0; i < texts->len; i++) {
+        posi_value learner;
+        POSI_TRY(make_agent(j, model, POSI_OPTION_LEARNER, texts->pdata[i], &learner));
+        posi_put_taken(&learners, NULL, learner);
+    }
+    return posi_make_list(&learners, out);
+}
+
+static posi_status compute(const job *j, posi_value model, posi_value *out)
+{
+    g_auto(arguments) args = {0};
+    posi_value agent;
+    *add(&args, NULL) = posi_value_ref(model);
+    switch (j->options->command) {
+    case POSI_COMMAND_CHECK:
+        POSI_TRY(add_options(j, &args, POSI_OPTION_ALPHA, POSI_OPTION_STEPS));
+        return call_library(j, "check", &args, out);
+    case POSI_COMMAND_SOLVE:
+        POSI_TRY(add_options(j, &args, POSI_OPTION_GAP, POSI_OPTION_SECONDS));
+        return call_library(j, "solve", &args, out);
+    case POSI_COMMAND_SIMULATE:
+        POSI_TRY(make_policy(j, &args, &agent));
+        *add(&args, NULL) = agent;
+        POSI_TRY(add_options(j, &args, POSI_OPTION_HIDDEN, POSI_OPTION_EPISODES));
+        return call_library(j, "simulate", &args, out);
+    default:
+        POSI_TRY(make_learners(j, &args, &agent));
+        *add(&args, NULL) = agent;
+        POSI_TRY(add_options(j, &args, POSI_OPTION_EPISODES, POSI_OPTION_RUNS));
+        return call_library(j, "learn", &args, out);
+    }
+}
+
+/* A search that Ctrl-C stopped still has bounds and a policy, which are shown and saved. */
+static posi_status deliver(const job *j, posi_value result)
+{
+    const char *const *values = j->options->values;
+    bool interrupted = posi_interrupted();
+    posi_interrupt_clear();
+    POSI_TRY(posi_cli_show(result, j->options->settings.json, j->err));
+    posi_value saved =
+        j->options->command == POSI_COMMAND_SOLVE ? posi_record_get(result, "policy") : result;
+    POSI_TRY(write_file(j, "save", saved, values[POSI_OPTION_OUTPUT]));
+    POSI_TRY(write_file(j, "plot", result, values[POSI_OPTION_PLOT]));
+    if (interrupted)
+        return posi_fail(j->err, POSI_EINTERRUPT, "interrupted; the result is the best so far");
+    if (values[POSI_OPTION_ALPHA] && posi_record_get(result, "holds").number == 0)
+        return posi_fail(j->err, POSI_EFAILED, "the model is not revealing with alpha at least %s",
+                         values[POSI_OPTION_ALPHA]);
+    return POSI_OK;
+}
+
+posi_status posi_cli_model_command(posi_interp *interp, const posi_options *options,
+                                   posi_error *err)
+{
+    g_autoptr(posi_interp) pristine = NULL;
+    POSI_TRY(posi_interp_new(posi_builtin_areas, NULL, &pristine, err));
+    job j = {interp, pristine, options, err};
+    g_auto(posi_value) model = {0};
+    g_auto(posi_value) result = {0};
+    posi_print_set_mode(options->settings.json ? POSI_PRINT_ASIDE : POSI_PRINT_TEXT);
+    POSI_TRY(prepare_model(&j, &model));
+    if (options->command == POSI_COMMAND_CONVERT)
+        return write_file(&j, "save", model, options->operands[1]);
+    POSI_TRY(posi_interp_define(interp, "m", model, err));
+    POSI_TRY(compute(&j, model, &result));
+    return deliver(&j, result);
+}

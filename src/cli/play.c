@@ -1,0 +1,131 @@
+/* play.c - `posi play`: run a saved policy over JSON lines, one line out for each line in. */
+#include "cli/cli.h"
+
+#include "base/process.h"
+#include "model/archive.h"
+#include "plan/agent.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static json_t *cell(const posi_agent *agent, int32_t var)
+{
+    return posi_label_pack(posi_set_label(agent->layout->vars[var].set, agent->row[var]));
+}
+
+/* Where the agent stands, what it has chosen in this step, and what it needs next. */
+static json_t *describe(const posi_agent *agent)
+{
+    const posi_layout *layout = agent->layout;
+    json_t *reply =
+        json_pack("{s:I, s:i}", "episode", (json_int_t)agent->episode, "step", agent->row[0] + 1);
+    if (agent->awaits != POSI_AWAITS_START && layout->query_max > 0) {
+        json_t *query = json_array();
+        POSI_EACH (bit, layout, POSI_QUERIED)
+            if (agent->row[bit])
+                json_array_append_new(query, json_integer(bit - layout->first[POSI_QUERIED] + 1));
+        json_object_set_new(reply, "query", query);
+    }
+    if (agent->awaits == POSI_AWAITS_OUTCOME) {
+        json_t *act = json_object();
+        POSI_EACH (pick, layout, POSI_PICK)
+            json_object_set_new(act, layout->vars[pick].name, cell(agent, pick));
+        POSI_EACH (action, layout, POSI_ACTION)
+            json_object_set_new(act, layout->vars[action].name, cell(agent, action));
+        json_object_set_new(reply, "act", act);
+    }
+    json_t *needs = json_array();
+    for (int i = 0; posi_agent_need(agent, i); i++)
+        json_array_append_new(needs, json_string(posi_agent_need(agent, i)));
+    json_object_set_new(reply, "need", needs);
+    return reply;
+}
+
+static posi_status answer(const posi_agent *agent, const char *problem, posi_error *err)
+{
+    g_autoptr(json_t) reply = describe(agent);
+    if (problem) {
+        g_autofree char *text = g_utf8_make_valid(problem, -1);
+        json_object_set_new(reply, "error", json_string(text));
+    } else if (agent->surprised) {
+        json_object_set_new(reply, "warning",
+                            json_string("that observation is impossible in the policy's model; "
+                                        "the policy is blind for the rest of the episode"));
+    }
+    if (json_dumpf(reply, stdout, 0) != 0 || putchar('\n') == EOF || fflush(stdout) != 0)
+        return posi_fail(err, POSI_EINPUT, "cannot write to standard output");
+    return POSI_OK;
+}
+
+static posi_status give(posi_agent *agent, const char *name, const json_t *value, posi_error *err)
+{
+    g_auto(posi_arena) arena = {0};
+    posi_label label;
+    POSI_TRY(posi_label_unpack(value, &arena, &label, err));
+    return posi_agent_give(agent, name, label, err);
+}
+
+/* A whole array, as in a row of an episode: null stands for a member that was not seen. */
+static posi_status give_array(posi_agent *agent, const char *name, const json_t *values,
+                              posi_error *err)
+{
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        g_autofree char *member = g_strdup_printf("%s[%zu]", name, i + 1);
+        const json_t *value = json_array_get(values, i);
+        if (give(agent, member, value, err) == POSI_OK)
+            continue;
+        if (!json_is_null(value))
+            return err->status;
+        posi_error_clear(err);
+    }
+    return POSI_OK;
+}
+
+static posi_status obey(posi_agent *agent, const char *line, size_t length, posi_error *err)
+{
+    json_error_t failure;
+    g_autoptr(json_t) object =
+        json_loadb(line, length, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &failure);
+    if (!json_is_object(object))
+        return posi_fail(err, POSI_EINPUT, "a line must be one JSON object%s%s", object ? "" : ": ",
+                         object ? "" : failure.text);
+    const json_t *episode = json_object_get(object, "episode");
+    if (episode && (json_object_size(object) > 1 || g_strcmp0(json_string_value(episode), "end")))
+        return posi_fail(err, POSI_EINPUT, "to end the episode, send just {\"episode\": \"end\"}");
+    if (episode)
+        return posi_agent_restart(agent, err);
+
+    const char *name;
+    json_t *value;
+    json_object_foreach (object, name, value) {
+        bool whole = json_array_size(value) > 0 && posi_layout_find(agent->layout, name) < 0;
+        POSI_TRY((whole ? give_array : give)(agent, name, value, err));
+    }
+    return posi_agent_step(agent, NULL, err);
+}
+
+posi_status posi_cli_play(const char *path, uint64_t seed, posi_error *err)
+{
+    g_autoptr(posi_policy) policy = NULL;
+    g_autoptr(posi_agent) agent = NULL;
+    POSI_TRY(posi_policy_load(path, &policy, err));
+    POSI_TRY(posi_agent_new(policy, seed, &agent, err));
+    POSI_TRY(answer(agent, NULL, err));
+    signal(SIGINT, SIG_DFL); /* there is nothing to keep, and a read must not outlast Ctrl-C */
+
+    g_autofree char *line = NULL;
+    size_t room = 0;
+    for (ssize_t length; (length = getline(&line, &room, stdin)) >= 0;) {
+        if (strspn(line, " \t\r\n") == (size_t)length)
+            continue;
+        g_auto(posi_error) problem = {0};
+        posi_status status = obey(agent, line, (size_t)length, &problem);
+        if (status != POSI_OK && status != POSI_EINPUT)
+            return posi_error_move(err, &problem);
+        posi_agent_retract(agent);
+        POSI_TRY(answer(agent, problem.message, err));
+    }
+    return feof(stdin) ? POSI_OK : posi_fail(err, POSI_EINPUT, "cannot read standard input");
+}

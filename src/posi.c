@@ -1,0 +1,99 @@
+/* posi.c - The calls of posi.h that join several layers. Those of agents are in plan/agent.c, and
+ * saving a policy is in io/policy_file.c. */
+#include "base/limits.h"
+#include "base/process.h"
+#include "builtins/table.h"
+#include "check/decodable.h"
+#include "check/revealing.h"
+#include "io/load.h"
+#include "io/policy_file.h"
+#include "lang/interp.h"
+#include "learn/mixture.h"
+#include "plan/solve.h"
+
+#include <math.h>
+
+static posi_status build(const char *path, const char *expression, posi_value *out, posi_error *err)
+{
+    g_autoptr(posi_interp) interp = NULL;
+    g_auto(posi_value) value = {0};
+    POSI_TRY(posi_interp_new(posi_builtin_areas, NULL, &interp, err));
+    if (!expression)
+        return posi_interp_load_model(interp, path, NULL, NULL, out, err);
+    POSI_TRY(posi_interp_run_definitions(interp, path, expression, err));
+    POSI_TRY(posi_interp_evaluate(interp, "<expression>", expression, &value, err));
+    return posi_interp_model(interp, value, out, err);
+}
+
+posi_status posi_model_load(const char *path, const char *expression, int horizon, posi_model **out,
+                            posi_error *err)
+{
+    posi_init();
+    if (horizon < 0 || horizon > POSI_MAX_HORIZON)
+        return posi_fail(err, POSI_EINPUT, "the horizon must be from 1 to %d, or 0 for the model's",
+                         POSI_MAX_HORIZON);
+    if (posi_load_handles(path) && expression)
+        return posi_fail(err, POSI_EINPUT, "%s holds one model, so the expression must be NULL",
+                         path);
+    if (posi_load_handles(path))
+        return posi_load_model(path, &(posi_load_options){.horizon = horizon}, out, err);
+
+    g_auto(posi_value) value = {0};
+    POSI_TRY(build(path, expression, &value, err));
+    const posi_model *model = posi_value_model(value);
+    if (horizon > 0)
+        return posi_model_with(model, horizon, model->layout->discount, out, err);
+    *out = posi_model_ref(model);
+    return POSI_OK;
+}
+
+void posi_model_free(posi_model *model)
+{
+    posi_model_unref(model);
+}
+
+posi_status posi_model_check(const posi_model *model, int steps, posi_conditions *out,
+                             posi_error *err)
+{
+    if (steps < 1 || steps > POSI_MAX_WINDOW)
+        return posi_fail(err, POSI_EINPUT, "steps must be from 1 to %d, not %d", POSI_MAX_WINDOW,
+                         steps);
+    g_auto(posi_revealing) revealing = {0};
+    g_auto(posi_decodable) decodable = {0};
+    POSI_TRY(posi_revealing_find(model, (posi_revealing_options){.steps = steps}, &revealing, err));
+    POSI_TRY(posi_decodable_find(model, steps, 1, &decodable, err));
+    double exponent = revealing.worst.log10_alpha;
+    *out = (posi_conditions){.alpha = pow(10, exponent),
+                             .log10_alpha = exponent,
+                             .revealing = posi_revealing_meets(exponent, 0),
+                             .decodable = decodable.holds};
+    return POSI_OK;
+}
+
+posi_status posi_model_solve(const posi_model *model, double gap, double seconds, posi_bounds *out,
+                             posi_policy **policy, posi_error *err)
+{
+    if (!(gap >= 0 && seconds >= 0))
+        return posi_fail(err, POSI_EINPUT, "the gap and the seconds must be positive, or 0");
+    g_auto(posi_solution) solution = {0};
+    posi_solve_options options = {.gap = gap, .seconds = seconds, .seed = 1};
+    POSI_TRY(posi_solve(model, &options, &solution, err));
+    *out = (posi_bounds){solution.lower, solution.upper, solution.exact, solution.simulated};
+    if (policy)
+        *policy = g_steal_pointer(&solution.policy);
+    return POSI_OK;
+}
+
+posi_status posi_policy_load(const char *path, posi_policy **out, posi_error *err)
+{
+    g_autoptr(posi_source) source = NULL;
+    posi_init();
+    posi_learn_register_policies();
+    POSI_TRY(posi_source_read(path, &source, err));
+    return posi_policy_read(source, out, err);
+}
+
+void posi_policy_free(posi_policy *policy)
+{
+    posi_policy_unref(policy);
+}
