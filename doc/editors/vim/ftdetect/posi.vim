@@ -1,0 +1,1 @@
+autocmd BufNewFile,BufRead *.posi set filetype=posi
