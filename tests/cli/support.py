@@ -1,0 +1,56 @@
+"""What the tests of the command share."""
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parents[2]
+POSI = str(Path(os.environ["POSI"]).resolve())
+# Public model files and measurements, which the project does not ship.
+SHARED = Path(os.environ.get("POSI_SHARED", TOP.parent / "shared"))
+SANITIZED = bool(os.environ.get("POSI_SANITIZED"))
+ENV = {**os.environ, "POSI_PATH": f"{TOP}/tests/conformance:{TOP}/models"}
+VERSION = subprocess.run([POSI, "--version"], capture_output=True, text=True, check=True).stdout
+
+needs_shared = unittest.skipUnless(SHARED.is_dir(), "no public files: set POSI_SHARED")
+
+
+def has(feature):
+    """Whether posi was built with a library, or a program is on PATH."""
+    return feature in VERSION.replace(",", " ").split() or shutil.which(feature) is not None
+
+
+def needs(feature):
+    return unittest.skipUnless(has(feature), f"needs {feature}")
+
+
+class Case(unittest.TestCase):
+    """Each test runs posi in a scratch folder of its own."""
+
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="posi-"))
+        self.addCleanup(shutil.rmtree, self.folder)
+
+    def write(self, name, contents):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(contents if isinstance(contents, bytes) else contents.encode())
+        return path
+
+    def posi(self, *arguments, status=0, env=None, **options):
+        """Run posi and check its exit status, unless `status` is None."""
+        done = subprocess.run([POSI, *map(str, arguments)], cwd=self.folder, timeout=600,
+                              env={**ENV, **(env or {})}, capture_output=True, encoding="utf-8",
+                              errors="replace", **options)
+        if status is not None:
+            self.assertEqual(done.returncode, status, f"{arguments}\n{done.stderr}"[-3000:])
+        return done
+
+    def fails(self, code, *words, status=2):
+        """The program must fail, with each of `words` in its diagnostic."""
+        done = self.posi("run", self.write("test.posi", code).name, status=status)
+        for word in words:
+            self.assertIn(word, done.stderr)
+        return done

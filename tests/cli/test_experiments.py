@@ -1,0 +1,296 @@
+"""Threads, ranks and checkpoints change no byte of a result."""
+import json
+import os
+import resource
+import signal
+import subprocess
+import time
+import unittest
+
+from support import ENV, POSI, SANITIZED, Case, has
+
+SWEEP = """
+import "channels"
+param stay = 0.9
+param episodes = 400
+param runs = 3
+let noisy = learner(name = "noisy", plan = fn(memory, k) {
+  let i = draw(uniform(1..2))
+  return policy(query = fn(view) = [i, 3], act = fn(view) = {c = i})
+})
+let models = [Channels(stay = [stay, 0.7, 0.6], recover = [0.3, 0.2, 0.1], H = H) for H in [2, 3]]
+let learners = [oipol(), pdol(), explore_commit(), myopic(), noisy]
+let results = learn(models, learners, episodes = episodes, runs = runs, exact = false)
+print(results)
+print(json(curves(results)))
+print(json([evaluate(models[2], r.policy).value for r in results[6..10]]))
+save(results, "results.json")
+print(load("results.json"))
+"""
+LONG = """
+import "harvest"
+print(json(learn(Harvest(d = 3), oipol(), episodes = %d, runs = 12)))
+""" % (10_000 if SANITIZED else 60_000)
+SMALL = """
+import "channels"
+param stay = 0.9
+param bonus = 0.1
+param episodes = 50
+param runs = 2
+print(json(learn(Channels(stay = [stay, 0.7], recover = [0.3, 0.2], H = 2), oipol(bonus = bonus),
+                 episodes = episodes, runs = runs)))
+"""
+
+
+def entries(folder):
+    """Each entry with its inode, which changes if the entry is written again."""
+    return {path: path.stat().st_ino for path in folder.glob("*.checkpoint")}
+
+
+class Threads(Case):
+    def test_any_number_of_threads_gives_the_same_bytes(self):
+        self.write("sweep.posi", SWEEP)
+        one = self.posi("sweep.posi", "--threads", 1)
+        saved = (self.folder / "results.json").read_bytes()
+        two = self.posi("sweep.posi", "--threads", 2)
+        self.assertEqual((two.stdout, two.stderr), (one.stdout, one.stderr))
+        self.assertEqual((self.folder / "results.json").read_bytes(), saved)
+        self.assertIn("noisy is saved without its policy", one.stderr)
+
+    def test_progress_is_shown_only_on_a_terminal(self):
+        self.write("long.posi", LONG.replace("runs = 12", "runs = 100_000"))
+        screen, terminal = os.openpty()
+        with subprocess.Popen([POSI, "long.posi"], cwd=self.folder, env={**ENV, "TERM": "xterm"},
+                              stderr=terminal) as child:
+            os.close(terminal)
+            shown = b""
+            while b"learning" not in shown or b"left" not in shown:
+                shown += os.read(screen, 200)
+            child.send_signal(signal.SIGINT)
+        os.close(screen)
+        self.assertEqual(child.returncode, 130)
+        self.assertEqual(self.posi(self.write("long.posi", LONG)).stderr, "")
+
+
+class Checkpoints(Case):
+    def setUp(self):
+        super().setUp()
+        self.store = self.folder / "deep" / "store"
+        self.write("small.posi", SMALL)
+
+    def small(self, *arguments, **options):
+        return self.posi("small.posi", "--checkpoint", self.store, *arguments, **options)
+
+    def test_a_stopped_run_resumes(self):
+        self.write("long.posi", LONG)
+        whole = self.posi("long.posi").stdout
+        for stop in signal.SIGKILL, signal.SIGINT:
+            store = self.folder / stop.name
+            command = ["long.posi", "--threads", "1", "--checkpoint", store]
+            with subprocess.Popen([POSI, *command], cwd=self.folder, env=ENV,
+                                  stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+                while len(entries(store)) < 3 and child.poll() is None:
+                    time.sleep(0.005)
+                child.send_signal(stop)
+            before = entries(store)
+            self.assertIn(len(before), range(3, 13))
+            self.assertEqual(self.posi(*command).stdout, whole)
+            self.assertEqual(len(entries(store)), 13)
+            self.assertLessEqual(before.items(), entries(store).items())
+
+    def test_stored_runs_give_the_same_bytes_and_policies(self):
+        self.write("sweep.posi", SWEEP)
+        plain = self.posi("sweep.posi")
+        saved = (self.folder / "results.json").read_bytes()
+        for _ in range(2):
+            before = entries(self.store)
+            done = self.posi("sweep.posi", "--checkpoint", self.store)
+            self.assertEqual((done.stdout, done.stderr), (plain.stdout, plain.stderr))
+            self.assertEqual((self.folder / "results.json").read_bytes(), saved)
+        self.assertEqual(entries(self.store), before)
+        self.assertEqual(len(before), 2 + 2 * 5 * 3)
+
+    def test_whatever_can_change_a_result_changes_the_key(self):
+        self.small()
+        for change, added in [(["--set", "stay=0.9000001"], 3), (["--seed", 2], 3),
+                              (["--set", "bonus=0.2"], 2), (["--set", "episodes=51"], 2),
+                              (["--set", "runs=3"], 1), (["--threads", 1], 0)]:
+            count = len(entries(self.store))
+            self.assertEqual(self.small(*change).stdout, self.posi("small.posi", *change).stdout)
+            self.assertEqual(len(entries(self.store)) - count, added, change)
+
+    def test_a_changed_function_of_a_learner_changes_the_key(self):
+        code = """import "channels"
+            let fixed = %s
+            let own = learner(plan = fn(memory, k) = fixed)
+            print(learn(Channels(H = 2), own, episodes = 3).regret)"""
+        regrets = [self.posi("-e", code % policy, "--checkpoint", self.store).stdout
+                   for policy in ("random()", "myopic(Channels(H = 2))")]
+        self.assertNotEqual(*regrets)
+
+    def test_a_damaged_entry_is_done_again(self):
+        sound = self.small().stdout
+        texts = {path: path.read_bytes() for path in entries(self.store)}
+        path, other = sorted(texts, key=lambda p: len(texts[p]))[-2:]
+        text = texts[path]
+        for damage in (b"", text[:len(text) // 2], text.replace(b"[", b"[1", 1), texts[other],
+                       text.replace(b"checkpoint 1", b"checkpoint 2"), bytes(len(text))):
+            path.write_bytes(damage)
+            done = self.small()
+            self.assertEqual(done.stdout, sound)
+            self.assertIn(f"{path.name} is damaged", done.stderr)
+            self.assertEqual(path.read_bytes(), text)
+        self.assertEqual(self.small().stderr, "")
+
+    def test_a_full_disk_loses_no_result(self):
+        def fill_disk():
+            # Room for the optimal value's entry and for LLVM's OpenMP, but not for a run's entry.
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1024, 1024))
+
+        done = self.small(preexec_fn=fill_disk)
+        self.assertEqual(done.stderr.count("cannot store checkpoints"), 1)
+        self.assertEqual(len(list(self.store.iterdir())), 1)
+        again = self.small()
+        self.assertEqual((again.stdout, again.stderr), (done.stdout, ""))
+        self.assertEqual(len(entries(self.store)), 3)
+
+    def test_a_folder_that_cannot_be_made(self):
+        self.write("deep", "a file")
+        self.assertIn("cannot keep checkpoints in", self.small(status=2).stderr)
+
+
+@unittest.skipUnless(has("mpi") and has("mpirun"), "needs MPI")
+class Ranks(Case):
+    def mpirun(self, *programs, status=0):
+        """Start one rank for each list of arguments, on this machine's shared memory."""
+        command = ["mpirun"]
+        for arguments in programs:
+            command += ["-n", "1", POSI, *map(str, arguments), ":"]
+        env = {**ENV, "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+               "OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_MCA_pml": "ob1",
+               "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+               "OMPI_MCA_btl": "self,vader", "OMPI_MCA_oob_tcp_if_include": "lo",
+               "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+               "ASAN_OPTIONS": "detect_leaks=0"}
+        done = subprocess.run(command[:-1], cwd=self.folder, env=env, capture_output=True,
+                              text=True, timeout=300, stdin=subprocess.DEVNULL)
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done
+
+    def test_two_ranks_give_the_same_bytes(self):
+        self.write("sweep.posi", SWEEP)
+        alone = self.posi("sweep.posi")
+        saved = (self.folder / "results.json").read_bytes()
+        (self.folder / "results.json").unlink()
+        done = self.mpirun(["sweep.posi", "--checkpoint", "a"], ["sweep.posi", "--checkpoint", "b"])
+        self.assertEqual(done.stdout, alone.stdout)
+        self.assertEqual(done.stderr.count("saved without its policy"), 1)
+        self.assertEqual((self.folder / "results.json").read_bytes(), saved)
+        self.assertEqual([len(entries(self.folder / name)) for name in "ab"], [16, 16])
+
+    def test_an_error_on_a_later_rank_ends_the_job(self):
+        self.write("test.posi", "param fine = true\nassert fine, \"only here\"\n" + SMALL)
+        done = self.mpirun(["test.posi"], ["test.posi", "--set", "fine=false"], status=1)
+        self.assertEqual(done.stderr.count("error: "), 1)
+        self.assertIn("only here", done.stderr)
+        self.assertIn("rank 1 of 2 failed", done.stderr)
+
+    def test_an_error_on_every_rank_is_shown_once(self):
+        done = self.mpirun(*[["-e", "print(1)\nprint([1][2])"]] * 2, status=2)
+        self.assertEqual((done.stdout, done.stderr.count("error: ")), ("1\n", 1))
+
+    def test_ranks_that_part_ways_do_not_hang(self):
+        done = self.mpirun(["-e", "print(1)"], [self.write("small.posi", SMALL)], status=2)
+        self.assertIn("took different paths", done.stderr)
+
+
+class Launchers(Case):
+    def test_a_missing_plugin_names_the_package(self):
+        nowhere = {"POSI_PLUGIN_DIR": str(self.folder)}
+        done = self.posi("-e", "print(1)", env={**nowhere, "SLURM_STEP_NUM_TASKS": "2"}, status=2)
+        self.assertIn("libopenmpi-dev", done.stderr)
+        self.posi("-e", "print(1)", env={**nowhere, "SLURM_NTASKS": "2", "PMI_SIZE": "1"})
+
+
+class Files(Case):
+    def test_saved_results_come_back_whole(self):
+        self.posi("-e", """import "channels"
+            let models = [Channels(H = 3, sensed = q) for q in [3, 2]]
+            let sweep = learn(models, [oipol(), pdol(), random()], episodes = 500)
+            save(sweep, "sweep.json")
+            let loaded = load("sweep.json")
+            assert json(loaded) == json(sweep) and summary(loaded) == summary(sweep)
+            for r in loaded[4..6] {
+              assert abs(r.optimum.lower - evaluate(models[2], r.policy).value - r.gap) < 1e-9
+            }
+            save(sweep[1], "one.json")
+            assert json(load("one.json")) == json(sweep[1])""")
+
+    def test_damaged_results_are_refused(self):
+        self.posi("-e", 'import "channels"\n'
+                  'save([learn(Channels(H = 2), oipol(), episodes = 9)], "r.json")')
+        text = (self.folder / "r.json").read_text()
+
+        def part(result):
+            return result["policy"]["parts"][0]
+
+        def member(result):
+            return part(result)["policy"]["members"][0]
+
+        for damage, words in [
+                (lambda d, r: d.update(version=2), "version 1"),
+                (lambda d, r: d.update(results=[]), "`learner` is missing"),
+                (lambda d, r: r.update(parameters=3), "`parameters`"),
+                (lambda d, r: r["optimum"].pop("upper"), "the optimum's `upper`"),
+                (lambda d, r: r["curve"][4].update(regret="x"), "the curve's `regret`"),
+                (lambda d, r: part(r).update(weight=0.5), "sum to 1"),
+                (lambda d, r: member(r).update(position=5), "do not fit"),
+                (lambda d, r: member(r).update(probability=0.5), "do not fit"),
+                (lambda d, r: member(r).update(actions=[0]), "do not fit"),
+                (lambda d, r: member(r).update(actions=[0, 0, 0, 1]), "do not fit")]:
+            document = json.loads(text)
+            damage(document, document["results"][0])
+            self.write("bad.json", json.dumps(document))
+            self.fails('print(load("bad.json"))', words, "bad.json")
+
+
+class Mistakes(Case):
+    def test_each_has_its_message(self):
+        start = 'import "channels"\nimport "tiger"\nimport "sensing"\nlet m = Channels(H = 2)\n'
+        plan = "plan = fn(memory, k) = random()"
+        for code, words in [
+                ("learn([], oipol(), 5)", "`m` of learn() is empty"),
+                ("learn([m, 3], oipol(), 5)", "item 2 of `m` must be a model"),
+                ("learn(m, 3, 5)", "a learner, such as oipol(), or a policy"),
+                ("learn(m, oipol(), 0)", "episodes"),
+                ("learn(m, oipol(), 5, runs = 1.5)", "runs"),
+                ("learn(with(m, horizon = inf, discount = 0.9), oipol(), 5)", "finite horizon"),
+                ("learn([m, with(Tiger, horizon = 2)], oipol(), 5)", "for model 2 of the list"),
+                ("learn(Sensing, oipol(), 5)", "only probes them"),
+                ("learn(m, oiposl(), 5)", "this model queries 2"),
+                ("learn(Channels(sensed = 1), pdol(), 5)", "at least one follower"),
+                ("oipol(eta2 = 0)", "above 0"),
+                ("oipol(bonus = -1)", "bonus"),
+                ('oiposl(redraw = "never")', '"episode" or "step"'),
+                ("summary([1])", "what learn() returns"),
+                ("learner()", "needs `plan"),
+                ("learn(m, learner(plan = fn(memory, k) = 3), 5)", "must return a policy"),
+                ("learn(m, learner(plan = fn(memory, k) = myopic()), 5)", "in run 1 of learner"),
+                (f"learn(m, learner(init = fn(s) = 1, {plan}, update = fn(m, e) = none), 5)",
+                 "must return the new memory"),
+                (f"learn(m, learner(init = fn(s) = expected_reward(s, {{c = 1}}), {plan}), 5)",
+                 "depends on ch[1]"),
+                (f"learn(m, learner(init = fn(s) = expected_reward(s, {{c = 1}}), {plan}), 5, "
+                 "known_reward = false)", "known_reward = true")]:
+            with self.subTest(code):
+                self.fails(start + code, words)
+
+    def test_too_many_runs_are_refused_at_once(self):
+        done = self.posi("-e", 'import "channels"\nlearn(Channels, oipol(), 5, runs = 1e6)',
+                         "--memory", "1G", status=3)
+        self.assertIn("so many runs", done.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()

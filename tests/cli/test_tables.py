@@ -1,0 +1,193 @@
+"""read_csv, read_matrix, and values saved as CSV and JSON."""
+import csv
+import json
+import random
+
+import support
+
+M = [[0.9, 0.1], [0.25, 0.75]]
+T = [{"name": "a b", "p": 0.5, "n": 2}, {"name": "c", "p": -1.25, "n": None}]
+
+MATRICES = {
+    "Excel": "\ufeff0.9,0.1\r\n0.25,0.75\r\n,\r\n",
+    "Excel in Germany": "0,9;0,1\r\n0,25;0,75\r\n",
+    "Excel with its separator": "sep=;\n0,9;0,1\n0,25;0,75\n",
+    "Excel with labels": ",idle,busy\nidle,0.9,0.1\nbusy,0.25,0.75\n",
+    "quoted decimal commas": '"0,9","0,1"\n"0,25","0,75"\n',
+    "old Mac, tabs": "0.9\t0.1\r0.25\t0.75",
+    "R write.csv": '"","V1","V2"\n"1",0.9,0.1\n"2",0.25,0.75\n',
+    "R write.csv2": '"";"V1";"V2"\n"1";0,9;0,1\n"2";0,25;0,75\n',
+    "R write.table": '"V1" "V2"\n"1" 0.9 0.1\n"2" 0.25 0.75\n',
+    "NumPy": "# from to\n9.000000000000000222e-01 1.000000000000000056e-01\n2.5e-01 7.5e-01\n# end\n",
+    "pandas": ",0,1\n0,0.9,0.1\n1,0.25,0.75\n",
+    "MATLAB -ascii": "   9.0000000e-01   1.0000000e-01\n   2.5000000e-01 \t 7.5000000e-01\n",
+    "MATLAB writetable": "Row,idle,busy\nidle,0.9,0.1\nbusy,0.25,0.75\n",
+    "typed": "\n0.9, .1\n\n+0.25 , 0.75,\n",
+}
+TABLES = {
+    "Excel": "\ufeffname,p,n\r\na b,0.5,2\r\n,,\r\nc,-1.25,\r\n",
+    "Excel in Sweden": "name;p;n\na b;0,5;2\nc;−1,25;\n",
+    "all quoted": '"name","p","n"\n"a b","0.5","2"\n"c","-1.25",""\n',
+    "R": '"name","p","n"\n"a b",0.5,2\n"c",-1.25,NA\n',
+    "R with blanks": '"name" "p" "n"\n"a b" 0.5 2\n"c" -1.25 NA\n',
+    "tabs": "name\tp\tn\na b\t0.5\t2\nc\t-1.25\tNaN\n",
+    "spare columns": "name,p,n,,\na b,0.5,2,,\nc,-1.25,#N/A,,\n",
+}
+
+
+class Case(support.Case):
+    def read(self, function, contents, options="", status=0, name="f.csv"):
+        """The value, or for a failure None. Messages are kept in `said`."""
+        self.write(name, contents)
+        done = self.posi("-e", f'print(json({function}("{name}", {options})))', status=status)
+        self.said = done.stderr
+        return None if status else json.loads(done.stdout)
+
+    def check(self, function, cases):
+        """Each case has the text, the options, the value or None, and words of the message."""
+        for text, options, value, words in cases:
+            with self.subTest(text=text, options=options):
+                self.assertEqual(self.read(function, text, options, 2 * (value is None)), value)
+                self.assertIn(words, self.said)
+                self.assertEqual(bool(words), bool(self.said), self.said)
+
+
+class Reading(Case):
+    def test_matrices_as_programs_save_them(self):
+        self.check("read_matrix", [(text, "", M, "") for text in MATRICES.values()])
+
+    def test_tables_as_programs_save_them(self):
+        self.check("read_csv", [(text, "", T, "") for text in TABLES.values()])
+
+    def test_titles(self):
+        self.check("read_matrix", [
+            ("Channel 3,\n\n0.9,0.1\n0.25,0.75\n", "", M, "skip = N"),
+            ("Measured on the roof\n0.9 0.1\n0.25 0.75\n", "", M, "title"),
+            ("1,2,3\n0.9,0.1\n0.25,0.75\n", "skip = 1", M, "")])
+        self.check("read_csv", [
+            ("Trial, March\n" + TABLES["R"], "", T, "title"),
+            ("Noise floor\ndBm\n-98\n-91\n", "", [{"dBm": -98}, {"dBm": -91}], "title")])
+
+    def test_an_ambiguous_matrix_names_the_argument_that_settles_it(self):
+        self.check("read_matrix", [
+            ("1,2\n0.9,0.1\n0.25,0.75\n", "", None, "header = true"),
+            ("1,2\n0.9,0.1\n0.25,0.75\n", "header = true", M, ""),
+            ("s,a,b\n1,0.9,0.1\n2,0.25,0.75\n", "", None, "labels = true"),
+            ("s,a,b\n1,0.9,0.1\n2,0.25,0.75\n", "labels = true", M, ""),
+            ("1.234;2\n3;4\n", "", None, 'decimal = "."'),
+            ("1.234;2\n3;4\n", 'decimal = ","', [[1234, 2], [3, 4]], ""),
+            ("1.234;2\n3;4\n", 'decimal = "."', [[1.234, 2], [3, 4]], ""),
+            ("0,5;0.5\n1;0\n", "", None, "both"),
+            ("0,05\n0,95\n", "", None, 'separator = ";"'),
+            ("0,05\n0,95\n", 'separator = ";"', [[0.05], [0.95]], "")])
+
+    def test_a_faulty_matrix(self):
+        self.check("read_matrix", [
+            ("1,0\n0,1,0\n1,0\n", "", None, "f.csv:2:1: error: this row has 3 cells"),
+            ("0.5,,1\n0,1,0\n", "", None, "cell 2 of this row is empty"),
+            ("#DIV/0!,0.5\n0,1\n", "", None, '"#DIV/0!"'),
+            ("0.5,50%\n0,1\n", "", None, '"50%"'),
+            ("a,b\n", "", None, "no numbers"), ("", "", None, "no numbers"),
+            ('1,"2\n3,4\n', "", None, "never closed"), ('1,2"\n3,4\n', "", None, "out of place"),
+            ("1,2".encode("utf-16"), "", None, "UTF-8"), ("1", 'separator = "ab"', None, "one of"),
+            (",a,b\nb,0.9,0.1\na,0.25,0.75\n", "", M, "b is row 1 but column 2"),
+            ("a,0.9,0.1\nTotal,0.25,0.75\n", "", M, "totals"),
+            ("a,Sum\n0.9,0.1\n0.25,0.75\n", "", M, "totals")])
+
+    def test_cells(self):
+        self.check("read_csv", [
+            ('a,b,c\n"1",2,"x\n""y"", z"\n', "", [{"a": "1", "b": 2, "c": 'x\n"y", z'}], ""),
+            ('a,b\nTRUE,-Inf\n"1,234.5",\n', "",
+             [{"a": True, "b": "-Infinity"}, {"a": 1234.5, "b": None}], ""),
+            ("ch[2],t,ch[1]\nidle,09:30,\n", "", [{"ch": [None, "idle"], "t": "09:30"}], ""),
+            ("# a b\n1 2\n", "", [{"a": 1, "b": 2}], ""),
+            ("1,2\n", "", [{"column1": 1, "column2": 2}], ""),
+            ('"a"\t"b"\n"r"\t1\t2\n', "", [{"column1": "r", "a": 1, "b": 2}], ""),
+            ("a,b\n", "", [], ""),
+            ("a,b\n1,5%\n", "", [{"a": 1, "b": "5%"}], '"5%" in column 2'),
+            ("a,b\n1,dB\n2,3\n", "", [{"a": 1, "b": "dB"}, {"a": 2, "b": 3}], '"dB" in column 2')])
+
+    def test_a_faulty_table(self):
+        self.check("read_csv", [
+            ("a,b\n1,2\n3\n4,5\n", "", None, "f.csv:3:1: error: this row has 1 cell"),
+            ("a,b\n1,2\n3,4,5\n6,7\n", "", None, "f.csv:3:1: error: this row has 3 cells"),
+            ("a,a\n1,2\n", "", None, "two columns"), ("x[0],y\n1,2\n", "", None, "from 1"),
+            ("x,x[1]\n1,2\n", "", None, "both"), ("# nothing\n", "", None, "no table"),
+            ("idle,1\nbusy,2\n", "", None, "header = false"),
+            ("idle,1\n", "header = false", [{"column1": "idle", "column2": 1}], "")])
+        self.read("read_csv", "x[99999999],y\n1,2\n", status=3)
+
+    def test_json(self):
+        value = {"é": [1, 2.5e-300, None, True], "big": 10 ** 20}
+        self.assertEqual(self.read("load", "\ufeff" + json.dumps(value), name="f.json"), value)
+        for text, words in [('{"a": 1,\n}', "f.json:2:1"), ('{"a": 1, "a": 2}', "duplicate"),
+                            ("", "not JSON"), ("[" * 5000, "depth"), ("[" * 1500 + "]" * 1500, "")]:
+            self.write("f.json", text)
+            done = self.posi("-e", 'load("f.json")', status=None)
+            self.assertIn(done.returncode, (2, 3))
+            self.assertIn(words, done.stderr)
+
+
+class Saving(Case):
+    def test_random_tables_come_back_the_same(self):
+        words = ["idle", "a b", "1", "0,5", "1,234", "NA", "true", " x", 'say "x"', "a,b", "a;b",
+                 "a\tb", "two\nlines", "# no", "#", "=1+1", "'=x", "-", "é", "1e5", "a|b", "−1"]
+        dice = random.Random(1)
+
+        def cell(kind):
+            return [dice.choice(words), dice.uniform(-1, 1) * 10 ** dice.randint(-20, 20),
+                    dice.randint(0, 3), dice.choice([True, False, None])][kind]
+        tables = []
+        for _ in range(150):
+            kinds = {name: dice.randrange(4) for name in dice.sample(words, dice.randint(1, 4))}
+            tables.append([{name: cell(kind) for name, kind in kinds.items()}
+                           for _ in range(dice.randint(1, 4))])
+        self.write("in.json", json.dumps(tables))
+        for suffix in ("json", "csv", "tsv"):
+            self.write("copy.posi", f"""for t in load("in.json") {{
+                save(t, "f.{suffix}")
+                print(json(load("f.{suffix}"))) }}""")
+            lines = self.posi("copy.posi").stdout.splitlines()
+            self.assertEqual([json.loads(line) for line in lines], tables, suffix)
+
+    def test_what_other_programs_see(self):
+        self.posi("-e", """save([{ch = ["a", "b"], r = {p = 0.1 + 0.2}, f = "=1"}], "t.csv")
+            save([[1, 0.5], [1e-9, 2]], "m.tsv"); save(["a", none], "l.csv")
+            save({x = inf, d = bernoulli(0.25)}, "v.json")""")
+
+        def rows(name, separator=","):
+            return list(csv.reader((self.folder / name).read_text().splitlines(),
+                                   delimiter=separator))
+        self.assertEqual(rows("t.csv"), [["ch[1]", "ch[2]", "r.p", "f"],
+                                         ["a", "b", "0.30000000000000004", "'=1"]])
+        self.assertEqual([list(map(float, row)) for row in rows("m.tsv", "\t")],
+                         [[1, 0.5], [1e-9, 2]])
+        self.assertEqual(rows("l.csv"), [["value"], ["a"], ["NA"]])
+        saved = json.loads((self.folder / "v.json").read_text())
+        self.assertEqual(saved["x"], "Infinity")
+        self.assertIn({"value": True, "probability": 0.25}, saved["d"])
+
+    def test_what_json_cannot_hold_is_reported(self):
+        self.assertIn("only describes a policy",
+                      self.posi("-e", 'save({ps = [random()]}, "f.json")').stderr)
+
+    def test_episodes_come_back_the_same(self):
+        self.posi("-e", """import "fading"
+            let rows = simulate(Fading(), random(), episodes = 3)
+            save(rows, "e.csv")
+            assert [[r.ch, r.reading, r.c, r.a, r.reward] for r in read_csv("e.csv")] ==
+                   [[r.ch, r.reading, r.c, r.a, r.reward] for r in rows]""")
+
+    def test_a_failure_leaves_the_old_file(self):
+        for call, words in [('[{f = abs}], "f.csv"', "`f` holds"), ('[], "f.csv"', "no rows"),
+                            ('[1, [2]], "f.csv"', "all records"), ('1, "f.csv"', "a table"),
+                            ('abs, "f.json"', "JSON"),
+                            ('random(), "f.csv"', ".json"), ('[1], "f.xlsx"', "suffix"),
+                            ('[1], "f.pomdp"', "model"), ('[1], "no/f.csv"', "no/f.csv")]:
+            with self.subTest(call):
+                old = [self.write(name, "old") for name in ("f.csv", "f.json")]
+                self.fails(f"save({call})", words)
+                self.assertEqual([path.read_text() for path in old], ["old", "old"])
+                self.assertEqual(len(list(self.folder.iterdir())), 3)
+        self.fails('load("f.txt")', "suffix")
+        self.fails('load("f.csv", horizon = 2)', "only a model")

@@ -1,0 +1,198 @@
+"""Run the tests: Check suites, scripts, command tests, examples and the manual's code blocks.
+
+POSI names the command. Words after `--` select the tests whose names contain one of them.
+"""
+import argparse
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Callable, Iterator, Optional
+
+sys.path.insert(0, str(Path(__file__).resolve().parent / "cli"))
+from support import ENV, POSI, SANITIZED, TOP, has  # noqa: E402
+
+FENCE = re.compile(r"^```(\w*) *(\S*)\n(.*?)^```$", re.M | re.S)
+# These take minutes under the sanitizers, and shorter tests reach the same code.
+LONG = re.compile(r"conformance/(following|modelling)|^examples/")
+
+
+@dataclass
+class Tally:
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+    report: str = ""
+
+
+def run(command: list[str], folder: Optional[str] = None,
+        as_installed: bool = False) -> "subprocess.CompletedProcess[str]":
+    """The manual and the examples see only the library's models, as a user does."""
+    env = {**ENV, "PATH": f"{Path(POSI).parent}:{os.environ['PATH']}"}
+    if as_installed:
+        env["POSI_PATH"] = str(TOP / "models")
+    return subprocess.run(command, cwd=folder, env=env, stdin=subprocess.DEVNULL, timeout=900,
+                          capture_output=True, encoding="utf-8", errors="replace")
+
+
+def counted(done: "subprocess.CompletedProcess[str]", total: int, failed: int,
+            skipped: int = 0) -> Tally:
+    """A program that ran nothing, or failed without saying which test, counts as one failure."""
+    failed = max(failed, int(done.returncode != 0 or total == 0))
+    report = done.stdout + done.stderr if failed else ""
+    return Tally(max(total - failed - skipped, 0), failed, skipped, report)
+
+
+def number(pattern: str, text: str) -> int:
+    return sum(int(found) for found in re.findall(pattern, text, re.M))
+
+
+def suite(path: str) -> Tally:
+    done = run([str(Path(path).resolve())])
+    return counted(done, number(r"Checks: (\d+)", done.stdout),
+                   number(r"(?:Failures|Errors): (\d+)", done.stdout))
+
+
+def command_tests(path: Path) -> Tally:
+    done = run([sys.executable, "-m", "unittest", path.stem], str(path.parent))
+    return counted(done, number(r"^Ran (\d+) test", done.stderr),
+                   number(r"^FAILED \(\w+=(\d+)", done.stderr),
+                   number(r"skipped=(\d+)\)$", done.stderr))
+
+
+def faulty_programs() -> Tally:
+    done = run([sys.executable, str(TOP / "tests/conformance/check-errors"), POSI])
+    return counted(done, number(r"(\d+) (?:passed|failed)", done.stdout),
+                   number(r"(\d+) failed", done.stdout))
+
+
+# A script that makes one of these calls has no need to say so.
+CALLS = [("plot(", "gnuplot"), ("e2d(", "glpk")]
+
+
+def lacks_something(text: str) -> bool:
+    needs = re.findall(r"^(?:# |<!-- )needs ([\w -]+?)(?: -->)?$", text, re.M)
+    return not all(has(feature) for line in needs for feature in line.split())
+
+
+def script(path: Path) -> Tally:
+    """Comment lines in the script say what it needs, how it is run, and what to expect."""
+    text = path.read_text(encoding="utf-8", errors="replace")
+    if lacks_something(text) or any(call in text and not has(feature) for call, feature in CALLS):
+        return Tally(skipped=1)
+    arguments = shlex.split(" ".join(re.findall(r"^# arguments (.*)", text, re.M)))
+    with tempfile.TemporaryDirectory() as folder:
+        done = run([POSI, "run", str(path), *arguments], folder, path.parent.name == "examples")
+    faults = [f"no '{words}' in its {kind}"
+              for kind, words in re.findall(r"^# expect (error|output) (.*)", text, re.M)
+              if words not in (done.stderr if kind == "error" else done.stdout)]
+    if done.returncode != number(r"^# expect exit (\d+)", text):
+        faults.append(f"exit status {done.returncode}")
+    if faults:
+        return Tally(failed=1, report="\n".join([*faults, done.stdout, done.stderr]))
+    return Tally(passed=1)
+
+
+def shown(expected: str, output: str) -> bool:
+    """Whether the output has the expected text, spacing aside. A line of dots skips anything."""
+    rest = " ".join(output.split())
+    for part in re.split(r"^\s*\.\.\.$", expected, flags=re.M):
+        _, found, rest = rest.partition(" ".join(part.split())) if part.strip() else ("", " ", rest)
+        if not found:
+            return False
+    return True
+
+
+def page(path: Path) -> Tally:
+    """Run a page's blocks in order, in one folder. doc/code.md gives the conventions."""
+    text, tally = path.read_text(encoding="utf-8"), Tally()
+    output: Optional[str] = None
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("examples", "models"):
+            Path(folder, name).symlink_to(TOP / name)
+        # The build is done already, so the README's commands can go straight to its result.
+        stand_in = Path(folder, "bootstrap")
+        stand_in.write_text('#!/bin/sh\n[ "$1" != test ] || exit 0\nexec posi "$@"\n')
+        stand_in.chmod(0o755)
+        for block in FENCE.finditer(text):
+            language, name, code = block.groups()
+            place = f"{path.name}:{text.count(chr(10), 0, block.start()) + 1}"
+            before = text[:block.start()].rstrip().rpartition("\n")[2]
+            if name or language == "posi":
+                Path(folder, name or "block.posi").write_text(code, encoding="utf-8")
+            problem = None
+            if language in ("posi", "sh"):
+                if lacks_something(before + "\n" + code):
+                    tally.skipped, output = tally.skipped + 1, None
+                    continue
+                done = run([POSI, "run", name or "block.posi"] if language == "posi"
+                           else ["sh", "-ec", code], folder, as_installed=True)
+                output = done.stderr + done.stdout
+                if done.returncode != number(r"^# expect exit (\d+)", code):
+                    problem = f"exit status {done.returncode}"
+            elif language == "text" and before == "```" and output is not None:
+                problem = None if shown(code, output) else "the output differs"
+            else:
+                continue
+            tally.passed += problem is None
+            tally.failed += problem is not None
+            tally.report += f"{place}: {problem}\n{output}\n" if problem else ""
+    return tally
+
+
+def all_tests(suites: list[str]) -> Iterator[tuple[str, Callable[[], Tally]]]:
+    def found(*patterns: str) -> list[Path]:
+        return [path for pattern in patterns for path in sorted(TOP.glob(pattern))]
+
+    for name in ("modelling", "following", "values", "conditions"):
+        yield f"conformance/{name}", partial(script, TOP / f"tests/conformance/{name}.posi")
+    for path in found("tests/cli/test_*.py"):
+        yield f"cli/{path.stem}", partial(command_tests, path)
+    for path in found("examples/*.posi"):
+        yield f"examples/{path.stem}", partial(script, path)
+    for program in suites:
+        yield f"unit/{Path(program).name}", partial(suite, program)
+    for path in found("README.md", "doc/*.md"):
+        yield f"docs/{path.stem}", partial(page, path)
+    for path in found("tests/scripts/*.posi"):
+        yield f"scripts/{path.stem}", partial(script, path)
+    yield "conformance/errors", faulty_programs
+
+
+def attempt(test: tuple[str, Callable[[], Tally]]) -> Tally:
+    name, work = test
+    began = time.monotonic()
+    try:
+        tally = Tally(skipped=1) if SANITIZED and LONG.search(name) else work()
+    except subprocess.TimeoutExpired as hang:
+        tally = Tally(failed=1, report=str(hang))
+    verdict = "FAIL" if tally.failed else "ok" if tally.passed else "skip"
+    print(f"{verdict:4} {name} ({time.monotonic() - began:.1f} s)\n{tally.report[-6000:]}", end="",
+          flush=True)
+    return tally
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--suites", nargs="*", default=[], help="the built Check programs")
+    parser.add_argument("words", nargs="*")
+    options = parser.parse_args()
+    tests = [test for test in all_tests(options.suites)
+             if not options.words or any(word in test[0] for word in options.words)]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        tallies = list(pool.map(attempt, tests))
+    passed, failed, skipped = (sum(getattr(tally, count) for tally in tallies)
+                               for count in ("passed", "failed", "skipped"))
+    print(f"{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else ""))
+    return int(failed > 0 or passed == 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,59 @@
+# `make check` runs every test; `make check ONLY='unit docs'` those whose names have these words.
+# `make bench` measures speed and memory, and takes ONLY too.
+
+suites = \
+	tests/unit/test_api \
+	tests/unit/test_base \
+	tests/unit/test_check \
+	tests/unit/test_formats \
+	tests/unit/test_json \
+	tests/unit/test_learn \
+	tests/unit/test_likelihood \
+	tests/unit/test_model \
+	tests/unit/test_modelling \
+	tests/unit/test_plan \
+	tests/unit/test_search \
+	tests/unit/test_values
+bench_programs = \
+	tests/bench/harvest_loop
+
+test_environment = POSI=$(abs_builddir)/posi POSI_SRCDIR=$(abs_srcdir) \
+	POSI_PLUGIN_DIR=$(abs_builddir)/.libs PYTHONDONTWRITEBYTECODE=1
+LDADD = libsupport.la libcore.la
+
+if WITH_CHECK
+check_PROGRAMS = $(suites)
+check_LTLIBRARIES = libsupport.la
+libsupport_la_SOURCES = \
+	tests/unit/models.c \
+	tests/unit/models.h \
+	tests/unit/support.c \
+	tests/unit/support.h
+libsupport_la_LIBADD = $(CHECK_LIBS)
+AM_CPPFLAGS += $(CHECK_CFLAGS)
+
+check-local: $(suites)
+	@$(test_environment) $(PYTHON) $(srcdir)/tests/run.py --suites $(suites) -- $(ONLY)
+else
+check-local:
+	@echo 'The tests need Check (Debian: check). Install it and run configure again.'; exit 1
+endif
+
+installcheck-local:
+	CC='$(CC)' CFLAGS='$(CFLAGS)' $(srcdir)/tests/installed '$(pkgconfigdir)' '$(bindir)/posi'
+
+EXTRA_PROGRAMS = $(bench_programs) tests/fuzz/targets
+CLEANFILES += $(EXTRA_PROGRAMS)
+tests_fuzz_targets_LDADD = libcore.la
+tests_fuzz_targets_LDFLAGS = -XCClinker -fsanitize=fuzzer
+
+.PHONY: bench
+bench: all $(bench_programs)
+	@failed=0; for program in $(sort $(wildcard $(srcdir)/tests/bench/bench_$(or $(ONLY),*).py)); do \
+		echo "== $${program##*/}"; \
+		$(test_environment) POSI_BENCH_BIN=$(abs_builddir)/tests/bench $(PYTHON) $$program \
+			|| failed=1; \
+	done; exit $$failed
+
+EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(call shipped,tests/*.py tests/*/*.py)) \
+	tests/conformance tests/scripts tests/fuzz tests/installed

@@ -1,0 +1,20 @@
+/* models.h - Models and other values for the Check suites, written in the language.
+ * Each call runs `code`, then evaluates `expression`, and fails the test on any error. A test has
+ * one interpreter, so names last from call to call. The results are borrowed until the test ends.
+ * `import "tiger"` finds the files of models/ and of tests/conformance/. */
+#ifndef POSI_TEST_MODELS_H
+#define POSI_TEST_MODELS_H
+#include "lang/interp.h"
+#include "model/model.h"
+#include "plan/policy.h"
+#include "support.h"
+
+/* test_model("model M(H = 2) { ... }", "M(3)"); "M" means "M()". */
+const posi_model *test_model(const char *code, const char *expression);
+posi_value test_value(const char *code, const char *expression);
+double test_number(const char *code, const char *expression);
+posi_interp *test_interp(void);
+
+double test_exact_value(const posi_model *model, const posi_policy *policy);
+
+#endif
