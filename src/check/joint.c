@@ -111,14 +111,6 @@ static double table_work(posi_joint *joint, posi_moment moment, posi_stage stage
     return nstates * (STATE_WORK + outcomes * (OUTCOME_WORK + 2.0 * model->layout->nvars));
 }
 
-static int compare_entries(const void *first, const void *second)
-{
-    const posi_entry *a = first, *b = second;
-    if (a->signal != b->signal)
-        return a->signal - b->signal;
-    return a->state != b->state ? a->state - b->state : (a->prob > b->prob) - (a->prob < b->prob);
-}
-
 /* For each signal of a move, the first that differs from it only in the next visible values. */
 static posi_status find_alike(const posi_layout *layout, const posi_table *table, int32_t *alike,
                               posi_error *err)
@@ -160,7 +152,7 @@ static posi_status hide_next_visible(posi_joint *joint, const posi_table **moves
                          posi_table_ends(table, entry.signal) ? 0 : entry.state, entry.prob};
     }
     for (const size_t *first = table->first; first < table->first + joint->flat->nstates; first++)
-        qsort(entries + first[0], first[1] - first[0], sizeof *entries, compare_entries);
+        qsort(entries + first[0], first[1] - first[0], sizeof *entries, posi_entry_compare);
     copy->entries = entries;
     *moves = copy;
     return POSI_OK;
@@ -299,7 +291,7 @@ static void push_sorted(posi_weights from, posi_spread *to)
             items[count++].prob *= source->prob;
         }
     if (from.count > 1)
-        qsort(items, count, sizeof *items, compare_entries);
+        qsort(items, count, sizeof *items, posi_entry_compare);
     for (size_t i = 0; i < count;) {
         posi_entry sum = items[i++];
         while (i < count && items[i].signal == sum.signal && items[i].state == sum.state)

@@ -2,6 +2,8 @@
 #include "check/sensors.h"
 
 #include "base/limits.h"
+#include "base/order.h"
+#include "base/sets.h"
 #include "model/step.h"
 
 #include <math.h>
@@ -130,12 +132,12 @@ static posi_status connect(posi_sensors *sensors, int32_t var, posi_error *err)
 {
     int32_t bit = shown_by(sensors, var);
     if (bit >= 0 && sensors->frame[bit] < 0)
-        posi_class_join(sensors->parent, var, bit);
+        posi_sets_join(sensors->parent, var, bit);
     const posi_rule *rule = rule_led_by(sensors, var);
     if (!rule)
         return POSI_OK;
     for (int32_t i = 1; i < rule->ntargets; i++)
-        posi_class_join(sensors->parent, var, rule->targets[i]);
+        posi_sets_join(sensors->parent, var, rule->targets[i]);
     posi_tracer *tracer = sensors->tracer;
     tracer->length = 0;
     POSI_TRY(trace_rule(sensors, rule, err));
@@ -144,7 +146,7 @@ static posi_status connect(posi_sensors *sensors, int32_t var, posi_error *err)
         int32_t read = tracer->trace[i];
         if (read >= 0 && sensors->readers[read] >= 0) {
             sensors->readers[read] = ~(sensors->readers[read] + 1);
-            posi_class_join(sensors->parent, var, read);
+            posi_sets_join(sensors->parent, var, read);
         }
     }
     for (size_t i = 0; i < tracer->length; i++) {
@@ -309,11 +311,6 @@ static posi_status add_columns(builder *b, double rows, double columns, posi_err
     return POSI_OK;
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    return *(const int32_t *)a - *(const int32_t *)b;
-}
-
 posi_status posi_sensors_matrix(posi_sensors *sensors, posi_part part, posi_sparse *matrix,
                                 posi_error *err)
 {
@@ -329,7 +326,7 @@ posi_status posi_sensors_matrix(posi_sensors *sensors, posi_part part, posi_spar
         if (rule_led_by(sensors, part.vars[i]))
             b.rules[b.nrules++] = model->rule_of[part.vars[i]];
     }
-    qsort(b.rules, b.nrules, sizeof *b.rules, compare_numbers);
+    qsort(b.rules, b.nrules, sizeof *b.rules, posi_compare_int32);
     posi_status status = add_columns(&b, rows, columns, err);
     for (int32_t i = 0; i < part.count; i++)
         sensors->frame[part.vars[i]] = POSI_UNSEEN;

@@ -2,6 +2,7 @@
 #include "check/sparse.h"
 
 #include "base/linalg.h"
+#include "base/sets.h"
 
 posi_status posi_sparse_reserve(posi_sparse *matrix, size_t cells, posi_error *err)
 {
@@ -79,20 +80,6 @@ posi_status posi_sparse_stack(const posi_sparse_list *list, posi_sparse *stack, 
     return POSI_OK;
 }
 
-int32_t posi_class_of(int32_t *parent, int32_t item)
-{
-    while (parent[item] != item)
-        item = parent[item] = parent[parent[item]];
-    return item;
-}
-
-void posi_class_join(int32_t *parent, int32_t a, int32_t b)
-{
-    a = posi_class_of(parent, a);
-    b = posi_class_of(parent, b);
-    parent[MAX(a, b)] = MIN(a, b);
-}
-
 /* Set each column's block, and each row's first column (-1 if it is empty). Returns the count. */
 static int32_t number_blocks(const posi_sparse *matrix, int32_t *block_of, int32_t *owner)
 {
@@ -106,7 +93,7 @@ static int32_t number_blocks(const posi_sparse *matrix, int32_t *block_of, int32
             if (*first < 0)
                 *first = column;
             else if (*first != joined)
-                posi_class_join(block_of, joined = *first, column);
+                posi_sets_join(block_of, joined = *first, column);
         }
     }
     /* A column's parent comes before it, and so already has its number. */

@@ -74,8 +74,4 @@ posi_status posi_sparse_compress(posi_sparse *matrix, posi_budget *budget, posi_
 posi_status posi_sparse_invert(const posi_sparse *matrix, posi_budget *budget, posi_sparse *inverse,
                                posi_error *err);
 
-/* Union-find: the least member of the item's class; and joining two classes. */
-int32_t posi_class_of(int32_t *parent, int32_t item);
-void posi_class_join(int32_t *parent, int32_t a, int32_t b);
-
 #endif

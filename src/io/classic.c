@@ -2,6 +2,7 @@
 #include "io/classic.h"
 
 #include "base/limits.h"
+#include "base/sets.h"
 #include "base/text.h"
 #include "model/choice.h"
 
@@ -38,9 +39,7 @@ static bool is_next(posi_kind kind)
 static int32_t root_of(const sets *self, int32_t var)
 {
     var = is_next(kind_of(self, var)) ? self->layout->vars[var].link : var;
-    while (self->parent[var] != var)
-        var = self->parent[var] = self->parent[self->parent[var]];
-    return var;
+    return posi_sets_find(self->parent, var);
 }
 
 static void keep(sets *self, int32_t var)

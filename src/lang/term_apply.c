@@ -1,4 +1,5 @@
 /* term_apply.c - Walking terms together, within a budget of work. */
+#include "base/order.h"
 #include "base/process.h"
 #include "base/stack.h"
 #include "lang/builder.h"
@@ -10,12 +11,6 @@
  * variables: those grow exponentially, so they are stopped within a second or two. */
 enum { MOST_WORK = 1 << 24, NAMED_VARIABLES = 4 };
 
-static int compare_ids(const void *a, const void *b)
-{
-    return (*(const int32_t *)a > *(const int32_t *)b) -
-           (*(const int32_t *)a < *(const int32_t *)b);
-}
-
 posi_status posi_term_reads(const posi_node *term, int32_t **vars, int32_t *count, posi_error *err)
 {
     posi_auto const posi_node **nodes = NULL;
@@ -25,7 +20,7 @@ posi_status posi_term_reads(const posi_node *term, int32_t **vars, int32_t *coun
     POSI_TRY(POSI_NEW(*vars, (size_t)nnodes, err));
     for (int32_t i = 0; i < nnodes; i++)
         (*vars)[i] = nodes ? nodes[i]->var : term->var;
-    qsort(*vars, (size_t)nnodes, sizeof **vars, compare_ids);
+    qsort(*vars, (size_t)nnodes, sizeof **vars, posi_compare_int32);
     for (int32_t i = 0; i < nnodes; i++)
         if ((*vars)[i] != POSI_LEAF && (n == 0 || (*vars)[n - 1] != (*vars)[i]))
             (*vars)[n++] = (*vars)[i];

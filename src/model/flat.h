@@ -16,6 +16,15 @@ typedef struct {
     double prob;
 } posi_entry;
 
+/* By signal, then state, then probability, which fixes the order in which equals are summed. */
+static inline int posi_entry_compare(const void *x, const void *y)
+{
+    const posi_entry *a = x, *b = y;
+    if (a->signal != b->signal)
+        return a->signal - b->signal;
+    return a->state != b->state ? a->state - b->state : (a->prob > b->prob) - (a->prob < b->prob);
+}
+
 /* State s has entries[first[s] .. first[s + 1] - 1], sorted by signal, then state, and summing to
  * 1. Signal z shows the values shown[z * ncells ..] of the variables cells[0 .. ncells - 1]. */
 typedef struct {

@@ -1,4 +1,5 @@
 /* groups.c - Split the hidden variables into groups over which beliefs factor. */
+#include "base/sets.h"
 #include "model/structure.h"
 
 /* A union-find in which the root of a group is its least variable: a sub-state, if it has any. */
@@ -9,16 +10,9 @@ typedef struct {
     int32_t rule;
 } grouper;
 
-static int32_t root_of(grouper *g, int32_t var)
-{
-    while (g->parent[var] != var)
-        var = g->parent[var] = g->parent[g->parent[var]];
-    return var;
-}
-
 static void join(grouper *g, int32_t a, int32_t b)
 {
-    int32_t x = root_of(g, a), y = root_of(g, b);
+    int32_t x = posi_sets_find(g->parent, a), y = posi_sets_find(g->parent, b);
     posi_trait *factored = &g->model->structure.factored;
     if (x != y && MAX(x, y) < g->model->layout->first[POSI_NEXT_HIDDEN] && factored->holds)
         *factored = (posi_trait){.holds = false, .rule = g->rule, .var = b};
@@ -69,7 +63,7 @@ static posi_status number_groups(grouper *g, posi_error *err)
         group_of[v] = -1;
         if (v < first_hidden || model->rule_of[v] < 0)
             continue;
-        int32_t root = root_of(g, v);
+        int32_t root = posi_sets_find(g->parent, v);
         group_of[v] = root == v ? s->ngroups++ : group_of[root];
         first[group_of[v] + 2]++;
     }

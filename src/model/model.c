@@ -1,16 +1,11 @@
 /* model.c - Assemble a model from its rules. */
 #include "model/model.h"
 
+#include "base/order.h"
 #include "model/structure.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static int compare_ints(const void *a, const void *b)
-{
-    int32_t x = *(const int32_t *)a, y = *(const int32_t *)b;
-    return (x > y) - (x < y);
-}
 
 /* Nodes and variables that the current rule has met carry its stamp. */
 typedef struct {
@@ -45,7 +40,7 @@ static posi_status link_rules(posi_model *model, posi_error *err)
         r.stamp = i + 1;
         r.nreads = 0;
         collect_reads(&r, rule->root);
-        qsort(r.reads, (size_t)r.nreads, sizeof *r.reads, compare_ints);
+        qsort(r.reads, (size_t)r.nreads, sizeof *r.reads, posi_compare_int32);
         rule->nreads = r.nreads;
         rule->reads = posi_arena_copy(&model->arena, r.reads, r.nreads * sizeof *r.reads, err);
         rule->targets =
@@ -73,7 +68,7 @@ static posi_status find_phases(posi_model *model, posi_error *err)
         for (int32_t i = 1; i < rule->root->count; i++)
             starts[count++] = rule->root->starts[i];
     }
-    qsort(starts, count, sizeof *starts, compare_ints);
+    qsort(starts, count, sizeof *starts, posi_compare_int32);
     for (size_t i = 1; i < count && starts[i] < model->layout->horizon; i++)
         if (starts[i] != starts[kept - 1])
             starts[kept++] = starts[i];

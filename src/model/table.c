@@ -76,23 +76,15 @@ static posi_status add_outcome(void *context, int32_t *frame, double prob, posi_
     return add_entry(b, frame, next, prob * (1 - survival), err);
 }
 
-static int compare_entries(const void *x, const void *y)
-{
-    const posi_entry *a = x, *b = y;
-    if (a->signal != b->signal)
-        return a->signal - b->signal;
-    return a->state != b->state ? a->state - b->state : (a->prob > b->prob) - (a->prob < b->prob);
-}
-
 /* Sort the row just made, and add up the outcomes that differ only in their noise. */
 static void close_row(builder *b)
 {
     posi_entry *row = b->table->entries + b->table->first[b->state];
     size_t count = b->count - b->table->first[b->state], kept = 1, ordered = 1;
-    while (ordered < count && compare_entries(&row[ordered - 1], &row[ordered]) <= 0)
+    while (ordered < count && posi_entry_compare(&row[ordered - 1], &row[ordered]) <= 0)
         ordered++;
     if (ordered < count)
-        qsort(row, count, sizeof *row, compare_entries);
+        qsort(row, count, sizeof *row, posi_entry_compare);
     for (size_t i = 1; i < count; i++) {
         if (row[i].signal == row[kept - 1].signal && row[i].state == row[kept - 1].state)
             row[kept - 1].prob += row[i].prob;

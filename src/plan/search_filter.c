@@ -7,6 +7,7 @@
  * prices are a belief at which the kept vectors are not the best. */
 #include "plan/search_filter.h"
 
+#include "base/order.h"
 #include "plan/search_hull.h"
 
 #include <math.h>
@@ -165,11 +166,6 @@ static posi_status compare_mixtures(sifting *self, posi_error *err)
     return POSI_OK;
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    return *(const int32_t *)a - *(const int32_t *)b;
-}
-
 posi_status posi_filter_run(posi_filter *filter, const double *vectors, int32_t count, size_t size,
                             posi_error *err)
 {
@@ -180,7 +176,7 @@ posi_status posi_filter_run(posi_filter *filter, const double *vectors, int32_t 
     filter->count = 0;
     if (count > FEW && find_rows(&self)) {
         POSI_TRY(compare_mixtures(&self, err));
-        qsort(filter->kept, filter->count, sizeof *filter->kept, compare_numbers);
+        qsort(filter->kept, filter->count, sizeof *filter->kept, posi_compare_int32);
     } else {
         compare_pairs(&self);
     }

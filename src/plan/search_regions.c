@@ -1,5 +1,7 @@
 #include "plan/search_regions.h"
 
+#include "base/order.h"
+
 #include <stdlib.h>
 
 /* Tables that are routed together. Their entries are numbered in one sequence and fall into
@@ -84,11 +86,6 @@ static posi_status group_sights(batch *self, posi_error *err)
     return POSI_OK;
 }
 
-static int compare_states(const void *a, const void *b)
-{
-    return *(const int32_t *)a - *(const int32_t *)b;
-}
-
 static posi_status collect_sets(batch *self, posi_error *err)
 {
     posi_auto size_t *ends = NULL;
@@ -118,7 +115,7 @@ static posi_status collect_sets(batch *self, posi_error *err)
                 set[size++] = states[i];
             }
         }
-        qsort(set, size, sizeof *set, compare_states);
+        qsort(set, size, sizeof *set, posi_compare_int32);
         POSI_TRY(posi_index_add(&self->sets, set, size * sizeof *set, &self->set_of[g], NULL, err));
     }
     return posi_flat_poll(self->flat, err);
@@ -166,8 +163,9 @@ static int32_t position(const int32_t *states, int32_t size, int32_t state)
 {
     if (states[size - 1] - states[0] == size - 1)
         return state - states[0];
-    return (int32_t)((const int32_t *)bsearch(&state, states, size, sizeof state, compare_states) -
-                     states);
+    return (
+        int32_t)((const int32_t *)bsearch(&state, states, size, sizeof state, posi_compare_int32) -
+                 states);
 }
 
 static posi_status route(batch *self, posi_regions *regions, bool moves, posi_error *err)
