@@ -302,7 +302,7 @@ posi_status posi_operators_record(const posi_model *model, posi_basis basis,
     g_auto(posi_maker) operators = {.err = err};
     g_auto(posi_maker) entry = {.err = err};
     g_autoptr(posi_rows) rows = NULL;
-    bool may_end = model->first[POSI_STAGE_UNTIL] < model->nrules;
+    bool may_end = posi_model_may_end(model);
     POSI_TRY(posi_rows_new(layout, may_end ? POSI_ROWS_ENDED : 0, &rows, err));
     put_basis(&record, basis);
     POSI_TRY(put_tests(&record, layout, rows, result));

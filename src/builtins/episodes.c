@@ -113,7 +113,7 @@ static posi_status name_columns(reader *r, posi_error *err)
     for (int32_t var = 0; var < r->layout->nvars; var++) {
         const posi_var *v = &r->layout->vars[var];
         if (v->kind == POSI_STEP || v->kind == POSI_QUERIED || v->kind == POSI_ENDED ||
-            v->kind == POSI_NEXT_VISIBLE || v->kind == POSI_NEXT_HIDDEN)
+            posi_kind_is_next(v->kind))
             continue;
         bool noise = v->kind == POSI_NOISE;
         POSI_TRY(add_column(r, (column){noise ? IGNORED : VARIABLE, var, 1, v->name}, err));

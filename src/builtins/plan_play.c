@@ -42,11 +42,6 @@ static posi_status read_game(posi_call *call, game *g, posi_error *err)
     return posi_player_open(policy, g->model->layout, g->model, &g->player, err);
 }
 
-static bool may_end(const posi_model *model)
-{
-    return model->first[POSI_STAGE_UNTIL] < model->nrules;
-}
-
 static posi_status check_table_size(posi_call *call, const game *g, posi_error *err)
 {
     const posi_layout *layout = g->model->layout;
@@ -55,7 +50,7 @@ static posi_status check_table_size(posi_call *call, const game *g, posi_error *
                       g->model->name);
         return posi_error_note(err, "give it one: with(m, horizon = 100), or --horizon 100");
     }
-    double rows = (double)g->episodes * (may_end(g->model) ? 1 : layout->horizon);
+    double rows = (double)g->episodes * (posi_model_may_end(g->model) ? 1 : layout->horizon);
     double cells = 4 + posi_layout_count(layout, POSI_HIDDEN) + layout->first[POSI_NEXT_VISIBLE] -
                    layout->first[POSI_ACTION];
     if (rows > POSI_MAX_LIST)
@@ -89,8 +84,8 @@ posi_status posi_call_simulate(posi_call *call, posi_value *out, posi_error *err
     POSI_TRY(read_game(call, &g, err));
     POSI_TRY(posi_arg_bool(call, "hidden", &hidden, err));
     POSI_TRY(check_table_size(call, &g, err));
-    int flags =
-        POSI_ROWS_USUAL | (hidden ? POSI_ROWS_NOISE : 0) | (may_end(g.model) ? POSI_ROWS_ENDED : 0);
+    int flags = POSI_ROWS_USUAL | (hidden ? POSI_ROWS_NOISE : 0) |
+                (posi_model_may_end(g.model) ? POSI_ROWS_ENDED : 0);
     POSI_TRY(posi_rows_new(g.model->layout, flags, &rows, err));
     POSI_TRY(posi_simulator_new(g.model, &simulator, err));
     POSI_TRY(posi_list_new(0, &table, err));

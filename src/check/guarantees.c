@@ -33,7 +33,7 @@ static char *name_rule(const posi_layout *layout, const posi_rule *rule)
     if (rule->ntargets == 0)
         return g_strdup(rule->stage == POSI_STAGE_REWARD ? "the reward" : "`until`");
     const posi_var *target = &layout->vars[rule->targets[0]];
-    if (target->kind == POSI_NEXT_HIDDEN || target->kind == POSI_NEXT_VISIBLE)
+    if (posi_kind_is_next(target->kind))
         return g_strdup_printf("`next %s`", layout->vars[target->link].name);
     const char *keyword = rule->stage == POSI_STAGE_START ? "start"
                           : target->kind == POSI_EMIT     ? "emit"
@@ -150,7 +150,7 @@ static posi_verdict open_in_class(const char *name, const posi_model *model,
     if (class->answer != POSI_YES)
         object(&verdict, class->answer, class->place, "%s %s",
                class->answer == POSI_NO ? "not in" : "perhaps not in", class->name);
-    if (model->first[POSI_STAGE_UNTIL] < model->nrules)
+    if (posi_model_may_end(model))
         object(&verdict, POSI_NO, model->rules[model->first[POSI_STAGE_UNTIL]].place,
                "`until` makes episodes differ in length");
     return verdict;

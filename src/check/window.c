@@ -70,7 +70,7 @@ posi_status posi_window_build(posi_joint *joint, int32_t step, int32_t query, in
     builder b = {.joint = joint, .window = window, .step = step, .length = length};
     /* Each later choice gives every column a cell, unless the episode ends first. */
     double cells = (double)states.count;
-    bool may_end = joint->model->first[POSI_STAGE_UNTIL] < joint->model->nrules;
+    bool may_end = posi_model_may_end(joint->model);
     for (int32_t i = 1; i < length && !may_end; i++)
         cells *= (double)joint->flat->nacts[0] * joint->flat->nqueries;
     POSI_TRY(posi_joint_foresee(joint, cells * EVENT_WORK * (length + 8), err));

@@ -31,14 +31,9 @@ static posi_kind kind_of(const sets *self, int32_t var)
     return self->layout->vars[var].kind;
 }
 
-static bool is_next(posi_kind kind)
-{
-    return kind == POSI_NEXT_VISIBLE || kind == POSI_NEXT_HIDDEN;
-}
-
 static int32_t root_of(const sets *self, int32_t var)
 {
-    var = is_next(kind_of(self, var)) ? self->layout->vars[var].link : var;
+    var = posi_kind_is_next(kind_of(self, var)) ? self->layout->vars[var].link : var;
     return posi_sets_find(self->parent, var);
 }
 
@@ -72,7 +67,7 @@ static bool is_drawn_in(posi_stage stage, posi_kind kind)
         return kind == POSI_VISIBLE || kind == POSI_HIDDEN;
     if (stage == POSI_STAGE_SIGHT)
         return kind == POSI_EMIT;
-    return is_next(kind) || kind == POSI_NOISE || kind == POSI_FEEDBACK;
+    return posi_kind_is_next(kind) || kind == POSI_NOISE || kind == POSI_FEEDBACK;
 }
 
 /* POMDPX lets an observation read the state after the step, and a hidden variable read the new
@@ -90,7 +85,7 @@ static void follow_read(sets *self, const posi_rule *rule, int32_t read)
             keep(self, own);
         return;
     }
-    bool observation = !self->kept[root_of(self, own)] && is_next(kind);
+    bool observation = !self->kept[root_of(self, own)] && posi_kind_is_next(kind);
     bool sees = self->hidden[root_of(self, own)] && !self->hidden[root_of(self, read)] &&
                 (kind == POSI_VISIBLE || kind == POSI_NEXT_VISIBLE);
     if (!observation && !sees)
@@ -262,7 +257,7 @@ static posi_status add_states(const sets *self, posi_error *err)
     POSI_TRY(add_sets(self, POSI_VISIBLE, true, POSI_ROLE_BLOCK, err));
     POSI_TRY(add_sets(self, POSI_HIDDEN, true, POSI_ROLE_BLOCK, err));
     POSI_TRY(add_sets(self, POSI_FEEDBACK, true, POSI_ROLE_BLOCK, err));
-    if (model->first[POSI_STAGE_UNTIL] < model->nrules)
+    if (posi_model_may_end(model))
         POSI_TRY(add_sets(self, POSI_ENDED, true, POSI_ROLE_BLOCK, err));
     return classic->nvars > classic->first_state
                ? POSI_OK

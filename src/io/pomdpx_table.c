@@ -173,7 +173,7 @@ static posi_status read_persistent(filler *fill, const xmlNode *node, int32_t co
 {
     const posi_pomdpx *self = fill->file;
     const posi_var *var = column_var(fill, column);
-    if (var->kind != POSI_NEXT_HIDDEN && var->kind != POSI_NEXT_VISIBLE)
+    if (!posi_kind_is_next(var->kind))
         return POSI_XML_REFUSE(node, "only a state variable's vnameCurr can be persistent");
     int32_t before;
     POSI_TRY(find_column(fill, node, var->link, &before, err));

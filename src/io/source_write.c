@@ -22,20 +22,15 @@ static const posi_var *var_of(const writer *self, int32_t var)
     return &self->model->layout->vars[var];
 }
 
-static bool is_next(const posi_var *var)
-{
-    return var->kind == POSI_NEXT_VISIBLE || var->kind == POSI_NEXT_HIDDEN;
-}
-
 void posi_source_var(const writer *self, int32_t var)
 {
     const posi_var *at = var_of(self, var);
     if (at->kind == POSI_STEP) {
         posi_buffer_text(self->out, "step");
-    } else if (at->kind == POSI_QUERIED || is_next(at)) {
-        posi_buffer_text(self->out, is_next(at) ? "" : "queried(");
+    } else if (at->kind == POSI_QUERIED || posi_kind_is_next(at->kind)) {
+        posi_buffer_text(self->out, posi_kind_is_next(at->kind) ? "" : "queried(");
         posi_source_var(self, at->link);
-        posi_buffer_text(self->out, is_next(at) ? "'" : ")");
+        posi_buffer_text(self->out, posi_kind_is_next(at->kind) ? "'" : ")");
     } else {
         posi_buffer_text(self->out, posi_names_get(&self->names, self->stem[var]));
         if (self->member[var])
@@ -131,7 +126,7 @@ static int32_t list_declared(const writer *self, int32_t *order)
             order[count++] = var;
     for (int32_t r = model->first[POSI_STAGE_SIGHT]; r < model->nrules; r++)
         for (int32_t i = 0; i < model->rules[r].ntargets; i++)
-            if (!is_next(var_of(self, model->rules[r].targets[i])))
+            if (!posi_kind_is_next(var_of(self, model->rules[r].targets[i])->kind))
                 order[count++] = model->rules[r].targets[i];
     return count;
 }
@@ -254,7 +249,7 @@ static void write_query(const writer *self)
 static bool declares(const writer *self, const posi_rule *rule)
 {
     return rule->stage != POSI_STAGE_START && rule->ntargets &&
-           !is_next(var_of(self, rule->targets[0]));
+           !posi_kind_is_next(var_of(self, rule->targets[0])->kind);
 }
 
 static void write_head(const writer *self, const posi_rule *rule, int32_t part)

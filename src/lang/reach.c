@@ -298,7 +298,7 @@ static posi_status report(posi_builder *builder, const posi_stated *rule, posi_e
 static bool is_transition(const posi_stated *rule)
 {
     posi_kind kind = rule->ntargets > 0 ? posi_draft_kind(rule->targets[0]) : POSI_KINDS;
-    return kind == POSI_NEXT_HIDDEN || kind == POSI_NEXT_VISIBLE;
+    return posi_kind_is_next(kind);
 }
 
 static bool counts_at_last_step(const posi_builder *builder, const posi_stated *rule)

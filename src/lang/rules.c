@@ -18,7 +18,7 @@ static posi_status fail_read(posi_builder *builder, const posi_stated *rule, int
         return posi_error_note(err, "for what is seen after acting, write 'feedback' for 'emit'");
     }
     posi_fail_at(err, rule->span, POSI_EINPUT, "this reads %s before it is drawn", name);
-    return posi_error_note(err, kind == POSI_NEXT_HIDDEN || kind == POSI_NEXT_VISIBLE
+    return posi_error_note(err, posi_kind_is_next(kind)
                                     ? "move its 'next' above this rule, or drop the ' to read the "
                                       "current value"
                                     : "a rule cannot read its own result; to remember one from "
@@ -122,8 +122,7 @@ static posi_status eval_rule(posi_frame *frame, const posi_stated *rule, const p
         return posi_formula_open(builder, value, out, frame->err);
     posi_kind kind = rule->ntargets > 0 ? posi_draft_kind(rule->targets[0]) : POSI_KINDS;
     /* With one step, a table that is indexed by `step` may rightly be empty. */
-    if (builder->horizon == 1 && builder->reads_step &&
-        (kind == POSI_NEXT_HIDDEN || kind == POSI_NEXT_VISIBLE))
+    if (builder->horizon == 1 && builder->reads_step && posi_kind_is_next(kind))
         return posi_formula_catch(builder, status, out, frame->err);
     posi_lower_blame(builder, rule, frame->err);
     return status;

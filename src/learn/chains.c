@@ -118,7 +118,7 @@ void posi_chains_forget(posi_chains *chains)
 static bool is_carried(const cutter *c, int32_t var)
 {
     const posi_var *info = &c->chains->model->layout->vars[var];
-    if (info->kind == POSI_NEXT_HIDDEN || info->kind == POSI_NEXT_VISIBLE)
+    if (posi_kind_is_next(info->kind))
         return c->parts.is_open[info->link];
     return c->parts.is_open[var] && (info->kind == POSI_HIDDEN || info->kind == POSI_VISIBLE);
 }
@@ -332,8 +332,7 @@ static posi_status cut_unexplained_end(cutter *c, posi_error *err)
     const posi_model *model = c->chains->model;
     int32_t ended = model->layout->first[POSI_ENDED];
     c->step = c->parts.episode.length - 1;
-    if (model->first[POSI_STAGE_UNTIL] < model->nrules ||
-        posi_pieces_seen(&c->parts, c->step, ended) != 1)
+    if (posi_model_may_end(model) || posi_pieces_seen(&c->parts, c->step, ended) != 1)
         return POSI_OK;
     POSI_TRY(set_block(c, 0, c->parts.carried, err));
     open_link(c, POSI_STAGE_UNTIL, POSI_STAGE_UNTIL);

@@ -168,7 +168,7 @@ posi_status posi_follow_value(const posi_policy *policy, const posi_model *model
     const posi_follow *follow = policy->data;
     const double sure = 1;
     *found = model->structure.independent.holds && model->structure.picked_reward.holds &&
-             model->first[POSI_STAGE_UNTIL] == model->first[POSI_STAGES];
+             !posi_model_may_end(model);
     if (!*found)
         return POSI_OK;
     posi_auto int32_t *frame = NULL;

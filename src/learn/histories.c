@@ -172,11 +172,8 @@ static bool moves_last(const posi_model *model)
 {
     const posi_layout *layout = model->layout;
     for (int32_t r = model->first[POSI_STAGE_REWARD]; r < model->nrules; r++)
-        for (int32_t i = 0; i < model->rules[r].nreads; i++) {
-            int32_t rule = model->rule_of[model->rules[r].reads[i]];
-            if (rule >= 0 && model->rules[rule].stage == POSI_STAGE_MOVE)
-                return true;
-        }
+        if (posi_rule_reads_move(model, &model->rules[r]))
+            return true;
     return posi_layout_count(layout, POSI_FEEDBACK) > 0;
 }
 

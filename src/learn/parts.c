@@ -115,7 +115,7 @@ static void mark_open(posi_pieces *parts)
     parts->fused = false;
     for (int32_t var = 0; var < layout->nvars; var++) {
         const posi_var *info = &layout->vars[var];
-        if (info->kind == POSI_NEXT_HIDDEN || info->kind == POSI_NEXT_VISIBLE)
+        if (posi_kind_is_next(info->kind))
             is_open[var] = is_open[info->link] || model->is_read[var];
         else if (!is_sub_state(info))
             is_open[var] &= model->is_read[var];

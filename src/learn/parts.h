@@ -45,7 +45,7 @@ static inline int32_t posi_pieces_seen(const posi_pieces *parts, int32_t step, i
 {
     const posi_layout *layout = parts->model->layout;
     const posi_var *info = &layout->vars[var];
-    if (info->kind == POSI_NEXT_HIDDEN || info->kind == POSI_NEXT_VISIBLE) {
+    if (posi_kind_is_next(info->kind)) {
         if (++step == parts->episode.length)
             return POSI_UNSEEN;
         var = info->link;

@@ -27,6 +27,12 @@ typedef enum {
     POSI_KINDS
 } posi_kind;
 
+/* Whether variables of this kind are an x'. */
+static inline bool posi_kind_is_next(posi_kind kind)
+{
+    return kind == POSI_NEXT_VISIBLE || kind == POSI_NEXT_HIDDEN;
+}
+
 typedef struct {
     posi_kind kind;
     int32_t size;     /* of the set; for the step, the horizon */

@@ -97,8 +97,23 @@ posi_status posi_model_with(const posi_model *model, int32_t horizon, double dis
 int32_t posi_model_phase(const posi_model *model, int32_t step);
 /* Whether a rule reads an outcome of the move: noise, an x' or feedback. */
 bool posi_rule_reads_move(const posi_model *model, const posi_rule *rule);
+/* Whether an `until` can end an episode before the horizon. */
+static inline bool posi_model_may_end(const posi_model *model)
+{
+    return model->first[POSI_STAGE_UNTIL] < model->nrules;
+}
 /* A SHA-256, in hex, of the variables and rules; the model's name and places do not count.
  * The caller frees it with g_free. */
 posi_status posi_model_digest(const posi_model *model, char **out, posi_error *err);
+
+/* Where run i of a test ends: the first value past it. */
+static inline int32_t posi_run_end(const posi_layout *layout, const posi_node *node, int32_t i)
+{
+    return i + 1 < node->count ? node->starts[i + 1] : layout->vars[node->var].size;
+}
+
+/* If a node that tests the pick has one child for all picks but `position`, that child; or NULL. */
+const posi_node *posi_pick_otherwise(const posi_layout *layout, const posi_node *node,
+                                     int32_t position);
 
 #endif

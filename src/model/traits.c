@@ -9,23 +9,30 @@ static void deny(posi_trait *trait, int32_t rule, int32_t var)
         *trait = (posi_trait){.holds = false, .rule = rule, .var = var};
 }
 
+const posi_node *posi_pick_otherwise(const posi_layout *layout, const posi_node *node,
+                                     int32_t position)
+{
+    const posi_node *other = NULL;
+    for (int32_t i = 0; i < node->count; i++) {
+        if (node->starts[i] == position && posi_run_end(layout, node, i) == position + 1)
+            continue;
+        if (other && other != node->children[i])
+            return NULL;
+        other = node->children[i];
+    }
+    return other;
+}
+
 /* Whether a diagram's tests of the pick ask only if it is `position`. */
 static bool asks_only_if_picked(const posi_layout *layout, const posi_node *node, int32_t position)
 {
     if (node->var == POSI_LEAF || node->var >= layout->first[POSI_QUERIED])
         return true;
-    bool tests_step = layout->vars[node->var].kind == POSI_STEP;
-    const posi_node *otherwise = NULL;
-    for (int32_t i = 0; i < node->count; i++) {
-        if (tests_step && !asks_only_if_picked(layout, node->children[i], position))
+    if (layout->vars[node->var].kind == POSI_PICK)
+        return posi_pick_otherwise(layout, node, position) != NULL;
+    for (int32_t i = 0; i < node->count; i++)
+        if (!asks_only_if_picked(layout, node->children[i], position))
             return false;
-        if (tests_step ||
-            (node->starts[i] == position && posi_run_end(layout, node, i) == position + 1))
-            continue;
-        if (otherwise && otherwise != node->children[i])
-            return false;
-        otherwise = node->children[i];
-    }
     return true;
 }
 
@@ -55,7 +62,7 @@ static void judge_dynamics(posi_model *model, int32_t r)
     const posi_rule *rule = &model->rules[r];
     posi_structure *s = &model->structure;
     const posi_var *target = &layout->vars[rule->targets[0]];
-    bool next = target->kind == POSI_NEXT_HIDDEN || target->kind == POSI_NEXT_VISIBLE;
+    bool next = posi_kind_is_next(target->kind);
     if (!next && rule->stage != POSI_STAGE_START)
         return;
     int32_t own = next ? target->link : NOTHING;

@@ -38,7 +38,7 @@ static posi_status refuse(const extractor *x, const posi_rule *rule, int32_t var
 static int32_t arm_of(const posi_layout *layout, int32_t var)
 {
     posi_kind kind = layout->vars[var].kind;
-    if (kind == POSI_QUERIED || kind == POSI_NEXT_VISIBLE || kind == POSI_NEXT_HIDDEN)
+    if (kind == POSI_QUERIED || posi_kind_is_next(kind))
         var = layout->vars[var].link;
     if (layout->vars[var].kind == POSI_VISIBLE)
         return var - layout->first[POSI_VISIBLE];

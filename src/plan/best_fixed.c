@@ -29,8 +29,7 @@ typedef struct {
 bool posi_best_fixed_applies(const posi_model *model)
 {
     return model->structure.independent.holds && model->structure.picked_reward.holds &&
-           model->layout->query_max > 0 && !model->layout->probe &&
-           model->first[POSI_STAGE_UNTIL] == model->nrules;
+           model->layout->query_max > 0 && !model->layout->probe && !posi_model_may_end(model);
 }
 
 static posi_status refuse(const posi_model *model, posi_error *err)

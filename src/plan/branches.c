@@ -510,10 +510,7 @@ static void describe_rules(const posi_model *model, posi_beliefs *b)
             else
                 b->seen[b->first_seen[i + 1]++] = rule->targets[j];
         }
-        for (int32_t j = 0; j < rule->nreads && rule->stage == POSI_STAGE_REWARD; j++) {
-            int32_t source = model->rule_of[rule->reads[j]];
-            b->late[i] |= source >= 0 && model->rules[source].stage == POSI_STAGE_MOVE;
-        }
+        b->late[i] = rule->stage == POSI_STAGE_REWARD && posi_rule_reads_move(model, rule);
         b->any_late |= b->late[i];
     }
 }

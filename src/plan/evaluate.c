@@ -199,7 +199,7 @@ static posi_status carry_forward(evaluation *e, double *value, posi_error *err)
     const posi_structure *structure = &t->model->structure;
     double largest = fmax(fabs(structure->reward_low), fabs(structure->reward_high));
     double gross = 1e-6 * largest, weight = 1;
-    bool may_end = t->model->first[POSI_STAGE_UNTIL] < t->model->nrules;
+    bool may_end = posi_model_may_end(t->model);
     int32_t nsteps = posi_evaluate_steps(layout, TAIL_SHARE);
     *value = 0;
     POSI_TRY(posi_branches_start(t, err));
@@ -323,8 +323,7 @@ posi_status posi_evaluate_exact(const posi_model *model, posi_player *player, do
         return POSI_OK;
     g_auto(posi_error) failure = {0};
     posi_status status = POSI_ELIMIT;
-    if (strcmp(policy->type->name, "random") == 0 &&
-        model->first[POSI_STAGE_UNTIL] == model->nrules)
+    if (strcmp(policy->type->name, "random") == 0 && !posi_model_may_end(model))
         status = random_value(model, work, value, &failure);
     if (status != POSI_OK && status != POSI_EINTERRUPT)
         status = list_cases(model, player, work, value, &failure);

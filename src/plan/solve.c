@@ -102,15 +102,11 @@ static posi_status excuse(solver *s, posi_status status, posi_error *err)
     return POSI_OK;
 }
 
-static bool may_end(const posi_model *model)
-{
-    return model->first[POSI_STAGE_UNTIL] < model->nrules;
-}
-
 static posi_status bound_trivially(solver *s, posi_error *err)
 {
     const posi_structure *structure = &s->model->structure;
-    double most = posi_evaluate_weight(s->model->layout, 0), least = may_end(s->model) ? 1 : most;
+    double most = posi_evaluate_weight(s->model->layout, 0),
+           least = posi_model_may_end(s->model) ? 1 : most;
     g_autoptr(posi_policy) uniform = NULL;
     POSI_TRY(posi_policy_random(&uniform, err));
     s->best.upper = fmax(least * structure->reward_high, most * structure->reward_high);
@@ -281,7 +277,8 @@ static bool has_several_groups(const posi_model *model)
 /* Leaves `arms` NULL unless the model is a restless bandit whose episodes run to the horizon. */
 static posi_status find_arms(solver *s, posi_arms **arms, posi_error *err)
 {
-    return may_end(s->model) ? POSI_OK : excuse(s, posi_arms_new(s->model, arms, err), err);
+    return posi_model_may_end(s->model) ? POSI_OK
+                                        : excuse(s, posi_arms_new(s->model, arms, err), err);
 }
 
 static posi_status run_methods(solver *s, posi_error *err)

@@ -16,21 +16,6 @@ typedef struct {
     int32_t visits;
 } namer;
 
-const posi_node *posi_pick_otherwise(const posi_layout *layout, const posi_node *node,
-                                     int32_t position)
-{
-    const posi_node *other = NULL;
-    for (int32_t i = 0; i < node->count; i++) {
-        int32_t end = i + 1 < node->count ? node->starts[i + 1] : layout->vars[node->var].size;
-        if (node->starts[i] == position && end == position + 1)
-            continue;
-        if (other && other != node->children[i])
-            return NULL;
-        other = node->children[i];
-    }
-    return other;
-}
-
 static int32_t owner_of(const posi_layout *layout, int32_t var)
 {
     const posi_var *v = &layout->vars[var];

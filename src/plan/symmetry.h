@@ -8,8 +8,4 @@
  * The test is sufficient, not necessary. */
 posi_status posi_symmetry_twins(const posi_model *model, int32_t *twins, posi_error *err);
 
-/* If a node that tests the pick has one child for all picks but `position`, that child; or NULL. */
-const posi_node *posi_pick_otherwise(const posi_layout *layout, const posi_node *node,
-                                     int32_t position);
-
 #endif
