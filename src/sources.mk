@@ -18,6 +18,7 @@ libcore_la_SOURCES = \
 	src/base/source.h \
 	src/base/stack.c \
 	src/base/stack.h \
+	src/base/tally.h \
 	src/base/text.c \
 	src/base/text.h \
 	src/builtins/class_value.h \

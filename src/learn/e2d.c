@@ -86,9 +86,7 @@ static posi_status decide(e2d *run, posi_error *err)
         for (int32_t other = 0; other < d->count; other++)
             run->gains[i] += run->posterior[other] * distances[other];
     }
-    double gamma = run->pool.settings->gamma, risk;
-    if (isnan(gamma))
-        gamma = 10 * sqrt((double)task->episodes);
+    double gamma = posi_modelling_gamma(run->pool.settings, task), risk;
     posi_auto double *regrets = NULL;
     POSI_TRY(POSI_NEW(regrets, (size_t)d->count * d->count, err));
     for (int32_t i = 0; i < d->count * d->count; i++)

@@ -2,16 +2,15 @@
 #include "learn/explore_commit.h"
 
 #include "learn/estimate.h"
+#include "learn/likelihood.h"
 #include "plan/solve.h"
 
 #include <math.h>
-#include <string.h>
 
 typedef struct {
     const posi_task *task;
-    int64_t explore, count;
-    posi_episode *episodes; /* their rows are in the arena */
-    posi_arena arena;
+    int64_t explore;
+    posi_log log;
     posi_policy *policy;
 } committer;
 
@@ -33,7 +32,7 @@ static posi_status create(const posi_learner *learner, const posi_task *task, vo
     if (self->explore == 0)
         self->explore = (int64_t)ceil(cbrt((double)task->episodes * (double)task->episodes) - 1e-9);
     self->explore = MIN(self->explore, task->episodes);
-    POSI_TRY(POSI_NEW(self->episodes, self->explore, err));
+    POSI_TRY(POSI_GROW(self->log.episodes, self->explore, err));
     return posi_policy_random(&self->policy, err);
 }
 
@@ -48,8 +47,8 @@ static posi_status commit(committer *self, posi_error *err)
 {
     g_autoptr(posi_model) estimate = NULL;
     g_auto(posi_solution) best = {0};
-    POSI_TRY(posi_estimate_model(self->task->shape, self->count, self->episodes, self->task->rng,
-                                 &estimate, err));
+    POSI_TRY(posi_estimate_model(self->task->shape, self->log.count, self->log.episodes,
+                                 self->task->rng, &estimate, err));
     POSI_TRY(posi_solve(estimate, &(posi_solve_options){0}, &best, err));
     posi_policy_unref(self->policy);
     self->policy = posi_policy_ref(best.policy);
@@ -59,18 +58,10 @@ static posi_status commit(committer *self, posi_error *err)
 static posi_status update(void *state, const posi_episode *episode, posi_error *err)
 {
     committer *self = state;
-    if (self->count == self->explore)
+    if (self->log.count == self->explore)
         return POSI_OK;
-    posi_episode *copy = &self->episodes[self->count++];
-    size_t steps = (size_t)episode->length;
-    *copy = *episode;
-    copy->cells = posi_arena_copy(&self->arena, episode->cells,
-                                  steps * episode->width * sizeof *episode->cells, err);
-    copy->rewards =
-        posi_arena_copy(&self->arena, episode->rewards, steps * sizeof *episode->rewards, err);
-    if (!copy->cells || !copy->rewards)
-        return POSI_ELIMIT;
-    return self->count == self->explore ? commit(self, err) : POSI_OK;
+    POSI_TRY(posi_log_add(&self->log, episode, err));
+    return self->log.count == self->explore ? commit(self, err) : POSI_OK;
 }
 
 static posi_status recommend(void *state, posi_advice *advice, posi_error *err)
@@ -87,8 +78,7 @@ static void destroy(void *state)
 {
     committer *self = state;
     g_clear_pointer(&self->policy, posi_policy_unref);
-    posi_arena_clear(&self->arena);
-    posi_free(self->episodes);
+    posi_log_clear(&self->log);
     posi_free(self);
 }
 

@@ -73,6 +73,11 @@ static double paper_beta(const posi_layout *layout, double episodes)
            log(episodes / DELTA);
 }
 
+double posi_modelling_gamma(const posi_modelling *settings, const posi_task *task)
+{
+    return isnan(settings->gamma) ? 10 * sqrt((double)task->episodes) : settings->gamma;
+}
+
 double posi_modelling_beta(const posi_modelling *settings, const posi_task *task,
                            int32_t parameters)
 {

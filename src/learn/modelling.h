@@ -37,6 +37,8 @@ posi_status posi_modelling_digest(const posi_learner *learner, GChecksum *sum, p
 /* The width of the confidence set, for a continuous class with this many free parameters. */
 double posi_modelling_beta(const posi_modelling *settings, const posi_task *task,
                            int32_t parameters);
+/* The `gamma` of MOPS and E2D, or its default. */
+double posi_modelling_gamma(const posi_modelling *settings, const posi_task *task);
 /* What values are divided by to bring a step's reward into [0, 1]. */
 double posi_modelling_unit(const posi_shape *shape);
 

@@ -11,9 +11,7 @@ static posi_status plan(void *state, int64_t k, posi_offer *offer, posi_error *e
     posi_modeller *modeller = state;
     posi_pool *pool = &modeller->pool;
     const posi_task *task = pool->task;
-    double gamma = pool->settings->gamma;
-    if (isnan(gamma))
-        gamma = 10 * sqrt((double)task->episodes);
+    double gamma = posi_modelling_gamma(pool->settings, task);
     double rate = (double)k / gamma / posi_modelling_unit(task->shape);
 
     POSI_TRY(posi_pool_weigh(pool, DRAWS, err));

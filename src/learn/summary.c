@@ -5,19 +5,6 @@
 #include <gsl/gsl_fit.h>
 #include <math.h>
 
-/* Welford's update. */
-static void tally_add(posi_tally *tally, double value)
-{
-    double step = value - tally->mean;
-    tally->mean += step / ++tally->count;
-    tally->squares += step * (value - tally->mean);
-}
-
-double posi_tally_error(const posi_tally *tally)
-{
-    return tally->count > 1 ? sqrt(tally->squares / (tally->count - 1) / tally->count) : NAN;
-}
-
 double posi_interval_factor(int64_t runs)
 {
     return runs > 1 ? gsl_cdf_tdist_Pinv(0.975, (double)runs - 1) : NAN;
@@ -26,12 +13,12 @@ double posi_interval_factor(int64_t runs)
 void posi_summary_add(posi_summary *summary, const posi_outcome *outcome)
 {
     for (int32_t point = 0; point < summary->points.count; point++) {
-        tally_add(&summary->regret[point], outcome->regret[point]);
-        tally_add(&summary->regret_fixed[point], outcome->regret_fixed[point]);
+        posi_tally_add(&summary->regret[point], outcome->regret[point]);
+        posi_tally_add(&summary->regret_fixed[point], outcome->regret_fixed[point]);
     }
     summary->gap_exact = outcome->gap_exact && (summary->gap_exact || summary->gap.count == 0);
-    tally_add(&summary->gap, outcome->gap);
-    tally_add(&summary->realised, (double)outcome->realised);
+    posi_tally_add(&summary->gap, outcome->gap);
+    posi_tally_add(&summary->realised, (double)outcome->realised);
     summary->nextras = outcome->nextras;
     for (int32_t i = 0; i < outcome->nextras; i++) {
         posi_extra *extra = &summary->extras[i];

@@ -1,15 +1,9 @@
 /* summary.h - What the runs of one learner on one model add up to. */
 #ifndef POSI_SUMMARY_H
 #define POSI_SUMMARY_H
+#include "base/tally.h"
 #include "learn/run.h"
 
-/* A running mean. Start with zeros. */
-typedef struct {
-    double count, mean, squares;
-} posi_tally;
-
-/* The standard error of the mean; NaN after a single value. */
-double posi_tally_error(const posi_tally *tally);
 /* How many standard errors a 95% interval reaches to each side, by Student's t; NaN for one run. */
 double posi_interval_factor(int64_t runs);
 

@@ -286,12 +286,6 @@ static void destroy(void *data)
 static const posi_policy_type myopic_type = GREEDY_TYPE("myopic");
 static const posi_policy_type whittle_type = GREEDY_TYPE("whittle");
 
-posi_status posi_policy_save_nothing(G_GNUC_UNUSED const posi_policy *policy,
-                                     G_GNUC_UNUSED json_t *object, G_GNUC_UNUSED posi_error *err)
-{
-    return POSI_OK;
-}
-
 static posi_status make_policy(const posi_policy_type *type, const posi_model *model,
                                posi_policy **out, posi_error *err)
 {

@@ -25,7 +25,4 @@ bool posi_best_fixed_applies(const posi_model *model);
 /* That policy's exact value. */
 posi_status posi_best_fixed_value(const posi_model *model, double *value, posi_error *err);
 
-/* The `save` of these three: the model and the type's name are enough to make them again. */
-posi_status posi_policy_save_nothing(const posi_policy *policy, json_t *object, posi_error *err);
-
 #endif

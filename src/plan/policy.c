@@ -77,15 +77,17 @@ static posi_status random_act(posi_player *player, void *memory G_GNUC_UNUSED, i
     return POSI_OK;
 }
 
-static posi_status random_save(const posi_policy *policy G_GNUC_UNUSED,
-                               json_t *object G_GNUC_UNUSED, posi_error *err G_GNUC_UNUSED)
+posi_status posi_policy_save_nothing(G_GNUC_UNUSED const posi_policy *policy,
+                                     G_GNUC_UNUSED json_t *object, G_GNUC_UNUSED posi_error *err)
 {
-    return POSI_OK; /* its kind says it all */
+    return POSI_OK;
 }
 
 posi_status posi_policy_random(posi_policy **out, posi_error *err)
 {
-    static const posi_policy_type type = {
-        .name = "random", .query = random_query, .act = random_act, .save = random_save};
+    static const posi_policy_type type = {.name = "random",
+                                          .query = random_query,
+                                          .act = random_act,
+                                          .save = posi_policy_save_nothing};
     return posi_policy_new(&type, NULL, NULL, out, err);
 }

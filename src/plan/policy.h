@@ -74,4 +74,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_player, posi_player_close)
 /* Draws the query, then the pick and the actions, uniformly. */
 posi_status posi_policy_random(posi_policy **out, posi_error *err);
 
+/* The `save` of a policy that its type's name and its model are enough to make again. */
+posi_status posi_policy_save_nothing(const posi_policy *policy, json_t *object, posi_error *err);
+
 #endif

@@ -1,5 +1,6 @@
 /* sampling.c - The value of a policy by simulation. */
 #include "base/process.h"
+#include "base/tally.h"
 #include "plan/evaluate.h"
 #include "plan/simulate.h"
 
@@ -39,7 +40,7 @@ void posi_worth_merge(posi_worth *into, posi_worth more)
     into->episodes += more.episodes;
 }
 
-/* The mean and its standard error over `count` samples, by Welford's recurrence. */
+/* The mean and its standard error over `count` samples. */
 static posi_status sample(const posi_model *model, posi_player *player, const posi_episode *traces,
                           int64_t count, int64_t rounds, gsl_rng *rng, posi_worth *out,
                           posi_error *err)
@@ -47,7 +48,7 @@ static posi_status sample(const posi_model *model, posi_player *player, const po
     g_autoptr(posi_simulator) simulator = NULL;
     POSI_TRY(posi_simulator_new(model, &simulator, err));
     int32_t steps = posi_evaluate_steps(model->layout, POSI_SIMULATED_SHARE);
-    double mean = 0, squares = 0;
+    posi_tally tally = {0};
     for (int64_t i = 0; i < count; i++) {
         double total = 0;
         simulator->trace = traces ? &traces[i] : NULL;
@@ -57,12 +58,10 @@ static posi_status sample(const posi_model *model, posi_player *player, const po
                                          traces ? MIN(steps, traces[i].length) : steps, rng, err));
             total += simulator->total / (double)rounds;
         }
-        double change = total - mean;
-        mean += change / (double)(i + 1);
-        squares += change * (total - mean);
+        posi_tally_add(&tally, total);
     }
-    double error = count > 1 ? sqrt(squares / (double)(count - 1) / (double)count) : NAN;
-    *out = (posi_worth){.value = mean, .error = error, .episodes = count * rounds};
+    *out = (posi_worth){
+        .value = tally.mean, .error = posi_tally_error(&tally), .episodes = count * rounds};
     return POSI_OK;
 }
 
