@@ -36,6 +36,11 @@ typedef struct {
 
 /* Zeroed and aligned to 8 bytes; or NULL, with POSI_ELIMIT in `err`. */
 void *posi_arena_alloc(posi_arena *arena, size_t count, size_t size, posi_error *err);
+/* Like POSI_NEW, but in an arena. */
+#define POSI_ARENA_NEW(arena, pointer, count, err)                                                 \
+    (((pointer) = posi_arena_alloc((arena), MAX(count, 1), sizeof *(pointer), (err)))              \
+         ? POSI_OK                                                                                 \
+         : POSI_ELIMIT)
 void *posi_arena_copy(posi_arena *arena, const void *bytes, size_t size, posi_error *err);
 /* A copy of `length` bytes with a NUL after them. */
 char *posi_arena_text(posi_arena *arena, const char *text, size_t length, posi_error *err);

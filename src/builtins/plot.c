@@ -71,13 +71,13 @@ static posi_status plot_curves(posi_call *call, posi_value results, bool fixed, 
     g_auto(GStrv) labels = posi_results_labels(results);
     figure->nseries = (int32_t)posi_results_count(results);
     figure->x.label = "episode";
-    POSI_TRY(POSI_PLOT_NEW(figure->series, figure->nseries));
+    POSI_TRY(POSI_ARENA_NEW(&call->arena, figure->series, figure->nseries, err));
     for (int32_t s = 0; s < figure->nseries; s++) {
         posi_value curve = posi_record_get(posi_results_at(results, s), "curve");
         posi_series *series = &figure->series[s];
         series->count = posi_list_count(curve);
         POSI_TRY(posi_plot_text(call, &series->label, err, "%s", labels[s]));
-        POSI_TRY(POSI_PLOT_NEW(series->points, series->count));
+        POSI_TRY(POSI_ARENA_NEW(&call->arena, series->points, series->count, err));
         for (int64_t i = 0; i < series->count; i++) {
             posi_value at = posi_list_at(curve, i);
             series->points[i] = (posi_point){number_in(at, "episode"),

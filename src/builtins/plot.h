@@ -15,10 +15,6 @@ posi_status posi_plot_table(posi_call *call, posi_value table, posi_plot_columns
 /* The same for a list of numbers, or a matrix. */
 posi_status posi_plot_numbers(posi_call *call, posi_figure *figure, posi_error *err);
 
-/* Point `pointer` at `count` zeroed items in the call's arena. Evaluates to a status. */
-#define POSI_PLOT_NEW(pointer, count)                                                              \
-    (((pointer) = posi_arena_alloc(&call->arena, (count), sizeof *(pointer), err)) ? POSI_OK       \
-                                                                                   : POSI_ELIMIT)
 /* Set `out` to a formatted text in the call's arena. */
 posi_status posi_plot_text(posi_call *call, const char **out, posi_error *err, const char *format,
                            ...) G_GNUC_PRINTF(4, 5);

@@ -142,7 +142,7 @@ static posi_status sort_rows(const plotter *self, const char *name, ranked **out
 {
     posi_call *call = self->call;
     bool numeric = is_numeric(self, name);
-    POSI_TRY(POSI_PLOT_NEW(*out, self->nrows));
+    POSI_TRY(POSI_ARENA_NEW(&call->arena, *out, self->nrows, err));
     for (int64_t row = 0; row < self->nrows; row++) {
         posi_value value = cell(self, row, name);
         (*out)[row] = (ranked){!numeric                                         ? 0
@@ -163,8 +163,8 @@ static posi_status name_axis(const plotter *self, const char *name, posi_axis *a
     g_autoptr(GString) text = g_string_new(NULL);
     ranked *order;
     POSI_TRY(sort_rows(self, name, &order, err));
-    POSI_TRY(POSI_PLOT_NEW(*positions, self->nrows));
-    POSI_TRY(POSI_PLOT_NEW(axis->names, self->nrows));
+    POSI_TRY(POSI_ARENA_NEW(&call->arena, *positions, self->nrows, err));
+    POSI_TRY(POSI_ARENA_NEW(&call->arena, axis->names, self->nrows, err));
     for (int64_t i = 0; i < self->nrows; i++) {
         bool added;
         POSI_TRY(show_cell(self, order[i].row, name, g_string_truncate(text, 0), err));
@@ -192,8 +192,8 @@ static posi_status fill_cells(const plotter *self, const char *x, const char *y,
     if (count > POSI_PLOT_MOST_POINTS)
         return posi_fail(err, POSI_ELIMIT, "the heat map would have %zu cells; the limit is %d",
                          count, POSI_PLOT_MOST_POINTS);
-    POSI_TRY(POSI_PLOT_NEW(figure->cells, count));
-    POSI_TRY(POSI_PLOT_NEW(filled, count));
+    POSI_TRY(POSI_ARENA_NEW(&call->arena, figure->cells, count, err));
+    POSI_TRY(POSI_ARENA_NEW(&call->arena, filled, count, err));
     for (size_t i = 0; i < count; i++)
         figure->cells[i] = NAN;
     for (int64_t row = 0; row < self->nrows; row++) {
@@ -232,7 +232,7 @@ static posi_status make_series(const plotter *self, posi_plot_columns columns, i
     g_auto(posi_index) labels = {0};
     g_autoptr(GString) text = g_string_new(NULL);
     int64_t sizes[POSI_PLOT_MOST_SERIES] = {0};
-    POSI_TRY(POSI_PLOT_NEW(*groups, self->nrows));
+    POSI_TRY(POSI_ARENA_NEW(&call->arena, *groups, self->nrows, err));
     for (int64_t row = 0; row < self->nrows; row++) {
         POSI_TRY(label_group(self, row, columns.by, g_string_truncate(text, 0), err));
         POSI_TRY(posi_index_add(&labels, text->str, text->len + 1, &(*groups)[row], NULL, err));
@@ -243,13 +243,13 @@ static posi_status make_series(const plotter *self, posi_plot_columns columns, i
         sizes[(*groups)[row]]++;
     }
     figure->nseries = labels.count * ys;
-    POSI_TRY(POSI_PLOT_NEW(figure->series, figure->nseries));
+    POSI_TRY(POSI_ARENA_NEW(&call->arena, figure->series, figure->nseries, err));
     for (int32_t s = 0; s < figure->nseries; s++) {
         const char *group = posi_index_key(&labels, s / ys),
                    *y = ys > 1 ? name_at(columns.y, s % ys) : "";
         POSI_TRY(posi_plot_text(call, &figure->series[s].label, err, "%s%s%s", group,
                                 *group && *y ? ": " : "", y));
-        POSI_TRY(POSI_PLOT_NEW(figure->series[s].points, sizes[s / ys]));
+        POSI_TRY(POSI_ARENA_NEW(&call->arena, figure->series[s].points, sizes[s / ys], err));
     }
     return POSI_OK;
 }
@@ -367,7 +367,7 @@ static posi_status number_axis(posi_call *call, const char *label, int64_t count
                                posi_error *err)
 {
     axis->label = label;
-    POSI_TRY(POSI_PLOT_NEW(axis->names, count));
+    POSI_TRY(POSI_ARENA_NEW(&call->arena, axis->names, count, err));
     for (; axis->nnames < count; axis->nnames++)
         POSI_TRY(posi_plot_text(call, &axis->names[axis->nnames], err, "%d", axis->nnames + 1));
     return POSI_OK;
@@ -388,8 +388,8 @@ posi_status posi_plot_numbers(posi_call *call, posi_figure *figure, posi_error *
         return number_axis(call, "row", rows, &figure->y, err);
     }
     POSI_TRY(posi_arg_numbers(call, "data", &numbers, &rows, err));
-    POSI_TRY(POSI_PLOT_NEW(figure->series, 1));
-    POSI_TRY(POSI_PLOT_NEW(figure->series->points, rows));
+    POSI_TRY(POSI_ARENA_NEW(&call->arena, figure->series, 1, err));
+    POSI_TRY(POSI_ARENA_NEW(&call->arena, figure->series->points, rows, err));
     figure->nseries = 1;
     figure->series->count = rows;
     for (int64_t i = 0; i < rows; i++)

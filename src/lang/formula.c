@@ -172,20 +172,37 @@ posi_status posi_formula_read(posi_builder *builder, posi_value value, posi_valu
     return posi_formula_map_read(builder, count, items, refill, &value, (posi_span){0}, out, err);
 }
 
+typedef posi_status preparer(posi_builder *builder, posi_value value, posi_value *out,
+                             posi_error *err);
+
+static posi_status map_after(preparer *prepare, posi_builder *builder, int32_t count,
+                             const posi_value *values, posi_mapper *map, void *context,
+                             posi_span span, posi_value *out, posi_error *err)
+{
+    posi_auto posi_value *ready = NULL;
+    POSI_TRY(POSI_NEW(ready, (size_t)count, err));
+    posi_status status = POSI_OK;
+    for (int32_t i = 0; i < count && status == POSI_OK; i++)
+        status = prepare(builder, values[i], &ready[i], err);
+    if (status == POSI_OK)
+        status = posi_formula_map(builder, count, ready, map, context, span, out, err);
+    for (int32_t i = 0; i < count; i++)
+        posi_value_unref(ready[i]);
+    return status;
+}
+
+posi_status posi_formula_map_open(posi_builder *builder, int32_t count, const posi_value *values,
+                                  posi_mapper *map, void *context, posi_span span, posi_value *out,
+                                  posi_error *err)
+{
+    return map_after(posi_formula_open, builder, count, values, map, context, span, out, err);
+}
+
 posi_status posi_formula_map_read(posi_builder *builder, int32_t count, const posi_value *values,
                                   posi_mapper *map, void *context, posi_span span, posi_value *out,
                                   posi_error *err)
 {
-    posi_auto posi_value *read = NULL;
-    POSI_TRY(POSI_NEW(read, (size_t)count, err));
-    posi_status status = POSI_OK;
-    for (int32_t i = 0; i < count && status == POSI_OK; i++)
-        status = posi_formula_read(builder, values[i], &read[i], err);
-    if (status == POSI_OK)
-        status = posi_formula_map(builder, count, read, map, context, span, out, err);
-    for (int32_t i = 0; i < count; i++)
-        posi_value_unref(read[i]);
-    return status;
+    return map_after(posi_formula_read, builder, count, values, map, context, span, out, err);
 }
 
 static posi_status truth_of(void *context G_GNUC_UNUSED, const posi_value *values, posi_value *out,

@@ -44,7 +44,10 @@ typedef posi_status posi_mapper(void *context, const posi_value *values, posi_va
 posi_status posi_formula_map(posi_builder *builder, int32_t count, const posi_value *values,
                              posi_mapper *map, void *context, posi_span span, posi_value *out,
                              posi_error *err);
-/* The same, after reading all of `values`. */
+/* The same, after opening or reading all of `values`. */
+posi_status posi_formula_map_open(posi_builder *builder, int32_t count, const posi_value *values,
+                                  posi_mapper *map, void *context, posi_span span, posi_value *out,
+                                  posi_error *err);
 posi_status posi_formula_map_read(posi_builder *builder, int32_t count, const posi_value *values,
                                   posi_mapper *map, void *context, posi_span span, posi_value *out,
                                   posi_error *err);

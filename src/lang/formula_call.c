@@ -69,22 +69,6 @@ static posi_status fold(void *context, const posi_value *values, posi_value *out
     return POSI_OK;
 }
 
-static posi_status call_opened(lifted *call, posi_mapper *map, posi_value *out, posi_error *err)
-{
-    int32_t count = call->arguments.count;
-    posi_auto posi_value *opened = NULL;
-    POSI_TRY(POSI_NEW(opened, (size_t)count, err));
-    posi_status status = POSI_OK;
-    for (int32_t i = 0; i < count && status == POSI_OK; i++)
-        status = posi_formula_open(call->builder, call->arguments.values[i], &opened[i], err);
-    if (status == POSI_OK)
-        status = posi_formula_map(call->builder, count, opened, map, call, call->arguments.span,
-                                  out, err);
-    for (int32_t i = 0; i < count; i++)
-        posi_value_unref(opened[i]);
-    return status;
-}
-
 posi_status posi_formula_call(posi_builder *builder, posi_value function,
                               const posi_arguments *arguments, posi_value *out, posi_error *err)
 {
@@ -103,9 +87,11 @@ posi_status posi_formula_call(posi_builder *builder, posi_value function,
         return posi_formula_map(builder, arguments->count, arguments->values, call_case, &call,
                                 arguments->span, out, err);
     if (flags & POSI_KEEPS_VARIABLES)
-        return call_opened(&call, call_case, out, err);
+        return posi_formula_map_open(builder, arguments->count, arguments->values, call_case, &call,
+                                     arguments->span, out, err);
     if (arguments->count == 1 && g_strv_contains(folds, name_of(&call)))
-        return call_opened(&call, fold, out, err);
+        return posi_formula_map_open(builder, arguments->count, arguments->values, fold, &call,
+                                     arguments->span, out, err);
     return posi_formula_map_read(builder, arguments->count, arguments->values, call_case, &call,
                                  arguments->span, out, err);
 }

@@ -184,11 +184,6 @@ static posi_status equal_lists(comparison *c, posi_value left, posi_value right,
     return POSI_OK;
 }
 
-static bool is_undrawn(posi_value value)
-{
-    return value.type == POSI_DISTRIBUTION || value.type == POSI_POSITION;
-}
-
 /* Neither is a variable or a formula, but one holds some. */
 static posi_status compare_holders(comparison *c, posi_value pair[2], posi_value *out,
                                    posi_error *err)
@@ -212,8 +207,8 @@ static posi_status compare(comparison *c, posi_value left, posi_value right, pos
                            posi_error *err)
 {
     posi_value pair[] = {left, right};
-    if ((!posi_is_symbolic(left) && !posi_is_symbolic(right)) || is_undrawn(left) ||
-        is_undrawn(right))
+    if ((!posi_is_symbolic(left) && !posi_is_symbolic(right)) || posi_is_undrawn(left) ||
+        posi_is_undrawn(right))
         return compare_plain(c, pair, out, err);
     if (c->written && c->op == POSI_OP_EQ) {
         POSI_TRY(check_sets(c->builder, left, right, err));
@@ -256,7 +251,7 @@ static posi_status contains(void *context, const posi_value *values, posi_value 
     if (count > 0 && posi_list_is_range(within) && c->item.type == POSI_VARIABLE &&
         posi_value_variable(c->item)->id == posi_draft_id(POSI_STEP, 0))
         return in_range(c, within, out, err);
-    if (within.type != POSI_LIST || is_undrawn(c->item) ||
+    if (within.type != POSI_LIST || posi_is_undrawn(c->item) ||
         (count > SHORT_LIST && !posi_is_symbolic(within)))
         return posi_formula_map_read(c->builder, 2, (posi_value[]){c->item, within}, compare_plain,
                                      c, c->span, out, err);

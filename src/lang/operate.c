@@ -160,17 +160,12 @@ static posi_status contains(posi_value item, posi_value within, posi_value *out,
     return POSI_OK;
 }
 
-static bool is_undrawn(posi_value value)
-{
-    return value.type == POSI_DISTRIBUTION || value.type == POSI_POSITION;
-}
-
 posi_status posi_operate(posi_op op, posi_value left, posi_value right, posi_value *out,
                          posi_error *err)
 {
     if (op <= POSI_OP_POW)
         return arithmetic(op, left, right, out, err);
-    if (is_undrawn(left) || is_undrawn(right))
+    if (posi_is_undrawn(left) || posi_is_undrawn(right))
         return refuse(op, left, right, err);
     if (op == POSI_OP_IN)
         return contains(left, right, out, err);

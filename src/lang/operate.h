@@ -4,6 +4,12 @@
 #define POSI_OPERATE_H
 #include "lang/object.h"
 
+/* Whether the operators refuse a value because it has yet to be drawn. */
+static inline bool posi_is_undrawn(posi_value value)
+{
+    return value.type == POSI_DISTRIBUTION || value.type == POSI_POSITION;
+}
+
 /* Any posi_op. Refuses distributions, division by zero, and a result that is not a number. */
 posi_status posi_operate(posi_op op, posi_value left, posi_value right, posi_value *out,
                          posi_error *err);

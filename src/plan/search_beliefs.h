@@ -3,12 +3,6 @@
 #define POSI_SEARCH_BELIEFS_H
 #include "base/index.h"
 
-/* Like POSI_NEW, but in an arena. */
-#define POSI_ARENA_NEW(arena, pointer, count, err)                                                 \
-    (((pointer) = posi_arena_alloc((arena), MAX(count, 1), sizeof *(pointer), (err)))              \
-         ? POSI_OK                                                                                 \
-         : POSI_ELIMIT)
-
 /* Weights p[i] on the positions at[i] of a region, ascending. It borrows both arrays. */
 typedef struct {
     int32_t count;
