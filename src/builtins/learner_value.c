@@ -28,8 +28,7 @@ posi_status posi_value_from_learner(posi_call *call, posi_learner *learner, posi
                                     posi_error *err)
 {
     const char *name = NULL;
-    if (strstr(call->builtin->parameters, "name = none"))
-        POSI_TRY(posi_arg_string(call, "name", &name, err));
+    POSI_TRY(posi_arg_string(call, "name", &name, err));
     if (name) {
         g_free(learner->name);
         learner->name = g_strdup(name);

@@ -5,7 +5,7 @@
 #include "learn/learner.h"
 
 /* The value that a builtin such as oipol() returns. Takes a new reference to `learner`.
- * If the builtin has the parameter `name = none`, and it was given, the learner is renamed. */
+ * The builtin must have the parameter `name = none`; if it was given, the learner is renamed. */
 posi_status posi_value_from_learner(posi_call *call, posi_learner *learner, posi_value *out,
                                     posi_error *err);
 /* The learner, or NULL if the value is not one. */

@@ -237,7 +237,7 @@ posi_status posi_cli_model_command(posi_interp *interp, const posi_options *opti
     POSI_TRY(prepare_model(&j, &model));
     if (options->command == POSI_COMMAND_CONVERT)
         return write_file(&j, "save", model, options->operands[1]);
-    POSI_TRY(posi_interp_define(interp, "m", model, err));
+    posi_interp_define(interp, "m", model);
     POSI_TRY(compute(&j, model, &result));
     return deliver(&j, result);
 }

@@ -64,11 +64,9 @@ uint64_t posi_interp_draws(const posi_interp *interp)
     return interp->draws;
 }
 
-posi_status posi_interp_define(posi_interp *interp, const char *name, posi_value value,
-                               posi_error *err G_GNUC_UNUSED)
+void posi_interp_define(posi_interp *interp, const char *name, posi_value value)
 {
     posi_scope_set(interp->modules->globals, g_intern_string(name), value);
-    return POSI_OK;
 }
 
 bool posi_interp_lookup(const posi_interp *interp, const char *name, posi_value *out)

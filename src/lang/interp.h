@@ -33,8 +33,7 @@ posi_status posi_interp_run_definitions(posi_interp *interp, const char *path, c
 char **posi_model_folders(void);
 
 /* Bind a global name for later runs and expressions. */
-posi_status posi_interp_define(posi_interp *interp, const char *name, posi_value value,
-                               posi_error *err);
+void posi_interp_define(posi_interp *interp, const char *name, posi_value value);
 /* Set `out` to the borrowed value of a global or library name; false if there is none. */
 bool posi_interp_lookup(const posi_interp *interp, const char *name, posi_value *out);
 /* The global and library names, sorted. The caller frees the array, but not the names. */

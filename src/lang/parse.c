@@ -244,14 +244,9 @@ bool posi_tree_unfinished(const posi_source *source)
     return false;
 }
 
-static int parse_quietly(posi_parser *parser)
-{
-    return posi_script_parse(parser);
-}
-
 bool posi_tree_is_expression(const posi_source *source)
 {
     g_auto(posi_error) err = {0};
     g_autoptr(posi_tree) tree = NULL;
-    return with_parser(source, POSI_PARSE_EXPRESSION, parse_quietly, &tree, &err) == POSI_OK;
+    return with_parser(source, POSI_PARSE_EXPRESSION, posi_script_parse, &tree, &err) == POSI_OK;
 }

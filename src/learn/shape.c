@@ -39,7 +39,6 @@ posi_status posi_shape_new(const posi_model *model, bool known_reward, posi_shap
                           .reward_high = structure->reward_high,
                           .independent = structure->independent,
                           .picked_reward = structure->picked_reward,
-                          .restless = structure->restless,
                           .factored = structure->factored};
     memcpy(shape->first, model->first, sizeof shape->first);
     POSI_TRY(posi_forest_new(&shape->forest, err));

@@ -13,7 +13,7 @@ typedef struct {
     posi_forest *forest;
     bool known_reward;
     double reward_low, reward_high; /* of one step */
-    posi_trait independent, picked_reward, restless, factored;
+    posi_trait independent, picked_reward, factored;
     posi_arena arena;
 } posi_shape;
 
