@@ -1,14 +1,12 @@
 /* commands.c - The commands that take a model. Each is one call of the library's function. */
 #include "base/process.h"
 #include "builtins/show.h"
-#include "builtins/table.h"
 #include "cli/cli.h"
 
 #include <string.h>
 
 typedef struct {
     posi_interp *interp;
-    posi_interp *pristine; /* for the library's functions, whose names the file may have reused */
     const posi_options *options;
     posi_error *err;
 } job;
@@ -57,7 +55,7 @@ static posi_status call_library(const job *j, const char *name, const arguments 
                                 posi_value *out)
 {
     posi_value function;
-    if (!posi_interp_lookup(j->pristine, name, &function))
+    if (!posi_interp_library(j->interp, name, &function))
         return posi_fail(j->err, POSI_EINPUT, "the library has no function %s()", name);
     return posi_interp_call(j->interp, function, args->count, args->values, args->names, out,
                             j->err);
@@ -228,9 +226,7 @@ static posi_status deliver(const job *j, posi_value result)
 posi_status posi_cli_model_command(posi_interp *interp, const posi_options *options,
                                    posi_error *err)
 {
-    g_autoptr(posi_interp) pristine = NULL;
-    POSI_TRY(posi_interp_new(posi_builtin_areas, NULL, &pristine, err));
-    job j = {interp, pristine, options, err};
+    job j = {interp, options, err};
     g_auto(posi_value) model = {0};
     g_auto(posi_value) result = {0};
     posi_print_set_mode(options->settings.json ? POSI_PRINT_ASIDE : POSI_PRINT_TEXT);

@@ -69,15 +69,22 @@ void posi_interp_define(posi_interp *interp, const char *name, posi_value value)
     posi_scope_set(interp->modules->globals, g_intern_string(name), value);
 }
 
-bool posi_interp_lookup(const posi_interp *interp, const char *name, posi_value *out)
+static bool find_in(GHashTable *scope, const char *name, posi_value *out)
 {
-    const char *key = g_intern_string(name);
-    const posi_value *value = g_hash_table_lookup(interp->modules->globals, key);
-    if (!value)
-        value = g_hash_table_lookup(interp->library, key);
+    const posi_value *value = g_hash_table_lookup(scope, g_intern_string(name));
     if (value)
         *out = *value;
     return value != NULL;
+}
+
+bool posi_interp_library(const posi_interp *interp, const char *name, posi_value *out)
+{
+    return find_in(interp->library, name, out);
+}
+
+bool posi_interp_lookup(const posi_interp *interp, const char *name, posi_value *out)
+{
+    return find_in(interp->modules->globals, name, out) || posi_interp_library(interp, name, out);
 }
 
 static int compare_names(const void *a, const void *b)

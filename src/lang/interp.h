@@ -36,6 +36,8 @@ char **posi_model_folders(void);
 void posi_interp_define(posi_interp *interp, const char *name, posi_value value);
 /* Set `out` to the borrowed value of a global or library name; false if there is none. */
 bool posi_interp_lookup(const posi_interp *interp, const char *name, posi_value *out);
+/* The same for a library name, even if a file has reused it. */
+bool posi_interp_library(const posi_interp *interp, const char *name, posi_value *out);
 /* The global and library names, sorted. The caller frees the array, but not the names. */
 GPtrArray *posi_interp_names(const posi_interp *interp);
 /* The descriptor of a builtin function, for help; NULL for any other value. */

@@ -215,7 +215,11 @@ static posi_status value_in(const posi_policy *policy, const posi_model *model, 
                             double *value, posi_error *err)
 {
     *found = !policy->model || policy->model == model;
-    return *found ? posi_best_fixed_value(model, value, err) : POSI_OK;
+    if (!policy->model)
+        return posi_best_fixed_value(model, value, err);
+    if (*found)
+        *value = ((const plan *)policy->data)->value;
+    return POSI_OK;
 }
 
 static const posi_policy_type fixed_type = {.name = "best_fixed",
