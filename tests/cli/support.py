@@ -1,5 +1,6 @@
 """What the tests of the command share."""
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -51,6 +52,8 @@ class Case(unittest.TestCase):
     def fails(self, code, *words, status=2):
         """The program must fail, with each of `words` in its diagnostic."""
         done = self.posi("run", self.write("test.posi", code).name, status=status)
+        # The quoted source would supply any word that the program holds.
+        said = re.sub(r"(?m)^ *\d* \|.*$", "", done.stderr)
         for word in words:
-            self.assertIn(word, done.stderr)
+            self.assertIn(word, said)
         return done

@@ -1,5 +1,4 @@
 """Slips with operators, indices, arguments and distributions: each is refused, with a way out."""
-import re
 
 import support
 
@@ -86,8 +85,7 @@ class Slips(support.Case):
     def test_each_is_refused_with_its_place(self):
         for code, words in SLIPS:
             with self.subTest(code):
-                done = self.fails(f"let x = {code}", "test.posi:1:")
-                self.assertIn(words, re.sub(r"(?m)^ *\d* \|.*$", "", done.stderr))
+                self.fails(f"let x = {code}", "test.posi:1:", words)
 
     def test_a_long_value_is_cut_between_characters(self):
         for value in ['"' + "é" * 500 + '"', "repeat([[0.5]], 500)", "[" * 500 + "]" * 500]:

@@ -91,7 +91,7 @@ SLIPS = [
     (NEXT + "state y[0..2] : bool", "is y[1], not y[0..2]"),
     (NEXT + "action a : 3", "a set is a list of values"),
     (NEXT + "action a : x", "a set cannot depend on the variable x[1]"),
-    (NEXT + "action a : [1, 1]", "1"),
+    (NEXT + "action a : [1, 1]", "repeats 1"),
     (NEXT + "query 1.5 of x", "whole number or a range"),
     (NEXT + "query [0, 2] of x", "whole number or a range"),
     (NEXT + "query 1 of [s, s]", "lists s twice"),

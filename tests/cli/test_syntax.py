@@ -1,5 +1,4 @@
 """Syntax errors, slips and the check of names."""
-import re
 
 import support
 
@@ -127,8 +126,7 @@ class Errors(support.Case):
     def check_table(self, table):
         for code, place, words in table:
             with self.subTest(code=code):
-                done = self.fails(code, f"test.posi:{place}: error: ")
-                self.assertIn(words, re.sub(r"(?m)^ *\d* \|.*$", "", done.stderr))
+                self.fails(code, f"test.posi:{place}: error: ", words)
 
     def test_syntax(self):
         self.check_table(FAULTS)
