@@ -141,7 +141,8 @@ static posi_status feed_line(splitter *self, const char *text, size_t length, po
 {
     if (self->sheet->separator == ' ' && memchr(text, '\t', length)) {
         POSI_TRY(POSI_GROW(self->line, length + 1, err));
-        g_strlcpy(self->line, text, length + 1);
+        memcpy(self->line, text, length);
+        self->line[length] = '\0';
         text = g_strdelimit(self->line, "\t", ' ');
     }
     /* libcsv updates its `quoted` only between calls, so a quoted cell gets a call of its own. */
