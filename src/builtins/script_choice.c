@@ -79,14 +79,22 @@ static posi_status refuse_field(const posi_layout *layout, const char *name, pos
     return guess.best ? posi_error_note(err, "did you mean `%s`?", guess.best) : err->status;
 }
 
+/* The members of two arrays may have been declared in turn. */
+static bool is_last_member(const posi_layout *layout, int32_t var)
+{
+    for (int32_t later = var + 1; later < layout->first[POSI_VISIBLE]; later++)
+        if (strcmp(layout->vars[later].base, layout->vars[var].base) == 0)
+            return false;
+    return true;
+}
+
 static posi_status read_choice(const posi_layout *layout, int32_t var, posi_value value,
                                int32_t *row, posi_chooser *chooser, posi_error *err)
 {
     const posi_var *v = &layout->vars[var];
     if (v->member > 0) {
-        bool is_last = var + 1 == layout->first[POSI_VISIBLE] || v[1].member <= 1;
         if (value.type != POSI_LIST || posi_list_count(value) < v->member ||
-            (is_last && posi_list_count(value) > v->member))
+            (posi_list_count(value) > v->member && is_last_member(layout, var)))
             return posi_fail(err, POSI_EINPUT,
                              "the policy's `%s` is %s, but it must be a list with a value for each "
                              "member",

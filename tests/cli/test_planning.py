@@ -34,6 +34,17 @@ class Refusals(Case):
         model = "model M { horizon 3; state s : bool; start s ~ true; next s ~ s; reward 1e308 }"
         self.fails(model + "\nsolve(M)", "larger unit", status=3)
 
+    def test_arrays_of_actions_declared_in_turn(self):
+        def play(a):
+            return ("model M { horizon 2\n"
+                    "for i in 1..2 { action a[i] : bool; action b[i] : bool }\n"
+                    "reward a[1] + b[2] }\n"
+                    f"let p = policy(act = fn(v) = {{a = {a}, b = [false, true]}})\n"
+                    "assert evaluate(M, p).value == 4")
+        self.posi("-e", play("[true, false]"))
+        for wrong in "[true]", "[true, false, true]":
+            self.fails(play(wrong), "`a`", "a value for each member")
+
     def test_policies_that_do_not_apply(self):
         self.refuse([
             ("best_fixed(Tiger)", "no query"),
