@@ -169,7 +169,7 @@ static posi_status eval_argument(posi_frame *frame, const posi_syntax *call,
                                       : NULL;
     const char *name = builtin ? builtin->name : "";
     posi_value filler = posi_number(0), one = posi_number(1);
-    if (strcmp(name, "len") == 0) {
+    if (strcmp(name, "len") == 0 && call->kids[1] == node) { /* sum names its parameter otherwise */
         posi_value_unref(*function);
         *function = posi_value_ref(*(const posi_value *)g_hash_table_lookup(
             frame->interp->library, g_intern_static_string("sum")));
