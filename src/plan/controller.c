@@ -191,15 +191,16 @@ static posi_status save(const posi_policy *policy, json_t *object, posi_error *e
         bytes += 16.0 * (double)posi_index_key_size(nodes, id);
     POSI_TRY(posi_memory_check(bytes, "the saved policy", err));
     json_t *list = json_array();
-    for (int32_t id = 0; id < nodes->count; id++) {
+    bool failed = false;
+    for (int32_t id = 0; id < nodes->count && !failed; id++) {
         const int32_t *cells = posi_index_key(nodes, id);
         json_t *node = json_array();
         for (size_t i = 0; i < posi_index_key_size(nodes, id) / sizeof *cells; i++)
-            json_array_append_new(node, json_integer(cells[i]));
-        json_array_append_new(list, node);
+            failed |= json_array_append_new(node, json_integer(cells[i])) != 0;
+        failed |= json_array_append_new(list, node) != 0;
     }
-    json_object_set_new(object, "nodes", list);
-    return POSI_OK;
+    failed |= json_object_set_new(object, "nodes", list) != 0;
+    return failed ? posi_fail(err, POSI_ELIMIT, "there is no memory to save the policy") : POSI_OK;
 }
 
 static void destroy(void *data)
