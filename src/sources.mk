@@ -29,6 +29,7 @@ libcore_la_SOURCES = \
 	src/builtins/condition_text.h \
 	src/builtins/conditions.c \
 	src/builtins/csv.h \
+	src/builtins/csv_calls.c \
 	src/builtins/csv_columns.c \
 	src/builtins/csv_read.c \
 	src/builtins/csv_write.c \

@@ -4,8 +4,11 @@
 #define POSI_CSV_H
 #include "io/buffer.h"
 #include "io/sheet.h"
-#include "lang/value.h"
+#include "lang/call.h"
 
+/* The table in the file that the call's `path` names. */
+posi_status posi_csv_load(posi_call *call, const posi_sheet_options *options, posi_value *out,
+                          posi_error *err);
 posi_status posi_csv_table(const posi_sheet *sheet, posi_sheet_choice header, posi_value *out,
                            posi_error *err);
 /* Write a table, a record, a matrix or a list. */

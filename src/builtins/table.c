@@ -19,6 +19,7 @@
     AREA(modelling) \
     AREA(fit) \
     AREA(files) \
+    AREA(csv) \
     AREA(plot) \
     /* the end */
 /* clang-format on */
