@@ -163,6 +163,9 @@ def all_tests(suites: list[str]) -> Iterator[tuple[str, Callable[[], Tally]]]:
         yield f"docs/{path.stem}", partial(page, path)
     for path in found("tests/scripts/*.posi"):
         yield f"scripts/{path.stem}", partial(script, path)
+    for path in found("tests/faults/*.posi"):
+        if not re.search(rb"^# not run alone", path.read_bytes(), re.M):
+            yield f"faults/{path.stem}", partial(script, path)
     yield "conformance/errors", faulty_programs
 
 

@@ -56,4 +56,4 @@ bench: all $(bench_programs)
 	done; exit $$failed
 
 EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(call shipped,tests/*.py tests/*/*.py)) \
-	tests/conformance tests/scripts tests/fuzz tests/installed
+	tests/conformance tests/faults tests/scripts tests/fuzz tests/installed
