@@ -16,6 +16,7 @@ typedef struct {
 enum { OVERHEAD = 2 * sizeof(header) };
 
 static atomic_size_t used, limit;
+static _Thread_local size_t refusals;
 
 /* The least limit in a file of this name, from a control group's folder up to the root. */
 static size_t group_limit(const char *root, const char *group, const char *name)
@@ -81,6 +82,16 @@ size_t posi_memory_used(void)
     return atomic_load_explicit(&used, memory_order_relaxed);
 }
 
+size_t posi_memory_refusals(void)
+{
+    return refusals;
+}
+
+void posi_memory_add_refusals(size_t count)
+{
+    refusals += count;
+}
+
 static char *size_text(double bytes)
 {
     return bytes < 1e18 ? g_format_size_full((guint64)bytes, G_FORMAT_SIZE_IEC_UNITS)
@@ -92,6 +103,7 @@ posi_status posi_memory_check(double bytes, const char *what, posi_error *err)
     double total = (double)posi_memory_used() + bytes;
     if (total <= (double)posi_memory_limit())
         return POSI_OK;
+    refusals++;
     g_autofree char *needed = size_text(total);
     g_autofree char *allowed = size_text((double)posi_memory_limit());
     posi_fail(err, POSI_ELIMIT, "%s would need %s, past the memory limit of %s", what, needed,
@@ -101,6 +113,7 @@ posi_status posi_memory_check(double bytes, const char *what, posi_error *err)
 
 static posi_status refused(posi_error *err)
 {
+    refusals++;
     posi_fail(err, POSI_ELIMIT, "the system has no more memory to give");
     return posi_error_note(err, "make the problem smaller, or lower the memory limit with "
                                 "--memory so that searches stop in time");

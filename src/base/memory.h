@@ -27,6 +27,11 @@ void posi_memory_set_limit(size_t bytes);
 size_t posi_memory_used(void);
 /* Fail unless `bytes` more would fit. `what` is the subject of "... would need 3 GB". */
 posi_status posi_memory_check(double bytes, const char *what, posi_error *err);
+/* How often the calling thread has been refused memory, by the limit or by the system. Work during
+ * which this rises may have made do with less. */
+size_t posi_memory_refusals(void);
+/* Add to that count, for work that another thread did on behalf of this one. */
+void posi_memory_add_refusals(size_t count);
 
 /* Many small blocks that are freed together. Start with `posi_arena arena = {0}`. */
 typedef struct {

@@ -35,6 +35,7 @@ typedef struct {
     GPtrArray *warnings;
     int segments;
     posi_status status;
+    size_t refusals;
 } errand;
 
 static void *run_errand(void *data)
@@ -43,6 +44,7 @@ static void *run_errand(void *data)
     segments = job->segments;
     posi_warn_divert(job->warnings);
     job->status = job->work(job->data, job->err);
+    job->refusals = posi_memory_refusals();
     return NULL;
 }
 
@@ -50,7 +52,7 @@ posi_status posi_stack_extend(posi_status (*work)(void *data, posi_error *err), 
                               posi_error *err)
 {
     POSI_TRY(posi_memory_check((double)SEGMENT * (segments + 1), "recursion this deep", err));
-    errand job = {work, data, err, posi_warn_divert(NULL), segments + 1, POSI_OK};
+    errand job = {work, data, err, posi_warn_divert(NULL), segments + 1, POSI_OK, 0};
     posi_warn_divert(job.warnings);
 
     pthread_attr_t attributes;
@@ -63,5 +65,6 @@ posi_status posi_stack_extend(posi_status (*work)(void *data, posi_error *err), 
         return posi_fail(err, POSI_ELIMIT, "there is no room for recursion this deep: %s",
                          g_strerror(failure));
     pthread_join(thread, NULL);
+    posi_memory_add_refusals(job.refusals);
     return job.status;
 }

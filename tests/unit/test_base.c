@@ -107,9 +107,11 @@ START_TEST(memory_is_counted_and_limited)
         ck_assert(block[count - 1] == 0 && (count == 1 || block[count - 2] == count - 1));
         block[count - 1] = count;
     }
+    ck_assert_uint_eq(posi_memory_refusals(), 0);
     FAILS(POSI_NEW(other, 2000, ERR), POSI_ELIMIT, "--memory");
     FAILS(POSI_GROW(block, 26000, ERR), POSI_ELIMIT, "memory limit");
     FAILS(POSI_GROW(block, SIZE_MAX / 4 + 2, ERR), POSI_ELIMIT, "more than 10^18");
+    ck_assert_uint_eq(posi_memory_refusals(), 3);
     ck_assert_int_eq(block[23999], 24000);
     posi_free(block);
     ck_assert_uint_eq(posi_memory_used(), before);
@@ -269,6 +271,7 @@ START_TEST(recursion_goes_as_deep_as_memory_allows)
     posi_memory_set_limit(80 << 20);
     left = 1000000;
     FAILS(descend(&left, ERR), POSI_ELIMIT, "recursion this deep");
+    ck_assert_uint_eq(posi_memory_refusals(), 1);
 }
 END_TEST
 
