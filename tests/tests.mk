@@ -49,11 +49,8 @@ tests_fuzz_targets_LDFLAGS = -XCClinker -fsanitize=fuzzer
 
 .PHONY: bench
 bench: all $(bench_programs)
-	@failed=0; for program in $(sort $(wildcard $(srcdir)/tests/bench/bench_$(or $(ONLY),*).py)); do \
-		echo "== $${program##*/}"; \
-		$(test_environment) POSI_BENCH_BIN=$(abs_builddir)/tests/bench $(PYTHON) $$program \
-			|| failed=1; \
-	done; exit $$failed
+	@$(test_environment) POSI_BENCH_BIN=$(abs_builddir)/tests/bench \
+		$(PYTHON) $(srcdir)/tests/bench/run.py $(ONLY)
 
 EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(call shipped,tests/*.py tests/*/*.py)) \
 	tests/conformance tests/faults tests/scripts tests/fuzz tests/installed

@@ -1,7 +1,7 @@
 """What the benchmarks share: running a command, and reporting a figure beside its target.
 
-Each bench_NAME.py is a program. POSI names the command and POSI_BENCH_BIN the folder of the
-benchmarks' own C programs. Times are CPU seconds unless a benchmark says otherwise.
+Each bench_NAME.py is a program, which run.py runs. POSI names the command and POSI_BENCH_BIN the
+folder of the benchmarks' own C programs. Times are CPU seconds unless a benchmark says otherwise.
 """
 import math
 import os
@@ -23,6 +23,7 @@ ENV = {**os.environ, "POSI_PATH": f"{TOP}/tests/conformance:{TOP}/models",
 _scratch = tempfile.TemporaryDirectory(prefix="posi-bench-")
 SCRATCH = Path(_scratch.name)
 Argument = Union[str, float, Path]
+MISSED: list[str] = []
 
 
 @dataclass
@@ -81,9 +82,10 @@ def geometric_mean(values: Iterable[float]) -> float:
 def report(what: str, value: float, unit: str = "", *, at_most: Optional[float] = None,
            at_least: Optional[float] = None) -> None:
     """Print one figure, and whether it meets its target if it has one."""
-    verdict, target = "", ""
-    if at_most is not None:
-        verdict, target = "met" if value <= at_most else "MISSED", f"  (at most {at_most:.4g})"
-    if at_least is not None:
-        verdict, target = "met" if value >= at_least else "MISSED", f"  (at least {at_least:.4g})"
-    print(f"{verdict:8} {what}: {value:.4g} {unit}".rstrip() + target, flush=True)
+    targets = [(f"  (at most {at_most:.4g})", value <= at_most)] if at_most is not None else []
+    targets += [(f"  (at least {at_least:.4g})", value >= at_least)] if at_least is not None else []
+    verdict = "" if not targets else "met" if all(met for _, met in targets) else "MISSED"
+    print(f"{verdict:8} {what}: {value:.4g} {unit}".rstrip() + "".join(text for text, _ in targets),
+          flush=True)
+    if verdict == "MISSED":
+        MISSED.append(what)
