@@ -85,6 +85,9 @@ static posi_status give_array(posi_agent *agent, const char *name, const json_t 
 
 static posi_status obey(posi_agent *agent, const char *line, size_t length, posi_error *err)
 {
+    if (strspn(line, " \t\r\n") == length)
+        return posi_fail(err, POSI_EINPUT,
+                         "the line is blank; send one JSON object, or {} if nothing is needed");
     json_error_t failure;
     g_autoptr(json_t) object =
         json_loadb(line, length, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &failure);
@@ -118,8 +121,6 @@ posi_status posi_cli_play(const char *path, uint64_t seed, posi_error *err)
     g_autofree char *line = NULL;
     size_t room = 0;
     for (ssize_t length; (length = getline(&line, &room, stdin)) >= 0;) {
-        if (strspn(line, " \t\r\n") == (size_t)length)
-            continue;
         g_auto(posi_error) problem = {0};
         posi_status status = obey(agent, line, (size_t)length, &problem);
         if (status != POSI_OK && status != POSI_EINPUT)

@@ -63,7 +63,7 @@ class Play(support.Case):
 
     def test_an_episode_and_its_end(self):
         self.assertEqual(
-            self.play({"sign": 2}, "", {"box[2]": "prize"}, {"episode": "end"}),
+            self.play({"sign": 2}, {"box[2]": "prize"}, {"episode": "end"}),
             [{"episode": 1, "step": 1, "need": ["sign"]},
              {"episode": 1, "step": 1, "query": [2], "need": ["box[2]"]},
              {"episode": 1, "step": 1, "query": [2], "act": {"c": 2, "take": True},
@@ -81,7 +81,8 @@ class Play(support.Case):
         faults = [("{", "JSON object"), ("[1]", "JSON object"), ("{}", "sign is missing"),
                   ({"sign": 3}, "its values are {1, 2}"), ({"sing": 1}, "did you mean sign"),
                   ({"sign": 1, "won": True}, "won is not needed"), ({}, "missing"),
-                  ({"sign": {}}, "not a value"), ({"episode": 2}, '"end"')]
+                  ({"sign": {}}, "not a value"), ({"episode": 2}, '"end"'),
+                  ("", "blank"), (" \t\r", "blank")]
         first, *replies, last = self.play(*(line for line, _ in faults), {"sign": 1})
         for reply, (_, words) in zip(replies, faults, strict=True):
             self.assertIn(words, reply.pop("error"))
