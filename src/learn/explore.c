@@ -15,6 +15,7 @@ static posi_status open_player(posi_player *player, posi_error *err)
     POSI_TRY(posi_player_open(data->base, player->layout, player->model, &base, err));
     player->state = base;
     player->memory_size = base->memory_size;
+    player->step_work = base->step_work;
     return POSI_OK;
 }
 

@@ -54,6 +54,7 @@ static posi_status mixture_open(posi_player *player, posi_error *err)
         POSI_TRY(posi_player_open(self->parts[i], player->layout,
                                   self->informed ? player->model : NULL, &players[i], err));
         player->memory_size = MAX(player->memory_size, HEADER + players[i]->memory_size);
+        player->step_work = fmax(player->step_work, players[i]->step_work);
     }
     return POSI_OK;
 }

@@ -1,9 +1,12 @@
 /* test_learn.c - The shape, the following policies, the learners' steps and the run's accounts. */
+#include "learn/explore.h"
 #include "learn/follow.h"
 #include "learn/following.h"
+#include "learn/mixture.h"
 #include "learn/summary.h"
 #include "models.h"
 #include "plan/evaluate.h"
+#include "plan/policies.h"
 #include "plan/simulate.h"
 #include "support.h"
 
@@ -243,6 +246,24 @@ START_TEST(points_rise_to_the_last_episode)
 }
 END_TEST
 
+/* Or an evaluation would overrun its budget by what the parts' decisions cost. */
+START_TEST(a_step_costs_what_its_dearest_part_does)
+{
+    const posi_model *model = test_model(plots, "Plots(2)");
+    g_autoptr(posi_policy) cheap = NULL, dear = NULL, exploring = NULL, mixture = NULL;
+    OK(posi_policy_random(&cheap, ERR));
+    OK(posi_policy_myopic(model, &dear, ERR));
+    OK(posi_policy_exploring(dear, 1, 1, &exploring, ERR));
+    posi_advice advice = {.count = 3, .policies = (posi_policy *[]){cheap, dear, cheap}};
+    OK(posi_mixture_new(model, &advice, false, &mixture, ERR));
+    g_autoptr(posi_player) alone = NULL, within = NULL;
+    OK(posi_player_open(dear, model->layout, model, &alone, ERR));
+    OK(posi_player_open(_i ? mixture : exploring, model->layout, model, &within, ERR));
+    ck_assert_double_gt(alone->step_work, 0);
+    ck_assert_double_eq(within->step_work, alone->step_work);
+}
+END_TEST
+
 void test_suite(TCase *tests)
 {
     tcase_add_loop_test(tests, a_shape_holds_no_probabilities, 0, 2);
@@ -252,4 +273,5 @@ void test_suite(TCase *tests)
     tcase_add_test(tests, oipol_follows_equations_2_and_3);
     tcase_add_test(tests, remembered_values_stay_right_in_bounded_memory);
     tcase_add_loop_test(tests, points_rise_to_the_last_episode, 0, 6);
+    tcase_add_loop_test(tests, a_step_costs_what_its_dearest_part_does, 0, 2);
 }
