@@ -356,8 +356,12 @@ static void append_learners(GString *text, posi_value learners)
         append_reason(text, row);
         if (!has(row, "bound") || !number(row, "applies"))
             continue;
-        g_string_append_printf(text, ", of order 10^%.0f %s", fmax(0, number(row, "log10_order")),
-                               string(row, "unit"));
+        double power = number(row, "log10_order");
+        if (isinf(power))
+            g_string_append(text, ", as every policy earns the same");
+        else
+            g_string_append_printf(text, ", of order 10^%ld %s", lround(power),
+                                   string(row, "unit"));
         line(text, "  %-20s %s", "", string(row, "bound"));
         any_bound = true;
     }

@@ -95,20 +95,67 @@ static void judge_classes(const posi_model *model, const posi_survey *survey, po
     require_trait(&classes[POSI_FACTORED], model, structure->factored, "sub-states are tied");
 }
 
+static int32_t first_read(const posi_layout *layout, const posi_rule *rule, posi_kind kind)
+{
+    for (int32_t i = 0; i < rule->nreads; i++)
+        if (layout->vars[rule->reads[i]].kind == kind)
+            return rule->reads[i];
+    return -1;
+}
+
+static bool moves_queryable(const posi_layout *layout, const posi_rule *rule)
+{
+    for (int32_t t = 0; t < rule->ntargets; t++) {
+        const posi_var *target = &layout->vars[rule->targets[t]];
+        if (target->kind == POSI_NEXT_HIDDEN && layout->vars[target->link].position >= 0)
+            return true;
+    }
+    return false;
+}
+
+/* A term that reads only the step and the actions is the same for every sub-state. */
+static bool pays_by_pick(const posi_layout *layout, const posi_rule *rule)
+{
+    bool differs = false;
+    for (int32_t i = 0; rule->stage == POSI_STAGE_REWARD && i < rule->nreads; i++) {
+        posi_kind kind = layout->vars[rule->reads[i]].kind;
+        differs |= kind != POSI_STEP && kind != POSI_ACTION;
+    }
+    return differs;
+}
+
+posi_trait posi_actions_leave_alone(const posi_layout *layout, const posi_rule *rules,
+                                    int32_t nrules, bool or_pays)
+{
+    for (int32_t r = 0; r < nrules; r++) {
+        int32_t action = first_read(layout, &rules[r], POSI_ACTION);
+        if (action >= 0 &&
+            (moves_queryable(layout, &rules[r]) || (or_pays && pays_by_pick(layout, &rules[r]))))
+            return (posi_trait){false, r, action};
+    }
+    return (posi_trait){true, -1, -1};
+}
+
 /* The papers' numbers. Those that can be huge are base-10 logarithms. */
 typedef struct {
     double d, q, values; /* hidden sub-states; queried at once; the most values that one has */
     double log_horizon, log_actions, log_emissions;
+    double log_range; /* of one step's reward, which the papers take to be 1 */
 } sizes;
 
-static sizes measure(const posi_layout *layout)
+static sizes measure(const posi_model *model)
 {
+    const posi_layout *layout = model->layout;
+    double low = model->structure.reward_low, high = model->structure.reward_high;
+    /* An episode that has ended earns 0. */
+    double range = posi_model_may_end(model) ? fmax(high, 0) - fmin(low, 0) : high - low;
     sizes n = {.d = posi_layout_count(layout, POSI_HIDDEN),
                .q = layout->query_max,
                .values = 1,
                .log_horizon = log10(layout->horizon),
                .log_actions = posi_log10_size(layout, POSI_ACTION),
-               .log_emissions = posi_log10_size(layout, POSI_EMIT)};
+               .log_emissions = posi_log10_size(layout, POSI_EMIT),
+               .log_range = log10(range)};
     POSI_EACH (var, layout, POSI_HIDDEN)
         n.values = fmax(n.values, layout->vars[var].size);
     return n;
@@ -169,19 +216,22 @@ static void set_bound(posi_verdict *verdict, const char *bound, const char *unit
 static void judge_following(const posi_model *model, const posi_verdict *class, posi_verdict *out)
 {
     static const char unit[] = "sqrt(K) regret against best_fixed()";
-    sizes n = measure(model->layout);
+    sizes n = measure(model);
     double d = posi_layout_count(model->layout, POSI_QUERIED);
-    double shared = n.log_actions + 2 * log10(n.values);
+    double shared = n.log_range + n.log_actions + 2 * log10(n.values);
     out[0] = open_in_class("oipol", model, class);
     out[1] = open_in_class("oiposl", model, class);
     out[2] = open_in_class("pdol", model, class);
     require(&out[1], n.q == 1, "Theorem 5 is for queries of one sub-state");
     require(&out[2], n.q > 1, "it is for queries of several sub-states");
+    posi_trait fair = posi_actions_leave_alone(model->layout, model->rules, model->nrules, true);
+    for (int i = 0; i < 3 && n.q > 1; i += 2)
+        require_trait(&out[i], model, fair, "it scores sub-states under each other's actions");
     for (int i = 0; i < 2 && n.q == 1; i++)
-        set_bound(&out[i], "Theorem 5: A H^3 s^2 d sqrt(K)", unit,
+        set_bound(&out[i], "Theorem 5: R A H^3 s^2 d sqrt(K)", unit,
                   shared + 3 * n.log_horizon + log10(d));
     if (n.q > 1)
-        set_bound(&out[0], "Theorem 2: H^2.5 s^2 A sqrt(K d ln d / (q - 1))", unit,
+        set_bound(&out[0], "Theorem 2: R H^2.5 s^2 A sqrt(K d ln d / (q - 1))", unit,
                   shared + 2.5 * n.log_horizon + log10(d * log(d) / (n.q - 1)) / 2);
 }
 
@@ -189,7 +239,7 @@ static posi_verdict judge_omle_posi(const posi_model *model, const posi_survey *
                                     const posi_verdict *class)
 {
     posi_verdict verdict = open_in_class("omle_posi", model, class);
-    sizes n = measure(model->layout);
+    sizes n = measure(model);
     const posi_layout *layout = model->layout;
     require_exact_query(&verdict, layout);
     require(&verdict, layout->query_min == layout->query_max,
@@ -201,11 +251,14 @@ static posi_verdict judge_omle_posi(const posi_model *model, const posi_survey *
         n.values = fmax(n.values, layout->vars[var].size);
     }
     double s = log10(n.values);
-    double inside = log10_sum(2 * n.d * s + n.log_actions, (n.d - n.q) / 2 * s + n.log_emissions);
-    set_bound(&verdict, "Theorem 3: s^(2d-q) O A H^4 sqrt(K (s^(2d) A + s^((d-q)/2) O)) / alpha",
+    double inside = log10_sum(2 * n.d * s + n.log_actions, (n.d - n.q / 2) * s + n.log_emissions);
+    /* The theorem states 1 / alpha and s^((d-q)/2), which is more than its proof gives. */
+    set_bound(&verdict,
+              "Theorem 3, as proved in Eq. 134: "
+              "R s^(2d-q) O A H^4 sqrt(K (s^(2d) A + s^(d-q/2) O)) / alpha^2",
               "sqrt(K) regret",
-              (2 * n.d - n.q) * s + n.log_emissions + n.log_actions + 4 * n.log_horizon +
-                  inside / 2 - survey->least_revealing.log10_alpha);
+              n.log_range + (2 * n.d - n.q) * s + n.log_emissions + n.log_actions +
+                  4 * n.log_horizon + inside / 2 - 2 * survey->least_revealing.log10_alpha);
     if (n.q > 0 && n.values * n.q * n.q <= n.d * n.d)
         object(&verdict, POSI_NO, (posi_place){0},
                "Theorem 3 needs sub-states of more than (d/q)^2 = %.6g values, not %.0f",
@@ -229,9 +282,10 @@ static posi_verdict judge_stable(const char *name, const posi_model *model,
         object(&verdict, POSI_UNKNOWN, (posi_place){0},
                "no revealing or decodable window was found");
     }
-    set_bound(&verdict, "B-stability: S C^m H^2 Lambda^2 / epsilon^2", "/ epsilon^2 episodes",
-              posi_log10_states(model->layout) + basis.steps * log10_choices(model->layout) +
-                  2 * log10(model->layout->horizon) + 2 * survey->stability.log10_upper);
+    set_bound(&verdict, "B-stability: R^2 S C^m H^2 Lambda^2 / epsilon^2", "/ epsilon^2 episodes",
+              2 * measure(model).log_range + posi_log10_states(model->layout) +
+                  basis.steps * log10_choices(model->layout) + 2 * log10(model->layout->horizon) +
+                  2 * survey->stability.log10_upper);
     return verdict;
 }
 

@@ -1,6 +1,8 @@
 /* following.c - Settings, needs and exponential weights of OIPOL, OIPOSL and PDOL. */
 #include "learn/following.h"
 
+#include "check/guarantees.h"
+
 #include <math.h>
 
 posi_status posi_following_new(const posi_learner_type *type, posi_following settings,
@@ -19,6 +21,19 @@ static void warn_outside(const char *name, const posi_shape *shape, posi_trait t
     if (place.path && trait.var >= 0)
         g_string_append_printf(cause, " with %s", shape->layout->vars[trait.var].name);
     posi_warn("%s runs without its guarantee: that needs %s%s", name, need, cause->str);
+}
+
+/* Where a sub-state is judged by steps whose actions were chosen for another. */
+static void warn_of_actions(const posi_learner *learner, const posi_shape *shape)
+{
+    const posi_following *settings = learner->settings;
+    bool together = learner->type != &posi_learner_oiposl && shape->layout->query_max > 1;
+    posi_trait fair =
+        posi_actions_leave_alone(shape->layout, shape->rules, shape->nrules, together);
+    if (!fair.holds && (together || settings->each_step))
+        warn_outside(learner->type->name, shape, fair,
+                     together ? "actions that change neither how a sub-state moves nor what it pays"
+                              : "redraw = \"episode\", or actions that move no sub-state");
 }
 
 posi_status posi_following_admit(const posi_learner *learner, const posi_shape *shape,
@@ -40,6 +55,8 @@ posi_status posi_following_admit(const posi_learner *learner, const posi_shape *
                      "episodes of one length");
     else if (!shape->known_reward)
         warn_outside(name, shape, (posi_trait){false, -1, -1}, "known rewards");
+    else
+        warn_of_actions(learner, shape);
     return POSI_OK;
 }
 

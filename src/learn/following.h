@@ -22,7 +22,7 @@ posi_status posi_following_new(const posi_learner_type *type, posi_following set
 
 /* What the three types share. */
 
-/* Refuse a model without an exact query, and warn of one outside Subclass 1. */
+/* Refuse a model without an exact query, and warn of one outside the guarantee's premises. */
 posi_status posi_following_admit(const posi_learner *learner, const posi_shape *shape,
                                  posi_error *err);
 posi_status posi_following_digest(const posi_learner *learner, GChecksum *sum, posi_error *err);

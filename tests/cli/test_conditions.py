@@ -117,21 +117,27 @@ class Command(Case):
         self.assertIs(verdicts(got)["omle"]["applies"], True)
 
     def test_orders_of_growth(self):
-        def text(sensed):
+        def text(sensed, unit=3):
             return model(f"state x[1..3] : 1..4\nquery {sensed} of x\npick c\naction a : 1..5\n"
-                         "reward x[c] == a\nfor i in 1..3 { start x[i] ~ uniform(1..4)\n"
+                         f"reward {unit} * (10 + (x[c] == 1))\n"
+                         "for i in 1..3 { start x[i] ~ uniform(1..4)\n"
                          "next x[i] ~ x[i]\nemit o[i] : 1..4 ~ if queried(x[i]) then 1 else "
                          "{x[i]: 0.5, uniform(1..4): 0.5} }", horizon=7)
-        s, d, a, h, o = 4, 3, 5, 7, 64
+        s, d, a, h, o, r, alpha = 4, 3, 5, 7, 64, 3, 0.5
         one, got = verdicts(self.report(text(1))), self.report(text(2))
         two, stability = verdicts(got), got["stability"]["upper"]
         for row, order in [
-                (one["oiposl"], a * h ** 3 * s * s * d),
-                (two["oipol"], h ** 2.5 * s * s * a * math.sqrt(d * math.log(d))),
-                (two["omle_posi"], s ** 4 * o * a * h ** 4 * math.sqrt(s ** 6 * a + 2 * o) / 0.5),
-                (two["mops"], s ** d * (3 * 2 * a) * h * h * stability ** 2)]:
+                (one["oiposl"], r * a * h ** 3 * s * s * d),
+                (two["oipol"], r * h ** 2.5 * s * s * a * math.sqrt(d * math.log(d))),
+                (two["omle_posi"],
+                 r * s ** 4 * o * a * h ** 4 * math.sqrt(s ** 6 * a + s ** 2 * o) / alpha ** 2),
+                (two["mops"], r * r * s ** d * (3 * 2 * a) * h * h * stability ** 2)]:
             self.assertIs(row["applies"], True)
             self.assertAlmostEqual(row["order"] / order, 1, delta=1e-9)
+        tiny = self.write("tiny.posi", text(2, unit="2^-600"))
+        self.says(self.posi("check", tiny).stdout, "oipol yes, of order 10^-176 sqrt(K)", "Eq. 134")
+        self.says(self.posi("check", self.write("flat.posi", text(2, unit=0))).stdout,
+                  "oipol yes, as every policy earns the same")
         self.assertIn("more than (d/q)^2 = 9 values, not 4", one["omle_posi"]["reason"])
         self.assertIs(two["oiposl"]["applies"], False)
         self.assertIn("one size", verdicts(self.report(text("1..2")))["omle_posi"]["reason"])
