@@ -311,6 +311,10 @@ libcore_la_SOURCES = \
 	src/model/groups.c \
 	src/model/layout.c \
 	src/model/layout.h \
+	src/model/mean_reward.c \
+	src/model/mean_reward.h \
+	src/model/mix.c \
+	src/model/mix.h \
 	src/model/model.c \
 	src/model/model.h \
 	src/model/range.c \
@@ -318,6 +322,8 @@ libcore_la_SOURCES = \
 	src/model/set.h \
 	src/model/simplify.c \
 	src/model/simplify.h \
+	src/model/snap.c \
+	src/model/snap.h \
 	src/model/step.c \
 	src/model/step.h \
 	src/model/structure.h \
@@ -329,6 +335,8 @@ libcore_la_SOURCES = \
 	src/plan/arms.c \
 	src/plan/arms.h \
 	src/plan/best_fixed.c \
+	src/plan/bounds.c \
+	src/plan/bounds.h \
 	src/plan/branches.c \
 	src/plan/branches.h \
 	src/plan/choices.c \
@@ -342,12 +350,15 @@ libcore_la_SOURCES = \
 	src/plan/greedy.c \
 	src/plan/lagrange.c \
 	src/plan/lagrange.h \
+	src/plan/payoffs.c \
+	src/plan/payoffs.h \
 	src/plan/policies.h \
 	src/plan/policy.c \
 	src/plan/policy.h \
 	src/plan/ranking.c \
 	src/plan/ranking.h \
 	src/plan/sampling.c \
+	src/plan/sampling.h \
 	src/plan/saved.c \
 	src/plan/saved.h \
 	src/plan/search.c \
@@ -391,6 +402,8 @@ libcore_la_SOURCES = \
 	src/plan/symmetry.c \
 	src/plan/symmetry.h \
 	src/plan/tracker.h \
+	src/plan/unmet.c \
+	src/plan/unmet.h \
 	src/plan/whittle.c \
 	src/plan/whittle.h \
 	src/posi.c \

@@ -1,6 +1,7 @@
 /* plan.c - The builtins that solve a model, change its horizon and name policies. */
 #include "builtins/plan.h"
 #include "base/limits.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "builtins/policy_value.h"
 #include "builtins/script_policy.h"
@@ -22,6 +23,20 @@ posi_status posi_arg_effort(posi_call *call, posi_solve_options *options, posi_e
     if (posi_arg_given(call, "gap"))
         options->gap = fmax(options->gap, DBL_MIN);
     return posi_arg_seed(call, &options->seed, err);
+}
+
+void posi_warn_unmet(const posi_call *call, const posi_unmet *unmet, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *effect = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *place =
+        unmet->place.path ? g_strdup_printf(" at %s:%d", unmet->place.path, unmet->place.line)
+                          : g_strdup("");
+    posi_warn_at(call->span,
+                 "the reward%s can be %s in a state that no simulated episode reached; %s", place,
+                 posi_number_brief(unmet->amount).text, effect);
 }
 
 static const char *explain_stop(const char *stopped)
@@ -70,6 +85,11 @@ static posi_status call_solve(posi_call *call, posi_value *out, posi_error *err)
     POSI_TRY(posi_arg_model(call, "m", &model, err));
     POSI_TRY(posi_arg_effort(call, &options, err));
     POSI_TRY(posi_solve(model, &options, &solution, err));
+    if (posi_interp_settings(call->interp)->prompt)
+        posi_interrupt_clear();
+    if (solution.unmet.most > 0)
+        posi_warn_unmet(call, &solution.unmet, "the lower bound allows %.3g for it",
+                        solution.unmet.most);
     /* A script that reads only `value` would take a loose bound for the optimum. */
     if (strcmp(solution.stopped, "gap") != 0 && strcmp(solution.stopped, "seconds") != 0)
         posi_warn_at(call->span, "the optimal value of %s is only known to be from %s to %s",

@@ -12,4 +12,8 @@ posi_status posi_call_simulate(posi_call *call, posi_value *out, posi_error *err
 posi_status posi_call_choices(posi_call *call, posi_value *out, posi_error *err);
 posi_status posi_call_whittle_index(posi_call *call, posi_value *out, posi_error *err);
 
+/* Warn of a reward that a simulation never met. The format says what follows from that. */
+void posi_warn_unmet(const posi_call *call, const posi_unmet *unmet, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
 #endif

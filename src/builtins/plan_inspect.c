@@ -221,6 +221,8 @@ static void show_choices(GString *text, posi_value record)
         g_string_append(text, "\n\nAfter the best query:\n");
     if (posi_make_list(&maker, &shown) != POSI_OK || posi_show(text, shown, &err) != POSI_OK)
         g_string_append_printf(text, "... (%s)", err.message);
+    if (posi_record_get(record, "simulated").number)
+        g_string_append(text, "\n\nThe values add up confidence bounds, from simulation.");
 }
 
 posi_status posi_call_choices(posi_call *call, posi_value *out, posi_error *err)
@@ -239,6 +241,7 @@ posi_status posi_call_choices(posi_call *call, posi_value *out, posi_error *err)
         put_choice(&queries, &acts, model->layout, &choices.items[i]);
     posi_put_list(&result, "queries", &queries);
     posi_put_list(&result, "acts", &acts);
+    posi_put_bool(&result, "simulated", choices.simulated);
     return posi_make_record(&result, out);
 }
 

@@ -6,7 +6,7 @@
 #include "builtins/plan.h"
 #include "builtins/policy_value.h"
 #include "plan/evaluate.h"
-#include "plan/simulate.h"
+#include "plan/sampling.h"
 
 #include <math.h>
 
@@ -14,7 +14,7 @@
 #define EXACT_WORK 2e9
 #define SAMPLING_WORK 2e9
 #define MOST_EPISODES 1000000000000
-enum { FEW_EPISODES = 30, USUAL_EPISODES = 100000 };
+enum { USUAL_EPISODES = 100000 };
 
 typedef struct {
     const posi_model *model;
@@ -176,8 +176,19 @@ static posi_status appraise(posi_call *call, const game *g, posi_worth *worth, p
         return POSI_OK;
     double episodes = SAMPLING_WORK / posi_evaluate_episode_work(g->model, g->player);
     return posi_evaluate_sampled(g->model, g->player,
-                                 (int64_t)CLAMP(episodes, FEW_EPISODES, USUAL_EPISODES), g->rng,
-                                 worth, err);
+                                 (int64_t)CLAMP(episodes, POSI_FEW_EPISODES, USUAL_EPISODES),
+                                 g->rng, worth, err);
+}
+
+/* Warn if what was never met may matter more than the standard error, and than 1% of the value. */
+static void doubt(const posi_call *call, const posi_worth *worth, const posi_unmet *unmet,
+                  const char *direction)
+{
+    double unknown = unmet->most - unmet->least;
+    if (unknown > fmax(worth->error, 0.01 * fabs(worth->value)))
+        posi_warn_unmet(call, unmet,
+                        "the true value may be up to %.3g %s, and more `episodes` may tell",
+                        unknown, direction);
 }
 
 static void show_worth(GString *text, posi_value record)
@@ -203,6 +214,8 @@ posi_status posi_call_evaluate(posi_call *call, posi_value *out, posi_error *err
     posi_worth worth = {0};
     POSI_TRY(read_game(call, &g, err));
     POSI_TRY(appraise(call, &g, &worth, err));
+    doubt(call, &worth, &worth.losses, "lower");
+    doubt(call, &worth, &worth.gains, "higher");
     g_auto(posi_maker) result = {.err = err, .display = &display};
     posi_put_number(&result, "value", worth.value);
     posi_put_bool(&result, "exact", worth.exact);

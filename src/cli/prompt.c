@@ -63,6 +63,7 @@ posi_status posi_cli_prompt(posi_interp *interp, posi_error *err)
     if (isatty(STDIN_FILENO))
         fputs("posi " PACKAGE_VERSION ". help() lists the library, Tab completes, Ctrl-D leaves.\n",
               stderr);
+    posi_interp_open_prompt(interp);
     posi_terminal_open(interp);
     for (;;) {
         posi_interrupt_clear();

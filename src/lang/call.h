@@ -116,10 +116,12 @@ typedef struct {
     int32_t threads;              /* 0 means one for each processor */
     const char *checkpoint;       /* a directory, or NULL */
     bool json;                    /* standard output is for the result record */
+    bool prompt;                  /* the prompt is open, where work goes on after Ctrl-C */
     const char *const *overrides; /* "name=EXPR" for each --set, then NULL; or NULL */
 } posi_settings;
 
 const posi_settings *posi_interp_settings(const posi_interp *interp);
+void posi_interp_open_prompt(posi_interp *interp);
 /* Make `draw` use `stream`, which is borrowed; NULL means the script's own. Returns the previous
  * setting, for the caller to put back. */
 gsl_rng *posi_interp_swap_stream(posi_interp *interp, gsl_rng *stream);

@@ -52,6 +52,11 @@ const posi_settings *posi_interp_settings(const posi_interp *interp)
     return &interp->settings;
 }
 
+void posi_interp_open_prompt(posi_interp *interp)
+{
+    interp->settings.prompt = true;
+}
+
 gsl_rng *posi_interp_swap_stream(posi_interp *interp, gsl_rng *stream)
 {
     gsl_rng *before = interp->stream;

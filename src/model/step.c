@@ -18,8 +18,8 @@ void posi_step_draw(const posi_model *model, posi_stage stage, int32_t *frame, g
     }
 }
 
-static double draw_amounts(const posi_model *model, posi_stage stage, const int32_t *frame,
-                           gsl_rng *rng)
+double posi_step_draw_amount(const posi_model *model, posi_stage stage, const int32_t *frame,
+                             gsl_rng *rng)
 {
     double total = 0;
     for (int32_t r = model->first[stage]; r < model->first[stage + 1]; r++) {
@@ -27,12 +27,6 @@ static double draw_amounts(const posi_model *model, posi_stage stage, const int3
         total += leaf->amounts[posi_random_index(rng, leaf->count, leaf->probs)];
     }
     return total;
-}
-
-double posi_step_settle(const posi_model *model, int32_t *frame, gsl_rng *rng)
-{
-    frame[model->layout->first[POSI_ENDED]] = draw_amounts(model, POSI_STAGE_UNTIL, frame, rng) > 0;
-    return draw_amounts(model, POSI_STAGE_REWARD, frame, rng);
 }
 
 void posi_step_shift(const posi_layout *layout, int32_t *frame)

@@ -6,8 +6,9 @@
 
 /* Draw the targets of a START, SIGHT or MOVE stage. The frame holds all that the rules read. */
 void posi_step_draw(const posi_model *model, posi_stage stage, int32_t *frame, gsl_rng *rng);
-/* After the move: draw the reward, and set the frame's POSI_ENDED cell. */
-double posi_step_settle(const posi_model *model, int32_t *frame, gsl_rng *rng);
+/* After the move: the sum of a draw from each rule of the REWARD or the UNTIL stage. */
+double posi_step_draw_amount(const posi_model *model, posi_stage stage, const int32_t *frame,
+                             gsl_rng *rng);
 /* Make each x' the current value, and count the step. */
 void posi_step_shift(const posi_layout *layout, int32_t *frame);
 /* After the move: the probability that no `until` ends the episode. */

@@ -252,6 +252,7 @@ static posi_status add_futures(lister *l, posi_solve_options options, posi_error
     options.seconds /= MAX(l->reached.count, 1);
     for (int32_t id = 0; id < l->reached.count; id++) {
         POSI_TRY(solve_belief(l, id, &options, &solutions[id], err));
+        l->out->simulated |= solutions[id].simulated;
         g_clear_pointer(&solutions[id].policy, posi_policy_unref);
     }
     for (size_t i = 0; i < l->nedges; i++) {

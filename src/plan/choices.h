@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     int32_t count;
     posi_choice *items; /* by visible values, query, sight and act */
+    bool simulated;     /* some lower bound is a confidence bound */
     posi_arena arena;
 } posi_choices;
 

@@ -3,6 +3,7 @@
 #define POSI_EVALUATE_H
 #include "model/episode.h"
 #include "plan/policy.h"
+#include "plan/unmet.h"
 
 /* The exact value, if about `work` operations suffice, which `found` tells. The player was opened
  * for the model's layout. */
@@ -14,12 +15,12 @@ typedef struct {
     double error; /* the standard error: 0 if exact, NaN after a single episode */
     bool exact;
     int64_t episodes; /* simulated */
+    /* Rewards that no episode met, where they matter. `value` counts the `least` of each. */
+    posi_unmet losses, gains;
 } posi_worth;
 
-/* Pool two samples of at least two episodes each; `into` may also have none. */
-void posi_worth_merge(posi_worth *into, posi_worth more);
-
-/* The mean return of `episodes` episodes. Each is cut at posi_evaluate_steps. */
+/* The mean return of `episodes` episodes. Each is cut at posi_evaluate_steps, and each step counts
+ * its expected reward, given its state and choices. */
 posi_status posi_evaluate_sampled(const posi_model *model, posi_player *player, int64_t episodes,
                                   gsl_rng *rng, posi_worth *out, posi_error *err);
 /* The mean return when the sub-states come from traces, whose rows hold them all. Each trace is

@@ -1,9 +1,10 @@
 /* sampling.c - The value of a policy by simulation. */
-#include "base/process.h"
-#include "base/tally.h"
-#include "plan/evaluate.h"
-#include "plan/simulate.h"
+#include "plan/sampling.h"
 
+#include "base/process.h"
+#include "plan/evaluate.h"
+
+#include <gsl/gsl_cdf.h>
 #include <math.h>
 
 int32_t posi_evaluate_steps(const posi_layout *layout, double share)
@@ -29,51 +30,113 @@ double posi_evaluate_episode_work(const posi_model *model, const posi_player *pl
     return (step + player->step_work) * posi_evaluate_steps(model->layout, POSI_SIMULATED_SHARE);
 }
 
-void posi_worth_merge(posi_worth *into, posi_worth more)
+void posi_sample_clear(posi_sample *sample)
 {
-    double a = (double)into->episodes, b = (double)more.episodes, count = a + b;
-    double change = more.value - into->value;
-    double squares = pow(into->error, 2) * a * (a - 1) + pow(more.error, 2) * b * (b - 1) +
-                     change * change * a * b / count;
-    into->value += change * b / count;
-    into->error = sqrt(squares / (count - 1) / count);
-    into->episodes += more.episodes;
+    posi_simulator_free(sample->simulator);
+    *sample = (posi_sample){0};
 }
 
-/* The mean and its standard error over `count` samples. */
-static posi_status sample(const posi_model *model, posi_player *player, const posi_episode *traces,
-                          int64_t count, int64_t rounds, gsl_rng *rng, posi_worth *out,
-                          posi_error *err)
+static posi_status start(posi_sample *sample, const posi_model *model, bool replayed,
+                         posi_error *err)
 {
     g_autoptr(posi_simulator) simulator = NULL;
     POSI_TRY(posi_simulator_new(model, &simulator, err));
-    int32_t steps = posi_evaluate_steps(model->layout, POSI_SIMULATED_SHARE);
-    posi_tally tally = {0};
-    for (int64_t i = 0; i < count; i++) {
-        double total = 0;
-        simulator->trace = traces ? &traces[i] : NULL;
-        for (int64_t round = 0; round < rounds; round++) {
-            POSI_TRY(posi_poll(err));
-            POSI_TRY(posi_simulator_play(simulator, player,
-                                         traces ? MIN(steps, traces[i].length) : steps, rng, err));
-            total += simulator->total / (double)rounds;
-        }
-        posi_tally_add(&tally, total);
+    POSI_TRY(posi_payoffs_new(model, replayed, &simulator->payoffs, err));
+    sample->simulator = g_steal_pointer(&simulator);
+    return POSI_OK;
+}
+
+/* Add one return: the mean of `rounds` episodes. */
+static posi_status play(posi_sample *sample, posi_player *player, int32_t steps, int64_t rounds,
+                        gsl_rng *rng, posi_error *err)
+{
+    double total = 0;
+    for (int64_t round = 0; round < rounds; round++) {
+        POSI_TRY(posi_poll(err));
+        POSI_TRY(posi_simulator_play(sample->simulator, player, steps, rng, err));
+        total += sample->simulator->total / (double)rounds;
     }
-    *out = (posi_worth){
-        .value = tally.mean, .error = posi_tally_error(&tally), .episodes = count * rounds};
+    posi_tally_add(&sample->returns, total);
+    return POSI_OK;
+}
+
+posi_status posi_sample_add(posi_sample *sample, const posi_model *model, posi_player *player,
+                            int64_t episodes, gsl_rng *rng, posi_error *err)
+{
+    if (!sample->simulator)
+        POSI_TRY(start(sample, model, false, err));
+    int32_t steps = posi_evaluate_steps(model->layout, POSI_SIMULATED_SHARE);
+    for (int64_t i = 0; i < episodes; i++)
+        POSI_TRY(play(sample, player, steps, 1, rng, err));
+    return POSI_OK;
+}
+
+/* An event that is likelier than this would have been drawn: (1 - p)^n <= exp(-pn). */
+static double chance_of_unseen(const posi_sample *sample)
+{
+    return fmin(-log1p(-POSI_CONFIDENCE) / sample->returns.count, 1);
+}
+
+posi_status posi_sample_bound(const posi_sample *sample, posi_confidence *out, posi_error *err)
+{
+    const posi_tally *returns = &sample->returns;
+    const posi_payoffs *payoffs = sample->simulator->payoffs;
+    const posi_layout *layout = payoffs->model->layout;
+    double chance = chance_of_unseen(sample), met, any;
+    POSI_TRY(posi_unmet_reach(payoffs, returns->mean, &met, &any, err));
+    POSI_TRY(posi_unmet_bound(payoffs, POSI_LOSSES, chance, 0, &out->unmet, err));
+    out->unmet.most = fmin(out->unmet.most, chance * (any - met));
+    out->rare = chance * met;
+    out->noise =
+        gsl_cdf_tdist_Pinv(POSI_CONFIDENCE, returns->count - 1) * posi_tally_error(returns);
+    double tail = posi_evaluate_weight(layout, posi_evaluate_steps(layout, POSI_SIMULATED_SHARE)) *
+                  fmin(payoffs->model->structure.reward_low, 0);
+    out->lower = returns->mean - out->noise - out->rare - out->unmet.most + tail;
+    return POSI_OK;
+}
+
+static posi_worth mean_of(const posi_sample *sample, int64_t rounds)
+{
+    return (posi_worth){.value = sample->returns.mean,
+                        .error = posi_tally_error(&sample->returns),
+                        .episodes = (int64_t)sample->returns.count * rounds};
+}
+
+/* An amount matters if it dwarfs those that were met, and if one episode that met it throughout
+ * would move the mean by more than its standard error. */
+static posi_status count_unmet(const posi_sample *sample, posi_worth *worth, posi_error *err)
+{
+    const posi_payoffs *payoffs = sample->simulator->payoffs;
+    double weight = posi_evaluate_weight(payoffs->model->layout, 0);
+    double ignored = fmax(payoffs->steps.high - payoffs->steps.low,
+                          worth->error * sample->returns.count / weight);
+    double chance = chance_of_unseen(sample);
+    POSI_TRY(posi_unmet_bound(payoffs, POSI_LOSSES, chance, ignored, &worth->losses, err));
+    POSI_TRY(posi_unmet_bound(payoffs, POSI_GAINS, chance, ignored, &worth->gains, err));
+    worth->value += worth->gains.least - worth->losses.least;
     return POSI_OK;
 }
 
 posi_status posi_evaluate_sampled(const posi_model *model, posi_player *player, int64_t episodes,
                                   gsl_rng *rng, posi_worth *out, posi_error *err)
 {
-    return sample(model, player, NULL, episodes, 1, rng, out, err);
+    g_auto(posi_sample) sample = {0};
+    POSI_TRY(posi_sample_add(&sample, model, player, episodes, rng, err));
+    *out = mean_of(&sample, 1);
+    return episodes >= POSI_FEW_EPISODES ? count_unmet(&sample, out, err) : POSI_OK;
 }
 
 posi_status posi_evaluate_replayed(const posi_model *model, posi_player *player,
                                    const posi_episode *traces, int64_t count, int64_t rounds,
                                    gsl_rng *rng, posi_worth *out, posi_error *err)
 {
-    return sample(model, player, traces, count, rounds, rng, out, err);
+    g_auto(posi_sample) sample = {0};
+    POSI_TRY(start(&sample, model, true, err));
+    int32_t steps = posi_evaluate_steps(model->layout, POSI_SIMULATED_SHARE);
+    for (int64_t i = 0; i < count; i++) {
+        sample.simulator->trace = &traces[i];
+        POSI_TRY(play(&sample, player, MIN(steps, traces[i].length), rounds, rng, err));
+    }
+    *out = mean_of(&sample, rounds);
+    return POSI_OK;
 }

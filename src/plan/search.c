@@ -1,6 +1,7 @@
 /* Share the work between forward search and heuristic search, and decide when to stop. */
 #include "plan/search.h"
 
+#include "plan/bounds.h"
 #include "plan/search_forward.h"
 #include "plan/search_trials.h"
 
@@ -104,12 +105,27 @@ static void run_forward(search *self, double allowance, posi_solution *out)
     }
 }
 
-static void read_bounds(const search *self, posi_solution *out)
+static posi_status read_bounds(const search *self, posi_solution *out, posi_error *err)
 {
     posi_trials_bounds(self->trials, &out->lower, &out->upper);
-    /* Rounding may cross them by a few bits. */
-    out->upper = MAX(out->upper, out->lower) + self->margin;
+    POSI_TRY(posi_bounds_order(self->sites->flat->model, out->lower, &out->upper, err));
+    out->upper += self->margin;
     out->lower -= self->margin;
+    return POSI_OK;
+}
+
+/* The bounds outlast a trial that meets a limit or Ctrl-C. */
+static posi_status run_trial(search *self, double gap, bool *moved, posi_error *err)
+{
+    size_t refusals = posi_memory_refusals();
+    posi_status status = posi_trials_run(self->trials, gap, moved, err);
+    if (status != POSI_ELIMIT && status != POSI_EINTERRUPT)
+        return status;
+    posi_error_clear(err);
+    self->meter.stopped = status == POSI_EINTERRUPT           ? "interrupt"
+                          : posi_memory_refusals() > refusals ? "memory"
+                                                              : "work";
+    return POSI_OK;
 }
 
 static posi_status run_trials(search *self, posi_solution *out, posi_error *err)
@@ -118,7 +134,7 @@ static posi_status run_trials(search *self, posi_solution *out, posi_error *err)
     POSI_TRY(posi_trials_new(self->sites, self->options.gap / 10, meter, &self->trials, err));
     double next_show = 0;
     for (bool moved = true; !out->policy;) {
-        read_bounds(self, out);
+        POSI_TRY(read_bounds(self, out, err));
         double gap = wanted_gap(self, out);
         if (out->upper - out->lower <= gap || !moved || posi_meter_over(meter)) {
             if (out->upper - out->lower > gap)
@@ -132,10 +148,7 @@ static posi_status run_trials(search *self, posi_solution *out, posi_error *err)
             posi_status_show(self->started, "solving: %.7g to %.7g, gap %.3g", out->lower,
                              out->upper, out->upper - out->lower);
         }
-        if (posi_trials_run(self->trials, gap - 2 * self->margin, &moved, err) != POSI_OK) {
-            posi_error_clear(err);
-            meter->stopped = "memory";
-        }
+        POSI_TRY(run_trial(self, gap - 2 * self->margin, &moved, err));
         run_forward(self, self->head_start + (meter->work - self->forward_work) / 2, out);
     }
     return POSI_OK;
@@ -159,12 +172,8 @@ posi_status posi_search(const posi_model *model, const posi_solve_options *optio
     if (!out->policy)
         POSI_TRY(run_trials(&self, out, err));
     out->exact = out->upper - out->lower <= EXACT * scale(&self, out);
-    if (g_strcmp0(self.meter.stopped, "interrupt") != 0)
+    if (g_strcmp0(self.meter.stopped, "interrupt") != 0 || self.options.attended)
         return POSI_OK;
-    if (self.options.attended) {
-        posi_interrupt_clear();
-        return POSI_OK;
-    }
     g_clear_pointer(&out->policy, posi_policy_unref);
     return posi_fail(err, POSI_EINTERRUPT, "interrupted");
 }

@@ -21,6 +21,7 @@ void posi_simulator_free(posi_simulator *simulator)
     if (!simulator)
         return;
     posi_model_unref(simulator->model);
+    posi_payoffs_free(simulator->payoffs);
     posi_episode_clear(&simulator->episode);
     posi_free(simulator->frames);
     posi_free(simulator->frame);
@@ -89,6 +90,16 @@ static posi_status decide(posi_simulator *simulator, const posi_model *model, po
     return POSI_OK;
 }
 
+/* After the move: set the frame's POSI_ENDED cell, and return the step's reward. */
+static double settle(posi_simulator *simulator, const posi_model *model, gsl_rng *rng)
+{
+    int32_t *frame = simulator->frame;
+    frame[model->layout->first[POSI_ENDED]] =
+        posi_step_draw_amount(model, POSI_STAGE_UNTIL, frame, rng) > 0;
+    return simulator->payoffs ? posi_payoffs_score(simulator->payoffs, frame)
+                              : posi_step_draw_amount(model, POSI_STAGE_REWARD, frame, rng);
+}
+
 posi_status posi_simulator_play(posi_simulator *simulator, posi_player *player, int32_t steps,
                                 gsl_rng *rng, posi_error *err)
 {
@@ -118,7 +129,7 @@ posi_status posi_simulator_play(posi_simulator *simulator, posi_player *player, 
         int32_t *row = posi_episode_row(episode, episode->length++);
         POSI_TRY(decide(simulator, model, player, row, rng, err));
         draw_states(simulator, model, POSI_STAGE_MOVE, h + 1, rng);
-        episode->rewards[h] = posi_step_settle(model, frame, rng);
+        episode->rewards[h] = settle(simulator, model, rng);
         simulator->total += weight * episode->rewards[h];
         weight *= layout->discount;
         copy_kinds(layout, POSI_FEEDBACK, POSI_ENDED, frame, row);

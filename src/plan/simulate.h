@@ -2,6 +2,7 @@
 #ifndef POSI_SIMULATE_H
 #define POSI_SIMULATE_H
 #include "model/episode.h"
+#include "plan/payoffs.h"
 #include "plan/policy.h"
 
 /* A workspace, for one thread. */
@@ -14,6 +15,8 @@ typedef struct {
     /* If set, the sub-states of step h come from row h of this, in place of `start` and `next`.
      * Its rows have every sub-state; after its last row, x' is drawn as usual. */
     const posi_episode *trace;
+    /* If set, rewards are expected ones, and are not drawn. The simulator frees it. */
+    posi_payoffs *payoffs;
     int32_t room; /* rows reserved in `episode` */
     int32_t *frame;
     void *memory;

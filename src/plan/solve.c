@@ -2,6 +2,7 @@
 #include "plan/solve.h"
 
 #include "base/process.h"
+#include "plan/bounds.h"
 #include "plan/evaluate.h"
 #include "plan/exact.h"
 #include "plan/lagrange.h"
@@ -10,7 +11,6 @@
 
 #include <gsl/gsl_cdf.h>
 #include <math.h>
-#include <string.h>
 
 /* For each method, unless the caller sets the work. */
 #define DEFAULT_WORK 4e9
@@ -19,18 +19,19 @@
  * above the second it cannot match the relaxation. */
 #define FEW_STATES 32
 #define MANY_STATES 1024
-enum { MIN_EPISODES = 30, MAX_TRIALS = 20000 };
+enum { MAX_TRIALS = 20000 };
 
 typedef struct {
     const posi_model *model;
     posi_solve_options options;
     double work, began;
     posi_solution best;
-    double worst;           /* no episode returns less */
     posi_player *favourite; /* of the policy whose trial episodes went best */
     const char *favourite_name;
-    posi_worth trial;
-    bool relaxed, short_of_memory;
+    posi_tally trial;
+    posi_confidence trial_bound;
+    size_t refusals; /* of memory, before the work began */
+    bool relaxed;
 } solver;
 
 static void solver_clear(solver *s)
@@ -88,16 +89,16 @@ static void offer(solver *s, const posi_policy *policy, double lower, bool simul
     s->best.policy = posi_policy_ref(policy);
     s->best.lower = lower;
     s->best.simulated = simulated;
+    s->best.unmet = (posi_unmet){0};
     s->best.method = method;
     show_progress(s, s->best.lower);
 }
 
 /* A method that does not apply, or meets a limit, leaves the model to the others. */
-static posi_status excuse(solver *s, posi_status status, posi_error *err)
+static posi_status excuse(posi_status status, posi_error *err)
 {
     if (status != POSI_ELIMIT && status != POSI_EINPUT)
         return status;
-    s->short_of_memory |= strstr(err->message, "memory") != NULL;
     posi_error_clear(err);
     return POSI_OK;
 }
@@ -110,13 +111,31 @@ static posi_status bound_trivially(solver *s, posi_error *err)
     g_autoptr(posi_policy) uniform = NULL;
     POSI_TRY(posi_policy_random(&uniform, err));
     s->best.upper = fmax(least * structure->reward_high, most * structure->reward_high);
-    s->worst = fmin(least * structure->reward_low, most * structure->reward_low);
-    if (!isfinite(s->best.upper - s->worst)) {
+    double worst = fmin(least * structure->reward_low, most * structure->reward_low);
+    if (!isfinite(s->best.upper - worst)) {
         posi_fail(err, POSI_ELIMIT,
                   "an episode's rewards may add up to more than a number can hold");
         return posi_error_note(err, "measure them in a larger unit");
     }
-    offer(s, uniform, s->worst, false, "range of the rewards");
+    offer(s, uniform, worst, false, "range of the rewards");
+    return POSI_OK;
+}
+
+static void warn_of_chance(const solver *s, double lower, double upper)
+{
+    posi_warn("a simulation of %s gave the lower bound %.7g, above the sure upper bound %.7g; "
+              "chance does that once in %.0f times at most, and the bound is not used",
+              s->model->name, lower, upper, 1 / (1 - POSI_CONFIDENCE));
+}
+
+/* Take a sure upper bound from a method that is about to offer its own policy. */
+static posi_status cap(solver *s, double upper, posi_error *err)
+{
+    s->best.upper = fmin(s->best.upper, upper);
+    if (!s->best.simulated || !posi_bounds_cross(s->model, s->best.lower, s->best.upper))
+        return posi_bounds_order(s->model, s->best.lower, &s->best.upper, err);
+    warn_of_chance(s, s->best.lower, s->best.upper);
+    posi_solution_clear(&s->best);
     return POSI_OK;
 }
 
@@ -125,6 +144,8 @@ static posi_status search_exactly(solver *s, double share, posi_error *err)
     g_autoptr(posi_policy) policy = NULL;
     double value, work = share * s->work;
     POSI_TRY(posi_exact_solve(s->model, work, deadline(s, 0.3), &value, &policy, err));
+    POSI_TRY(posi_bounds_order(s->model, value, &s->best.upper, err));
+    POSI_TRY(cap(s, value, err));
     posi_solution_clear(&s->best);
     s->best.upper = value;
     offer(s, policy, value, false, "exact search of factored beliefs");
@@ -139,11 +160,13 @@ static posi_status search_jointly(solver *s, double share, bool *fits, posi_erro
     g_auto(posi_solution) found = {0};
     POSI_TRY(posi_search(s->model, &options, &found, err));
     *fits = true;
-    /* A confidence bound above a sure upper bound has failed. */
-    if (found.exact || found.lower >= s->best.lower || found.upper < s->best.lower)
+    double upper = fmin(s->best.upper, found.upper);
+    POSI_TRY(cap(s, upper, err));
+    if (found.exact || found.lower >= s->best.lower) {
         posi_solution_clear(&s->best);
+        s->best.upper = upper;
+    }
     offer(s, found.policy, found.lower, found.simulated, found.method);
-    s->best.upper = fmin(s->best.upper, found.upper);
     s->best.exact = found.exact;
     s->best.stopped = found.stopped;
     return POSI_OK;
@@ -163,50 +186,54 @@ static posi_status try_policy(solver *s, const posi_policy *policy, const char *
         return POSI_OK;
     }
     double work = posi_evaluate_episode_work(s->model, player);
-    if (work * MIN_EPISODES > 4 * s->work || work * MIN_EPISODES > 2e9 * seconds_left(s))
+    if (work * POSI_FEW_EPISODES > 4 * s->work || work * POSI_FEW_EPISODES > 2e9 * seconds_left(s))
         return POSI_OK;
-    posi_worth trial;
+    g_auto(posi_sample) trial = {0};
     g_autoptr(gsl_rng) rng = NULL;
     POSI_TRY(posi_random_new(s->options.seed, 0, &rng, err));
-    POSI_TRY(posi_evaluate_sampled(s->model, player, (int64_t)CLAMP(allowed / work, 2, MAX_TRIALS),
-                                   rng, &trial, err));
+    POSI_TRY(posi_sample_add(&trial, s->model, player,
+                             (int64_t)CLAMP(allowed / work, 2, MAX_TRIALS), rng, err));
     /* Policies come in order of promise, so a later one has to be clearly better. */
-    if (s->favourite && trial.value - trial.error <= s->trial.value)
+    if (s->favourite && trial.returns.mean - posi_tally_error(&trial.returns) <= s->trial.mean)
         return POSI_OK;
+    POSI_TRY(posi_sample_bound(&trial, &s->trial_bound, err));
     posi_player_close(s->favourite);
     s->favourite = g_steal_pointer(&player);
     s->favourite_name = name;
-    s->trial = trial;
+    s->trial = trial.returns;
     return POSI_OK;
-}
-
-static double confidence_bound(const solver *s, posi_worth worth)
-{
-    const posi_layout *layout = s->model->layout;
-    double count = (double)worth.episodes;
-    double margin = gsl_cdf_tdist_Pinv(POSI_CONFIDENCE, count - 1) * worth.error;
-    /* Returns that never varied say nothing of an outcome that is too rare to have been met. */
-    if (worth.error <= 1e-12 * fabs(worth.value))
-        margin = (worth.value - s->worst) * -log1p(-POSI_CONFIDENCE) / count;
-    double tail = posi_evaluate_weight(layout, posi_evaluate_steps(layout, POSI_SIMULATED_SHARE)) *
-                  fmin(s->model->structure.reward_low, 0);
-    return fmin(worth.value - margin + tail, s->best.upper);
 }
 
 /* Enough episodes for a margin that is small beside the gap, or that meets the one wanted. The
  * trial settles this beforehand, since stopping on a lucky mean would flatter the policy. */
 static double count_episodes(const solver *s)
 {
-    double gap = s->best.upper - s->trial.value;
-    double deviation = s->trial.error * sqrt((double)s->trial.episodes);
-    double margin = fmax(gap / 10, (s->options.gap - gap - 2 * s->trial.error) / 2);
-    double wanted = pow(gsl_cdf_ugaussian_Pinv(POSI_CONFIDENCE) * deviation / margin, 2);
+    double gap = s->best.upper - s->trial.mean, error = posi_tally_error(&s->trial);
+    double margin = fmax(gap / 10, (s->options.gap - gap - 2 * error) / 2);
+    /* With n times the trial's episodes the margin is noise / sqrt(n) + rare / n. */
+    double noise = gsl_cdf_ugaussian_Pinv(POSI_CONFIDENCE) * error / margin;
+    double rare = s->trial_bound.rare * fmax(-log1p(-POSI_CONFIDENCE) / s->trial.count, 1) / margin;
+    double wanted = s->trial.count * pow((noise + sqrt(noise * noise + 4 * rare)) / 2, 2);
     if (s->options.seconds > 0 && s->options.gap <= gap)
         wanted *= 100;
     double affordable = s->work / 2 / posi_evaluate_episode_work(s->model, s->favourite);
     return fmax(
-        fmin(deviation > 0 && margin > 0 ? fmax(wanted, 10 * MIN_EPISODES) : INFINITY, affordable),
-        MIN_EPISODES);
+        fmin(error > 0 && margin > 0 ? fmax(wanted, 10 * POSI_FEW_EPISODES) : INFINITY, affordable),
+        POSI_FEW_EPISODES);
+}
+
+static posi_status offer_sample(solver *s, const posi_sample *sample, posi_error *err)
+{
+    posi_confidence bound;
+    POSI_TRY(posi_sample_bound(sample, &bound, err));
+    if (posi_bounds_cross(s->model, bound.lower, s->best.upper)) {
+        warn_of_chance(s, bound.lower, s->best.upper);
+        return POSI_OK;
+    }
+    offer(s, s->favourite->policy, bound.lower, true, s->favourite_name);
+    if (bound.unmet.most - bound.unmet.least > bound.noise + bound.rare)
+        s->best.unmet = bound.unmet;
+    return POSI_OK;
 }
 
 /* Fresh episodes, since those that chose the favourite flatter it. They come in batches, so that
@@ -217,19 +244,19 @@ static posi_status confirm_favourite(solver *s, double share, posi_error *err)
     POSI_TRY(posi_random_new(s->options.seed, 1, &rng, err));
     double episodes = count_episodes(s), end = deadline(s, share);
     double batch = fmax(BATCH_WORK / posi_evaluate_episode_work(s->model, s->favourite), 2);
-    posi_worth worth = {0}, more;
+    g_auto(posi_sample) sample = {0};
+    g_auto(posi_error) failure = {0};
     posi_status status = POSI_OK;
-    while ((double)worth.episodes < episodes && (end == 0 || posi_clock() < end)) {
-        double count = CLAMP(episodes - (double)worth.episodes, 2, batch);
-        status = posi_evaluate_sampled(s->model, s->favourite, (int64_t)count, rng, &more, err);
-        if (status != POSI_OK)
-            break;
-        posi_worth_merge(&worth, more);
-        show_progress(s, fmax(s->best.lower, confidence_bound(s, worth)));
+    while (status == POSI_OK && sample.returns.count < episodes &&
+           (end == 0 || posi_clock() < end)) {
+        double count = CLAMP(episodes - sample.returns.count, 2, batch);
+        status = posi_sample_add(&sample, s->model, s->favourite, (int64_t)count, rng, &failure);
+        double margin = gsl_cdf_ugaussian_Pinv(POSI_CONFIDENCE) * posi_tally_error(&sample.returns);
+        show_progress(s, fmax(s->best.lower, sample.returns.mean - margin));
     }
-    if (worth.episodes >= MIN_EPISODES)
-        offer(s, s->favourite->policy, confidence_bound(s, worth), true, s->favourite_name);
-    return status;
+    if (sample.returns.count >= POSI_FEW_EPISODES)
+        POSI_TRY(offer_sample(s, &sample, err));
+    return status == POSI_OK ? POSI_OK : posi_error_move(err, &failure);
 }
 
 static posi_status try_named(solver *s, int which, posi_error *err)
@@ -254,15 +281,14 @@ static posi_status approximate(solver *s, const posi_arms *arms, double share, p
     if (arms) {
         double trivial = s->best.upper;
         POSI_TRY(excuse(
-            s, posi_lagrange_bound(arms, s->work, deadline(s, share / 3), &s->best.upper, err),
-            err));
+            posi_lagrange_bound(arms, s->work, deadline(s, share / 3), &s->best.upper, err), err));
         s->relaxed = s->best.upper < trivial;
         show_progress(s, s->best.lower);
     }
     for (int which = 0; which < 4 && !is_done(s); which++)
-        POSI_TRY(excuse(s, try_named(s, which, err), err));
-    if (s->favourite && s->trial.value > s->best.lower && !is_done(s))
-        POSI_TRY(excuse(s, confirm_favourite(s, 0.9 * share, err), err));
+        POSI_TRY(excuse(try_named(s, which, err), err));
+    if (s->favourite && s->trial.mean > s->best.lower && !is_done(s))
+        POSI_TRY(excuse(confirm_favourite(s, 0.9 * share, err), err));
     return POSI_OK;
 }
 
@@ -277,8 +303,7 @@ static bool has_several_groups(const posi_model *model)
 /* Leaves `arms` NULL unless the model is a restless bandit whose episodes run to the horizon. */
 static posi_status find_arms(solver *s, posi_arms **arms, posi_error *err)
 {
-    return posi_model_may_end(s->model) ? POSI_OK
-                                        : excuse(s, posi_arms_new(s->model, arms, err), err);
+    return posi_model_may_end(s->model) ? POSI_OK : excuse(posi_arms_new(s->model, arms, err), err);
 }
 
 static posi_status run_methods(solver *s, posi_error *err)
@@ -291,7 +316,7 @@ static posi_status run_methods(solver *s, posi_error *err)
     bool noisy =
         posi_layout_count(layout, POSI_EMIT) + posi_layout_count(layout, POSI_FEEDBACK) > 0;
     if (several)
-        POSI_TRY(excuse(s, search_exactly(s, noisy && !many ? 0.05 : 1, err), err));
+        POSI_TRY(excuse(search_exactly(s, noisy && !many ? 0.05 : 1, err), err));
     g_autoptr(posi_arms) arms = NULL;
     if (several && queries && states >= FEW_STATES && !is_done(s))
         POSI_TRY(find_arms(s, &arms, err));
@@ -303,11 +328,11 @@ static posi_status run_methods(solver *s, posi_error *err)
     /* With many states and queries the joint search may not even catch up with the myopic policy.
      */
     bool doubted = queries && many;
-    POSI_TRY(excuse(s, search_jointly(s, doubted ? 0.7 : 1, &fits, err), err));
+    POSI_TRY(excuse(search_jointly(s, doubted ? 0.7 : 1, &fits, err), err));
     if (arms || (fits && !doubted) || is_done(s))
         return POSI_OK;
     if (!fits && !several)
-        POSI_TRY(excuse(s, search_exactly(s, 1, err), err));
+        POSI_TRY(excuse(search_exactly(s, 1, err), err));
     if (!is_done(s))
         POSI_TRY(find_arms(s, &arms, err));
     return approximate(s, arms, 1, err);
@@ -317,7 +342,7 @@ static const char *why_stopped(const solver *s)
 {
     if (is_closed(s))
         return "gap";
-    if (s->short_of_memory)
+    if (posi_memory_refusals() > s->refusals)
         return "memory";
     if (s->options.seconds > 0 && seconds_left(s) < s->options.seconds / 5)
         return "seconds";
@@ -327,7 +352,7 @@ static const char *why_stopped(const solver *s)
 posi_status posi_solve(const posi_model *model, const posi_solve_options *options,
                        posi_solution *out, posi_error *err)
 {
-    g_auto(solver) s = {.model = model, .began = posi_clock()};
+    g_auto(solver) s = {.model = model, .began = posi_clock(), .refusals = posi_memory_refusals()};
     if (options)
         s.options = *options;
     s.work = s.options.work > 0 ? s.options.work : fmax(DEFAULT_WORK, 1e9 * s.options.seconds);
@@ -337,15 +362,13 @@ posi_status posi_solve(const posi_model *model, const posi_solve_options *option
         posi_status_hide();
     if (status == POSI_EINTERRUPT && s.options.attended) {
         posi_error_clear(err);
-        posi_interrupt_clear();
         s.best.stopped = "interrupt";
     } else if (status != POSI_OK) {
         return status;
     } else if (is_closed(&s) || !s.best.stopped) {
         s.best.stopped = why_stopped(&s);
     }
-    /* Bounds from two methods can cross by rounding. */
-    s.best.upper = fmax(s.best.upper, s.best.lower);
+    POSI_TRY(posi_bounds_order(model, s.best.lower, &s.best.upper, err));
     s.best.exact |= is_exact(&s.best);
     *out = s.best;
     s.best.policy = NULL;

@@ -1,10 +1,7 @@
 /* solve.h - Bounds on a model's optimal value, and a policy that achieves the lower one. */
 #ifndef POSI_SOLVE_H
 #define POSI_SOLVE_H
-#include "plan/policy.h"
-
-/* The probability with which a lower bound from simulation holds. */
-#define POSI_CONFIDENCE 0.999
+#include "plan/sampling.h"
 
 /* Zero in any member asks for its default. */
 typedef struct {
@@ -12,7 +9,8 @@ typedef struct {
     double seconds; /* stop after this long; the only setting that makes a result vary */
     double work;    /* stop after about this many arithmetic operations */
     uint64_t seed;  /* for a lower bound that comes from simulation */
-    bool attended;  /* a user waits: show the gap closing, and end with the bounds on Ctrl-C */
+    /* A user waits: show the gap closing, and on Ctrl-C end with the bounds and the flag up. */
+    bool attended;
 } posi_solve_options;
 
 typedef struct {
@@ -21,7 +19,8 @@ typedef struct {
     bool simulated;     /* `lower` is a confidence bound */
     const char *method; /* static text */
     const char
-        *stopped; /* static text: "gap", "seconds", "work", "memory", "interrupt" or "method" */
+        *stopped;     /* static text: "gap", "seconds", "work", "memory", "interrupt" or "method" */
+    posi_unmet unmet; /* losses that were never met, if they took the most from a simulated bound */
     posi_policy *policy;
 } posi_solution;
 

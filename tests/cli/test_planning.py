@@ -4,7 +4,7 @@ import signal
 import subprocess
 import time
 
-from support import ENV, POSI, Case
+from support import ENV, POSI, TOP, Case
 
 IMPORTS = "".join(f'import "{name}"\n' for name in "channels fading harvest lock tiger".split())
 LONG = "Channels(linspace(0.6, 0.95, 8), linspace(0.1, 0.2, 8), H = 40)"
@@ -123,3 +123,17 @@ class Stopping(Case):
             output, warnings = child.communicate(timeout=100)
         self.assertIn("on Ctrl-C", output)
         self.assertIn("only known to be from", warnings)
+        self.assertEqual(child.returncode, 130)
+
+    def test_interrupt_ends_a_sweep(self):
+        script = (TOP / "tests/faults/interrupted_sweep.posi").read_text()
+        self.write("sweep.posi", script.replace("\nsave", "\nprint(1)\nsave"))
+        env = {**ENV, "POSI_PATH": str(TOP / "models")}
+        with subprocess.Popen([POSI, "run", "sweep.posi"], env=env, text=True, cwd=self.folder,
+                              stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+            child.stdout.readline()
+            time.sleep(0.5)
+            child.send_signal(signal.SIGINT)
+            child.communicate(timeout=100)
+        self.assertEqual(child.returncode, 130)
+        self.assertEqual([path.name for path in self.folder.iterdir()], ["sweep.posi"])

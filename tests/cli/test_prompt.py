@@ -4,6 +4,7 @@ import pty
 import select
 import signal
 import subprocess
+import time
 
 import support
 
@@ -61,6 +62,17 @@ class Terminal(support.Case):
     def leave(self):
         self.type("\x04")
         self.assertEqual(self.process.wait(timeout=60), 0)
+
+    def test_ctrl_c_in_solve_keeps_the_bounds_and_goes_on(self):
+        self.start()
+        self.type('import "tiger"\n', "posi> ")
+        self.type("let m = with(Tiger(), horizon = inf, discount = 0.99999)\n", "posi> ")
+        self.type("print(40 + 1); let s = solve(m, seconds = 500, gap = 0)\n", "41")
+        time.sleep(0.5)
+        self.process.send_signal(signal.SIGINT)
+        self.wait_for("posi> ")
+        self.type('if s.stopped == "interrupt" then 6 * 7 else 0\n', "42", "posi> ")
+        self.leave()
 
     def test_ctrl_c_stops_a_loop_and_drops_unfinished_input(self):
         self.start()

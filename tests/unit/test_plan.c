@@ -2,6 +2,7 @@
 #include "base/process.h"
 #include "model/archive.h"
 #include "models.h"
+#include "plan/bounds.h"
 #include "plan/evaluate.h"
 #include "plan/exact.h"
 #include "plan/lagrange.h"
@@ -164,18 +165,17 @@ START_TEST(batches_pool_to_the_whole_sample)
     g_autoptr(posi_policy) policy = NULL;
     g_autoptr(posi_player) player = NULL;
     g_autoptr(gsl_rng) rng = NULL, same = NULL;
-    posi_worth whole, batch, pooled = {0};
+    posi_worth whole;
+    g_auto(posi_sample) pooled = {0};
     OK(posi_policy_random(&policy, ERR));
     OK(posi_player_open(policy, model->layout, model, &player, ERR));
     OK(posi_random_new(1, 0, &rng, ERR));
     OK(posi_random_new(1, 0, &same, ERR));
     OK(posi_evaluate_sampled(model, player, 20, same, &whole, ERR));
-    for (int size = 2; size <= 6; size++) {
-        OK(posi_evaluate_sampled(model, player, size, rng, &batch, ERR));
-        posi_worth_merge(&pooled, batch);
-    }
-    ck_assert_double_eq_tol(pooled.value, whole.value, 1e-12);
-    ck_assert_double_eq_tol(pooled.error, whole.error, 1e-12);
+    for (int size = 2; size <= 6; size++)
+        OK(posi_sample_add(&pooled, model, player, size, rng, ERR));
+    ck_assert_double_eq(pooled.returns.mean, whole.value);
+    ck_assert_double_eq(posi_tally_error(&pooled.returns), whole.error);
 }
 END_TEST
 
@@ -189,7 +189,19 @@ START_TEST(interrupt_gives_the_bounds_so_far)
     OK(posi_solve(model, &(posi_solve_options){.attended = true}, &solution, ERR));
     ck_assert_str_eq(solution.stopped, "interrupt");
     ck_assert(solution.lower < 5.383 && solution.upper > 5.384 && solution.policy);
-    ck_assert(!posi_interrupted());
+    ck_assert(posi_interrupted());
+    posi_interrupt_clear();
+}
+END_TEST
+
+START_TEST(bounds_that_cross_are_reported)
+{
+    const posi_model *model = test_model("import \"channels\"", "Channels");
+    double upper = 5;
+    OK(posi_bounds_order(model, 5 + 1e-12, &upper, ERR));
+    ck_assert_double_eq(upper, 5 + 1e-12);
+    FAILS(posi_bounds_order(model, 5 + 1e-7, &upper, ERR), POSI_EFAILED, "cross");
+    FAILS(posi_bounds_order(model, NAN, &upper, ERR), POSI_EFAILED, "cross");
 }
 END_TEST
 
@@ -253,6 +265,7 @@ void test_suite(TCase *tests)
     tcase_add_test(tests, identical_sub_states_are_found);
     tcase_add_test(tests, batches_pool_to_the_whole_sample);
     tcase_add_test(tests, interrupt_gives_the_bounds_so_far);
+    tcase_add_test(tests, bounds_that_cross_are_reported);
     tcase_add_test(tests, memory_limit_gives_the_bounds_so_far);
     tcase_add_test(tests, damaged_controller_is_refused_or_legal);
 }

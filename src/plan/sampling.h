@@ -1,0 +1,36 @@
+/* sampling.h - A growing sample of a policy's returns, and a confidence bound on their mean. */
+#ifndef POSI_SAMPLING_H
+#define POSI_SAMPLING_H
+#include "base/tally.h"
+#include "plan/simulate.h"
+#include "plan/unmet.h"
+
+/* The probability with which a lower bound from simulation holds. */
+#define POSI_CONFIDENCE 0.999
+/* Fewer episodes give no bound. */
+enum { POSI_FEW_EPISODES = 30 };
+
+/* Start with zeros. */
+typedef struct {
+    posi_simulator *simulator;
+    posi_tally returns;
+} posi_sample;
+
+void posi_sample_clear(posi_sample *sample);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_sample, posi_sample_clear)
+
+/* Play more episodes, always of the same model. Those before a failure stay in the sample. */
+posi_status posi_sample_add(posi_sample *sample, const posi_model *model, posi_player *player,
+                            int64_t episodes, gsl_rng *rng, posi_error *err);
+
+/* The mean less the three things that may flatter it. */
+typedef struct {
+    double lower;
+    double noise;     /* Student's margin */
+    double rare;      /* for episodes worse than any drawn; it falls as one over their number */
+    posi_unmet unmet; /* `most` is the part that is for losses that were never met */
+} posi_confidence;
+
+posi_status posi_sample_bound(const posi_sample *sample, posi_confidence *out, posi_error *err);
+
+#endif
