@@ -74,6 +74,8 @@ void posi_classic_name(const posi_classic *self, int32_t var, GString *text);
 void posi_classic_value_name(const posi_classic *self, int32_t var, int32_t value, GString *text);
 /* Write lines, each after `prefix`, that give the horizon and say how to read the file's value. */
 void posi_classic_describe(const posi_classic *self, const char *prefix, posi_buffer *out);
+/* Warn of a discount of 1. `refusal` says who refuses it, as in "SARSOP refuses". */
+void posi_classic_warn(const posi_classic *self, const char *refusal);
 /* Refuse a file of this many entries, or more. */
 posi_status posi_classic_too_large(const char *format, double entries, posi_error *err);
 

@@ -125,6 +125,16 @@ void posi_classic_describe(const posi_classic *self, const char *prefix, posi_bu
     posi_buffer_format(out, "%sA random reward is given by its mean.\n", prefix);
 }
 
+void posi_classic_warn(const posi_classic *self, const char *refusal)
+{
+    if (self->discount < 1)
+        return;
+    posi_warn("the export has discount 1, which %s; it suits a solver that takes a horizon, here "
+              "%d. For SARSOP, export with(model, horizon = inf, discount = 0.95), or convert "
+              "with --horizon inf --discount 0.95",
+              refusal, self->horizon);
+}
+
 posi_status posi_classic_too_large(const char *format, double entries, posi_error *err)
 {
     posi_fail(err, POSI_ELIMIT,

@@ -190,19 +190,22 @@ static posi_status add_rules(posi_tabular *model, const posi_source *source, pos
     return status;
 }
 
-static int32_t marked_horizon(const posi_source *source)
+void posi_tabular_read_horizon(posi_tabular *model, const char *text)
 {
     enum { FIRST_LINES = 200 };
-    const char *mark = g_strstr_len(source->text, FIRST_LINES, POSI_HORIZON_MARK);
-    uint64_t horizon = mark ? g_ascii_strtoull(mark + strlen(POSI_HORIZON_MARK), NULL, 10) : 0;
-    return horizon >= 1 && horizon <= POSI_MAX_HORIZON ? (int32_t)horizon : POSI_ENDLESS;
+    const char *mark = model->horizon ? NULL : g_strstr_len(text, FIRST_LINES, POSI_HORIZON_MARK);
+    if (!mark)
+        return;
+    uint64_t horizon = g_ascii_strtoull(mark + strlen(POSI_HORIZON_MARK), NULL, 10);
+    model->horizon = horizon >= 1 && horizon <= POSI_MAX_HORIZON ? (int32_t)horizon : POSI_ENDLESS;
 }
 
 posi_status posi_tabular_finish(posi_tabular *model, const posi_source *source,
                                 const posi_load_options *options, posi_model **out, posi_error *err)
 {
     POSI_TRY(add_rules(model, source, err));
-    int32_t horizon = options && options->horizon ? options->horizon : marked_horizon(source);
+    int32_t horizon = options && options->horizon ? options->horizon : model->horizon;
+    horizon = horizon ? horizon : POSI_ENDLESS;
     double discount = options && options->has_discount ? options->discount : model->discount;
     if (horizon == POSI_ENDLESS && discount == 1) {
         posi_fail(err, POSI_EINPUT, "%s has discount 1 and no horizon, so its value may be endless",

@@ -35,6 +35,7 @@ typedef struct {
     int32_t count;
     posi_factor **list;
     double discount;
+    int32_t horizon; /* 0 unless posi wrote the file */
 } posi_tabular;
 
 void posi_tabular_clear(posi_tabular *model);
@@ -45,6 +46,8 @@ posi_status posi_tabular_begin(posi_tabular *model, const posi_source *source, p
 /* Add an empty table over `width` distinct variables, which `model` owns. */
 posi_status posi_tabular_add(posi_tabular *model, posi_stage stage, int32_t width, int32_t ntargets,
                              const int32_t *vars, posi_factor **out, posi_error *err);
+/* Take the horizon from a POSI_HORIZON_MARK near the start of `text`, unless it has one. */
+void posi_tabular_read_horizon(posi_tabular *model, const char *text);
 /* Compile the tables, in an order that their parents allow, and finish the draft. */
 posi_status posi_tabular_finish(posi_tabular *model, const posi_source *source,
                                 const posi_load_options *options, posi_model **out,

@@ -487,5 +487,6 @@ posi_status posi_pomdp_read(const posi_source *source, const posi_load_options *
         posi_warn("%s has no R: statement, so every reward is 0", source->path);
     else if (!self.has_values)
         posi_warn("%s has no values: line; taking the R: numbers as rewards", source->path);
+    posi_tabular_read_horizon(&self.model, source->text);
     return posi_tabular_finish(&self.model, source, options, out, err);
 }

@@ -432,5 +432,7 @@ posi_status posi_pomdp_write(const posi_model *model, posi_buffer *out, posi_err
                                               : "\nR: * : * : * : * 0\n");
         POSI_TRY(fill_table(&self, *table, err));
     }
-    return out->status;
+    POSI_TRY(out->status);
+    posi_classic_warn(&self.classic, "SARSOP refuses");
+    return POSI_OK;
 }

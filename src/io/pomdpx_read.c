@@ -9,6 +9,7 @@
 #include "io/pomdpx_syntax.h"
 
 #include <libxml/parser.h>
+#include <pthread.h>
 #include <string.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(xmlDoc, xmlFreeDoc)
@@ -180,7 +181,7 @@ typedef struct {
 static posi_status read_columns(posi_pomdpx *self, xmlNode *node, const section_type *type,
                                 unsigned kinds, columns *list, posi_error *err)
 {
-    POSI_TRY(posi_xml_split(self, node, err));
+    POSI_TRY(posi_pomdpx_split_names(self, node, err));
     bool parents = posi_xml_is(node, "Parent");
     if (parents && self->nwords == 1 && strcmp(self->words[0], "null") == 0)
         return POSI_OK;
@@ -363,6 +364,9 @@ static posi_status parse(posi_pomdpx *self, xmlDoc **out, posi_error *err)
         return posi_fail_at(
             err, posi_line_span(source, first), POSI_EINPUT,
             "this is not XML; if it is in Cassandra's format, give the file the suffix .pomdp");
+    /* Older versions set themselves up on first use, which is not safe in threads. */
+    static pthread_once_t started = PTHREAD_ONCE_INIT;
+    pthread_once(&started, xmlInitParser);
     g_autoptr(xmlParserCtxt) parser = xmlNewParserCtxt();
     if (!parser)
         return posi_fail(err, POSI_ELIMIT, "no memory to read %s", source->path);
@@ -379,6 +383,14 @@ static posi_status parse(posi_pomdpx *self, xmlDoc **out, posi_error *err)
     return state.failed ? err->status : POSI_OK;
 }
 
+/* From the tree, in which libxml2 has decoded the comments. */
+static void read_horizon(posi_pomdpx *self, const xmlNode *first)
+{
+    for (const xmlNode *node = first; node; node = node->next)
+        if (node->type == XML_COMMENT_NODE && node->content)
+            posi_tabular_read_horizon(&self->model, (const char *)node->content);
+}
+
 posi_status posi_pomdpx_read(const posi_source *source, const posi_load_options *options,
                              posi_model **out, posi_error *err)
 {
@@ -387,6 +399,7 @@ posi_status posi_pomdpx_read(const posi_source *source, const posi_load_options 
     POSI_TRY(parse(&self, &document, err));
     POSI_TRY(posi_tabular_begin(&self.model, source, err));
     POSI_TRY(read_document(&self, xmlDocGetRootElement(document), err));
+    read_horizon(&self, document->children);
     g_clear_pointer(&document, xmlFreeDoc);
     return posi_tabular_finish(&self.model, source, options, out, err);
 }

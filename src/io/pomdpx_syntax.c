@@ -95,13 +95,39 @@ posi_status posi_xml_split(posi_pomdpx *self, xmlNode *node, posi_error *err)
     return split_text(self, node, node->children, err);
 }
 
+/* Make the words one, with a blank between each two. */
+static void join_words(posi_pomdpx *self)
+{
+    if (self->nwords < 2)
+        return;
+    char *end = self->words[0] + strlen(self->words[0]);
+    for (size_t i = 1; i < self->nwords; i++) {
+        size_t length = strlen(self->words[i]);
+        *end++ = ' ';
+        memmove(end, self->words[i], length + 1);
+        end += length;
+    }
+    self->nwords = 1;
+}
+
+posi_status posi_pomdpx_split_names(posi_pomdpx *self, xmlNode *node, posi_error *err)
+{
+    POSI_TRY(posi_xml_split(self, node, err));
+    if (self->nwords < 2)
+        return POSI_OK;
+    join_words(self);
+    bool declared = posi_index_find(&self->names, self->words[0], strlen(self->words[0]) + 1) >= 0;
+    return declared ? POSI_OK : posi_xml_split(self, node, err);
+}
+
 posi_status posi_xml_attribute(posi_pomdpx *self, xmlNode *node, const char *name, const char **out,
                                posi_error *err)
 {
     const xmlAttr *attribute = xmlHasProp(node, (const xmlChar *)name);
     POSI_TRY(split_text(self, node, attribute ? attribute->children : NULL, err));
-    if (self->nwords != 1)
-        return POSI_XML_REFUSE(node, "<%s> needs the attribute %s, as one word", node->name, name);
+    if (self->nwords == 0)
+        return POSI_XML_REFUSE(node, "<%s> needs the attribute %s", node->name, name);
+    join_words(self);
     *out = self->words[0];
     return POSI_OK;
 }
@@ -114,10 +140,15 @@ posi_status posi_pomdpx_find(const posi_pomdpx *self, const xmlNode *node, const
         *var = self->vars[id];
         return POSI_OK;
     }
-    posi_guess guess = {.word = name};
-    for (id = 0; id < self->names.count; id++)
-        posi_guess_offer(&guess, posi_names_get(&self->names, id));
     POSI_XML_REFUSE(node, "<Variable> declares no %s", name);
+    posi_guess guess = {.word = name};
+    for (id = 0; id < self->names.count; id++) {
+        const char *declared = posi_names_get(&self->names, id);
+        if (g_str_has_prefix(declared, name) && declared[strlen(name)] == ' ')
+            return posi_error_note(
+                err, "blanks separate the names in a list; if this is \"%s\", rename it", declared);
+        posi_guess_offer(&guess, declared);
+    }
     return guess.best ? posi_error_note(err, "did you mean %s?", guess.best) : err->status;
 }
 #endif

@@ -38,7 +38,9 @@ posi_status posi_xml_child(const posi_pomdpx *self, xmlNode *parent, const char 
                            bool required, xmlNode **out, posi_error *err);
 /* Split an element's text into `words`. */
 posi_status posi_xml_split(posi_pomdpx *self, xmlNode *node, posi_error *err);
-/* A required attribute that is one word; valid until the next split. */
+/* The same for a list of variables, unless all of it is one name that has blanks. */
+posi_status posi_pomdpx_split_names(posi_pomdpx *self, xmlNode *node, posi_error *err);
+/* A required attribute, with single blanks between its words; valid until the next split. */
 posi_status posi_xml_attribute(posi_pomdpx *self, xmlNode *node, const char *name, const char **out,
                                posi_error *err);
 /* The draft's variable of a name, or -1 for a reward variable. */

@@ -2,11 +2,17 @@
  * Each table is gone through twice: to find its parents and its size, and to write it. */
 #include "base/limits.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "io/classic.h"
 #include "io/names.h"
 #include "io/save.h"
 
+#include <math.h>
+
 enum { ENTRY_BYTES = 64, DENSE_ROW = 16 };
+/* No solver can multiply out more action variables, and a table has room for these. */
+enum { MOST_ACTIONS = 64 };
+static const double SARSOP_ZERO = 1e-6, ROUNDING = 1e-14;
 
 typedef struct {
     int32_t var;
@@ -25,6 +31,7 @@ typedef struct {
     bool *is_parent; /* by cell */
     posi_classic_row row;
     double entries, rows;
+    double smallest; /* of the sizes of the numbers, other than 0 */
 } writer;
 
 static void writer_clear(writer *self)
@@ -61,6 +68,9 @@ static posi_status name_var(writer *self, int32_t var, posi_error *err)
         posi_classic_name(&self->classic, var, g_string_truncate(name, 0));
         if (is_state(self, var))
             g_string_append(name, after ? "_1" : "_0");
+        /* As a parent, this name would mean that there are none. */
+        if (g_str_equal(name->str, "null"))
+            g_string_append_c(name, '_');
         POSI_TRY(posi_names_add(&self->names, POSI_NAMES_CLASSIC, name->str,
                                 &self->name_of[posi_cell(var, after)], err));
     }
@@ -122,6 +132,12 @@ static posi_status count_row(writer *self, const table *of, posi_error *err)
 {
     enum { NUMBERS_PER_ENTRY = 8 };
     double count = self->row.count;
+    for (int32_t i = 0; i < self->row.count; i++)
+        self->smallest = MIN(self->smallest, self->row.outcomes[i].prob);
+    /* A mean that should be 0 may miss it by rounding. */
+    const posi_structure *range = &self->classic.model->structure;
+    if (fabs(self->row.amount) > ROUNDING * MAX(range->reward_high, -range->reward_low))
+        self->smallest = MIN(self->smallest, fabs(self->row.amount));
     self->entries += of->var >= self->classic.first_reward ? 1
                      : is_dense(self, of)                  ? 1 + count / NUMBERS_PER_ENTRY
                                                            : count;
@@ -152,15 +168,47 @@ static posi_status visit(writer *self, const table *of, int32_t depth, posi_erro
     return POSI_OK;
 }
 
+/* SARSOP averages a reward over only those outcomes of the step that it lists, so it has to list
+ * the outcomes that they depend on as well. */
+static void mark_ancestors(writer *self, int32_t cell)
+{
+    int32_t var = cell / 2, first = self->classic.first_state;
+    if (is_state(self, var) ? cell == posi_cell(var, false) : var < first)
+        return;
+    const table *of = &self->tables[self->classic.first_observation - first + var - first];
+    for (int32_t i = 0; i < of->nparents; i++)
+        if (of->parents[i] == posi_cell(of->parents[i] / 2, true)) {
+            self->is_parent[of->parents[i]] = true;
+            mark_ancestors(self, of->parents[i]);
+        }
+}
+
+/* Mark the parents that a table does not read, but that SARSOP needs. Only the start may have none.
+ * Between them the transitions must list every state's old value and every action. */
+static void mark_idle_parents(writer *self, int32_t var)
+{
+    const posi_classic *classic = &self->classic;
+    self->is_parent[0] = true;
+    if (is_state(self, var))
+        self->is_parent[posi_cell(var, false)] = true;
+    for (int32_t action = 0; var == classic->first_state && action < MIN(var, MOST_ACTIONS);
+         action++)
+        self->is_parent[posi_cell(action, false)] = true;
+    for (int32_t cell = 0; var >= classic->first_reward && cell < 2 * classic->first_reward; cell++)
+        if (self->is_parent[cell])
+            mark_ancestors(self, cell);
+}
+
 static posi_status measure(writer *self, int32_t var, bool start, posi_error *err)
 {
     POSI_TRY(POSI_GROW(self->tables, self->ntables + 1, err));
     table *of = &self->tables[self->ntables++];
     *of = (table){.var = var, .start = start};
     POSI_TRY(visit(self, of, 0, err));
+    if (!start)
+        mark_idle_parents(self, var);
     for (int32_t cell = 0; cell < 2 * self->classic.nvars; cell++) {
-        /* Only the start may have no parents in SARSOP, so every other table lists an action. */
-        if (!self->is_parent[cell] && (start || cell > 0))
+        if (!self->is_parent[cell])
             continue;
         POSI_TRY(POSI_GROW(of->parents, of->nparents + 1, err));
         of->parents[of->nparents++] = cell;
@@ -244,7 +292,7 @@ static posi_status write_document(writer *self, posi_error *err)
 
 posi_status posi_pomdpx_write(const posi_model *model, posi_buffer *out, posi_error *err)
 {
-    g_auto(writer) self = {0};
+    g_auto(writer) self = {.smallest = INFINITY};
     const posi_classic *classic = &self.classic;
     POSI_TRY(posi_classic_init(&self.classic, model, true, err));
     size_t ncells = 2 * (size_t)classic->nvars;
@@ -262,5 +310,11 @@ posi_status posi_pomdpx_write(const posi_model *model, posi_buffer *out, posi_er
         POSI_TRY(name_var(&self, var, err));
     self.out = out;
     self.rows = 0;
-    return write_document(&self, err);
+    POSI_TRY(write_document(&self, err));
+    posi_classic_warn(classic, "SARSOP and the POMDPX schema refuse");
+    if (self.smallest <= SARSOP_ZERO)
+        posi_warn("the export has a probability or a reward as small as %s, and SARSOP reads any "
+                  "up to %g in POMDPX as 0; in a .pomdp file, only those below 1e-10",
+                  posi_number_brief(self.smallest).text, SARSOP_ZERO);
+    return POSI_OK;
 }

@@ -248,6 +248,47 @@ class Model:
                                       joint(len(self.sets[name]) for name in self.actions)))
 
 
+class Loose(Model):
+    """No queries, and rules that read little: a sub-state may forget its past, an action may do
+    nothing, a set may have one value, and every sub-state may be visible."""
+
+    def declare_states(self):
+        self.x, self.arms, self.alike = [], False, False
+        self.states = self.dice.sample(["u", "v", "x", "y"], self.dice.randint(1, 3))
+        self.visible = [name for name in self.states if self.chance(0.4)]
+        for name in self.states:
+            word = "visible" if name in self.visible else "state"
+            self.lines.append(f"{word} {name} : {self.new_set(name)}")
+        self.draw_each("start", "", lambda _, done: self.some(self.reads(done)))
+
+    def new_set(self, name, values=None):
+        return super().new_set(name, ["7"] if self.chance(0.08) else values)
+
+    def some(self, pool, most=2):
+        return self.dice.sample(pool, min(len(pool), self.dice.randint(0, most)))
+
+    def write_sight(self):
+        self.queries, self.bits, self.picks, self.probe = [()], [], False, False
+        if self.chance(0.2):
+            self.rule("emit", f"emit o0 : {self.new_set('o0')} ~", ["o0"],
+                      self.some(self.reads(self.states)))
+            self.emits.append("o0")
+
+    def write_move(self):
+        self.actions = self.dice.sample(["a", "b", "null"], self.dice.choice([0, 1, 1, 2, 2, 3]))
+        self.lines += [f"action {name} : {self.new_set(name)}" for name in self.actions]
+        past = self.reads(self.states + self.actions + self.emits) + self.step()[:1]
+        self.draw_each("next", "'", lambda _, done: self.some(past) + self.some(self.reads(done), 1))
+        now = self.reads([name + "'" for name in self.states] + self.actions)
+        for name in self.dice.sample(["g", "z"], self.dice.randint(0, 2)):
+            self.rule("next", f"feedback {name} : {self.new_set(name)} ~", [name],
+                      self.some(now + past * self.chance(0.2)))
+            self.feedback.append(name)
+        for _ in range(self.dice.choice([0, 1, 1, 1, 2, 2, 3])):
+            self.rule("reward", "reward", [], self.some(past + now + self.reads(self.feedback), 3),
+                      outcomes=self.dice.sample(range(-4, 7), 2))
+
+
 class Enumeration:
     """A belief maps joint states to weights, and is never normalised."""
 

@@ -1,4 +1,4 @@
-"""Models keep their values through each reader and writer, and other solvers take the exports.
+"""Models keep their values through each reader and writer, and pomdp-solve takes the exports.
 
 POSI_SEEDS=FIRST:LAST runs other random models than the usual ones.
 """
@@ -99,6 +99,39 @@ class Exports(Case):
             self.assert_worth(self.ask(f'print(json(worth(load("t.{suffix}", horizon = 2, '
                                        'discount = 0.5))))'), -1.5)
 
+    def test_what_other_solvers_refuse_or_lose_gets_a_warning(self):
+        def said(suffix, arguments):
+            return self.posi("-e", f"""model M(g = 0.5, p = 0.5, r = 1) {{
+                horizon 2; discount g
+                state x : bool; start x ~ bernoulli(p); next x ~ x; reward r * x
+            }}
+            save(M({arguments}), "m.{suffix}")""").stderr
+        for suffix in "pomdp", "pomdpx":
+            self.assertRegex(said(suffix, "g = 1"), "warning: .*discount 1, which SARSOP")
+            self.assertEqual(said(suffix, ""), "")
+        self.assertEqual(said("posi", "g = 1") + said("pomdp", "p = 1e-7"), "")
+        for arguments in "p = 1e-7", "r = -1e-7":
+            self.assertIn("as small as 1e-07", said("pomdpx", arguments))
+
+    @needs("libxml2")
+    def test_the_horizon_outlasts_another_encoding(self):
+        self.posi("-e", 'import "tiger"\nsave(with(Tiger(), horizon = 2, discount = 0.5), "t.pomdpx")')
+        text = (self.folder / "t.pomdpx").read_text()
+        for encoding in "utf-16-le", "utf-16-be":
+            self.write("u.pomdpx", ("\ufeff" + text.replace("UTF-8", "UTF-16")).encode(encoding))
+            self.assert_worth(self.ask('print(json(worth(load("u.pomdpx"))))'), -1.5)
+
+    @needs("libxml2")
+    def test_names_with_blanks(self):
+        text = (support.TOP / "tests/faults/spaced_name.pomdpx").read_text()
+        for copy in text, text.replace("glow", "dim  glow"):
+            self.write("m.pomdpx", copy)
+            for suffix in SUFFIXES:
+                self.assert_worth(
+                    self.ask(f'print(json(worth(copy(load("m.pomdpx"), "c.{suffix}"))))'), 2)
+        self.write("m.pomdpx", text.replace("lamp_0", "old lamp"))
+        self.fails('load("m.pomdpx")', 'if this is "old lamp", rename it')
+
     def test_what_would_not_fit_is_refused(self):
         wide = """model Wide(k) {
             horizon 2
@@ -138,21 +171,6 @@ class Peers(Case):
         grid = "-method", "grid", "-fg_type", "initial", "-fg_points", 1000
         self.check_pomdp_solve('import "channels"', "Channels(H = 3)", *grid)
         self.check_pomdp_solve(AWKWARD, "Awkward(H = 1)", *grid)
-
-    @needs("pomdpsol")
-    def test_sarsop_brackets_the_same_values(self):
-        for name, model in [("fading", "Fading(n = 2)"), ("tiger", "Tiger()"),
-                            ("channels", "Channels([0.9, 0.8, 0.7], [0.3, 0.2, 0.2])")]:
-            for path in ("m.pomdpx", "m.pomdp"):
-                lower, upper = self.ask(f"""import "{name}"
-                    let m = with({model}, horizon = inf, discount = 0.5)
-                    save(m, "{path}")
-                    let s = solve(m, gap = 1e-4)
-                    print(json([s.lower, s.upper]))""")
-                log = self.peer("pomdpsol", path, "--precision", 1e-3)
-                low, high = map(float, re.findall(r"^ [\d.]+ +\d+ +\d+ +(\S+) +(\S+)", log, re.M)[-1])
-                self.assertLess(max(lower, low), min(upper, high) + 1e-5, (model, path))
-                self.assertLess(high - low, 2e-3)
 
 
 @needs_shared

@@ -282,6 +282,27 @@ START_TEST(pomdpx_means_what_pomdp_does)
 }
 END_TEST
 
+static void *read_factored(void *source)
+{
+    g_auto(posi_error) err = {0};
+    posi_model *model = NULL;
+    return posi_pomdpx_read(source, NULL, &model, &err) == POSI_OK ? model : NULL;
+}
+
+START_TEST(pomdpx_may_first_be_read_in_threads)
+{
+    g_autoptr(posi_source) source = NULL;
+    OK(posi_source_new("m", factored, strlen(factored), &source, ERR));
+    GThread *threads[8];
+    for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)
+        threads[i] = g_thread_new(NULL, read_factored, source);
+    for (size_t i = 0; i < G_N_ELEMENTS(threads); i++) {
+        g_autoptr(posi_model) model = g_thread_join(threads[i]);
+        ck_assert(model && model->layout->discount == 0.9);
+    }
+}
+END_TEST
+
 static const edit factored_forms[] = {
     {"<?xml version='1.0'?>", "\n<?xml version='1.0' encoding='ISO-8859-1'?><!-- \xE9 -->", NULL},
     {"0.75 0.25", " .75\n<!-- 9 --> 25e-2", NULL},
@@ -396,6 +417,7 @@ void test_suite(TCase *tests)
     tcase_add_test(tests, wildcards_stay_sparse);
 #ifdef HAVE_LIBXML2
     tcase_add_test(tests, pomdpx_means_what_pomdp_does);
+    tcase_add_test(tests, pomdpx_may_first_be_read_in_threads);
     tcase_add_loop_test(tests, pomdpx_forms_agree, 0, G_N_ELEMENTS(factored_forms));
     tcase_add_loop_test(tests, pomdpx_faults_are_named, 0, G_N_ELEMENTS(factored_faults));
     tcase_add_test(tests, fully_observed_variables_are_visible);
