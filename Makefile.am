@@ -10,7 +10,7 @@ library_flags = $(GLIB_CFLAGS) $(GSL_CFLAGS) $(JANSSON_CFLAGS) $(XML_CFLAGS) $(L
 AM_CPPFLAGS = -D_GNU_SOURCE -DHAVE_INLINE -I$(srcdir)/src $(library_flags:-I%=-isystem %) \
 	-DPOSI_MODEL_DIR='"$(modeldir)"' -DPOSI_PLUGIN_DIR='"$(pkglibdir)"'
 # Without contraction, a result does not depend on whether the processor has fused multiply-add.
-AM_CFLAGS = -std=gnu11 -ffp-contract=off -fno-semantic-interposition $(OPENMP_CFLAGS)
+AM_CFLAGS = -std=gnu11 -ffp-contract=off -fno-semantic-interposition -pthread
 
 # libcore has every layer. The command and the tests link it; libposi shows only posi.h of it.
 noinst_LTLIBRARIES = libcore.la

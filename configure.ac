@@ -10,7 +10,6 @@ AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
-AC_OPENMP
 
 AC_CHECK_PROG([FLEX], [flex], [flex])
 AC_CHECK_PROG([BISON], [bison], [bison])
@@ -22,9 +21,9 @@ AS_CASE([`$BISON --version | sed 1q`], [*" "[[12]].* | *" 3."[[0-7]] | *" 3."[[0
 dnl POSI_NEED(PREFIX, MODULES, DEBIAN PACKAGE)
 AC_DEFUN([POSI_NEED],
   [PKG_CHECK_MODULES([$1], [$2], [], [AC_MSG_ERROR([$2 is needed (Debian: $3)])])])
-POSI_NEED([GLIB], [glib-2.0 >= 2.68 gmodule-no-export-2.0], [libglib2.0-dev])
+POSI_NEED([GLIB], [glib-2.0 >= 2.70 gmodule-no-export-2.0], [libglib2.0-dev])
 POSI_NEED([GSL], [gsl], [libgsl-dev])
-POSI_NEED([JANSSON], [jansson >= 2.12], [libjansson-dev])
+POSI_NEED([JANSSON], [jansson >= 2.13], [libjansson-dev])
 AC_SEARCH_LIBS([log], [m])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_SEARCH_LIBS([csv_parse], [csv], [], [AC_MSG_ERROR([libcsv is needed (Debian: libcsv-dev)])])

@@ -21,6 +21,8 @@ libcore_la_SOURCES = \
 	src/base/tally.h \
 	src/base/text.c \
 	src/base/text.h \
+	src/base/threads.c \
+	src/base/threads.h \
 	src/builtins/class_value.h \
 	src/builtins/classes.c \
 	src/builtins/condition_records.c \

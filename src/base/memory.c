@@ -1,6 +1,7 @@
 /* memory.c - Allocation against the memory limit. */
 #include "base/memory.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,10 @@ enum { OVERHEAD = 2 * sizeof(header) };
 
 static atomic_size_t used, limit;
 static _Thread_local size_t refusals;
+static _Thread_local posi_account *current;
+
+static GMutex ledger_lock; /* for accounts that are closed into another, and for the next */
+static double common_refused = INFINITY;
 
 /* The least limit in a file of this name, from a control group's folder up to the root. */
 static size_t group_limit(const char *root, const char *group, const char *name)
@@ -79,7 +84,79 @@ void posi_memory_set_limit(size_t bytes)
 
 size_t posi_memory_used(void)
 {
+    if (current)
+        return (size_t)MAX((ptrdiff_t)current->base + current->own, 0);
     return atomic_load_explicit(&used, memory_order_relaxed);
+}
+
+static void charge(ptrdiff_t bytes)
+{
+    atomic_fetch_add_explicit(&used, (size_t)bytes, memory_order_relaxed);
+    if (current)
+        current->own += bytes;
+}
+
+posi_account *posi_account_swap(posi_account *account)
+{
+    posi_account *before = current;
+    current = account;
+    return before;
+}
+
+void posi_account_open(posi_account *account, size_t base, bool in_company)
+{
+    *account = (posi_account){.base = base, .in_company = in_company, .refused = INFINITY};
+    account->outer = posi_account_swap(account);
+}
+
+void posi_account_open_common(posi_account *account)
+{
+    *account = (posi_account){0};
+    if (!current)
+        return;
+    posi_account_open(account, current->base, current->in_company);
+    account->common = true;
+}
+
+void posi_account_close(posi_account *account)
+{
+    if (current != account)
+        return;
+    current = account->outer;
+    if (account->common) {
+        current->crowded |= account->crowded;
+        if (account->crowded || isinf(account->refused))
+            return;
+    }
+    /* Any task may have used what was made for all, whichever of them made it. */
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&ledger_lock);
+    account->refused = fmin(account->refused, common_refused);
+    if (account->common) {
+        common_refused = account->refused;
+    } else if (current) {
+        current->own += account->own;
+        current->refused = fmin(current->refused, account->refused);
+    }
+}
+
+posi_status posi_account_check(posi_error *err)
+{
+    if (!current || !current->crowded)
+        return POSI_OK;
+    posi_fail(err, POSI_ELIMIT, "what earlier runs have kept leaves this one too little memory");
+    return posi_error_note(err, "give learn() fewer models and learners at a time, or raise the "
+                                "limit with --memory");
+}
+
+/* A task that runs alone must get all of its room, also when others have kept some memory. */
+static posi_status check_crowding(double bytes, posi_error *err)
+{
+    if (!current)
+        return POSI_OK;
+    double ceiling = (double)posi_memory_limit() * (current->in_company ? 1 : 1.5);
+    current->crowded |= (double)atomic_load_explicit(&used, memory_order_relaxed) + bytes > ceiling;
+    refusals += current->crowded;
+    return posi_account_check(err);
 }
 
 size_t posi_memory_refusals(void)
@@ -102,8 +179,10 @@ posi_status posi_memory_check(double bytes, const char *what, posi_error *err)
 {
     double total = (double)posi_memory_used() + bytes;
     if (total <= (double)posi_memory_limit())
-        return POSI_OK;
+        return check_crowding(bytes, err);
     refusals++;
+    if (current)
+        current->refused = fmin(current->refused, total - (double)current->base);
     g_autofree char *needed = size_text(total);
     g_autofree char *allowed = size_text((double)posi_memory_limit());
     posi_fail(err, POSI_ELIMIT, "%s would need %s, past the memory limit of %s", what, needed,
@@ -114,6 +193,10 @@ posi_status posi_memory_check(double bytes, const char *what, posi_error *err)
 static posi_status refused(posi_error *err)
 {
     refusals++;
+    if (current) {
+        current->refused = 0;
+        current->crowded |= current->in_company;
+    }
     posi_fail(err, POSI_ELIMIT, "the system has no more memory to give");
     return posi_error_note(err, "make the problem smaller, or lower the memory limit with "
                                 "--memory so that searches stop in time");
@@ -129,7 +212,7 @@ void *posi_alloc(size_t count, size_t size, posi_error *err)
         return NULL;
     }
     block->capacity = count * size;
-    atomic_fetch_add_explicit(&used, block->capacity + OVERHEAD, memory_order_relaxed);
+    charge((ptrdiff_t)(block->capacity + OVERHEAD));
     return block + 1;
 }
 
@@ -138,7 +221,7 @@ void posi_free(void *block)
     if (!block)
         return;
     header *start = (header *)block - 1;
-    atomic_fetch_sub_explicit(&used, start->capacity + OVERHEAD, memory_order_relaxed);
+    charge(-(ptrdiff_t)(start->capacity + OVERHEAD));
     free(start);
 }
 
@@ -166,11 +249,12 @@ posi_status posi_grow(void *address, size_t count, size_t size, posi_error *err)
     size_t taken = posi_memory_used(), allowed = posi_memory_limit();
     size_t spare = allowed > taken ? allowed - taken : 0;
     size_t capacity = MAX(needed, old + MIN(old / 2 + 64, spare / 2));
+    POSI_TRY(check_crowding((double)(capacity - old), err));
     header *moved = realloc((header *)block - 1, sizeof *moved + capacity);
     if (!moved)
         return refused(err);
     moved->capacity = capacity;
-    atomic_fetch_add_explicit(&used, capacity - old, memory_order_relaxed);
+    charge((ptrdiff_t)(capacity - old));
     block = moved + 1;
     memset((char *)block + old, 0, capacity - old);
     memcpy(address, &block, sizeof block);

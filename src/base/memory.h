@@ -24,6 +24,7 @@ void posi_free_at(void *address);
 /* By default half of what the machine, `ulimit` and cgroups allow. */
 size_t posi_memory_limit(void);
 void posi_memory_set_limit(size_t bytes);
+/* Under an account, as its task sees it. */
 size_t posi_memory_used(void);
 /* Fail unless `bytes` more would fit. `what` is the subject of "... would need 3 GB". */
 posi_status posi_memory_check(double bytes, const char *what, posi_error *err);
@@ -32,6 +33,29 @@ posi_status posi_memory_check(double bytes, const char *what, posi_error *err);
 size_t posi_memory_refusals(void);
 /* Add to that count, for work that another thread did on behalf of this one. */
 void posi_memory_add_refusals(size_t count);
+
+/* The memory of one of several independent tasks. It is refused as if no other task had begun, so
+ * what it makes do with depends on neither their order nor their threads. If the others leave it
+ * less than that, it is `crowded`: it is refused from then on, and its result must be dropped. */
+typedef struct posi_account {
+    size_t base;    /* what was in use before any task began */
+    ptrdiff_t own;  /* what it has taken since */
+    double refused; /* the least above `base` that it was refused; infinite if nothing */
+    bool in_company, crowded, common;
+    struct posi_account *outer;
+} posi_account;
+
+/* Charge the calling thread to `account` until it is closed. Accounts nest. `in_company` says that
+ * other tasks run meanwhile. */
+void posi_account_open(posi_account *account, size_t base, bool in_company);
+/* Within a task, for work whose result is kept for all tasks by whichever needs it first. */
+void posi_account_open_common(posi_account *account);
+void posi_account_close(posi_account *account);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_account, posi_account_close)
+/* Fail if this thread's task is crowded. Call it before keeping a result for other tasks. */
+posi_status posi_account_check(posi_error *err);
+/* For a thread that works on behalf of another. Returns the account that was in force, or NULL. */
+posi_account *posi_account_swap(posi_account *account);
 
 /* Many small blocks that are freed together. Start with `posi_arena arena = {0}`. */
 typedef struct {

@@ -33,6 +33,7 @@ typedef struct {
     void *data;
     posi_error *err;
     GPtrArray *warnings;
+    posi_account *account;
     int segments;
     posi_status status;
     size_t refusals;
@@ -43,6 +44,7 @@ static void *run_errand(void *data)
     errand *job = data;
     segments = job->segments;
     posi_warn_divert(job->warnings);
+    posi_account_swap(job->account);
     job->status = job->work(job->data, job->err);
     job->refusals = posi_memory_refusals();
     return NULL;
@@ -52,8 +54,10 @@ posi_status posi_stack_extend(posi_status (*work)(void *data, posi_error *err), 
                               posi_error *err)
 {
     POSI_TRY(posi_memory_check((double)SEGMENT * (segments + 1), "recursion this deep", err));
-    errand job = {work, data, err, posi_warn_divert(NULL), segments + 1, POSI_OK, 0};
+    errand job = {work,         data,    err, posi_warn_divert(NULL), posi_account_swap(NULL),
+                  segments + 1, POSI_OK, 0};
     posi_warn_divert(job.warnings);
+    posi_account_swap(job.account);
 
     pthread_attr_t attributes;
     pthread_t thread;

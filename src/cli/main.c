@@ -28,9 +28,6 @@ static const char version[] = "posi " PACKAGE_VERSION "\nOptional libraries buil
 #ifdef HAVE_MPI
                               " mpi"
 #endif
-#ifdef _OPENMP
-                              " openmp"
-#endif
 #ifdef HAVE_READLINE
                               " readline"
 #endif

@@ -2,6 +2,7 @@
 #include "cli/options.h"
 
 #include "base/text.h"
+#include "base/threads.h"
 
 #include <getopt.h>
 #include <inttypes.h>
@@ -17,8 +18,7 @@ enum {
     HELP = 1 << POSI_COMMAND_HELP,
     WITH_MODEL = CHECK | SOLVE | SIMULATE | LEARN | 1 << POSI_COMMAND_CONVERT,
     EVERYWHERE = -1,
-    FIRST_CODE = 256, /* getopt's code for option 0, past any letter */
-    MOST_THREADS = 1024
+    FIRST_CODE = 256 /* getopt's code for option 0, past any letter */
 };
 
 static const struct {
@@ -326,7 +326,7 @@ static posi_status read_settings(posi_options *options, posi_error *err)
     settings->seed = 1;
     /* Up to 2^53 a seed is also a number of the language, and so can be recorded in a result. */
     POSI_TRY(read_whole(options, POSI_OPTION_SEED, UINT64_C(1) << 53, &settings->seed, err));
-    POSI_TRY(read_whole(options, POSI_OPTION_THREADS, MOST_THREADS, &threads, err));
+    POSI_TRY(read_whole(options, POSI_OPTION_THREADS, POSI_MAX_THREADS, &threads, err));
     settings->threads = (int32_t)threads;
     settings->checkpoint = options->values[POSI_OPTION_CHECKPOINT];
     settings->json = options->values[POSI_OPTION_JSON];

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <string.h>
 
+enum { VERSION_WRITTEN = 2 };
+
 posi_status posi_checkpoint_open(const char *folder, posi_error *err)
 {
     if (g_mkdir_with_parents(folder, 0777) == 0)
@@ -18,15 +20,15 @@ static char *entry_path(const char *folder, const char *key)
     return g_build_filename(folder, name, NULL);
 }
 
-static char *entry_of(const char *key, const char *text)
+static char *entry_of(int version, const char *key, const char *text)
 {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     g_checksum_update(sum, (const guchar *)key, -1);
     g_checksum_update(sum, (const guchar *)text, -1);
-    return g_strconcat("posi-checkpoint 1 ", g_checksum_get_string(sum), "\n", text, NULL);
+    return g_strdup_printf("posi-checkpoint %d %s\n%s", version, g_checksum_get_string(sum), text);
 }
 
-char *posi_checkpoint_get(const char *folder, const char *key)
+char *posi_checkpoint_get(const char *folder, const char *key, int *version)
 {
     g_autofree char *path = entry_path(folder, key);
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
@@ -34,9 +36,11 @@ char *posi_checkpoint_get(const char *folder, const char *key)
     g_autofree char *entry = NULL;
     const char *line_end =
         g_file_get_contents(path, &entry, NULL, NULL) ? strchr(entry, '\n') : NULL;
-    g_autofree char *sound = line_end ? entry_of(key, line_end + 1) : NULL;
-    if (sound && strcmp(entry, sound) == 0)
-        return g_strdup(line_end + 1);
+    for (*version = VERSION_WRITTEN; line_end && *version >= 1; --*version) {
+        g_autofree char *sound = entry_of(*version, key, line_end + 1);
+        if (strcmp(entry, sound) == 0)
+            return g_strdup(line_end + 1);
+    }
     posi_warn("the checkpoint %s is damaged or from another version, so its work is done again",
               path);
     return NULL;
@@ -45,7 +49,7 @@ char *posi_checkpoint_get(const char *folder, const char *key)
 void posi_checkpoint_put(const char *folder, const char *key, const char *text)
 {
     g_autofree char *path = entry_path(folder, key);
-    g_autofree char *entry = entry_of(key, text);
+    g_autofree char *entry = entry_of(VERSION_WRITTEN, key, text);
     g_auto(posi_error) err = {0};
     if (posi_file_write(path, entry, strlen(entry), &err) == POSI_OK)
         return;

@@ -175,6 +175,7 @@ posi_status posi_distances_new(int32_t count, posi_member *const *members, int32
         s.models[i] = members[i]->model;
     POSI_TRY(posi_contest_new(count, s.models, &s.contest, err));
     POSI_TRY(survey_all(&s, members, steps, err));
+    POSI_TRY(posi_account_check(err));
     *out = g_steal_pointer(&distances);
     return POSI_OK;
 }

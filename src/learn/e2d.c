@@ -62,9 +62,13 @@ static posi_status find_distances(e2d *run, posi_error *err)
         shared ? g_mutex_locker_new(&settings->lock) : NULL;
     posi_distances **table = shared ? &settings->distances : &run->own;
     g_clear_pointer(&run->own, posi_distances_free);
-    if (!*table)
+    if (!*table) {
+        g_auto(posi_account) common = {0};
+        if (shared)
+            posi_account_open_common(&common);
         POSI_TRY(posi_distances_new(pool->count, pool->members, settings->steps,
                                     shared ? LIST_WORK : DRAWS_WORK, table, err));
+    }
     run->distances = *table;
     run->estimated |= run->distances->estimated;
     size_t npolicies = run->distances->npolicies;

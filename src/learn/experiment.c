@@ -97,6 +97,11 @@ static posi_status find_comparators(void *context, int64_t m, posi_pulse *pulse,
     return POSI_OK;
 }
 
+static bool is_inexact(const json_t *comparators)
+{
+    return !json_is_true(json_object_get(comparators, "exact"));
+}
+
 static posi_status collect_comparators(void *context, int64_t m, json_t *result, posi_error *err)
 {
     (void)err;
@@ -151,8 +156,9 @@ static posi_status play_run(void *context, int64_t task, posi_pulse *pulse, json
     const lab *l = context;
     posi_run run = run_of(l, task);
     posi_policy **policy = run.number == 0 ? &l->summaries[task / l->plan->runs].policy : NULL;
+    g_autoptr(posi_policy) found = NULL;
     posi_outcome outcome;
-    if (posi_run_play(&run, pulse, &outcome, policy, err) != POSI_OK) {
+    if (posi_run_play(&run, pulse, &outcome, policy ? &found : NULL, err) != POSI_OK) {
         if (err->status != POSI_EINTERRUPT)
             posi_error_note(err, "in run %.0f of %s on %s", (double)run.number + 1,
                             run.learner->name, run.model->name);
@@ -163,10 +169,13 @@ static posi_status play_run(void *context, int64_t task, posi_pulse *pulse, json
         /* One that cannot be saved is left out, and found again if it is ever used. */
         g_auto(posi_error) unsaved = {0};
         json_t *saved = json_object();
-        if ((*policy)->type->save(*policy, saved, &unsaved) == POSI_OK)
+        if (found->type->save(found, saved, &unsaved) == POSI_OK)
             json_object_set(result, "policy", saved);
         json_decref(saved);
     }
+    POSI_TRY(posi_account_check(err));
+    if (policy)
+        *policy = g_steal_pointer(&found);
     return POSI_OK;
 }
 
@@ -211,6 +220,7 @@ posi_status posi_experiment_run(const posi_experiment *plan, posi_summaries *out
                       .checkpoint = plan->checkpoint,
                       .context = &l,
                       .identify = identify_model,
+                      .doubtful = is_inexact,
                       .work = find_comparators,
                       .collect = collect_comparators};
     POSI_TRY(posi_farm_run(&farm, err));
@@ -218,6 +228,7 @@ posi_status posi_experiment_run(const posi_experiment *plan, posi_summaries *out
     farm.count = pairs * plan->runs;
     farm.identify = identify_run;
     farm.serial = run_is_serial;
+    farm.doubtful = NULL;
     farm.work = play_run;
     farm.collect = collect_run;
     POSI_TRY(posi_farm_run(&farm, err));

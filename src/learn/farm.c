@@ -3,22 +3,24 @@
 
 #include "base/memory.h"
 #include "base/process.h"
+#include "base/threads.h"
 #include "config.h"
 #include "learn/checkpoint.h"
 #include "learn/ranks.h"
 
+#include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#ifdef _OPENMP
-#include <omp.h>
-#endif
 
 typedef struct {
     const posi_farm *farm;
     /* By task: two lines of JSON, the warnings about its checkpoint and then its result. */
     char **texts;
-    GPtrArray **notices; /* by task, until its text is made */
-    int64_t *pending, npending;
+    GPtrArray **notices;                   /* by task, until its text is made */
+    int64_t *pending, npending, nparallel; /* those that threads may take come first */
+    atomic_int_fast64_t next;              /* among those */
+    size_t base;                           /* the memory in use before any task */
     double started;
     GMutex lock; /* for the rest */
     double done; /* in tasks */
@@ -29,6 +31,8 @@ typedef struct {
 struct posi_pulse {
     field *field;
     double fraction;
+    bool in_company; /* of other threads */
+    bool put_off;    /* until it can run alone, since those left it too little memory */
     bool called_off;
 };
 
@@ -97,24 +101,40 @@ static void keep(field *f, int64_t task, const char *result)
     g_clear_pointer(&f->notices[task], g_ptr_array_unref);
 }
 
+/* A task that was refused memory may have made do with less, so its result stands only where it
+ * would be refused again. Version 1 did not record that. */
+static bool stands(const field *f, const char *text, int version)
+{
+    json_auto_t *result = json_loads(text, 0, NULL);
+    if (version == 1)
+        return !f->farm->doubtful || !f->farm->doubtful(result);
+    const json_t *refused = json_object_get(result, "refused");
+    return !refused ||
+           json_number_value(refused) > fmax(0, (double)posi_memory_limit() - (double)f->base);
+}
+
+static char *recall(field *f, int64_t task)
+{
+    g_autofree char *key = key_of(f->farm, task);
+    f->notices[task] = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *outer = posi_warn_divert(f->notices[task]);
+    int version = 0;
+    g_autofree char *stored = posi_checkpoint_get(f->farm->checkpoint, key, &version);
+    posi_warn_divert(outer);
+    return stored && stands(f, stored, version) ? g_steal_pointer(&stored) : NULL;
+}
+
 /* Take this rank's tasks from the checkpoints, and list the others, the serial ones last. */
-static posi_status find_pending(field *f, int64_t *nparallel, posi_error *err)
+static posi_status find_pending(field *f, posi_error *err)
 {
     const posi_farm *farm = f->farm;
     for (int serial = 0; serial < 2; serial++) {
-        *nparallel = f->npending;
+        f->nparallel = f->npending;
         for (int64_t task = posi_ranks_own(); task < farm->count; task += posi_ranks_count()) {
             if ((farm->serial && farm->serial(farm->context, task)) != serial)
                 continue;
             POSI_TRY(posi_poll(err));
-            g_autofree char *stored = NULL;
-            if (farm->checkpoint) {
-                g_autofree char *key = key_of(farm, task);
-                f->notices[task] = g_ptr_array_new_with_free_func(g_free);
-                GPtrArray *outer = posi_warn_divert(f->notices[task]);
-                stored = posi_checkpoint_get(farm->checkpoint, key);
-                posi_warn_divert(outer);
-            }
+            g_autofree char *stored = farm->checkpoint ? recall(f, task) : NULL;
             if (stored)
                 keep(f, task, stored);
             else
@@ -124,6 +144,20 @@ static posi_status find_pending(field *f, int64_t *nparallel, posi_error *err)
     return POSI_OK;
 }
 
+static posi_status work(field *f, int64_t task, posi_pulse *pulse, json_t *result, posi_error *err)
+{
+    posi_account account;
+    posi_account_open(&account, f->base, pulse->in_company);
+    posi_status status = f->farm->work(f->farm->context, task, pulse, result, err);
+    if (account.crowded)
+        status = posi_account_check(err);
+    posi_account_close(&account);
+    pulse->put_off = account.crowded && pulse->in_company;
+    if (isfinite(account.refused))
+        json_object_set_new(result, "refused", json_real(account.refused));
+    return status;
+}
+
 static posi_status compute(field *f, int64_t task, posi_pulse *pulse, posi_error *err)
 {
     const posi_farm *farm = f->farm;
@@ -131,7 +165,7 @@ static posi_status compute(field *f, int64_t task, posi_pulse *pulse, posi_error
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     json_t *result = json_object();
     GPtrArray *outer = posi_warn_divert(warnings);
-    posi_status status = farm->work(farm->context, task, pulse, result, err);
+    posi_status status = work(f, task, pulse, result, err);
     json_object_set_new(result, "warnings", strings_of(warnings));
     g_autofree char *text = dump(result);
     if (status == POSI_OK && !text)
@@ -150,36 +184,42 @@ static posi_status compute(field *f, int64_t task, posi_pulse *pulse, posi_error
     return posi_pulse_beat(pulse, 1, err);
 }
 
-static void attempt(field *f, int64_t task)
+static void attempt(field *f, int64_t task, bool in_company)
 {
-    posi_pulse pulse = {.field = f};
+    posi_pulse pulse = {.field = f, .in_company = in_company};
     g_auto(posi_error) err = {0};
     if (compute(f, task, &pulse, &err) == POSI_OK || pulse.called_off)
         return;
     g_mutex_lock(&f->lock);
-    if (f->failure.status == POSI_OK || task < f->failed) {
+    if (pulse.put_off) {
+        f->done -= pulse.fraction;
+    } else if (f->failure.status == POSI_OK || task < f->failed) {
         f->failed = task;
         posi_error_move(&f->failure, &err);
     }
     g_mutex_unlock(&f->lock);
 }
 
-static posi_status do_pending(field *f, int64_t nparallel, posi_error *err)
+static void take_tasks(void *data)
 {
+    field *f = data;
+    for (int64_t i; (i = atomic_fetch_add(&f->next, 1)) < f->nparallel;)
+        attempt(f, f->pending[i], true);
+}
+
+static posi_status do_pending(field *f, posi_error *err)
+{
+    int threads =
+        (int)MIN(f->nparallel, f->farm->threads > 0 ? f->farm->threads : posi_threads_default());
     f->started = posi_clock();
     posi_ranks_part();
-#ifdef _OPENMP
-    int threads = f->farm->threads > 0 ? f->farm->threads : omp_get_max_threads();
-    threads = (int)CLAMP(nparallel, 1, threads);
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-#endif
-    for (int64_t i = 0; i < nparallel; i++)
-        attempt(f, f->pending[i]);
-    for (int64_t i = nparallel; i < f->npending; i++)
-        attempt(f, f->pending[i]);
+    posi_status status = threads > 1 ? posi_threads_run(threads, take_tasks, f, err) : POSI_OK;
+    for (int64_t i = 0; status == POSI_OK && i < f->npending; i++)
+        if (!f->texts[f->pending[i]])
+            attempt(f, f->pending[i], false);
     posi_ranks_rejoin();
     posi_status_hide();
-    return f->failure.status == POSI_OK ? POSI_OK : posi_error_move(err, &f->failure);
+    return f->failure.status == POSI_OK ? status : posi_error_move(err, &f->failure);
 }
 
 /* A name for the meeting that differs between ranks unless they have the same tasks. */
@@ -235,9 +275,9 @@ posi_status posi_farm_run(const posi_farm *farm, posi_error *err)
     POSI_TRY(POSI_NEW(f.pending, farm->count, err));
     if (farm->checkpoint)
         POSI_TRY(posi_checkpoint_open(farm->checkpoint, err));
-    int64_t nparallel = 0;
-    POSI_TRY(find_pending(&f, &nparallel, err));
-    POSI_TRY(do_pending(&f, nparallel, err));
+    f.base = posi_memory_used();
+    POSI_TRY(find_pending(&f, err));
+    POSI_TRY(do_pending(&f, err));
     if (posi_ranks_count() > 1)
         POSI_TRY(exchange(&f, err));
     for (int64_t task = 0; task < farm->count; task++)

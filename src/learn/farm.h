@@ -24,7 +24,9 @@ typedef struct {
     void (*identify)(void *context, int64_t task, GChecksum *sum);
     /* Whether the task must stay on the calling thread. May be NULL. */
     bool (*serial)(void *context, int64_t task);
-    /* Fill in a JSON object. */
+    /* Whether a result in a checkpoint of version 1 may have been short of memory. May be NULL. */
+    bool (*doubtful)(const json_t *result);
+    /* Fill in a JSON object. If other threads leave it too little memory, it is called again. */
     posi_status (*work)(void *context, int64_t task, posi_pulse *pulse, json_t *result,
                         posi_error *err);
     /* Called on every rank, on the calling thread. */

@@ -92,6 +92,7 @@ static posi_status plan(posi_member *member, posi_error *err)
         options.work *= SECOND_EFFORT;
         POSI_TRY(posi_solve(member->model, &options, &solution, err));
     }
+    POSI_TRY(posi_account_check(err));
     member->policy = g_steal_pointer(&solution.policy);
     member->value = solution.lower;
     member->exact = solution.exact;

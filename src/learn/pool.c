@@ -103,6 +103,9 @@ posi_status posi_pool_update(void *state, const posi_episode *episode, posi_erro
 posi_status posi_pool_plan(posi_pool *pool, int32_t i, bool valued, posi_error *err)
 {
     posi_member *member = pool->members[i];
+    g_auto(posi_account) common = {0};
+    if (is_list(pool))
+        posi_account_open_common(&common);
     POSI_TRY(valued ? posi_member_solve(member, err) : posi_member_plan(member, err));
     pool->inexact |= !member->exact;
     return POSI_OK;

@@ -94,8 +94,8 @@ static void run_forward(search *self, double allowance, posi_solution *out)
     while (self->forward && !out->policy) {
         double outlook = posi_forward_outlook(self->forward, INT32_MAX), before = self->meter.work;
         /* Storing beliefs takes about a byte for every three units of work. */
-        bool hopeless = outlook > posi_meter_left(&self->meter) ||
-                        outlook > (double)posi_memory_limit() || posi_meter_over(&self->meter);
+        bool hopeless = outlook > posi_meter_left(&self->meter) || posi_meter_over(&self->meter) ||
+                        posi_memory_check(outlook, "forward search", &ignored) != POSI_OK;
         if (!hopeless && self->forward_work + posi_forward_outlook(self->forward, 8) > allowance)
             return;
         if (hopeless ||

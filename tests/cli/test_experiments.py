@@ -1,4 +1,5 @@
 """Threads, ranks and checkpoints change no byte of a result."""
+import hashlib
 import json
 import os
 import resource
@@ -7,7 +8,7 @@ import subprocess
 import time
 import unittest
 
-from support import ENV, POSI, SANITIZED, Case, has
+from support import ENV, POSI, SANITIZED, TOP, Case, has
 
 SWEEP = """
 import "channels"
@@ -40,6 +41,13 @@ param runs = 2
 print(json(learn(Channels(stay = [stay, 0.7], recover = [0.3, 0.2], H = 2), oipol(bonus = bonus),
                  episodes = episodes, runs = runs)))
 """
+TIGHT = TOP / "tests/faults/memory_threads.posi"
+# Its optimum is exact with 16M of memory, and only bounded with 2M.
+HUNGRY = """
+import "channels"
+let r = learn(Channels(stay = [0.9, 0.8, 0.7, 0.6], H = 12), random(), episodes = 10)
+print(json([r.optimum, r.regret]))
+"""
 
 
 def entries(folder):
@@ -56,6 +64,23 @@ class Threads(Case):
         self.assertEqual((two.stdout, two.stderr), (one.stdout, one.stderr))
         self.assertEqual((self.folder / "results.json").read_bytes(), saved)
         self.assertIn("noisy is saved without its policy", one.stderr)
+
+    def test_threads_do_not_compete_for_memory(self):
+        self.write("list.posi", """import "channels"
+            let models = [Channels(stay = [0.9, 0.8, 0.7, s], H = 12) for s in [0.5, 0.6, 0.65]]
+            print(json(learn(models, [psrl(models), random()], episodes = 5, runs = 2)))""")
+        for script, memory in (TIGHT, "16M"), ("list.posi", "3M"):
+            one, several = (self.posi(script, "--memory", memory, "--threads", n) for n in (1, 3))
+            self.assertEqual((several.stdout, several.stderr), (one.stdout, one.stderr))
+
+    @unittest.skipIf(SANITIZED, "a sanitizer cannot run under ulimit")
+    def test_threads_that_cannot_start_are_a_limit(self):
+        def cap():
+            resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+
+        command = [self.write("small.posi", SMALL), "--set", "runs=500", "--threads"]
+        self.assertIn("--threads", self.posi(*command, 500, preexec_fn=cap, status=3).stderr)
+        self.posi(*command, 2, preexec_fn=cap)
 
     def test_progress_is_shown_only_on_a_terminal(self):
         self.write("long.posi", LONG.replace("runs = 12", "runs = 100_000"))
@@ -134,7 +159,7 @@ class Checkpoints(Case):
         path, other = sorted(texts, key=lambda p: len(texts[p]))[-2:]
         text = texts[path]
         for damage in (b"", text[:len(text) // 2], text.replace(b"[", b"[1", 1), texts[other],
-                       text.replace(b"checkpoint 1", b"checkpoint 2"), bytes(len(text))):
+                       text.replace(b"checkpoint 2", b"checkpoint 3"), bytes(len(text))):
             path.write_bytes(damage)
             done = self.small()
             self.assertEqual(done.stdout, sound)
@@ -142,9 +167,39 @@ class Checkpoints(Case):
             self.assertEqual(path.read_bytes(), text)
         self.assertEqual(self.small().stderr, "")
 
+    def test_what_lacked_memory_is_done_again_with_more(self):
+        def run(memory):
+            return self.posi("-e", HUNGRY, "--checkpoint", self.store, "--memory", memory).stdout
+
+        poor = run("2M")
+        before = entries(self.store)
+        self.assertEqual((run("2M"), entries(self.store)), (poor, before))
+        best = self.posi("-e", HUNGRY).stdout
+        self.assertEqual([json.loads(text)[0]["exact"] for text in (poor, best)], [False, True])
+        self.assertEqual(run("1G"), best)
+
+    def make_version_1(self):
+        for path in entries(self.store):
+            result = json.loads(path.read_text().partition("\n")[2])
+            result.pop("refused", None)
+            text = json.dumps(result)
+            digest = hashlib.sha256((path.stem + text).encode()).hexdigest()
+            path.write_text(f"posi-checkpoint 1 {digest}\n{text}")
+        return entries(self.store)
+
+    def test_version_1_is_used_except_for_an_inexact_optimum(self):
+        fresh = self.small().stdout
+        before = self.make_version_1()
+        done = self.small()
+        self.assertEqual((done.stdout, done.stderr, entries(self.store)), (fresh, "", before))
+        self.posi("-e", HUNGRY, "--checkpoint", self.store, "--memory", "2M")
+        self.make_version_1()
+        self.assertEqual(self.posi("-e", HUNGRY, "--checkpoint", self.store).stdout,
+                         self.posi("-e", HUNGRY).stdout)
+
     def test_a_full_disk_loses_no_result(self):
         def fill_disk():
-            # Room for the optimal value's entry and for LLVM's OpenMP, but not for a run's entry.
+            # Room for the optimal value's entry, but not for a run's entry.
             signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
             resource.setrlimit(resource.RLIMIT_FSIZE, (1024, 1024))
 

@@ -118,6 +118,30 @@ START_TEST(memory_is_counted_and_limited)
 }
 END_TEST
 
+START_TEST(a_task_is_refused_as_if_it_were_alone)
+{
+    size_t base = posi_memory_used();
+    posi_auto char *kept = NULL;
+    posi_auto char *block = NULL;
+    posi_account task;
+    posi_memory_set_limit(base + 100000);
+    OK(POSI_NEW(kept, 40000, ERR));
+
+    posi_account_open(&task, base, true);
+    FAILS(POSI_NEW(block, 80000, ERR), POSI_ELIMIT, "too little memory");
+    FAILS(POSI_NEW(block, 1, ERR), POSI_ELIMIT, "too little memory");
+    posi_account_close(&task);
+    ck_assert(task.crowded);
+
+    posi_account_open(&task, base, false);
+    OK(POSI_NEW(block, 80000, ERR));
+    FAILS(posi_memory_check(30000, "more", ERR), POSI_ELIMIT, "memory limit");
+    posi_account_close(&task);
+    ck_assert(!task.crowded);
+    ck_assert_double_eq_tol(task.refused, 110000, 100);
+}
+END_TEST
+
 START_TEST(an_arena_gives_aligned_blocks_that_stay)
 {
     size_t before = posi_memory_used();
@@ -283,6 +307,7 @@ void test_suite(TCase *tests)
     tcase_add_test(tests, files_are_written_whole_or_not_at_all);
     tcase_add_test(tests, diverted_warnings_are_kept_once);
     tcase_add_test(tests, memory_is_counted_and_limited);
+    tcase_add_test(tests, a_task_is_refused_as_if_it_were_alone);
     tcase_add_test(tests, an_arena_gives_aligned_blocks_that_stay);
     tcase_add_test(tests, the_index_numbers_keys_in_order);
     tcase_add_test(tests, streams_repeat_and_differ);

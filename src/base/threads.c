@@ -1,0 +1,71 @@
+/* threads.c - Teams of threads, and library calls that Ctrl-C need not wait for. */
+#include "base/threads.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+
+enum { STACK = 8 << 20 };
+
+int posi_threads_default(void)
+{
+    const char *setting = g_getenv("OMP_NUM_THREADS");
+    long count = setting ? strtol(setting, NULL, 10) : 0;
+#ifdef CPU_COUNT
+    cpu_set_t allowed;
+    if (count < 1 && sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        count = CPU_COUNT(&allowed);
+#endif
+    return (int)MIN(count >= 1 ? count : g_get_num_processors(), POSI_MAX_THREADS);
+}
+
+/* Returns 0, or an errno. */
+static int start(pthread_t *thread, void *(*run)(void *), void *data)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK);
+    int failure = pthread_create(thread, &attributes, run, data);
+    pthread_attr_destroy(&attributes);
+    return failure;
+}
+
+typedef struct {
+    void (*work)(void *data);
+    void *data;
+    GMutex gate; /* held while threads are being started */
+    int failure;
+} team;
+
+static void *take_part(void *data)
+{
+    team *t = data;
+    g_mutex_lock(&t->gate);
+    bool complete = t->failure == 0;
+    g_mutex_unlock(&t->gate);
+    if (complete)
+        t->work(t->data);
+    return NULL;
+}
+
+posi_status posi_threads_run(int count, void (*work)(void *data), void *data, posi_error *err)
+{
+    g_autofree pthread_t *threads = g_new(pthread_t, count);
+    team t = {.work = work, .data = data};
+    int started = 1;
+    g_mutex_init(&t.gate);
+    g_mutex_lock(&t.gate);
+    while (started < count && (t.failure = start(&threads[started], take_part, &t)) == 0)
+        started++;
+    g_mutex_unlock(&t.gate);
+    take_part(&t);
+    for (int i = 1; i < started; i++)
+        pthread_join(threads[i], NULL);
+    g_mutex_clear(&t.gate);
+    if (t.failure == 0)
+        return POSI_OK;
+    posi_fail(err, POSI_ELIMIT, "only %d of %d threads could be started: %s", started, count,
+              g_strerror(t.failure));
+    return posi_error_note(err,
+                           "ask for fewer with --threads, or raise `ulimit -u` or `ulimit -v`");
+}
