@@ -148,6 +148,7 @@ libcore_la_SOURCES = \
 	src/io/save.h \
 	src/io/sheet.c \
 	src/io/sheet.h \
+	src/io/sheet_doubts.c \
 	src/io/sheet_layout.c \
 	src/io/sheet_matrix.c \
 	src/io/source_rule.c \

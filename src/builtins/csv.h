@@ -9,8 +9,8 @@
 /* The table in the file that the call's `path` names. */
 posi_status posi_csv_load(posi_call *call, const posi_sheet_options *options, posi_value *out,
                           posi_error *err);
-posi_status posi_csv_table(const posi_sheet *sheet, posi_sheet_choice header, posi_value *out,
-                           posi_error *err);
+posi_status posi_csv_table(const posi_sheet *sheet, const posi_sheet_options *options,
+                           posi_value *out, posi_error *err);
 /* Write a table, a record, a matrix or a list. */
 posi_status posi_csv_write(posi_value value, char separator, posi_buffer *out, posi_error *err);
 

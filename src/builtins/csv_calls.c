@@ -33,6 +33,7 @@ static posi_status read_layout(posi_call *call, posi_sheet_options *options, pos
     POSI_TRY(read_mark(call, "decimal", ".,", "\".\" or \",\"", &options->point, err));
     options->has_skip = posi_arg_given(call, "skip");
     POSI_TRY(posi_arg_whole(call, "skip", 0, POSI_MAX_SOURCE, &options->skip, err));
+    POSI_TRY(read_choice(call, "keep_empty", &options->keep_empty, err));
     return read_choice(call, "header", &options->header, err);
 }
 
@@ -51,7 +52,7 @@ posi_status posi_csv_load(posi_call *call, const posi_sheet_options *options, po
     g_auto(posi_sheet) sheet = {0};
     POSI_TRY(read_source(call, &source, err));
     POSI_TRY(posi_sheet_read(source, options, &sheet, err));
-    return posi_csv_table(&sheet, options->header, out, err);
+    return posi_csv_table(&sheet, options, out, err);
 }
 
 static posi_status call_read_csv(posi_call *call, posi_value *out, posi_error *err)
@@ -78,13 +79,17 @@ static posi_status call_read_matrix(posi_call *call, posi_value *out, posi_error
 }
 
 const posi_builtin posi_builtins_csv[] = {
-    {"read_csv", "path, separator = none, decimal = none, skip = none, header = none",
+    {"read_csv",
+     "path, separator = none, decimal = none, skip = none, header = none, keep_empty = none",
      call_read_csv, 0,
      "A table from delimited text. Columns such as ch[2] become one list, and an empty cell is "
-     "none. The other arguments settle a layout that the file leaves open."},
+     "none. `keep_empty` says whether rows of empty cells are data, such as the steps of a trace, "
+     "or spacers. The other arguments settle a layout that the file leaves open."},
     {"read_matrix",
-     "path, separator = none, decimal = none, skip = none, header = none, labels = none",
+     "path, separator = none, decimal = none, skip = none, header = none, labels = none, "
+     "keep_empty = none",
      call_read_matrix, 0,
      "A matrix from delimited text, without its title, its row of column names (`header`) or its "
-     "column of row names (`labels`)."},
+     "column of row names (`labels`). Empty rows are left out with a warning; `keep_empty = false` "
+     "says that they are spacers, and true makes them an error."},
     {0}};

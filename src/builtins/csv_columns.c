@@ -8,10 +8,8 @@
 
 bool posi_csv_special(const char *text, posi_value *out)
 {
-    static const char *const missing[] = {"",    "NA",  "N/A",  "n/a", "#N/A",
-                                          "NaN", "nan", "NULL", NULL};
     const char *bare = text + (*text == '-' || *text == '+');
-    if (g_strv_contains(missing, text))
+    if (posi_sheet_is_missing(text))
         *out = posi_none();
     else if (!g_ascii_strcasecmp(text, "true") || !g_ascii_strcasecmp(text, "false"))
         *out = posi_bool(g_ascii_tolower(*text) == 't');

@@ -3,8 +3,11 @@
 
 #include "base/limits.h"
 #include "base/process.h"
+#include "io/factor.h"
 
 #include <string.h>
+
+static const uint32_t EMPTY_ROW = UINT32_MAX;
 
 typedef struct {
     const posi_sheet *sheet;
@@ -14,6 +17,8 @@ typedef struct {
     bool plain_numbers; /* some number has no quotes, so quotes mark text */
     posi_value *above;  /* by column: the last string, which the next row may share */
     bool *warned, *has_number; /* by column */
+    const posi_column *root;
+    posi_keys *keys;
     posi_value *fields;
     guint nfields;
 } reader;
@@ -58,7 +63,9 @@ static posi_status find_header(const posi_sheet *sheet, bool *header, posi_error
                   (name && top + 1 < sheet->nrows && posi_sheet_number(sheet, top + 1, i, NULL));
     }
     *header = *header || names == filled;
-    if (*header || (names == 0 && *posi_sheet_text(sheet, top, 0)))
+    if (*header)
+        return posi_sheet_check_header(sheet, err);
+    if (names == 0 && *posi_sheet_text(sheet, top, 0))
         return POSI_OK;
     posi_fail_at(err, posi_sheet_span(sheet, top), POSI_EINPUT,
                  "this row may name the columns or be the first of the table");
@@ -228,7 +235,7 @@ static posi_status read_value(reader *self, uint32_t row, const posi_column *col
 {
     g_auto(posi_value) own = {0};
     g_auto(posi_value) list = {0};
-    if (column->cell >= 0)
+    if (column->cell >= 0 && row != EMPTY_ROW)
         POSI_TRY(read_cell(self, row, (uint32_t)column->cell, &own, err));
     bool filled = false;
     if (column->items)
@@ -256,32 +263,83 @@ static posi_status make_keys(const GPtrArray *fields, posi_keys **out, posi_erro
     return posi_keys_new(names, (int32_t)fields->len, out, err);
 }
 
-posi_status posi_csv_table(const posi_sheet *sheet, posi_sheet_choice header, posi_value *out,
-                           posi_error *err)
+static posi_status add_record(reader *self, uint32_t row, posi_value *table, posi_error *err)
+{
+    POSI_TRY(posi_poll(err));
+    for (guint i = 0; i < self->nfields; i++)
+        POSI_TRY(read_value(self, row, self->root->fields->pdata[i], &self->fields[i], err));
+    posi_value record;
+    POSI_TRY(posi_record_new(self->keys, self->fields, &record, err));
+    return posi_list_push(table, record, err);
+}
+
+static posi_status add_records(reader *self, bool keep_empty, posi_value *table, posi_error *err)
+{
+    const posi_sheet *sheet = self->sheet;
+    const posi_sheet_gap *gap = keep_empty ? posi_sheet_next_gap(sheet, self->top) : NULL;
+    for (uint32_t row = self->top; row <= sheet->nrows; row++) {
+        for (; gap && gap < sheet->gaps + sheet->ngaps && gap->row == row; gap++)
+            for (uint32_t i = 0; i < gap->count; i++)
+                POSI_TRY(add_record(self, EMPTY_ROW, table, err));
+        if (row < sheet->nrows)
+            POSI_TRY(add_record(self, row, table, err));
+    }
+    return POSI_OK;
+}
+
+static int64_t find_step_column(const reader *self)
+{
+    for (uint32_t i = self->shift; self->header >= 0 && i < self->width; i++)
+        if (!g_ascii_strcasecmp(posi_sheet_text(self->sheet, self->header, i - self->shift),
+                                "step"))
+            return i;
+    return -1;
+}
+
+/* Leaving out an empty row moves no later one in time if the next row gives its step. */
+static void warn_of_gaps(const reader *self)
+{
+    const posi_sheet *sheet = self->sheet;
+    int64_t step = find_step_column(self);
+    uint32_t count = 0, offset = 0;
+    for (uint32_t i = 0; i < sheet->ngaps; i++) {
+        const posi_sheet_gap *gap = &sheet->gaps[i];
+        if (gap->row < self->top ||
+            (step >= 0 && posi_sheet_number(sheet, MIN(gap->row, sheet->nrows - 1), step, NULL)))
+            continue;
+        offset = count ? offset : gap->offset;
+        count += gap->count;
+    }
+    if (count > 0)
+        posi_warn_at(posi_line_span(sheet->source, offset),
+                     "leaving out %u empty row%s; in a trace such rows are steps in which nothing "
+                     "was seen. Say read_csv(path, keep_empty = true) to keep them, or keep_empty "
+                     "= false if they are spacers",
+                     count, count == 1 ? "" : "s, from this one on");
+}
+
+posi_status posi_csv_table(const posi_sheet *sheet, const posi_sheet_options *options,
+                           posi_value *out, posi_error *err)
 {
     if (sheet->body == sheet->nrows)
         return posi_fail(err, POSI_EINPUT, "%s holds no table", sheet->source->path);
-    g_auto(reader) self = {.sheet = sheet};
     g_autoptr(posi_column) root = posi_column_new();
     g_autoptr(posi_keys) keys = NULL;
+    g_auto(reader) self = {.sheet = sheet, .root = root};
     g_auto(posi_value) table = {0};
-    POSI_TRY(find_rows(&self, header, err));
+    POSI_TRY(find_rows(&self, options->header, err));
     POSI_TRY(find_columns(&self, root, err));
     POSI_TRY(make_keys(root->fields, &keys, err));
+    self.keys = keys;
     POSI_TRY(POSI_NEW(self.above, self.width, err));
     POSI_TRY(POSI_NEW(self.warned, self.width, err));
     POSI_TRY(find_numbers(&self, err));
     POSI_TRY(POSI_NEW(self.fields, root->fields->len, err));
     self.nfields = root->fields->len;
+    if (options->keep_empty == POSI_SHEET_GUESS)
+        warn_of_gaps(&self);
     POSI_TRY(posi_list_new(sheet->nrows - self.top, &table, err));
-    for (uint32_t row = self.top; row < sheet->nrows; row++) {
-        POSI_TRY(posi_poll(err));
-        for (guint i = 0; i < self.nfields; i++)
-            POSI_TRY(read_value(&self, row, root->fields->pdata[i], &self.fields[i], err));
-        posi_value record;
-        POSI_TRY(posi_record_new(keys, self.fields, &record, err));
-        POSI_TRY(posi_list_push(&table, record, err));
-    }
+    POSI_TRY(add_records(&self, options->keep_empty == POSI_SHEET_YES, &table, err));
     *out = posi_value_steal(&table);
     return POSI_OK;
 }

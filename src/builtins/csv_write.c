@@ -24,7 +24,7 @@ static void begin_cell(writer *self)
 
 static posi_status end_row(writer *self, posi_error *err)
 {
-    /* Readers pass over a row of empty cells. */
+    /* Readers may pass over a row of empty cells. */
     posi_buffer_text(self->out, self->filled ? "\n" : "NA\n");
     self->in_row = self->filled = false;
     POSI_TRY(self->out->status);

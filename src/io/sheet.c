@@ -11,6 +11,7 @@
 void posi_sheet_clear(posi_sheet *sheet)
 {
     posi_free(sheet->rows);
+    posi_free(sheet->gaps);
     posi_free(sheet->cells);
     posi_free(sheet->text);
     *sheet = (posi_sheet){0};
@@ -62,6 +63,20 @@ bool posi_sheet_is_word(const posi_sheet *sheet, uint32_t row, uint32_t column)
     return *posi_sheet_text(sheet, row, column) && !posi_sheet_number(sheet, row, column, NULL);
 }
 
+bool posi_sheet_is_missing(const char *text)
+{
+    static const char *const missing[] = {"",    "NA",  "N/A",  "n/a", "#N/A",
+                                          "NaN", "nan", "NULL", NULL};
+    return g_strv_contains(missing, text);
+}
+
+bool posi_sheet_is_fault(const char *text)
+{
+    if (*text != '#')
+        return g_str_has_prefix(text, "Err:5") && strlen(text) == strlen("Err:502");
+    return g_str_has_prefix(text, "###") || (text[1] && strchr("!?", text[strlen(text) - 1]));
+}
+
 uint32_t posi_sheet_extent(const posi_sheet *sheet, uint32_t row)
 {
     uint32_t count = sheet->rows[row].count;
@@ -75,12 +90,21 @@ posi_span posi_sheet_span(const posi_sheet *sheet, uint32_t row)
     return posi_line_span(sheet->source, sheet->rows[row].offset);
 }
 
+const posi_sheet_gap *posi_sheet_next_gap(const posi_sheet *sheet, uint32_t row)
+{
+    for (uint32_t i = 0; i < sheet->ngaps; i++)
+        if (sheet->gaps[i].row >= row)
+            return &sheet->gaps[i];
+    return NULL;
+}
+
 typedef struct {
     posi_sheet *sheet;
     struct csv_parser parser;
     posi_sheet_row row;
     uint32_t used; /* of the sheet's text */
     bool open, filled;
+    bool counts; /* if it is empty, since it is no comment, nor the rest of a line's end */
     char *line;
     posi_status status;
     posi_error *err;
@@ -110,19 +134,38 @@ static void on_cell(void *bytes, size_t length, void *context)
     self->filled = self->filled || length > 0;
 }
 
+static posi_status add_gap(posi_sheet *sheet, const posi_sheet_row *row, posi_error *err)
+{
+    posi_sheet_gap *last = sheet->ngaps ? &sheet->gaps[sheet->ngaps - 1] : NULL;
+    bool blank = row->count == 0;
+    if (last && last->row == sheet->nrows && last->blank == blank) {
+        last->count++;
+        return POSI_OK;
+    }
+    POSI_TRY(POSI_GROW(sheet->gaps, sheet->ngaps + 1, err));
+    sheet->gaps[sheet->ngaps++] = (posi_sheet_gap){row->offset, sheet->nrows, 1, blank};
+    return POSI_OK;
+}
+
+static posi_status end_row(splitter *self, posi_error *err)
+{
+    posi_sheet *sheet = self->sheet;
+    self->row.count = sheet->ncells - self->row.first;
+    if (!self->filled) {
+        sheet->ncells = self->row.first;
+        return self->counts ? add_gap(sheet, &self->row, err) : POSI_OK;
+    }
+    POSI_TRY(POSI_GROW(sheet->rows, sheet->nrows + 1, err));
+    sheet->rows[sheet->nrows++] = self->row;
+    return POSI_OK;
+}
+
 static void on_row(int terminator G_GNUC_UNUSED, void *context)
 {
     splitter *self = context;
-    posi_sheet *sheet = self->sheet;
     self->open = false;
-    if (!self->filled)
-        sheet->ncells = self->row.first;
-    if (self->status != POSI_OK || !self->filled)
-        return;
-    self->row.count = sheet->ncells - self->row.first;
-    self->status = POSI_GROW(sheet->rows, sheet->nrows + 1, self->err);
     if (self->status == POSI_OK)
-        sheet->rows[sheet->nrows++] = self->row;
+        self->status = end_row(self, self->err);
 }
 
 static posi_status feed(splitter *self, const char *text, size_t length, posi_error *err)
@@ -169,6 +212,12 @@ static bool is_comment(const posi_sheet *sheet, const char *line, bool above)
            (after == line + 1 || (*after != '!' && *after != '?'));
 }
 
+/* Within CR LF, or the CR CR LF that Python's csv module may write on Windows. */
+static bool is_within_line_end(const posi_sheet *sheet, const char *at)
+{
+    return at > sheet->source->text && at[-1] == '\r' && at[*at == '\r'] == '\n';
+}
+
 static posi_status split(posi_sheet *sheet, const char *at, posi_error *err)
 {
     g_auto(splitter) self = {.sheet = sheet, .err = err};
@@ -187,6 +236,7 @@ static posi_status split(posi_sheet *sheet, const char *at, posi_error *err)
             self.row = (posi_sheet_row){at - sheet->source->text, sheet->ncells, 0, comment};
             self.open = true;
             self.filled = false;
+            self.counts = !comment && !is_within_line_end(sheet, at);
             at += comment;
         }
         POSI_TRY(feed_line(&self, at, end - at, err));
@@ -195,6 +245,8 @@ static posi_status split(posi_sheet *sheet, const char *at, posi_error *err)
     if (self.open)
         return posi_fail_at(err, posi_line_span(sheet->source, self.row.offset), POSI_EINPUT,
                             "a quotation mark in this row is never closed");
+    while (sheet->body < sheet->nrows && sheet->rows[sheet->body].comment)
+        sheet->body++;
     return POSI_OK;
 }
 
@@ -202,6 +254,15 @@ static const char *next_line(const char *at)
 {
     at += strcspn(at, "\r\n");
     return at + (at[0] == '\r' && at[1] == '\n') + (*at != '\0');
+}
+
+static void drop_blank_lines(posi_sheet *sheet)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < sheet->ngaps; i++)
+        if (!sheet->gaps[i].blank || (sheet->width == 1 && sheet->gaps[i].row < sheet->nrows))
+            sheet->gaps[kept++] = sheet->gaps[i];
+    sheet->ngaps = kept;
 }
 
 posi_status posi_sheet_read(const posi_source *source, const posi_sheet_options *options,
@@ -221,8 +282,19 @@ posi_status posi_sheet_read(const posi_source *source, const posi_sheet_options 
     }
     for (int64_t i = 0; i < options->skip && *at; i++)
         at = next_line(at);
-    if (!out->separator)
+    bool guessed = !out->separator;
+    if (guessed)
         out->separator = posi_sheet_find_separator(at);
     POSI_TRY(split(out, at, err));
-    return posi_sheet_find_layout(out, options, err);
+    bool doubtful = guessed && out->separator == ',';
+    if (doubtful && options->point == ',' && posi_sheet_may_be_column(out)) {
+        posi_sheet_clear(out);
+        *out = (posi_sheet){.source = source, .separator = ';'};
+        POSI_TRY(split(out, at, err));
+    } else if (doubtful && options->point != '.') {
+        POSI_TRY(posi_sheet_check_commas(out, err));
+    }
+    POSI_TRY(posi_sheet_find_layout(out, options, err));
+    drop_blank_lines(out);
+    return POSI_OK;
 }

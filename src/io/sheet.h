@@ -11,7 +11,7 @@ typedef struct {
     char point;     /* the decimal mark */
     bool has_skip;
     int64_t skip; /* lines above the table */
-    posi_sheet_choice header, labels;
+    posi_sheet_choice header, labels, keep_empty;
 } posi_sheet_options;
 
 typedef struct {
@@ -20,11 +20,20 @@ typedef struct {
     bool comment;          /* a # line above the table, without the # */
 } posi_sheet_row;
 
+/* A run of rows in which no cell is filled. */
+typedef struct {
+    uint32_t offset; /* in the source */
+    uint32_t row;    /* the one that follows, or nrows */
+    uint32_t count;
+    bool blank; /* the lines have no separator either */
+} posi_sheet_gap;
+
 typedef struct {
     const posi_source *source;
     char separator, point;
-    uint32_t nrows, ncells;
+    uint32_t nrows, ncells, ngaps;
     posi_sheet_row *rows;
+    posi_sheet_gap *gaps;
     uint32_t body;  /* the first row below any titles and comments */
     uint32_t width; /* the usual number of cells in a row */
     struct posi_sheet_cell {
@@ -33,7 +42,8 @@ typedef struct {
     char *text;
 } posi_sheet;
 
-/* Split a source, which the sheet borrows. Blank rows are left out; titles get a warning. */
+/* Split a source, which the sheet borrows. Titles get a warning. Empty rows go to `gaps`; a blank
+ * line is one only in a single column, and not at its end. */
 posi_status posi_sheet_read(const posi_source *source, const posi_sheet_options *options,
                             posi_sheet *out, posi_error *err);
 void posi_sheet_clear(posi_sheet *sheet);
@@ -46,16 +56,31 @@ bool posi_sheet_quoted(const posi_sheet *sheet, uint32_t row, uint32_t column);
 bool posi_sheet_number(const posi_sheet *sheet, uint32_t row, uint32_t column, double *out);
 /* Whether it is filled, with something other than a number. */
 bool posi_sheet_is_word(const posi_sheet *sheet, uint32_t row, uint32_t column);
+/* Whether the text is empty, or a word for a missing value such as NA. */
+bool posi_sheet_is_missing(const char *text);
+/* Whether it is what a spreadsheet shows for a failed formula, such as #DIV/0!. */
+bool posi_sheet_is_fault(const char *text);
 /* The cells up to the last filled one. */
 uint32_t posi_sheet_extent(const posi_sheet *sheet, uint32_t row);
 posi_span posi_sheet_span(const posi_sheet *sheet, uint32_t row);
+/* The first gap that is just above `row` or further down, or NULL. */
+const posi_sheet_gap *posi_sheet_next_gap(const posi_sheet *sheet, uint32_t row);
 
 /* For sheet.c: settle the separator before splitting `text`, and the rest afterwards. */
 char posi_sheet_find_separator(const char *text);
 posi_status posi_sheet_find_layout(posi_sheet *sheet, const posi_sheet_options *options,
                                    posi_error *err);
+/* Whether a file that was split at commas may be one column of numbers with decimal commas. */
+bool posi_sheet_may_be_column(const posi_sheet *sheet);
+/* Warn or fail where commas that were taken for separators may be decimal marks. */
+posi_status posi_sheet_check_commas(const posi_sheet *sheet, posi_error *err);
+/* Warn of a comment that may be the first row. */
+void posi_sheet_check_comments(const posi_sheet *sheet);
 /* Read a number whose thousands may be set off by the mark that is not `point`. */
 bool posi_sheet_parse(const char *text, size_t length, char point, double *out);
+
+/* The first row looks like a header. Warn or fail where it may be data with a bad cell. */
+posi_status posi_sheet_check_header(const posi_sheet *sheet, posi_error *err);
 
 /* The numbers, row by row, without row and column labels. The caller frees `out` (posi_free). */
 posi_status posi_sheet_matrix(const posi_sheet *sheet, const posi_sheet_options *options,

@@ -2,8 +2,6 @@
  */
 #include "io/sheet.h"
 
-#include "io/decimal.h"
-
 #include <string.h>
 
 enum { SAMPLE = 50, MOST_TITLES = 10 };
@@ -176,33 +174,9 @@ static bool is_title(const posi_sheet *sheet, uint32_t row)
     return false;
 }
 
-/* Rows such as 0,25 are two whole numbers, unless something speaks for one decimal number. */
-static posi_status check_one_column(const posi_sheet *sheet, uint32_t top, posi_error *err)
-{
-    bool doubt = sheet->rows[top].count == 1 && posi_sheet_is_word(sheet, top, 0);
-    uint32_t first = top + doubt, example = 0;
-    for (uint32_t row = first; row < sheet->nrows; row++) {
-        posi_span span = posi_sheet_span(sheet, row);
-        double unused;
-        if (!posi_decimal_read(sheet->source->text + span.begin, span.end - span.begin, ',',
-                               &unused))
-            return POSI_OK;
-        const char *fraction = posi_sheet_text(sheet, row, 1);
-        doubt = doubt || (fraction[0] == '0' && fraction[1]) || sheet->rows[row].count == 1;
-        example = sheet->rows[row].count == 2 && !example ? row + 1 : example;
-    }
-    if (!doubt || !example)
-        return POSI_OK;
-    posi_fail_at(err, posi_sheet_span(sheet, example - 1), POSI_EINPUT,
-                 "this may be two whole numbers, or one number with a decimal comma");
-    return posi_error_note(err, "say which with separator = \",\" or separator = \";\"");
-}
-
 posi_status posi_sheet_find_layout(posi_sheet *sheet, const posi_sheet_options *options,
                                    posi_error *err)
 {
-    while (sheet->body < sheet->nrows && sheet->rows[sheet->body].comment)
-        sheet->body++;
     uint32_t counts[SAMPLE] = {0}, top = sheet->body, sample = MIN(sheet->nrows - top, SAMPLE),
              times;
     for (uint32_t i = 0; i < sample; i++)
@@ -211,8 +185,7 @@ posi_status posi_sheet_find_layout(posi_sheet *sheet, const posi_sheet_options *
     sheet->point = options->point;
     if (!sheet->point)
         POSI_TRY(find_point(sheet, err));
-    if (sample > 0 && sheet->separator == ',' && !options->separator)
-        POSI_TRY(check_one_column(sheet, top, err));
+    posi_sheet_check_comments(sheet);
     while (!options->has_skip && sheet->body - top < MOST_TITLES && is_title(sheet, sheet->body))
         posi_warn_at(posi_sheet_span(sheet, sheet->body++),
                      "passing over this title; skip = N says how many lines are above the table");

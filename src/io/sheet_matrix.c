@@ -2,6 +2,7 @@
 #include "io/sheet.h"
 
 #include "base/process.h"
+#include "io/factor.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -40,12 +41,12 @@ static bool has_fraction(const posi_sheet *sheet, uint32_t top)
 /* A word that could name a row or a column, unlike a missing value or a mistyped number. */
 static bool is_label(const posi_sheet *sheet, uint32_t row, uint32_t column)
 {
-    static const char *const missing[] = {"NA",  "NaN",  "nan",  "#N/A", "Inf",
-                                          "inf", "-Inf", "-inf", NULL};
+    static const char *const infinite[] = {"Inf", "inf", "-Inf", "-inf", NULL};
     const char *text = posi_sheet_text(sheet, row, column);
     char *rest;
     g_ascii_strtod(text, &rest);
-    return posi_sheet_is_word(sheet, row, column) && !g_strv_contains(missing, text) &&
+    return posi_sheet_is_word(sheet, row, column) && !posi_sheet_is_missing(text) &&
+           !posi_sheet_is_fault(text) && !g_strv_contains(infinite, text) &&
            (rest == text || g_ascii_isalpha(*text) || g_ascii_isalpha(rest[*rest == ' ']));
 }
 
@@ -58,7 +59,7 @@ static posi_status find_header(const posi_sheet *sheet, uint32_t right, bool *he
     *header = words == extent - (extent > 1);
     if (*header || top + 1 == sheet->nrows)
         return POSI_OK;
-    bool corner = !posi_sheet_number(sheet, top, 0, NULL);
+    bool corner = !*posi_sheet_text(sheet, top, 0) || is_label(sheet, top, 0);
     if (!counts_up(sheet, top, corner, true, extent - corner))
         return POSI_OK;
     bool named_rows = is_label(sheet, top + 1, 0) && *posi_sheet_text(sheet, top, 0);
@@ -88,12 +89,28 @@ static posi_status find_labels(const posi_sheet *sheet, region area, bool *label
     return posi_error_note(err, "say which with labels = true or labels = false");
 }
 
+/* An empty corner may be a missing number, unless the rows have labels of their own. */
+static void check_corner(const posi_sheet *sheet)
+{
+    uint32_t top = sheet->body;
+    if (!*posi_sheet_text(sheet, top, 0) && posi_sheet_number(sheet, top, 1, NULL) &&
+        top + 2 < sheet->nrows && posi_sheet_number(sheet, top + 1, 0, NULL) &&
+        !counts_up(sheet, top + 1, 0, false, sheet->nrows - top - 1))
+        posi_warn_at(posi_sheet_span(sheet, top),
+                     "taking this row and the first column as labels, but they may be data with an "
+                     "empty cell; say which with header = true or header = false");
+}
+
 static posi_status find_region(const posi_sheet *sheet, const posi_sheet_options *options,
                                region *area, posi_error *err)
 {
     bool header = options->header == POSI_SHEET_YES, labels = options->labels == POSI_SHEET_YES;
     if (sheet->body < sheet->nrows && options->header == POSI_SHEET_GUESS)
         POSI_TRY(find_header(sheet, posi_sheet_extent(sheet, sheet->nrows - 1), &header, err));
+    if (header && options->header == POSI_SHEET_GUESS) {
+        POSI_TRY(posi_sheet_check_header(sheet, err));
+        check_corner(sheet);
+    }
     area->top = sheet->body + header;
     if (area->top < sheet->nrows) {
         area->right = posi_sheet_extent(sheet, area->top);
@@ -125,6 +142,11 @@ static void check_labels(const posi_sheet *sheet, region area)
         posi_warn_at(posi_sheet_span(sheet, last),
                      "this row looks like totals, but it is kept in the matrix");
     uint32_t count = area.right - area.left;
+    if (header && names < count)
+        posi_warn_at(posi_sheet_span(sheet, above),
+                     "this row names %u column%s, but the matrix has %u; a decimal comma may have "
+                     "been taken for a separator",
+                     names, names == 1 ? "" : "s", count);
     if (!header || !area.left || count != sheet->nrows - area.top || names < count)
         return;
     for (uint32_t i = 0; i < count; i++)
@@ -153,11 +175,31 @@ static posi_status fail_cell(const posi_sheet *sheet, uint32_t row, uint32_t col
                            "gaps, and separator, decimal, skip, header and labels set the layout");
 }
 
+/* Empty rows below the last numbers are no part of the matrix. */
+static posi_status check_gaps(const posi_sheet *sheet, region area, posi_sheet_choice keep,
+                              posi_error *err)
+{
+    const posi_sheet_gap *gap = posi_sheet_next_gap(sheet, area.top);
+    if (keep == POSI_SHEET_NO || !gap || gap->row == sheet->nrows)
+        return POSI_OK;
+    posi_span span = posi_line_span(sheet->source, gap->offset);
+    if (keep == POSI_SHEET_YES) {
+        posi_fail_at(err, span, POSI_EINPUT,
+                     "this row is empty, but a matrix needs a number in every cell");
+        return posi_error_note(err, "read_csv() can keep such rows");
+    }
+    posi_warn_at(span,
+                 "leaving out empty rows such as this; if they are spacers, say keep_empty = "
+                 "false, and if they are missing data, use read_csv(path, keep_empty = true)");
+    return POSI_OK;
+}
+
 posi_status posi_sheet_matrix(const posi_sheet *sheet, const posi_sheet_options *options,
                               double **out, int64_t *rows, int64_t *columns, posi_error *err)
 {
     region area = {0};
     POSI_TRY(find_region(sheet, options, &area, err));
+    POSI_TRY(check_gaps(sheet, area, options->keep_empty, err));
     *rows = sheet->nrows - area.top;
     *columns = area.right - area.left;
     posi_auto double *numbers = NULL;

@@ -25,7 +25,7 @@ MATRICES = {
     "typed": "\n0.9, .1\n\n+0.25 , 0.75,\n",
 }
 TABLES = {
-    "Excel": "\ufeffname,p,n\r\na b,0.5,2\r\n,,\r\nc,-1.25,\r\n",
+    "Excel": "\ufeffname,p,n\r\na b,0.5,2\r\nc,-1.25,\r\n",
     "Excel in Sweden": "name;p;n\na b;0,5;2\nc;−1,25;\n",
     "all quoted": '"name","p","n"\n"a b","0.5","2"\n"c","-1.25",""\n',
     "R": '"name","p","n"\n"a b",0.5,2\n"c",-1.25,NA\n',
@@ -33,6 +33,15 @@ TABLES = {
     "tabs": "name\tp\tn\na b\t0.5\t2\nc\t-1.25\tNaN\n",
     "spare columns": "name,p,n,,\na b,0.5,2,,\nc,-1.25,#N/A,,\n",
 }
+FAULTS = support.TOP / "tests/faults"
+
+
+def fault(name):
+    return (FAULTS / name).read_text()
+
+
+def table(names, *rows):
+    return [dict(zip(names.split(), row)) for row in rows]
 
 
 class Case(support.Case):
@@ -101,7 +110,7 @@ class Reading(Case):
              [{"a": True, "b": "-Infinity"}, {"a": 1234.5, "b": None}], ""),
             ("ch[2],t,ch[1]\nidle,09:30,\n", "", [{"ch": [None, "idle"], "t": "09:30"}], ""),
             ("# a b\n1 2\n", "", [{"a": 1, "b": 2}], ""),
-            ("1,2\n", "", [{"column1": 1, "column2": 2}], ""),
+            ("1.5,2\n", "", [{"column1": 1.5, "column2": 2}], ""),
             ('"a"\t"b"\n"r"\t1\t2\n', "", [{"column1": "r", "a": 1, "b": 2}], ""),
             ("a,b\n", "", [], ""),
             ("a,b\n1,5%\n", "", [{"a": 1, "b": "5%"}], '"5%" in column 2'),
@@ -126,6 +135,121 @@ class Reading(Case):
             done = self.posi("-e", 'load("f.json")', status=None)
             self.assertIn(done.returncode, (2, 3))
             self.assertIn(words, done.stderr)
+
+
+class EmptyRows(Case):
+    def test_each_reading_has_an_argument(self):
+        steps = [{"ch": row} for row in (["idle", None], [None, None], [None, None],
+                                         ["busy", "idle"], [None, None], [None, "busy"])]
+        filled = [steps[i] for i in (0, 3, 5)]
+        for end in "\n", "\r\n", "\r", "\r\r\n":
+            for separator in ",;\t":
+                text = fault("gaps.csv").replace("\n", end).replace(",", separator)
+                self.check("read_csv", [(text, "", filled, "leaving out 3 empty rows"),
+                                        (text, "keep_empty = true", steps, ""),
+                                        (text, "keep_empty = false", filled, "")])
+        self.assertEqual(self.read("load", fault("gaps.csv")), filled)
+        self.assertRegex(self.said, r"f.csv:3:1: .*keep_empty = true.*keep_empty = false")
+
+    def test_which_lines_are_rows(self):
+        one = table("x", [1], [None], [2])
+        for text, rows in [("x\n1\n\n2\n\n", one), ("x\r\n1\r\n\r\n2\r\n", one),
+                           ("x\r\r\n1\r\r\n\r\r\n2\r\r\n", one), ("x\r1\r\r2", one),
+                           ('\nx\n1\n""\n#\n2\n', one), ("x\n1\n  \n2\n", one),
+                           (",\nx,y\n,\n\n1,2\n", table("x y", [None, None], [1, 2])),
+                           ('x,y\n1,2\n"",""\n', table("x y", [1, 2], [None, None])),
+                           (",\n0.5,2\n", table("column1 column2", [None, None], [0.5, 2]))]:
+            filled = [row for row in rows if any(row.values())]
+            self.check("read_csv", [(text, "keep_empty = true", rows, ""),
+                                    (text, "", filled, "leaving out 1 empty row;")])
+        self.check("read_csv", [("x,y\n\n1,2\n\n3,4\n", options, table("x y", [1, 2], [3, 4]), "")
+                                for options in ("", "keep_empty = true")])
+
+    def test_a_step_column_settles_it(self):
+        self.check("read_csv", [
+            ("Step,x\n1,5\n,\n3,6\n,\n", "", table("Step x", [1, 5], [3, 6]), ""),
+            ("step,x\n1,5\n,\n,6\n", "", table("step x", [1, 5], [None, 6]), "keep_empty"),
+            ("episode,x\n1,5\n,\n1,6\n", "", table("episode x", [1, 5], [1, 6]), "keep_empty")])
+
+    def test_a_matrix_cannot_keep_them(self):
+        text = "0.9,0.1\n,\n0.25,0.75\n"
+        self.check("read_matrix", [(text, "", M, "f.csv:2:1: warning: leaving out empty rows"),
+                                   ("-98\n\n-91\n", "", [[-98], [-91]], "keep_empty"),
+                                   (text, "keep_empty = false", M, ""),
+                                   (text, "keep_empty = true", None, "this row is empty")])
+
+    def test_a_trace_with_gaps_fits_the_chain_that_made_it(self):
+        dice, x, lines = random.Random(1), 0, ["x,y"]
+        for _ in range(6000):
+            lines.append(f"{x},0" if dice.random() < 0.5 else ",")
+            x = x if dice.random() < 0.9 else 1 - x
+        self.write("t.csv", "\n".join(lines))
+        done = self.posi("-e", """model M(p = 0.7) {
+                discount 0.9
+                state x : 0..1; start x ~ uniform(0..1); next x ~ {x: p, 1 - x: 1 - p}
+                state y : 0..1; start y ~ 0; next y ~ y
+            }
+            let rows = read_csv("t.csv", keep_empty = true)
+            print(fit(family(M, p = between(0.5, 1)), rows).parameters.p)""")
+        self.assertAlmostEqual(float(done.stdout), 0.9, delta=0.015)
+
+
+class Doubts(Case):
+    def test_a_bad_cell_makes_no_header(self):
+        for function in "read_csv", "read_matrix":
+            self.check(function, [
+                (fault("bad_first_row.csv"), "", None, 'cell 3 of this row is "err"'),
+                (fault("bad_first_row_matrix.csv"), "", None, 'cell 2 of this row is "#DIV/0!"'),
+                ("0.9,x\n0.2,0.8\n", "", None, '"x"'), ("0,0.5,?\n1,0,0\n", "", None, '"?"'),
+                ('"0.9","n.a."\n"0.2","0.8"\n', "", None, '"n.a."'),
+                ("#VALUE!\n0.5\n", "", None, '"#VALUE!"'), ("0,5;Err:502\n1;0\n", "", None, "Err:"),
+                ("#REF!,0,1\n1,0,1\n", "", None, '"#REF!"'), (",0.5,x\n1,0,1\n", "", None, "cell")])
+        self.check("read_csv", [
+            ("-97,err\n-98,-96\n", "header = false",
+             table("column1 column2", [-97, "err"], [-98, -96]), '"err" in column 2'),
+            ("-97,err\n-98,-96\n", "header = true", table("-97 err", [-98, -96]), "")])
+        self.check("read_matrix", [("NA,0,1\n1,0,1\n", "", None, '"NA"'),
+                                   ("N/A\n0.5\n", "", None, '"N/A"'),
+                                   ("NULL,0.5\nNULL,0.5\n", "", None, '"NULL"')])
+
+    def test_a_likely_header_that_may_be_data_gets_a_warning(self):
+        self.check("read_csv", [
+            ("id,2019,2020\n1,5,6\n", "", table("id 2019 2020", [1, 5, 6]), '"id" in cell 1'),
+            ("0,1,label\n4,5,6\n", "", table("0 1 label", [4, 5, 6]), '"label" in cell 3'),
+            ("ERR\n-98\n", "", table("ERR", [-98]), "header = false"),
+            ("5x\n0.5\n", "", table("5x", [0.5]), '"5x"'),
+            ("O.5\n0.5\n", "", table("O.5", [0.5]), '"O.5"'),
+            ("idle\nbusy\nidle\n", "", table("idle", ["busy"], ["idle"]), "also a value below"),
+            ("n,error,95%\n1,2,3\n", "", table("n error 95%", [1, 2, 3]), ""),
+            ('"1","2"\n0.5,3\n', "header = true", table("1 2", [0.5, 3]), "")])
+        self.check("read_matrix", [
+            ("err,0,1\n1,0,1\n", "labels = false", [[1, 0, 1]], '"err" in cell 1'),
+            (",0,1\n1,0,1\n1,1,0\n", "", [[0, 1], [1, 0]], "data with an empty cell"),
+            ("#NV;0,5\n0,2;0,8\n", "", [[0.2, 0.8]], 'first cell is "#NV"')])
+
+    def test_decimal_commas_in_one_column(self):
+        text = fault("comma_column.csv")
+        self.check("read_matrix", [
+            (text, "", [[0, 5], [0, 25], [0, 25]], "may be one with a decimal comma"),
+            (text, 'separator = ","', [[0, 5], [0, 25], [0, 25]], ""),
+            (text, 'decimal = "."', [[0, 5], [0, 25], [0, 25]], ""),
+            (text, 'separator = ";"', [[0.5], [0.25], [0.25]], ""),
+            (text, 'decimal = ","', [[0.5], [0.25], [0.25]], ""),
+            (" -97,5 \r\n1.234,5\r\n", "", [[-97, 5], [1.234, 5]], "decimal comma"),
+            ("0,5\nNA\n0,25\n", "", None, "decimal comma"),
+            ("0,1\n1,0\n", "", [[0, 1], [1, 0]], ""), ("1, 2\n", "", [[1, 2]], "")])
+        self.check("read_csv", [
+            (text, "", table("column1 column2", [0, 5], [0, 25], [0, 25]), "decimal comma"),
+            ("p\n" + text, 'decimal = ","', table("p", [0.5], [0.25], [0.25]), ""),
+            ("Trial 3\np\n" + text, "", table("column1 column2", [0, 5], [0, 25], [0, 25]),
+             "decimal comma"),
+            ("a,b\n0,5\n", 'decimal = ","', table("a b", [0, 5]), "")])
+
+    def test_decimal_commas_between_commas(self):
+        self.check("read_matrix", [
+            ("0,9,0,1\n0,25,0,75\n", "", [[0, 9, 0, 1], [0, 25, 0, 75]], "decimal commas"),
+            ("a,b\n1,5,2,5\n", "", [[1, 5, 2, 5]], "names 2 columns, but the matrix has 4"),
+            ("1,2,3,4\n", "", [[1, 2, 3, 4]], "")])
 
 
 class Saving(Case):
