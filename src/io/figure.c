@@ -6,6 +6,7 @@
 #include "io/load.h"
 
 #include <glib/gstdio.h>
+#include <string.h>
 
 bool posi_figure_handles(const char *path)
 {
@@ -59,11 +60,29 @@ static posi_status run_gnuplot(const char *folder, posi_error *err)
     return posi_fail(err, POSI_EINPUT, "gnuplot could not draw this: %s", g_strstrip(text));
 }
 
-static posi_status collect(const char *path, posi_buffer *out, posi_error *err)
+/* gnuplot copies ]]> and &#x from a label into SVG as they are, and writes neither itself. */
+static void append_svg(posi_buffer *out, const char *text)
+{
+    const char *copied = text;
+    for (const char *at = text; (at = strpbrk(at, "]&")); at++) {
+        bool closes = strncmp(at, "]]>", 3) == 0;
+        if (!closes && strncmp(at, "&#x", 3) != 0)
+            continue;
+        posi_buffer_append(out, copied, at - copied);
+        posi_buffer_text(out, closes ? "]]&gt;" : "&amp;#x");
+        copied = at + 3;
+    }
+    posi_buffer_text(out, copied);
+}
+
+static posi_status collect(const char *path, bool svg, posi_buffer *out, posi_error *err)
 {
     g_autoptr(posi_source) drawn = NULL;
     POSI_TRY(posi_source_read(path, &drawn, err));
-    posi_buffer_append(out, drawn->text, drawn->length);
+    if (svg)
+        append_svg(out, drawn->text);
+    else
+        posi_buffer_append(out, drawn->text, drawn->length);
     return out->status;
 }
 
@@ -83,7 +102,7 @@ posi_status posi_figure_draw(const posi_figure *figure, const char *path, posi_b
     if (status == POSI_OK)
         status = run_gnuplot(folder, err);
     if (status == POSI_OK)
-        status = collect(output, out, err);
+        status = collect(output, path && posi_path_has_suffix(path, ".svg"), out, err);
     g_remove(input);
     g_remove(output);
     g_rmdir(folder);

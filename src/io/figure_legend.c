@@ -85,6 +85,9 @@ void posi_figure_legend(const posi_figure *figure, posi_scale *x, const posi_sca
         place = "outside top right";
         x->inches *= 1 - width;
     }
+    if (!place && height / MAX(floor(1 / width), 1) > 0.85)
+        posi_warn("the legend leaves the curves little room, or covers them; give plot() a larger "
+                  "height or width, or shorter labels");
     posi_buffer_format(out, "set key noenhanced %s Left reverse samplen 3 spacing %d.08\n",
                        place ? place : "below height 1", size.lines);
 }

@@ -1,7 +1,9 @@
 """plot: each kind of figure in each format, its text, and what it refuses."""
 import json
 import re
+import shutil
 import struct
+from unittest import mock
 from xml.etree import ElementTree
 
 import support
@@ -72,6 +74,30 @@ class Drawing(support.Case):
             with self.subTest(arguments):
                 self.assertLessEqual({first, "next"}, self.draw(arguments, before))
 
+    def test_markup_and_long_labels_stay_text(self):
+        for label in "]]]>> <![CDATA[x]]>", "&#x41; &#xZ &amp;", "\\U+0041", "a\uffffb", "é!1" * 900:
+            self.write("label.json", json.dumps(label))
+            places = ["[1], title = s", "[[1]], zlabel = s", '[{y = 1, g = s}], y = "y", by = "g"']
+            for arguments in places + ["[{x = s, y = 1}]"] if len(label) < 40 else places[:1]:
+                with self.subTest(label=label[:40], arguments=arguments):
+                    texts = self.draw(arguments, 'let s = load("label.json")\n')
+                    self.assertIn(label.replace("\uffff", " "),
+                                  {text.replace("\u2060", "") for text in texts})
+
+    def test_many_curves_and_ticks(self):
+        # This gnuplot keeps the script, whose lines must be short enough for version 6.0.
+        self.write("bin/gnuplot", f'#!/bin/sh\ncp script "{self.folder}"\n'
+                                  f'exec "{shutil.which("gnuplot")}" "$@"\n').chmod(0o755)
+        rows = "let t = [{x = x, g = g, y = g * x, e = 1} for x in 1..3 for g in 1..35]\n"
+        names = [f"({i}, {'-' * 20})" for i in range(30)]
+        for arguments, texts in [
+                ('t, x = "x", y = "y", by = "g", error = "e"', {f"g = {g}" for g in range(1, 36)}),
+                (f"[{{x = x, y = 1}} for x in {json.dumps(names)}], width = 12", set(names))]:
+            with mock.patch.dict(support.ENV, PATH=f"{self.folder}/bin:{support.ENV['PATH']}"):
+                self.assertLessEqual(texts, self.draw(arguments, rows))
+            self.assertLess(max(map(len, (self.folder / "script").read_bytes().splitlines())), 1000)
+            self.assertEqual(self.warnings, "")
+
     def test_a_long_tick_is_shortened_between_characters(self):
         self.assertIn("é" * 22 + "…", self.draw(f'[{{x = "{"é" * 40}", y = 1}}]'))
 
@@ -80,7 +106,9 @@ class Drawing(support.Case):
                                  ("[1, inf, 1e308, -1e308]", "leaving out 3 of 4 points"),
                                  ('[1e-300, 1, 1e300], log = "y"', "leaving out 2 of 3 points"),
                                  ('t, x = "n", y = "v"', "the same x"),
-                                 ('[{g = g, y = 1} for g in 1..36], by = "g", y = "y"', "legend")]:
+                                 ('[{g = g, y = 1} for g in 1..36], by = "g", y = "y"', "legend"),
+                                 (f'[{{g = format("{"a" * 40}{{}}", g), y = 1}} for g in 1..20], '
+                                  'by = "g", y = "y"', "larger height")]:
             with self.subTest(arguments):
                 self.draw(arguments)
                 self.assertIn(words, self.warnings)
