@@ -274,7 +274,9 @@ posi_status posi_execute(posi_frame *frame, const posi_syntax *statement)
         [POSI_NODE_UNTIL] = posi_rules_add_amount};
     if (frame->code->is_model)
         frame->interp->builder->work = 0;
-    posi_status status = handlers[statement->kind](frame, statement);
+    posi_status status = posi_poll(frame->err);
+    if (status == POSI_OK)
+        status = handlers[statement->kind](frame, statement);
     /* Without a message, the code is only unwinding to branch. */
     if (status != POSI_OK && frame->err->message) {
         posi_error_locate(frame->err, statement->span);

@@ -151,6 +151,7 @@ static posi_status invoke(posi_interp *interp, posi_value function, posi_argumen
     if (!posi_value_closure(function)->builtin)
         return symbolic ? run_symbolic(interp, function, arguments, out, err)
                         : run_function(&(pending){interp, function, arguments, out}, err);
+    POSI_TRY(posi_poll(err));
     if (interp->builder)
         POSI_TRY(posi_builder_allow(interp->builder, posi_value_closure(function)->builtin, err));
     return symbolic ? posi_formula_call(interp->builder, function, arguments, out, err)
@@ -206,6 +207,9 @@ posi_status posi_eval_call(posi_frame *frame, const posi_syntax *node, posi_valu
     if (status == POSI_OK)
         status = invoke(frame->interp, function, &arguments, out, frame->err);
     release(values, arguments.count);
+    /* A search that was interrupted returns what it has, and no script may compute with that. */
+    if (status == POSI_OK && (status = posi_poll(frame->err)) != POSI_OK)
+        posi_value_clear(out);
     return status;
 }
 

@@ -102,6 +102,21 @@ class Scripts(support.Case):
             self.assertIn("interrupted", process.communicate(timeout=60)[1])
         self.assertEqual(process.returncode, 130)
 
+    def test_nothing_runs_after_ctrl_c(self):
+        """The signal comes while `load` waits on a pipe, and that call still succeeds."""
+        os.mkfifo(self.folder / "pipe.json")
+        for code in ['let x = load("pipe.json"); save(x, "out.json")', 'load("pipe.json")',
+                     'save(load("pipe.json"), "out.json")', 'assert load("pipe.json") == 2',
+                     'let x = load("pipe.json"); assert false']:
+            with subprocess.Popen([support.POSI, "-e", code], cwd=self.folder,
+                                  stderr=subprocess.PIPE, text=True) as process:
+                with open(self.folder / "pipe.json", "w") as pipe:
+                    process.send_signal(signal.SIGINT)
+                    pipe.write("1")
+                self.assertIn("interrupted", process.communicate(timeout=60)[1])
+            self.assertEqual(process.returncode, 130)
+            self.assertFalse((self.folder / "out.json").exists())
+
     def test_the_decimal_point_ignores_the_locale(self):
         made = support.has("localedef") and subprocess.run(
             ["localedef", "-i", "de_DE", "-f", "ISO-8859-1", self.folder / "german"],
