@@ -13,14 +13,17 @@
 
 #include <math.h>
 
-static posi_status build(const char *path, const char *expression, posi_value *out, posi_error *err)
+static posi_status build(const char *path, const char *expression, int horizon, posi_value *out,
+                         posi_error *err)
 {
     g_autoptr(posi_interp) interp = NULL;
     g_auto(posi_value) value = {0};
     POSI_TRY(posi_interp_new(posi_builtin_areas, NULL, &interp, err));
+    posi_length length = {.horizon = horizon > 0 ? posi_number(horizon) : posi_none()};
     if (!expression)
-        return posi_interp_load_model(interp, path, NULL, NULL, out, err);
+        return posi_interp_load_model(interp, path, length, out, err);
     POSI_TRY(posi_interp_run_definitions(interp, path, expression, err));
+    posi_interp_swap_length(interp, length);
     POSI_TRY(posi_interp_evaluate(interp, "<expression>", expression, &value, err));
     return posi_interp_model(interp, value, out, err);
 }
@@ -39,7 +42,7 @@ posi_status posi_model_load(const char *path, const char *expression, int horizo
         return posi_load_model(path, &(posi_load_options){.horizon = horizon}, out, err);
 
     g_auto(posi_value) value = {0};
-    POSI_TRY(build(path, expression, &value, err));
+    POSI_TRY(build(path, expression, horizon, &value, err));
     const posi_model *model = posi_value_model(value);
     if (horizon > 0)
         return posi_model_with(model, horizon, model->layout->discount, out, err);

@@ -34,7 +34,9 @@ static posi_status load_definition(posi_call *call, const char *path,
                                    posi_error *err)
 {
     g_auto(posi_value) value = {0};
-    POSI_TRY(posi_interp_load_model(call->interp, path, NULL, NULL, &value, err));
+    posi_length length = {.horizon = posi_arg(call, "horizon"),
+                          .discount = posi_arg(call, "discount")};
+    POSI_TRY(posi_interp_load_model(call->interp, path, length, &value, err));
     const posi_model *model = posi_value_model(value);
     return posi_model_with(model, options->horizon ? options->horizon : model->layout->horizon,
                            options->has_discount ? options->discount : model->layout->discount, out,

@@ -111,7 +111,7 @@ static posi_status call_solve(posi_call *call, posi_value *out, posi_error *err)
 static posi_status call_with(posi_call *call, posi_value *out, posi_error *err)
 {
     const posi_model *model;
-    POSI_TRY(posi_arg_model(call, "m", &model, err));
+    POSI_TRY(posi_arg_model_to_change(call, "m", &model, err));
     int64_t horizon = model->layout->horizon;
     double discount = model->layout->discount;
     posi_value steps = posi_arg(call, "horizon");

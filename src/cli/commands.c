@@ -97,17 +97,34 @@ static char *agent_texts(const posi_options *options)
     return g_string_free(text, false);
 }
 
+/* The option's value, or none. */
+static posi_status option_value(const job *j, posi_option option, posi_value *out)
+{
+    const char *text = j->options->values[option];
+    return text ? evaluate(j, option, text, out) : POSI_OK;
+}
+
+static posi_status read_definition(const job *j, const char *path, const char *name,
+                                   posi_value *out)
+{
+    g_autofree char *installed = NULL;
+    if (!g_file_test(path, G_FILE_TEST_EXISTS) || g_file_test(path, G_FILE_TEST_IS_DIR))
+        installed = posi_cli_find_model(path);
+    g_autofree char *wanted = agent_texts(j->options);
+    g_auto(posi_value) found = {0}, horizon = {0}, discount = {0};
+    POSI_TRY(posi_interp_find_model(j->interp, installed ? installed : path, name, wanted, &found,
+                                    j->err));
+    POSI_TRY(option_value(j, POSI_OPTION_HORIZON, &horizon));
+    POSI_TRY(option_value(j, POSI_OPTION_DISCOUNT, &discount));
+    posi_length length = {.horizon = horizon, .discount = discount};
+    return posi_interp_build_model(j->interp, found, length, out, j->err);
+}
+
 static posi_status read_input(const job *j, posi_value *out)
 {
     const char *path = j->options->operands[0], *name = j->options->values[POSI_OPTION_MODEL];
-    if (!posi_cli_is_data(path)) {
-        g_autofree char *installed = NULL;
-        if (!g_file_test(path, G_FILE_TEST_EXISTS) || g_file_test(path, G_FILE_TEST_IS_DIR))
-            installed = posi_cli_find_model(path);
-        g_autofree char *wanted = agent_texts(j->options);
-        return posi_interp_load_model(j->interp, installed ? installed : path, name, wanted, out,
-                                      j->err);
-    }
+    if (!posi_cli_is_data(path))
+        return read_definition(j, path, name, out);
     if (!name && !j->options->overrides) {
         /* A file with discount 1 is not a model until it has a horizon. */
         g_auto(arguments) args = {0};

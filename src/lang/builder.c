@@ -95,22 +95,6 @@ static posi_status check_pick(const posi_builder *builder, posi_error *err)
     return POSI_OK;
 }
 
-static posi_status check_length(posi_builder *builder, posi_error *err)
-{
-    if (!builder->horizon_span.source)
-        builder->horizon = POSI_ENDLESS;
-    if (builder->horizon != POSI_ENDLESS || builder->discount < 1)
-        return POSI_OK;
-    if (builder->horizon_span.source)
-        posi_fail_at(err, builder->horizon_span, POSI_EINPUT,
-                     "horizon inf needs a discount below 1");
-    else
-        posi_fail_at(err, builder->frame->code->span, POSI_EINPUT,
-                     "%s has no horizon, and the default, inf, needs a discount below 1",
-                     builder->frame->code->name);
-    return posi_error_note(err, "write horizon 10 for episodes of ten steps, or add discount 0.95");
-}
-
 static posi_status build(posi_builder *builder, posi_model **out, posi_error *err)
 {
     posi_frame *frame = builder->frame;
@@ -122,7 +106,7 @@ static posi_status build(posi_builder *builder, posi_model **out, posi_error *er
     posi_frame_bind(frame, frame->code->step_slot,
                     posi_builder_value(builder, posi_draft_id(POSI_STEP, 0)));
     POSI_TRY(posi_execute(frame, frame->code->body));
-    POSI_TRY(check_length(builder, err));
+    POSI_TRY(posi_declare_length(builder, err));
     POSI_TRY(check_transitions(builder, POSI_VISIBLE, err));
     POSI_TRY(check_transitions(builder, POSI_HIDDEN, err));
     POSI_TRY(check_pick(builder, err));

@@ -117,6 +117,8 @@ posi_status posi_declare_variables(posi_frame *frame, const posi_syntax *node);
 posi_status posi_declare_query(posi_frame *frame, const posi_syntax *node);
 posi_status posi_declare_pick(posi_frame *frame, const posi_syntax *node);
 posi_status posi_declare_set(posi_value value, posi_span span, posi_set **out, posi_error *err);
+/* After the body: a model that cannot end takes the length on offer, or is refused. */
+posi_status posi_declare_length(posi_builder *builder, posi_error *err);
 /* The horizon, if need be from a statement further down; 0 if that cannot be known yet. */
 int32_t posi_declare_steps(posi_builder *builder);
 /* Append the items of `value` that are not lists, at any depth, to the list `items`. */

@@ -267,6 +267,17 @@ posi_status posi_arg_model(posi_call *call, const char *name, const posi_model *
                : POSI_EINPUT;
 }
 
+posi_status posi_arg_model_to_change(posi_call *call, const char *name, const posi_model **out,
+                                     posi_error *err)
+{
+    posi_length length = {posi_arg(call, "horizon"), posi_arg(call, "discount"),
+                          posi_arg(call, name)};
+    posi_length outer = posi_interp_swap_length(call->interp, length);
+    posi_status status = posi_arg_model(call, name, out, err);
+    posi_interp_swap_length(call->interp, outer);
+    return status;
+}
+
 posi_status posi_arg_seed(posi_call *call, uint64_t *out, posi_error *err)
 {
     int64_t seed = -1;

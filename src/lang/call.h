@@ -97,6 +97,21 @@ posi_status posi_arg_seed(posi_call *call, uint64_t *out, posi_error *err);
 /* A model value from a model or a function `Name`, such as an item of a list of models. */
 posi_status posi_interp_model(posi_interp *interp, posi_value value, posi_value *out,
                               posi_error *err);
+
+/* A horizon and a discount that are about to replace a model's own, so that it need not state any.
+ * The values are borrowed, and none where they are not given. */
+typedef struct {
+    posi_value horizon, discount;
+    posi_value function; /* if this is a model function, they are for it alone */
+} posi_length;
+
+/* Offer `length` to the models that are built from now on. Returns the previous offer, for the
+ * caller to put back. */
+posi_length posi_interp_swap_length(posi_interp *interp, posi_length length);
+/* posi_arg_model, with the call's arguments `horizon` and `discount` on offer. */
+posi_status posi_arg_model_to_change(posi_call *call, const char *name, const posi_model **out,
+                                     posi_error *err);
+
 /* Call a function. `names` is NULL, or has a name or NULL for each argument; named ones come last.
  * A handle may keep `interp` and call later, on the interpreter's thread. */
 posi_status posi_interp_call(posi_interp *interp, posi_value function, int32_t count,

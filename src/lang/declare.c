@@ -31,22 +31,80 @@ static bool is_count(posi_value value)
     return value.type == POSI_NUMBER && posi_is_whole(value.number) && value.number > -0.5;
 }
 
+static posi_status read_horizon(posi_value value, posi_span span, int32_t *out, posi_error *err)
+{
+    bool endless = value.type == POSI_NUMBER && value.number == INFINITY;
+    if (!endless && (!is_count(value) || value.number < 0.5))
+        return posi_fail_at(err, span, POSI_EINPUT,
+                            "the horizon must be a whole number from 1, or inf, but it is %s",
+                            posi_value_brief(value).text);
+    if (!endless && value.number > POSI_MAX_HORIZON) {
+        posi_fail_at(err, span, POSI_ELIMIT, "the horizon is past the limit of %d",
+                     POSI_MAX_HORIZON);
+        return posi_error_note(err, "write horizon inf, with a discount");
+    }
+    *out = endless ? POSI_ENDLESS : (int32_t)rint(value.number);
+    return POSI_OK;
+}
+
+static posi_status read_discount(posi_value value, posi_span span, double *out, posi_error *err)
+{
+    if (value.type != POSI_NUMBER || value.number < 0 || value.number > 1)
+        return posi_fail_at(err, span, POSI_EINPUT,
+                            "the discount must be a number from 0 to 1, but it is %s",
+                            posi_value_brief(value).text);
+    *out = value.number;
+    return POSI_OK;
+}
+
 static posi_status eval_horizon(posi_frame *frame, const posi_syntax *node, int32_t *out)
 {
     g_auto(posi_value) value = {0};
     POSI_TRY(eval_fixed(frame, node, "the horizon", &value));
-    bool endless = value.type == POSI_NUMBER && value.number == INFINITY;
-    if (!endless && (!is_count(value) || value.number < 0.5))
-        return posi_fail_at(frame->err, node->span, POSI_EINPUT,
-                            "the horizon must be a whole number from 1, or inf, but it is %s",
-                            posi_value_brief(value).text);
-    if (!endless && value.number > POSI_MAX_HORIZON) {
-        posi_fail_at(frame->err, node->span, POSI_ELIMIT, "the horizon is past the limit of %d",
-                     POSI_MAX_HORIZON);
-        return posi_error_note(frame->err, "write horizon inf, with a discount");
-    }
-    *out = endless ? POSI_ENDLESS : (int32_t)rint(value.number);
+    return read_horizon(value, node->span, out, frame->err);
+}
+
+/* The one model function that the length on offer is for, or NULL if any may take it. */
+static const posi_function *offered_to(const posi_interp *interp)
+{
+    posi_value function = interp->length.function;
+    return function.type == POSI_FUNCTION && posi_function_is_model(function)
+               ? posi_value_closure(function)->code
+               : NULL;
+}
+
+static posi_status take_offer(posi_builder *builder, posi_error *err)
+{
+    const posi_length *length = &builder->frame->interp->length;
+    if (length->horizon.type != POSI_NONE)
+        POSI_TRY(read_horizon(length->horizon, (posi_span){0}, &builder->horizon, err));
+    if (length->discount.type != POSI_NONE)
+        POSI_TRY(read_discount(length->discount, (posi_span){0}, &builder->discount, err));
     return POSI_OK;
+}
+
+static bool lacks_length(const posi_builder *builder)
+{
+    return builder->horizon == POSI_ENDLESS && builder->discount == 1;
+}
+
+posi_status posi_declare_length(posi_builder *builder, posi_error *err)
+{
+    const posi_function *code = builder->frame->code, *only = offered_to(builder->frame->interp);
+    if (builder->horizon == 0)
+        builder->horizon = POSI_ENDLESS;
+    if (lacks_length(builder) && (!only || only == code))
+        POSI_TRY(take_offer(builder, err));
+    if (!lacks_length(builder))
+        return POSI_OK;
+    if (builder->horizon_span.source)
+        posi_fail_at(err, builder->horizon_span, POSI_EINPUT,
+                     "horizon inf needs a discount below 1");
+    else
+        posi_fail_at(err, code->span, POSI_EINPUT,
+                     "%s has no horizon, and the default, inf, needs a discount below 1",
+                     code->name);
+    return posi_error_note(err, "write horizon 10 for episodes of ten steps, or add discount 0.95");
 }
 
 static const posi_syntax *find_horizon(const posi_syntax *node)
@@ -70,6 +128,8 @@ int32_t posi_declare_steps(posi_builder *builder)
     quiet.err = &ignored;
     if (!statement)
         builder->horizon = POSI_ENDLESS;
+    if (!statement && offered_to(quiet.interp) == quiet.code)
+        read_horizon(quiet.interp->length.horizon, (posi_span){0}, &builder->horizon, &ignored);
     /* One in an `if` or a loop may never run. */
     for (int32_t i = 0; i < body->count; i++)
         if (body->kids[i] == statement)
@@ -98,12 +158,7 @@ posi_status posi_declare_discount(posi_frame *frame, const posi_syntax *node)
     POSI_TRY(only_once(frame, node, &builder->discount_span, "discount"));
     g_auto(posi_value) value = {0};
     POSI_TRY(eval_fixed(frame, node->kids[0], "the discount", &value));
-    if (value.type != POSI_NUMBER || value.number < 0 || value.number > 1)
-        return posi_fail_at(frame->err, node->kids[0]->span, POSI_EINPUT,
-                            "the discount must be a number from 0 to 1, but it is %s",
-                            posi_value_brief(value).text);
-    builder->discount = value.number;
-    return POSI_OK;
+    return read_discount(value, node->kids[0]->span, &builder->discount, frame->err);
 }
 
 static posi_status make_set(posi_value value, posi_set **out, posi_error *err)

@@ -1,4 +1,5 @@
 /* interp.c - An interpreter: its library, its globals, and the ways to run a program. */
+#include "base/limits.h"
 #include "base/stack.h"
 #include "base/text.h"
 #include "lang/modules.h"
@@ -61,6 +62,13 @@ gsl_rng *posi_interp_swap_stream(posi_interp *interp, gsl_rng *stream)
 {
     gsl_rng *before = interp->stream;
     interp->stream = stream;
+    return before;
+}
+
+posi_length posi_interp_swap_length(posi_interp *interp, posi_length length)
+{
+    posi_length before = interp->length;
+    interp->length = length;
     return before;
 }
 
@@ -172,6 +180,7 @@ typedef struct {
     const char *wanted; /* text whose names count among the definitions */
     GPtrArray *models;  /* if set, it gets the names of the file's own models */
     posi_value *out;    /* for an expression */
+    GHashTable *scope;  /* NULL means the global one */
 } job;
 
 static void list_models(const posi_tree *tree, GPtrArray *names)
@@ -188,18 +197,17 @@ static void list_models(const posi_tree *tree, GPtrArray *names)
 static posi_status compile_and_run(void *data, posi_error *err)
 {
     const job *j = data;
-    GHashTable *globals = j->interp->modules->globals;
     g_autoptr(posi_tree) tree = NULL;
     g_auto(posi_value) nothing = {0};
     posi_parse_mode mode = j->kind == RUN_EXPRESSION ? POSI_PARSE_EXPRESSION : POSI_PARSE_SCRIPT;
-    POSI_TRY(posi_modules_compile(j->interp, j->source, mode, globals, &tree, err));
+    POSI_TRY(posi_modules_compile(j->interp, j->source, mode, j->scope, &tree, err));
     if (j->kind == RUN_SCRIPT)
         POSI_TRY(check_overrides(j->interp, posi_none(), err));
     if (j->kind == RUN_DEFINITIONS)
         POSI_TRY(posi_tree_keep_definitions(tree, j->wanted, err));
     if (j->models)
         list_models(tree, j->models);
-    return posi_modules_run(j->interp, tree, globals, j->out ? j->out : &nothing, err);
+    return posi_modules_run(j->interp, tree, j->scope, j->out ? j->out : &nothing, err);
 }
 
 /* Run `text`, or the file called `name` if there is none. */
@@ -208,11 +216,14 @@ static posi_status run(job j, const char *name, const char *text, posi_error *er
     g_autoptr(posi_source) source = NULL;
     POSI_TRY(text ? posi_source_new(name, text, strlen(text), &source, err)
                   : posi_source_read(name, &source, err));
+    struct posi_modules *modules = j.interp->modules;
     j.source = source;
+    j.scope = j.scope ? j.scope : modules->globals;
+    modules->running++;
     posi_status status =
         posi_stack_low() ? posi_stack_extend(compile_and_run, &j, err) : compile_and_run(&j, err);
-    if (j.kind != RUN_EXPRESSION)
-        posi_modules_tidy(j.interp->modules);
+    if (--modules->running == 0)
+        posi_modules_tidy(modules);
     return status;
 }
 
@@ -246,11 +257,11 @@ static bool is_model(posi_value value)
            (value.type == POSI_FUNCTION && posi_function_is_model(value));
 }
 
-/* Add the names of all the global models, imported ones too. */
-static void list_global_models(const posi_interp *interp, GPtrArray *names)
+/* Add the names of all the scope's models, imported ones too. */
+static void list_all_models(GHashTable *scope, GPtrArray *names)
 {
     GHashTableIter each;
-    g_hash_table_iter_init(&each, interp->modules->globals);
+    g_hash_table_iter_init(&each, scope);
     for (void *name, *value; g_hash_table_iter_next(&each, &name, &value);)
         if (is_model(*(posi_value *)value) && !g_ptr_array_find(names, name, NULL))
             g_ptr_array_add(names, name);
@@ -258,16 +269,16 @@ static void list_global_models(const posi_interp *interp, GPtrArray *names)
 }
 
 /* `models` holds the file's own. If it has none, one that it imports will do. */
-static posi_status choose_model(const posi_interp *interp, const char *path, const char *name,
+static posi_status choose_model(GHashTable *scope, const char *path, const char *name,
                                 GPtrArray *models, posi_value *out, posi_error *err)
 {
     if (name || models->len == 0)
-        list_global_models(interp, models);
+        list_all_models(scope, models);
     if (!name && models->len == 1)
         name = models->pdata[0];
-    const posi_value *found = g_hash_table_lookup(interp->modules->globals, g_intern_string(name));
+    const posi_value *found = g_hash_table_lookup(scope, g_intern_string(name));
     if (found && (found->type == POSI_MODEL || found->type == POSI_FUNCTION)) {
-        *out = *found;
+        *out = posi_value_ref(*found);
         return POSI_OK;
     }
     if (models->len == 0) {
@@ -284,8 +295,8 @@ static posi_status choose_model(const posi_interp *interp, const char *path, con
 }
 
 /* Call `function` with the overrides that name its parameters. */
-static posi_status call_with_overrides(posi_interp *interp, posi_value function, posi_value *out,
-                                       posi_error *err)
+static posi_status call_with_overrides(posi_interp *interp, GHashTable *scope, posi_value function,
+                                       posi_value *out, posi_error *err)
 {
     const GPtrArray *overrides = interp->modules->overrides;
     g_autofree const char **names = g_new0(const char *, overrides->len + 1);
@@ -297,8 +308,7 @@ static posi_status call_with_overrides(posi_interp *interp, posi_value function,
         if (!has_parameter(function, override->name))
             continue;
         names[count] = override->name;
-        status =
-            posi_override_value(interp, override, interp->modules->globals, &args[count++], err);
+        status = posi_override_value(interp, override, scope, &args[count++], err);
     }
     if (status == POSI_OK)
         status = posi_interp_call(interp, function, count, args, names, out, err);
@@ -307,25 +317,68 @@ static posi_status call_with_overrides(posi_interp *interp, posi_value function,
     return status;
 }
 
-posi_status posi_interp_load_model(posi_interp *interp, const char *path, const char *name,
-                                   const char *wanted, posi_value *out, posi_error *err)
+static posi_status find_model(job j, const char *path, const char *name, posi_value *out,
+                              posi_error *err)
 {
-    g_autoptr(GPtrArray) models = g_ptr_array_new();
-    g_autofree char *names = g_strjoin(" ", name ? name : "", wanted, NULL);
-    job j = {.interp = interp, .kind = RUN_DEFINITIONS, .wanted = names, .models = models};
-    posi_value chosen = {0};
+    g_autoptr(GPtrArray) models = j.models = g_ptr_array_new();
     POSI_TRY(run(j, path, NULL, err));
-    POSI_TRY(choose_model(interp, path, name, models, &chosen, err));
-    POSI_TRY(check_overrides(interp, chosen, err));
-    if (chosen.type == POSI_MODEL) {
-        *out = posi_value_ref(chosen);
+    return choose_model(j.scope, path, name, models, out, err);
+}
+
+static posi_status build_model(posi_interp *interp, GHashTable *scope, posi_value found,
+                               posi_length length, posi_value *out, posi_error *err)
+{
+    if (found.type == POSI_MODEL) {
+        *out = posi_value_ref(found);
         return POSI_OK;
     }
     g_auto(posi_value) result = {0};
-    POSI_TRY(call_with_overrides(interp, chosen, &result, err));
+    length.function = found;
+    posi_length outer = posi_interp_swap_length(interp, length);
+    posi_status status = call_with_overrides(interp, scope, found, &result, err);
+    posi_interp_swap_length(interp, outer);
+    POSI_TRY(status);
     if (result.type != POSI_MODEL)
-        return posi_fail(err, POSI_EINPUT, "%s() gives %s, not a model", posi_function_name(chosen),
+        return posi_fail(err, POSI_EINPUT, "%s() gives %s, not a model", posi_function_name(found),
                          posi_value_kind(result));
     *out = posi_value_steal(&result);
     return POSI_OK;
+}
+
+posi_status posi_interp_find_model(posi_interp *interp, const char *path, const char *name,
+                                   const char *wanted, posi_value *out, posi_error *err)
+{
+    g_autofree char *names = g_strjoin(" ", name ? name : "", wanted, NULL);
+    g_auto(posi_value) found = {0};
+    job j = {interp, RUN_DEFINITIONS, .wanted = names, .scope = interp->modules->globals};
+    POSI_TRY(find_model(j, path, name, &found, err));
+    POSI_TRY(check_overrides(interp, found, err));
+    *out = posi_value_steal(&found);
+    return POSI_OK;
+}
+
+posi_status posi_interp_build_model(posi_interp *interp, posi_value found, posi_length length,
+                                    posi_value *out, posi_error *err)
+{
+    return build_model(interp, interp->modules->globals, found, length, out, err);
+}
+
+posi_status posi_interp_load_model(posi_interp *interp, const char *path, posi_length length,
+                                   posi_value *out, posi_error *err)
+{
+    if (interp->modules->loading >= POSI_MAX_IMPORT_DEPTH) {
+        posi_fail(err, POSI_ELIMIT, "loads are nested deeper than the limit of %d",
+                  POSI_MAX_IMPORT_DEPTH);
+        return posi_error_note(err, "check whether %s loads itself, perhaps through other files",
+                               path);
+    }
+    g_autoptr(GHashTable) scope = posi_scope_new();
+    g_auto(posi_value) found = {0};
+    interp->modules->loading++;
+    posi_status status =
+        find_model((job){interp, RUN_DEFINITIONS, .scope = scope}, path, NULL, &found, err);
+    if (status == POSI_OK)
+        status = build_model(interp, scope, found, length, out, err);
+    interp->modules->loading--;
+    return status;
 }

@@ -20,15 +20,20 @@ posi_status posi_interp_run_text(posi_interp *interp, const char *name, const ch
 posi_status posi_interp_evaluate(posi_interp *interp, const char *name, const char *text,
                                  posi_value *out, posi_error *err);
 
-/* Run only the file's definitions, and the `let`s that those read; then build the model called
- * `name`, or the file's only one if `name` is NULL. Overrides go to a `param` or to a parameter of
- * the model, and one that fits neither is an error. Expressions can then use the definitions,
+/* Run only the file's definitions, and the `let`s that those read. Expressions can then use them,
  * among which the names in the text `wanted` count, unless that is NULL. */
-posi_status posi_interp_load_model(posi_interp *interp, const char *path, const char *name,
-                                   const char *wanted, posi_value *out, posi_error *err);
-/* The first half of that. */
 posi_status posi_interp_run_definitions(posi_interp *interp, const char *path, const char *wanted,
                                         posi_error *err);
+/* Do that, and give the model or function called `name`, or the file's only model if `name` is
+ * NULL. An override that names neither a `param` nor one of its parameters is an error. */
+posi_status posi_interp_find_model(posi_interp *interp, const char *path, const char *name,
+                                   const char *wanted, posi_value *out, posi_error *err);
+/* The model from what that gave, with the overrides as its arguments. */
+posi_status posi_interp_build_model(posi_interp *interp, posi_value found, posi_length length,
+                                    posi_value *out, posi_error *err);
+/* Find and build a file's only model, in a scope of its own. A script may be running. */
+posi_status posi_interp_load_model(posi_interp *interp, const char *path, posi_length length,
+                                   posi_value *out, posi_error *err);
 /* The folders of POSI_PATH, then the installed one; some may be "". Free them with g_strfreev. */
 char **posi_model_folders(void);
 

@@ -13,6 +13,7 @@ struct posi_interp {
     uint64_t draws;
     int32_t depth;                /* of calls */
     struct posi_builder *builder; /* of the innermost model that is being built, or NULL */
+    posi_length length;           /* on offer to models that state none */
 };
 
 /* Run the top level of a resolved tree in `slots`, main.nslots values that are unset but for the

@@ -10,6 +10,8 @@ struct posi_modules {
     GHashTable *params;   /* the names of the `param`s that have been read */
     GPtrArray *overrides; /* of posi_override */
     bool overrides_checked;
+    int32_t running; /* files and entries under way: `load` runs one inside another */
+    int32_t loading; /* calls of `load` under way */
 };
 
 typedef struct {
