@@ -121,7 +121,7 @@ class Stopping(Case):
             time.sleep(0.5)
             child.send_signal(signal.SIGINT)
             output, warnings = child.communicate(timeout=100)
-        self.assertIn("on Ctrl-C", output)
+        self.assertEqual(output, "")
         self.assertIn("only known to be from", warnings)
         self.assertEqual(child.returncode, 130)
 
