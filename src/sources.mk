@@ -203,6 +203,7 @@ libcore_la_SOURCES = \
 	src/lang/rules.c \
 	src/lang/signature.c \
 	src/lang/signature.h \
+	src/lang/string.c \
 	src/lang/syntax_error.c \
 	src/lang/term.c \
 	src/lang/term.h \

@@ -202,6 +202,18 @@ static posi_status refused(posi_error *err)
                                 "--memory so that searches stop in time");
 }
 
+posi_status posi_memory_reserve(size_t bytes, posi_error *err)
+{
+    POSI_TRY(posi_memory_check((double)bytes, "this work", err));
+    charge((ptrdiff_t)bytes);
+    return POSI_OK;
+}
+
+void posi_memory_release(size_t bytes)
+{
+    charge(-(ptrdiff_t)bytes);
+}
+
 void *posi_alloc(size_t count, size_t size, posi_error *err)
 {
     if (posi_memory_check((double)count * (double)size + OVERHEAD, "this work", err) != POSI_OK)

@@ -28,6 +28,9 @@ void posi_memory_set_limit(size_t bytes);
 size_t posi_memory_used(void);
 /* Fail unless `bytes` more would fit. `what` is the subject of "... would need 3 GB". */
 posi_status posi_memory_check(double bytes, const char *what, posi_error *err);
+/* Count bytes against the limit that GLib may be asked for later, where failure is no option. */
+posi_status posi_memory_reserve(size_t bytes, posi_error *err);
+void posi_memory_release(size_t bytes);
 /* How often the calling thread has been refused memory, by the limit or by the system. Work during
  * which this rises may have made do with less. */
 size_t posi_memory_refusals(void);

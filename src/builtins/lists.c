@@ -2,7 +2,6 @@
 #include "base/limits.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "builtins/show.h"
 #include "lang/call.h"
 
 #include <math.h>
@@ -60,7 +59,7 @@ static posi_status call_len(posi_call *call, posi_value *out, posi_error *err)
         return posi_arg_wrong(call, "x", "a list, a string or a record", err);
     int64_t length = x.type == POSI_LIST     ? posi_list_count(x)
                      : x.type == POSI_RECORD ? posi_record_count(x)
-                                             : g_utf8_strlen(posi_string_text(x), -1);
+                                             : (int64_t)posi_string_characters(x);
     *out = posi_number((double)length);
     return POSI_OK;
 }
@@ -68,10 +67,7 @@ static posi_status call_len(posi_call *call, posi_value *out, posi_error *err)
 static posi_status concat_strings(posi_call *call, posi_value *out, posi_error *err)
 {
     POSI_TRY(check_each(call, POSI_STRING, "only lists or only strings", err));
-    g_autoptr(GString) text = g_string_new("");
-    for (int64_t i = 0; i < posi_list_count(call->args[0]); i++)
-        POSI_TRY(posi_show_inline(text, posi_list_at(call->args[0], i), false, err));
-    return posi_string_new(text->str, (ssize_t)text->len, out, err);
+    return posi_string_concat(call->args[0], out, err);
 }
 
 typedef struct {
@@ -90,11 +86,23 @@ static posi_status next_in_chain(void *context, int64_t index, posi_value *out,
     return share(posi_list_at(posi_list_at(at->lists, at->list), index - at->skipped), out);
 }
 
+static posi_status extend_first(posi_value lists, posi_value *out, posi_error *err)
+{
+    g_auto(posi_value) joined = posi_value_ref(posi_list_at(lists, 0));
+    for (int64_t i = 1; i < posi_list_count(lists); i++)
+        POSI_TRY(posi_list_extend(&joined, posi_list_at(lists, i), err));
+    *out = posi_value_steal(&joined);
+    return POSI_OK;
+}
+
 static posi_status join_lists(posi_value lists, posi_value *out, posi_error *err)
 {
     double count = 0;
     for (int64_t i = 0; i < posi_list_count(lists); i++)
         count += (double)posi_list_count(posi_list_at(lists, i));
+    double first = count > 0 ? (double)posi_list_count(posi_list_at(lists, 0)) : 0;
+    if (first >= POSI_LONG_LIST && count <= MIN(2 * first, POSI_MAX_LIST))
+        return extend_first(lists, out, err);
     return tabulate(count, 0, next_in_chain, &(chain){.lists = lists}, out, err);
 }
 

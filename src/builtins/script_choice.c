@@ -7,12 +7,19 @@
 #include <math.h>
 #include <string.h>
 
-static posi_value settle(posi_value value, posi_chooser *chooser)
+/* Replace a distribution with one of its outcomes, which is borrowed from it. */
+static posi_status settle(posi_value *value, posi_chooser *chooser, posi_error *err)
 {
-    if (value.type != POSI_DISTRIBUTION)
-        return value;
-    return posi_distribution_outcome(value, posi_choose(chooser, posi_distribution_count(value),
-                                                        posi_distribution_probs(value)));
+    if (value->type != POSI_DISTRIBUTION)
+        return POSI_OK;
+    int32_t index = 0;
+    if (chooser->rng)
+        POSI_TRY(posi_distribution_draw(*value, chooser->rng, &index, err));
+    else
+        index =
+            posi_choose(chooser, posi_distribution_count(*value), posi_distribution_probs(*value));
+    *value = posi_distribution_outcome(*value, index);
+    return POSI_OK;
 }
 
 static posi_status add_position(const posi_layout *layout, posi_value position, int32_t *row,
@@ -35,7 +42,7 @@ static posi_status add_position(const posi_layout *layout, posi_value position, 
 posi_status posi_script_query(const posi_layout *layout, posi_value answer, int32_t *row,
                               posi_chooser *chooser, posi_error *err)
 {
-    answer = settle(answer, chooser);
+    POSI_TRY(settle(&answer, chooser, err));
     if (answer.type == POSI_NONE && posi_query_count(layout) == 1) {
         posi_query_first(layout, row);
         return POSI_OK;
@@ -101,7 +108,7 @@ static posi_status read_choice(const posi_layout *layout, int32_t var, posi_valu
                              v->base, posi_value_brief(value).text);
         value = posi_list_at(value, v->member - 1);
     }
-    value = settle(value, chooser);
+    POSI_TRY(settle(&value, chooser, err));
     if ((row[var] = posi_value_find(v->set, value)) >= 0)
         return POSI_OK;
     g_autoptr(GString) set = g_string_new(NULL);
@@ -133,7 +140,7 @@ static posi_status settle_pick(const posi_layout *layout, int32_t var, int32_t *
 posi_status posi_script_act(const posi_layout *layout, posi_value answer, int32_t *row,
                             posi_chooser *chooser, posi_error *err)
 {
-    answer = settle(answer, chooser);
+    POSI_TRY(settle(&answer, chooser, err));
     if (answer.type != POSI_RECORD && answer.type != POSI_NONE) {
         posi_fail(err, POSI_EINPUT, "the policy's act must be a record, but it is %s",
                   posi_value_brief(answer).text);

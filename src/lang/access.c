@@ -157,7 +157,7 @@ static posi_status open_place(posi_value *container, posi_value key, posi_value 
                    ? posi_error_note(err, "to add an item, write xs = concat(xs, [x])")
                    : POSI_EINPUT;
     POSI_TRY(posi_list_own(container, err));
-    *out = &POSI_CELL(list, *container)->items[at];
+    *out = &posi_list_items(*container)[at];
     return POSI_OK;
 }
 

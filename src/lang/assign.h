@@ -6,7 +6,7 @@
 /* `xs[i] = e` or `r.name = e`. */
 posi_status posi_assign_part(posi_frame *frame, const posi_syntax *node);
 
-/* `xs = concat(xs, more)` is how a list grows, so it must not copy `xs` each time. */
+/* `xs = concat(xs, more)` lets go of `xs` first, so that it grows in place whatever its items. */
 bool posi_assign_appends(const posi_frame *frame, const posi_syntax *node);
 posi_status posi_assign_append(posi_frame *frame, const posi_syntax *node);
 

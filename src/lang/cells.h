@@ -7,14 +7,26 @@
 typedef struct {
     posi_object head;
     size_t length;
-    char text[];
+    size_t characters;             /* 0 until it is asked for */
+    struct posi_text_store *store; /* NULL if the bytes follow the cell */
+    char *text;                    /* with a store, NULL until it is asked for */
 } posi_string_cell;
+
+/* The items of long lists that grew from one another. Each list is a prefix of them. */
+typedef struct {
+    size_t refs;
+    int64_t count;
+    posi_value *items;
+} posi_item_store;
 
 typedef struct {
     posi_object head;
     int64_t count, capacity; /* the capacity of a range is -1 */
-    double first;            /* of a range */
-    uint64_t hash;           /* 0 until it is asked for */
+    union {
+        double first;           /* of a range */
+        posi_item_store *store; /* of another list; NULL if it has `items` */
+    };
+    uint64_t hash; /* 0 until it is asked for */
     posi_value items[];
 } posi_list_cell;
 
@@ -30,6 +42,7 @@ typedef struct {
     posi_object head;
     int32_t count;
     double *probs; /* in the same block, after the outcomes */
+    double *sums;  /* of `probs` so far, once a long one has been drawn from */
     posi_value outcomes[];
 } posi_distribution_cell;
 
@@ -60,6 +73,23 @@ static inline int32_t posi_value_nesting(posi_value value)
     return value.type >= POSI_STRING ? value.object->nesting : 0;
 }
 
+/* Whether it may hold values that its nesting does not count. */
+static inline bool posi_value_is_opaque(posi_value value)
+{
+    return value.type >= POSI_FUNCTION || (value.type >= POSI_STRING && value.object->opaque);
+}
+
+/* Of a list that is not a range. */
+static inline posi_value *posi_list_items(posi_value list)
+{
+    posi_list_cell *cell = POSI_CELL(list, list);
+    return cell->store ? cell->store->items : cell->items;
+}
+
+/* Let go of what a dead value holds. */
+void posi_string_release(posi_value string);
+void posi_list_release(posi_value list);
+
 /* Fail if `item`, inside this many containers, would be nested past the limit. */
 posi_status posi_cell_check_nesting(posi_value item, int32_t containers, posi_error *err);
 
@@ -68,6 +98,7 @@ static inline void posi_cell_note(posi_object *head, posi_value item)
 {
     head->nesting = MAX(head->nesting, posi_value_nesting(item) + 1);
     head->symbolic |= posi_is_symbolic(item);
+    head->opaque |= posi_value_is_opaque(item);
 }
 
 /* Make a list or a record safe to change in place, copying it if it is shared. A list then stores

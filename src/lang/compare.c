@@ -103,10 +103,11 @@ static uint64_t hash_number(double number)
 /* Whether the list equals a range, whose hash cannot visit every item. */
 static bool counts_up(posi_value list)
 {
-    const posi_list_cell *cell = POSI_CELL(list, list);
-    for (int64_t i = 0; !posi_list_is_range(list) && i < cell->count; i++)
-        if (!posi_is_numeric(cell->items[i]) ||
-            cell->items[i].number != cell->items[0].number + (double)i)
+    if (posi_list_is_range(list))
+        return true;
+    const posi_value *items = posi_list_items(list);
+    for (int64_t i = 0; i < posi_list_count(list); i++)
+        if (!posi_is_numeric(items[i]) || items[i].number != items[0].number + (double)i)
             return false;
     return true;
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "lang/cells.h"
 
+#include <gsl/gsl_interp.h>
 #include <math.h>
 
 static const double SUM_TOLERANCE = 1e-5;
@@ -152,4 +153,21 @@ posi_value posi_distribution_outcome(posi_value distribution, int32_t index)
 const double *posi_distribution_probs(posi_value distribution)
 {
     return POSI_CELL(distribution, distribution)->probs;
+}
+
+posi_status posi_distribution_draw(posi_value distribution, gsl_rng *rng, int32_t *out,
+                                   posi_error *err)
+{
+    posi_distribution_cell *cell = POSI_CELL(distribution, distribution);
+    if (cell->count < POSI_LONG_LIST) {
+        *out = posi_random_index(rng, cell->count, cell->probs);
+        return POSI_OK;
+    }
+    if (!cell->sums) {
+        POSI_TRY(POSI_NEW(cell->sums, (size_t)cell->count + 1, err));
+        for (int32_t i = 0; i < cell->count; i++)
+            cell->sums[i + 1] = cell->sums[i] + cell->probs[i];
+    }
+    *out = (int32_t)gsl_interp_bsearch(cell->sums, gsl_rng_uniform(rng), 0, (size_t)cell->count);
+    return POSI_OK;
 }

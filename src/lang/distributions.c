@@ -160,9 +160,10 @@ static posi_status call_draw(posi_call *call, posi_value *out, posi_error *err)
         return posi_error_note(err, "for one of a list's items, write draw(uniform(xs))");
     }
     interp->draws++;
-    posi_value outcome = posi_distribution_outcome(
-        d, posi_random_index(interp->stream ? interp->stream : interp->own_stream,
-                             posi_distribution_count(d), posi_distribution_probs(d)));
+    int32_t index = 0;
+    POSI_TRY(posi_distribution_draw(d, interp->stream ? interp->stream : interp->own_stream, &index,
+                                    err));
+    posi_value outcome = posi_distribution_outcome(d, index);
     *out = outcome.type == POSI_POSITION ? posi_number(outcome.position.index + 1)
                                          : posi_value_ref(outcome);
     return POSI_OK;

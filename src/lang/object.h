@@ -13,6 +13,7 @@ struct posi_object {
     int32_t nesting;
     bool
         symbolic; /* a list, record or function that may hold a variable or formula, at any depth */
+    bool opaque;  /* a container that may hold a function, a model or a handle, at any depth */
 };
 
 /* What a slot holds before it is bound. It is never passed on as a value. */

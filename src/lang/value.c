@@ -1,4 +1,4 @@
-/* value.c - The life of a value; strings, functions, models and handles. */
+/* value.c - The life of a value; functions, models and handles. */
 #include "base/limits.h"
 #include "lang/cells.h"
 #include "lang/interp.h"
@@ -56,9 +56,11 @@ static void release_all(const posi_value *values, int64_t count)
 static void destroy(posi_value value)
 {
     switch (value.type) {
+    case POSI_STRING:
+        posi_string_release(value);
+        break;
     case POSI_LIST:
-        if (!posi_list_is_range(value))
-            release_all(POSI_CELL(list, value)->items, posi_list_count(value));
+        posi_list_release(value);
         break;
     case POSI_RECORD:
         release_all(POSI_CELL(record, value)->values, posi_record_count(value));
@@ -66,6 +68,7 @@ static void destroy(posi_value value)
         break;
     case POSI_DISTRIBUTION:
         release_all(POSI_CELL(distribution, value)->outcomes, posi_distribution_count(value));
+        posi_free(POSI_CELL(distribution, value)->sums);
         break;
     case POSI_FUNCTION: {
         const posi_closure *closure = posi_value_closure(value);
@@ -122,29 +125,6 @@ void posi_value_unref(posi_value value)
 void posi_value_clear(posi_value *value)
 {
     posi_value_unref(posi_value_steal(value));
-}
-
-posi_status posi_string_new(const char *text, ssize_t length, posi_value *out, posi_error *err)
-{
-    size_t size = length < 0 ? strlen(text) : (size_t)length;
-    posi_string_cell *cell = posi_cell_new(sizeof *cell, size + 1, err);
-    if (!cell)
-        return POSI_ELIMIT;
-    cell->length = size;
-    if (size > 0)
-        memcpy(cell->text, text, size);
-    *out = posi_cell_value(POSI_STRING, cell);
-    return POSI_OK;
-}
-
-const char *posi_string_text(posi_value string)
-{
-    return POSI_CELL(string, string)->text;
-}
-
-size_t posi_string_length(posi_value string)
-{
-    return POSI_CELL(string, string)->length;
 }
 
 posi_status posi_closure_new(const posi_function *code, const posi_value *slots, posi_value *out,

@@ -7,6 +7,7 @@
  * Lists and records nest at most POSI_MAX_NESTING deep, so code may recurse on them. */
 #ifndef POSI_VALUE_H
 #define POSI_VALUE_H
+#include "base/random.h"
 #include "model/set.h"
 
 typedef enum {
@@ -90,16 +91,24 @@ posi_brief posi_value_brief(posi_value value);
 /* Strings. A negative length means up to the NUL. The text always has a NUL after it. */
 posi_status posi_string_new(const char *text, ssize_t length, posi_value *out, posi_error *err);
 const char *posi_string_text(posi_value string);
+/* In bytes. */
 size_t posi_string_length(posi_value string);
+size_t posi_string_characters(posi_value string);
+/* Join a list of at least one string. Adding to a string again and again takes linear time. */
+posi_status posi_string_concat(posi_value parts, posi_value *out, posi_error *err);
 
 /* Lists. In C they are indexed from 0. More than POSI_MAX_LIST stored items are refused. */
+
+/* A list this long is cheaper to share than to copy. */
+enum { POSI_LONG_LIST = 64 };
 
 /* An empty list with room for `capacity` items; it grows as needed. */
 posi_status posi_list_new(int64_t capacity, posi_value *out, posi_error *err);
 /* Append `item`, which it TAKES; in place if nothing else holds the list. A record comes to share
  * its keys with the record before it, if they are the same. */
 posi_status posi_list_push(posi_value *list, posi_value item, posi_error *err);
-/* Push all the items of `more` or, on failure, none of them. */
+/* Push all the items of `more` or, on failure, none of them. Adding to a list again and again
+ * takes linear time, even if the shorter lists are still held. */
 posi_status posi_list_extend(posi_value *list, posi_value more, posi_error *err);
 posi_status posi_list_of(const posi_value *items, int64_t count, posi_value *out, posi_error *err);
 posi_status posi_list_numbers(const double *numbers, int64_t count, posi_value *out,
@@ -189,6 +198,9 @@ posi_status posi_distribution_new(const posi_value *outcomes, const double *prob
 int32_t posi_distribution_count(posi_value distribution);
 posi_value posi_distribution_outcome(posi_value distribution, int32_t index);
 const double *posi_distribution_probs(posi_value distribution);
+/* The index of a random outcome. After the first draw, each takes logarithmic time. */
+posi_status posi_distribution_draw(posi_value distribution, gsl_rng *rng, int32_t *out,
+                                   posi_error *err);
 
 /* The declared name of a function, a model function or a builtin; "fn" if it has none. */
 const char *posi_function_name(posi_value function);
