@@ -8,6 +8,8 @@ libcore_la_SOURCES = \
 	src/base/linalg.h \
 	src/base/memory.c \
 	src/base/memory.h \
+	src/base/numbers.c \
+	src/base/numbers.h \
 	src/base/order.h \
 	src/base/process.c \
 	src/base/process.h \

@@ -81,6 +81,18 @@ static posi_status call_kron(posi_call *call, posi_value *out, posi_error *err)
     return give(call, &c, out, err);
 }
 
+/* An entry of the product that overflowed, again in a unit in which its terms cannot. */
+static double large_entry(const matrix *a, const matrix *b, int64_t row, int64_t column,
+                          double overflowed)
+{
+    const double unit = 0x1p540;
+    double sum = 0;
+    for (int64_t k = 0; k < a->columns; k++)
+        sum +=
+            a->entries[row * a->columns + k] / unit * (b->entries[k * b->columns + column] / unit);
+    return isnan(sum) ? overflowed : sum * unit * unit;
+}
+
 static posi_status call_matmul(posi_call *call, posi_value *out, posi_error *err)
 {
     matrix a, b, c;
@@ -105,6 +117,9 @@ static posi_status call_matmul(posi_call *call, posi_value *out, posi_error *err
             for (int64_t j = 0; j < b.columns; j++)
                 row[j] += factor * b.entries[k * b.columns + j];
         }
+        for (int64_t j = 0; j < b.columns; j++)
+            if (!isfinite(row[j]))
+                row[j] = large_entry(&a, &b, i, j, row[j]);
     }
     if (!a.is_vector || !b.is_vector || isnan(c.entries[0]))
         return give(call, &c, out, err);

@@ -1,4 +1,5 @@
 /* numbers.c - The library: constants, functions of a number, and summaries of a list of numbers. */
+#include "base/numbers.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "lang/call.h"
@@ -263,7 +264,25 @@ static posi_status add_up_columns(const posi_call *call, posi_value rows, double
     return POSI_OK;
 }
 
-/* Plain addition from the left, so that sum([a, b, c]) == a + b + c, in a rule or outside one. */
+/* A running sum, and the same in a unit so large that it cannot overflow. */
+typedef struct {
+    double plain, shrunk;
+} total;
+
+static const double LARGE_UNIT = 0x1p64;
+
+static void total_add(total *sum, double x)
+{
+    sum->plain += x;
+    sum->shrunk += x / LARGE_UNIT;
+}
+
+static double total_over(total sum, double divisor)
+{
+    return isfinite(sum.plain) ? sum.plain / divisor : sum.shrunk / divisor * LARGE_UNIT;
+}
+
+/* Plain addition from the left, so that sum([a, b, c]) == a + b + c unless that overflows. */
 static posi_status add_up(const posi_call *call, posi_value list, double divisor, posi_value *out,
                           posi_error *err)
 {
@@ -274,13 +293,13 @@ static posi_status add_up(const posi_call *call, posi_value list, double divisor
         return give((posi_list_at(list, 0).number + (double)(count - 1) / 2) *
                         ((double)count / divisor),
                     out);
-    double sum = 0;
+    total sum = {0};
     for (int64_t i = 0; i < count; i++) {
         double x;
         POSI_TRY(number_at(call, list, i, &x, err));
-        sum += x;
+        total_add(&sum, x);
     }
-    return give_defined(call, sum / divisor, list, out, err);
+    return give_defined(call, total_over(sum, divisor), list, out, err);
 }
 
 static posi_status call_sum(posi_call *call, posi_value *out, posi_error *err)
@@ -319,9 +338,15 @@ static posi_status call_prod(posi_call *call, posi_value *out, posi_error *err)
     double *xs, product = 1;
     int64_t count;
     POSI_TRY(posi_arg_numbers(call, "xs", &xs, &count, err));
-    for (int64_t i = 0; i < count; i++)
-        product *= xs[i];
-    return give_defined(call, product, call->args[0], out, err);
+    /* The exponent is kept apart, so that only the result can overflow or underflow. */
+    double exponent = 0;
+    for (int64_t i = 0; i < count; i++) {
+        int of_item = 0, of_product = 0;
+        product = frexp(product * frexp(xs[i], &of_item), &of_product);
+        exponent += isfinite(product) ? of_item + of_product : 0;
+    }
+    return give_defined(call, ldexp(product, (int)CLAMP(exponent, INT_MIN, INT_MAX)), call->args[0],
+                        out, err);
 }
 
 static posi_status call_cumsum(posi_call *call, posi_value *out, posi_error *err)
@@ -329,9 +354,12 @@ static posi_status call_cumsum(posi_call *call, posi_value *out, posi_error *err
     double *xs;
     int64_t count;
     POSI_TRY(posi_arg_numbers(call, "xs", &xs, &count, err));
-    for (int64_t i = 1; i < count; i++)
-        if (isnan(xs[i] += xs[i - 1]))
+    total sum = {0};
+    for (int64_t i = 0; i < count; i++) {
+        total_add(&sum, xs[i]);
+        if (isnan(xs[i] = total_over(sum, 1)))
             return give_defined(call, xs[i], call->args[0], out, err);
+    }
     return posi_list_numbers(xs, count, out, err);
 }
 
@@ -342,7 +370,8 @@ static posi_status call_std(posi_call *call, posi_value *out, posi_error *err)
     POSI_TRY(posi_arg_numbers(call, "xs", &xs, &count, err));
     if (count < 2)
         return posi_arg_wrong(call, "xs", "a list of at least two numbers", err);
-    return give_defined(call, gsl_stats_sd(xs, 1, count), call->args[0], out, err);
+    int exponent = posi_numbers_normalise(xs, (size_t)count);
+    return give_defined(call, ldexp(gsl_stats_sd(xs, 1, count), exponent), call->args[0], out, err);
 }
 
 static posi_status call_median(posi_call *call, posi_value *out, posi_error *err)
@@ -352,7 +381,10 @@ static posi_status call_median(posi_call *call, posi_value *out, posi_error *err
     POSI_TRY(posi_arg_numbers(call, "xs", &xs, &count, err));
     if (count == 0)
         return fail_empty(call, err);
-    return give_defined(call, gsl_stats_median(xs, 1, count), call->args[0], out, err);
+    total middle = {0};
+    total_add(&middle, gsl_stats_select(xs, 1, count, (count - 1) / 2));
+    total_add(&middle, gsl_stats_select(xs, 1, count, count / 2));
+    return give_defined(call, total_over(middle, 2), call->args[0], out, err);
 }
 
 /* Every item is checked, even after the answer is known, so that a slip cannot hide. */

@@ -1,5 +1,6 @@
 /* distributions.c - The library: making distributions, and drawing from them. */
 #include "base/limits.h"
+#include "base/numbers.h"
 #include "lang/machine.h"
 
 static posi_status check_count(posi_call *call, const char *name, int64_t count, posi_error *err)
@@ -89,11 +90,12 @@ static posi_status call_weighted(posi_call *call, posi_value *out, posi_error *e
                              "weighted() needs a weight for each outcome, but has %" G_GINT64_FORMAT
                              " for %" G_GINT64_FORMAT,
                              count, posi_list_count(list));
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t i = 0; i < count; i++)
         if (weights[i] < 0)
             return posi_arg_wrong(call, "ws", "weights of at least 0", err);
+    posi_numbers_normalise(weights, (size_t)count);
+    for (int64_t i = 0; i < count; i++)
         sum += weights[i];
-    }
     if (sum == 0 || isinf(sum))
         return posi_arg_wrong(call, "ws", "weights with a finite sum above 0", err);
     for (int64_t i = 0; i < count; i++)
@@ -129,7 +131,9 @@ static posi_status call_prob(posi_call *call, posi_value *out, posi_error *err)
         *out = posi_number(posi_value_equal(d, wanted));
         return POSI_OK;
     }
-    double prob = 0;
+    double prob = 0, largest = 0;
+    for (int32_t i = 0; i < posi_distribution_count(d); i++)
+        largest = posi_value_larger(largest, posi_distribution_outcome(d, i));
     for (int32_t i = 0; i < posi_distribution_count(d); i++) {
         posi_value outcome = posi_distribution_outcome(d, i);
         if (outcome.type == POSI_POSITION && wanted.type != POSI_POSITION) {
@@ -140,7 +144,7 @@ static posi_status call_prob(posi_call *call, posi_value *out, posi_error *err)
                                         "name the outcomes with weighted(xs, ps)");
         }
         bool near = posi_is_numeric(outcome) && posi_is_numeric(wanted) &&
-                    fabs(outcome.number - wanted.number) <= 1e-9;
+                    posi_numbers_match(outcome.number, wanted.number, largest);
         if (posi_value_equal(outcome, wanted)) {
             prob = posi_distribution_probs(d)[i];
             break;

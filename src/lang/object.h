@@ -44,6 +44,12 @@ static inline bool posi_is_whole(double number)
     return fabs(number - rint(number)) <= 1e-9;
 }
 
+/* The larger of `size` and the magnitude of the value, if that is a finite number. */
+static inline double posi_value_larger(double size, posi_value value)
+{
+    return posi_is_numeric(value) && isfinite(value.number) ? fmax(size, fabs(value.number)) : size;
+}
+
 /* The object of a POSI_FUNCTION: a builtin, or code with the values that it captured. */
 typedef struct {
     posi_object head;

@@ -1,5 +1,6 @@
 /* rule_library.c - The library: functions that ask about a model's variables. */
 #include "base/limits.h"
+#include "base/numbers.h"
 #include "lang/builder.h"
 
 #include <string.h>
@@ -173,14 +174,14 @@ static posi_status find_item(void *context, const posi_value *values, posi_value
         first = (int64_t)CLAMP(at, 0, (double)count - 1);
         end = first + 1;
     }
-    for (int64_t i = first; i < end; i++) {
+    double largest = posi_list_is_range(list);
+    for (int64_t i = first; i < end && near < 0; i++) {
+        near = posi_value_equal(posi_list_at(list, i), wanted) ? i : -1;
+        largest = posi_value_larger(largest, posi_list_at(list, i));
+    }
+    for (int64_t i = first; i < end && near < 0 && posi_is_numeric(wanted); i++) {
         posi_value item = posi_list_at(list, i);
-        if (posi_value_equal(item, wanted)) {
-            near = i;
-            break;
-        }
-        if (near < 0 && posi_is_numeric(item) && posi_is_numeric(wanted) &&
-            fabs(item.number - wanted.number) <= 1e-9)
+        if (posi_is_numeric(item) && posi_numbers_match(item.number, wanted.number, largest))
             near = i;
     }
     if (near < 0) {
