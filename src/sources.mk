@@ -200,6 +200,8 @@ libcore_la_SOURCES = \
 	src/lang/reads.c \
 	src/lang/reads.h \
 	src/lang/record.c \
+	src/lang/reduction.c \
+	src/lang/reduction.h \
 	src/lang/resolve.c \
 	src/lang/rule_library.c \
 	src/lang/rules.c \

@@ -2,6 +2,7 @@
 #include "base/process.h"
 #include "base/stack.h"
 #include "lang/builder.h"
+#include "lang/operate.h"
 
 /* From outcomes and probabilities that alternate. */
 static posi_status make_distribution(void *context, const posi_value *values, posi_value *out,
@@ -77,9 +78,9 @@ posi_status posi_eval_items(posi_frame *frame, const posi_syntax *node, posi_val
 typedef struct {
     posi_frame *frame;
     const posi_syntax *node;
-    const posi_value *filler, *mark;
     int32_t nhead; /* expressions before the clauses */
     posi_value list;
+    posi_value *tests; /* if set, a list with the condition of each item */
 } comprehension;
 
 static posi_status run_clauses(comprehension *c, int32_t next);
@@ -89,23 +90,22 @@ static posi_status run_guarded(comprehension *c, int32_t next, posi_value test)
 {
     posi_builder *builder = c->frame->interp->builder;
     posi_error *err = c->frame->err;
-    comprehension inner = *c;
+    int64_t first = posi_list_count(c->list);
     struct posi_guard *outer = builder->guard;
     POSI_TRY(posi_formula_assume(builder, test, true, err));
-    POSI_TRY(posi_list_new(1, &inner.list, err));
-    posi_status status = run_clauses(&inner, next);
+    posi_status status = run_clauses(c, next);
     builder->guard = outer;
-    g_auto(posi_value) items = inner.list;
     if (status != POSI_OK) {
         posi_value fault = {0};
         POSI_TRY(posi_formula_catch(builder, status, &fault, err));
-        POSI_TRY(posi_list_push(&items, fault, err));
+        POSI_TRY(posi_list_push(&c->list, fault, err));
+        POSI_TRY(posi_list_push(c->tests, posi_bool(true), err));
     }
-    for (int64_t i = 0; i < posi_list_count(items); i++) {
-        posi_value item = {0};
-        POSI_TRY(
-            posi_formula_choose(builder, test, posi_list_at(items, i), *c->filler, &item, err));
-        POSI_TRY(posi_list_push(&c->list, item, err));
+    for (int64_t i = first; i < posi_list_count(c->list); i++) {
+        posi_value both = {0}, place = posi_number((double)i + 1);
+        POSI_TRY(posi_formula_choose(builder, test, posi_list_at(*c->tests, i), posi_bool(false),
+                                     &both, err));
+        POSI_TRY(posi_operate_store(c->tests, &place, 1, both, err));
     }
     return POSI_OK;
 }
@@ -149,16 +149,15 @@ static posi_status run_clauses(comprehension *c, int32_t next)
             return run_loop(&(loop){c, next}, frame->err);
         posi_value test = {0};
         POSI_TRY(posi_eval_test(frame, clause->kids[0], &test));
-        if (test.type == POSI_FORMULA && c->filler)
+        if (test.type == POSI_FORMULA && c->tests)
             return run_guarded(c, next + 1, test);
         if (test.type == POSI_FORMULA)
             POSI_TRY(posi_formula_force(frame->interp->builder, &test, frame->err));
         if (test.number == 0)
             return POSI_OK;
     }
-    if (c->mark)
-        return posi_list_push(&c->list, *c->mark, frame->err);
-    return push_values(frame, c->node->kids, c->nhead, &c->list);
+    POSI_TRY(push_values(frame, c->node->kids, c->nhead, &c->list));
+    return c->tests ? posi_list_push(c->tests, posi_bool(true), frame->err) : POSI_OK;
 }
 
 static posi_status attempt(void *context, posi_value *out, posi_error *err)
@@ -176,11 +175,18 @@ static posi_status attempt(void *context, posi_value *out, posi_error *err)
     return status == POSI_OK ? status : posi_error_locate(err, c.node->span);
 }
 
-posi_status posi_eval_comprehension(posi_frame *frame, const posi_syntax *node,
-                                    const posi_value *filler, const posi_value *mark,
-                                    posi_value *out)
+posi_status posi_eval_comprehension(posi_frame *frame, const posi_syntax *node, posi_value *out)
 {
-    comprehension c = {frame, node, filler, mark,
-                       .nhead = node->kind == POSI_NODE_LIST_FOR ? 1 : 2};
+    comprehension c = {frame, node, .nhead = node->kind == POSI_NODE_LIST_FOR ? 1 : 2};
     return posi_formula_branch(frame->interp->builder, attempt, &c, out, frame->err);
+}
+
+posi_status posi_eval_candidates(posi_frame *frame, const posi_syntax *node, posi_value *items,
+                                 posi_value *tests)
+{
+    g_auto(posi_value) conditions = {0};
+    POSI_TRY(posi_list_new(0, &conditions, frame->err));
+    POSI_TRY(attempt(&(comprehension){frame, node, 1, .tests = &conditions}, items, frame->err));
+    *tests = posi_value_steal(&conditions);
+    return POSI_OK;
 }

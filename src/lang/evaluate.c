@@ -262,11 +262,6 @@ static posi_status eval_lambda(posi_frame *frame, const posi_syntax *node, posi_
     return posi_closure_new(node->function, frame->slots, out, frame->err);
 }
 
-static posi_status eval_comprehension(posi_frame *frame, const posi_syntax *node, posi_value *out)
-{
-    return posi_eval_comprehension(frame, node, NULL, NULL, out);
-}
-
 posi_status posi_eval(posi_frame *frame, const posi_syntax *node, posi_value *out)
 {
     static posi_status (*const handlers[])(posi_frame *, const posi_syntax *, posi_value *) = {
@@ -274,8 +269,8 @@ posi_status posi_eval(posi_frame *frame, const posi_syntax *node, posi_value *ou
         [POSI_NODE_LIST] = eval_list,
         [POSI_NODE_RECORD] = eval_record,
         [POSI_NODE_DISTRIBUTION] = posi_eval_distribution,
-        [POSI_NODE_LIST_FOR] = eval_comprehension,
-        [POSI_NODE_DISTRIBUTION_FOR] = eval_comprehension,
+        [POSI_NODE_LIST_FOR] = posi_eval_comprehension,
+        [POSI_NODE_DISTRIBUTION_FOR] = posi_eval_comprehension,
         [POSI_NODE_MEMBERS] = eval_list,
         [POSI_NODE_LAMBDA] = eval_lambda,
         [POSI_NODE_CHOICE] = eval_choice,

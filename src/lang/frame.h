@@ -21,12 +21,11 @@ posi_status posi_eval_items(posi_frame *frame, const posi_syntax *node, posi_val
 posi_status posi_eval_operate(posi_frame *frame, posi_op op, posi_value left, posi_value right,
                               posi_span span, posi_value *out);
 posi_status posi_eval_distribution(posi_frame *frame, const posi_syntax *node, posi_value *out);
-/* A comprehension. With `filler`, an item whose test depends on variables stays in the list, and is
- * the filler where the test fails: so a sum over a filter does not branch on every subset. With
- * `mark`, that stands for each item. */
-posi_status posi_eval_comprehension(posi_frame *frame, const posi_syntax *node,
-                                    const posi_value *filler, const posi_value *mark,
-                                    posi_value *out);
+posi_status posi_eval_comprehension(posi_frame *frame, const posi_syntax *node, posi_value *out);
+/* In a model: every item that a list's comprehension may have, and the condition on which it has
+ * each. An item may be a fault. It may unwind to branch. */
+posi_status posi_eval_candidates(posi_frame *frame, const posi_syntax *node, posi_value *items,
+                                 posi_value *tests);
 posi_status posi_eval_call(posi_frame *frame, const posi_syntax *node, posi_value *out);
 posi_status posi_execute(posi_frame *frame, const posi_syntax *statement);
 posi_status posi_fail_unset(const char *name, posi_error *err);

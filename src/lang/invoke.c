@@ -3,8 +3,7 @@
 #include "base/process.h"
 #include "base/stack.h"
 #include "lang/builder.h"
-
-#include <string.h>
+#include "lang/reduction.h"
 
 /* Up to this many values stay on the C stack. */
 enum { FEW = 12 };
@@ -158,35 +157,12 @@ static posi_status invoke(posi_interp *interp, posi_value function, posi_argumen
                     : posi_builtin_call(interp, function, arguments, out, err);
 }
 
-/* In a model, sum, len, any and all of a filtered comprehension need not branch on the filter.
- * `function` may be changed to one that gives the same result on the list that is made. */
-static posi_status eval_argument(posi_frame *frame, const posi_syntax *call,
-                                 const posi_syntax *node, posi_value *function, posi_value *out)
-{
-    const posi_builtin *builtin = frame->interp->builder && call->count == 2 &&
-                                          node->kind == POSI_NODE_LIST_FOR &&
-                                          function->type == POSI_FUNCTION
-                                      ? posi_function_builtin(*function)
-                                      : NULL;
-    const char *name = builtin ? builtin->name : "";
-    posi_value filler = posi_number(0), one = posi_number(1);
-    if (strcmp(name, "len") == 0 && call->kids[1] == node) { /* sum names its parameter otherwise */
-        posi_value_unref(*function);
-        *function = posi_value_ref(*(const posi_value *)g_hash_table_lookup(
-            frame->interp->library, g_intern_static_string("sum")));
-        return posi_eval_comprehension(frame, node, &filler, &one, out);
-    }
-    if (strcmp(name, "any") == 0 || strcmp(name, "all") == 0)
-        filler = posi_bool(strcmp(name, "all") == 0);
-    else if (strcmp(name, "sum") != 0)
-        return posi_eval(frame, node, out);
-    return posi_eval_comprehension(frame, node, &filler, NULL, out);
-}
-
 posi_status posi_eval_call(posi_frame *frame, const posi_syntax *node, posi_value *out)
 {
     g_auto(posi_value) function = {0};
     POSI_TRY(posi_eval(frame, node->kids[0], &function));
+    if (posi_reduction_applies(frame, node, function))
+        return posi_reduction_eval(frame, node, function, out);
     size_t count = (size_t)node->count - 1;
     size_t each = sizeof(posi_value) + sizeof(posi_span) + sizeof(char *);
     posi_auto char *many = NULL;
@@ -201,7 +177,7 @@ posi_status posi_eval_call(posi_frame *frame, const posi_syntax *node, posi_valu
         const posi_syntax *kid = node->kids[i + 1];
         names[i] = kid->kind == POSI_NODE_NAMED ? kid->name : NULL;
         spans[i] = kid->span;
-        status = eval_argument(frame, node, names[i] ? kid->kids[0] : kid, &function, &values[i]);
+        status = posi_eval(frame, names[i] ? kid->kids[0] : kid, &values[i]);
         arguments.count += status == POSI_OK;
     }
     if (status == POSI_OK)

@@ -62,6 +62,7 @@ static int flags_of(posi_value value)
     return (value.type == POSI_VARIABLE ? POSI_HAS_VARIABLE : POSI_HAS_NON_VARIABLE) |
            (value.type >= POSI_STRING && value.object->symbolic ? POSI_HAS_HOLDER : 0) |
            (value.type == POSI_DISTRIBUTION ? POSI_HAS_DISTRIBUTION : 0) |
+           (value.type == POSI_LIST ? POSI_HAS_LIST : 0) |
            (posi_is_numeric(value) ? 0 : POSI_HAS_NON_NUMBER) |
            (value.type == POSI_BOOL ? 0 : POSI_HAS_NON_BOOL);
 }

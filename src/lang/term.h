@@ -16,7 +16,8 @@ enum {
     POSI_HAS_DISTRIBUTION = 8,
     POSI_HAS_NON_NUMBER = 16,
     POSI_HAS_NON_BOOL = 32,
-    POSI_HAS_NON_VARIABLE = 64
+    POSI_HAS_NON_VARIABLE = 64,
+    POSI_HAS_LIST = 128
 };
 
 typedef struct {

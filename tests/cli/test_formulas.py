@@ -55,7 +55,12 @@ FORMS = {
           "store(I, N)", "(x + [N, 1, N])[I]", "(x * N)[I]", "sum(x[1..I])", "{p = N, q = B}.p",
            "(if B then x else [1, N, 3])[I]", "sort([N, v, 1])[I]", "concat(x, [N])[I + 1]",
            "(if B then sign else abs)(N)", "[k for k in concat(x, [5]) if k > 1][1]",
-           "prob(bernoulli(1 / I), true)", "(I % 2)^2"]),
+           "prob(bernoulli(1 / I), true)", "(I % 2)^2",
+           "sum([[k, N] for k in 0..3 if k == 0 or B])[2]", "max([k * N for k in 0..2 if k < I])",
+           "mean([[N, k] for k in 0..3 if k < I])[2]", "min([N - k for k in 0..2 if k == 1 or B])",
+           "prod([x[k] + N for k in 1..3 if B if k != I])", "len([6 / k for k in x if k > 0])",
+           "sum(sum([1..k for k in 1..3 if k == I]))", "sum([N for k in 1..2 if c == 1 if c == 2])",
+           "sum([(if B then [1, N] else [k, 2]) for k in 1..3 if k <= I])[2]"]),
     "B": (["(s == low)", "(s != high)", "(x[2] == 1)", "(v < 1)", "(2 <= z)", "(step in 2..5)",
            "(x[c] > 0)", "(c == a)", "(step > a)", "(x[1] == x[2])", "(z in [1, 4, 7])"],
           ["(N < N)", "(I == I)", "(B and B)", "(B or B or B)", "(not B)", "any([B, B])",
@@ -92,6 +97,34 @@ class Formulas(Case):
         rng = random.Random(1)
         models = [MODEL.format(n=n, rule=expression(rng, "N", 3)) for n in range(150)]
         self.posi("run", self.write("rules.posi", FUNCTIONS + "".join(models)))
+
+    def test_comprehensions_fail_where_they_do_in_a_script(self):
+        model = ("model M {{ horizon 1; state x[1..3] : 0..1\n"
+                 "for v in x {{ start v ~ uniform(0..1); next v ~ v }}\nreward {} }}\nM()")
+        for rule, words in [("len([1 / 0 for i in 1..3])", "division by zero"),
+                            ("len([1 / v for v in x])", "division by zero"),
+                            ("len([[0, {a = 1 / v}] for v in x])", "division by zero"),
+                            ("len(x = [sum(x) / v for v in x if x[1] == 1])", "division by zero"),
+                            ("len([[][1] for v in x if v == 1])", "no item 1"),
+                            ("max([v for v in x if v == 1])", "at least one number"),
+                            ("mean([v for v in x if v == 1])", "at least one number"),
+                            ("sum([[1, 2] for v in x if v == 1])[1]", "cannot be indexed"),
+                            ("sum(sum([1..i for i in 1..3 if i == 1 or x[i] == 1]))", "one length")]:
+            self.fails(model.format(rule), words)
+
+    def test_many_tests_in_one_comprehension(self):
+        """Listing the 2^60 cases is out of the question."""
+        for rule in ["sum([[1, i] for i in 1..60 if i == 1 or x[i]])[1]",
+                     "len(x = [1 / v for v in x if v])", "max([i for i in 1..60 if i == 1 or x[i]])",
+                     "min([i for i in 1..60 if i == 60 or x[i]])", "prod([-1 for v in x if v])",
+                     "mean([2 * (i > 30) for i in 1..60 if i == 1 or i % 2 == 0 and x[i]])"]:
+            self.posi("-e", f"""
+                model M {{ horizon 1; state x[1..60] : bool; reward {rule}
+                          for v in x {{ start v ~ bernoulli(0.2); next v ~ v }} }}
+                fn plain(x) = {rule}
+                for r in simulate(M, random(), episodes = 50, hidden = true) {{
+                  assert abs(r.reward - plain(r.x)) < 1e-12
+                }}""")
 
     def test_a_fault_is_reported_if_and_only_if_it_can_occur(self):
         rng = random.Random(2)
