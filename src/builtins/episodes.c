@@ -481,6 +481,37 @@ posi_status posi_episodes_read(const posi_layout *layout, posi_value table, posi
     return POSI_OK;
 }
 
+/* Make the rows from `first` on an episode, which owes nothing to the row after it. */
+static posi_episode piece_of(const posi_layout *layout, const posi_episode *whole, int32_t first)
+{
+    posi_episode piece = {.length = MIN(layout->horizon, whole->length - first),
+                          .width = whole->width,
+                          .cells = posi_episode_row(whole, first),
+                          .rewards = whole->rewards + first};
+    for (int32_t step = 0; step < piece.length; step++)
+        posi_episode_row(&piece, step)[layout->first[POSI_STEP]] = step;
+    if (first + piece.length < whole->length) {
+        int32_t *last = posi_episode_row(&piece, piece.length - 1);
+        posi_layout_forget(layout, POSI_NEXT_VISIBLE, last);
+        posi_layout_forget(layout, POSI_ENDED, last);
+    }
+    return piece;
+}
+
+posi_status posi_episodes_split(const posi_layout *layout, posi_episodes *episodes, posi_error *err)
+{
+    posi_episode *pieces = NULL;
+    int64_t count = 0;
+    POSI_TRY(POSI_NEW(pieces, episodes->count + episodes->nrows / layout->horizon, err));
+    for (int64_t i = 0; i < episodes->count; i++)
+        for (int64_t first = 0; first < episodes->episodes[i].length; first += layout->horizon)
+            pieces[count++] = piece_of(layout, &episodes->episodes[i], (int32_t)first);
+    posi_free(episodes->episodes);
+    episodes->episodes = pieces;
+    episodes->count = count;
+    return POSI_OK;
+}
+
 void posi_episodes_clear(posi_episodes *episodes)
 {
     posi_free(episodes->episodes);

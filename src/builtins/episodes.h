@@ -53,6 +53,9 @@ typedef struct {
  */
 posi_status posi_episodes_read(const posi_layout *layout, posi_value table, posi_episodes *out,
                                posi_error *err);
+/* Start a new episode after every `horizon` steps of a longer one. */
+posi_status posi_episodes_split(const posi_layout *layout, posi_episodes *episodes,
+                                posi_error *err);
 void posi_episodes_clear(posi_episodes *episodes);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_episodes, posi_episodes_clear)
 

@@ -248,6 +248,53 @@ static posi_status read_options(posi_call *call, posi_fit_options *options, posi
     return posi_arg_between(call, "smoothing", 0, 1e12, &options->smoothing, err);
 }
 
+static void warn_of_length(const fitting *f)
+{
+    const posi_model *model = f->class->example;
+    int64_t count = 0;
+    int32_t longest = 0;
+    for (int64_t i = 0; i < f->data.count; i++) {
+        count += f->data.episodes[i].length > model->layout->horizon;
+        longest = MAX(longest, f->data.episodes[i].length);
+    }
+    if (count == 0)
+        return;
+    g_autofree char *subject = f->data.count == 1
+                                   ? g_strdup("the data are one episode of")
+                                   : g_strdup_printf("in %" PRId64 " of their %" PRId64
+                                                     " episodes the data run on, for up to",
+                                                     count, f->data.count);
+    posi_warn_at(f->call->span,
+                 "%s %d steps, but the horizon of %s is %d. If the state starts afresh at the "
+                 "horizon, mark the episodes "
+                 "with an `episode` or `step` column, or pass `split = true`; if it runs on, as it "
+                 "does in this fit, pass `split = false`",
+                 subject, longest, model->name, model->layout->horizon);
+}
+
+static posi_status read_data(fitting *f, posi_value table, posi_error *err)
+{
+    posi_call *call = f->call;
+    const posi_layout *layout = f->class->example->layout;
+    bool split = false;
+    POSI_TRY(posi_arg_bool(call, "split", &split, err));
+    if (split && layout->horizon == POSI_ENDLESS)
+        return posi_arg_fail(call, "split", err,
+                             "`split` cuts episodes at the horizon, and %s has none",
+                             f->class->example->name);
+    if (posi_list_count(table) == 0)
+        return posi_arg_fail(call, "data", err,
+                             "the data have no rows, so there is nothing to fit");
+    POSI_TRY(posi_episodes_read(layout, table, &f->data, err));
+    if (!shows_something(layout, &f->data))
+        return posi_arg_fail(call, "data", err,
+                             "the data show nothing that the model draws; name their columns after "
+                             "its variables");
+    if (!posi_arg_given(call, "split") && layout->horizon != POSI_ENDLESS)
+        warn_of_length(f);
+    return split ? posi_episodes_split(layout, &f->data, err) : POSI_OK;
+}
+
 static posi_status call_fit(posi_call *call, posi_value *out, posi_error *err)
 {
     g_auto(fitting) f = {
@@ -262,14 +309,7 @@ static posi_status call_fit(posi_call *call, posi_value *out, posi_error *err)
     POSI_TRY(posi_arg_seed(call, &seed, err));
     if (posi_arg_given(call, "smoothing") && f.class->kind != POSI_CLASS_TABLES)
         return posi_arg_fail(call, "smoothing", err, "`smoothing` applies only to tables()");
-    if (posi_list_count(table) == 0)
-        return posi_arg_fail(call, "data", err,
-                             "the data have no rows, so there is nothing to fit");
-    POSI_TRY(posi_episodes_read(f.class->example->layout, table, &f.data, err));
-    if (!shows_something(f.class->example->layout, &f.data))
-        return posi_arg_fail(call, "data", err,
-                             "the data show nothing that the model draws; name their columns after "
-                             "its variables");
+    POSI_TRY(read_data(&f, table, err));
     POSI_TRY(posi_random_new(seed, 0, &rng, err));
     options.rng = rng;
 
@@ -288,8 +328,10 @@ static posi_status call_fit(posi_call *call, posi_value *out, posi_error *err)
 }
 
 const posi_builtin posi_builtins_fit[] = {
-    {"fit", "class, data, starts = none, iterations = none, smoothing = none, seed = none",
+    {"fit",
+     "class, data, starts = none, iterations = none, smoothing = none, seed = none, split = none",
      call_fit, 0,
      "The most likely model of a class, given a table of episodes in which any cell or column may "
-     "be missing: model, parameters with their standard errors, and log_likelihood."},
+     "be missing: model, parameters with their standard errors, and log_likelihood. `split` says "
+     "whether an episode that is longer than the horizon starts afresh there."},
     {0}};

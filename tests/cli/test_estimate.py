@@ -107,6 +107,36 @@ class Estimating(Case):
             with self.subTest(code):
                 self.assertIn(words, self.run_code(code).stderr)
 
+    def test_episodes_longer_than_the_horizon(self):
+        flat = "[{ch = r.ch, query = r.query} for r in rows]"
+        for code, words in [
+            (f"fit([Chain], {flat})", "one episode of 1000 steps, but the horizon of Chain is 10"),
+            ("fit([Chain(H = 9)], rows)", "in 100 of their 100 episodes the data run on"),
+            ("fit(tables(Chain(H = 4)), concat(rows[1..4], rows[11..20]))", "in 1 of their 2")
+        ]:
+            with self.subTest(code):
+                self.assertRegex(self.run_code(code).stderr, f"{words}.*split = true.*split = false")
+        endless = "with(Chain, horizon = inf, discount = 0.9)"
+        self.refuses([(f"fit([{endless}], rows, split = true)", "Chain has none")])
+        self.assertEqual(self.run_code(f"""
+            fit([Chain(H = 11)], rows)
+            let unbroken = fit([{endless}], {flat}).log_likelihood
+            assert fit([Chain], {flat}, split = false).log_likelihood == unbroken""").stderr, "")
+
+    def test_a_split_log_is_the_log_with_its_episodes_marked(self):
+        self.assertEqual(self.run_code("""
+            model Fuse {
+              horizon 3
+              visible lit : bool
+              start lit ~ bernoulli(0.1)
+              next lit ~ bernoulli(if lit then 0.9 else 0.2 * step)
+              reward {lit: 0.8, 2: 0.2}
+            }
+            let marked = simulate(Fuse, random(), episodes = 200)[1..599]
+            let flat = [{lit = r.lit, reward = r.reward} for r in marked]
+            let split = fit([Fuse], flat, split = true)
+            assert split.log_likelihood == fit([Fuse], marked).log_likelihood""").stderr, "")
+
     def test_a_class_that_fits_gets_no_warning(self):
         done = self.run_code("let class = family(Chain, stay = unit, recover = unit)\n"
                              "learn(Chain, [omle_posi(class), psrl([Chain, Chain(0.5)])], 300)\n"
