@@ -225,6 +225,8 @@ libcore_la_SOURCES = \
 	src/learn/checkpoint.h \
 	src/learn/class.c \
 	src/learn/class.h \
+	src/learn/comparators.c \
+	src/learn/comparators.h \
 	src/learn/confidence.c \
 	src/learn/confidence.h \
 	src/learn/distances.c \

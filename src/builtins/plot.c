@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "builtins/results.h"
 #include "builtins/show.h"
+#include "learn/comparators.h"
 #include "learn/ranks.h"
 
 #include <math.h>
@@ -33,11 +34,22 @@ static bool is_named(posi_value value, const char *name)
     return value.type == POSI_STRING && strcmp(posi_string_text(value), name) == 0;
 }
 
+static posi_status label_loss(posi_call *call, posi_value results, const char *loss,
+                              posi_axis *axis, posi_error *err)
+{
+    const char *comparator = posi_results_comparator(results);
+    return posi_plot_text(call, &axis->label, err, "%s against %s", loss,
+                          strcmp(comparator, POSI_AGAINST_OPTIMUM) == 0 ? "the optimal policy"
+                          : strcmp(comparator, POSI_AGAINST_BOUND) == 0
+                              ? "the optimum's lower bound"
+                              : "a simulated lower bound");
+}
+
 /* Name the comparator on the axis, and say what the intervals are. */
 static posi_status label_regret(posi_call *call, posi_value results, bool fixed,
                                 posi_figure *figure, posi_error *err)
 {
-    bool solved = true, same = true, intervals = false;
+    bool same = true, intervals = false;
     double runs = number_in(posi_results_at(results, 0), "runs");
     for (int64_t i = 0; i < posi_results_count(results); i++) {
         posi_value result = posi_results_at(results, i);
@@ -46,13 +58,13 @@ static posi_status label_regret(posi_call *call, posi_value results, bool fixed,
                 call, "y", err,
                 "result %lld has no regret_fixed, since best_fixed() does not apply to its model",
                 (long long)i + 1);
-        solved = solved && number_in(posi_record_get(result, "optimum"), "exact") != 0;
         same = same && number_in(result, "runs") == runs;
         intervals = intervals || !isnan(number_in(result, "low"));
     }
-    figure->y.label = fixed    ? "regret against the best single sub-state"
-                      : solved ? "regret against the optimal policy"
-                               : "regret against the best policy found";
+    if (fixed)
+        figure->y.label = "regret against the best single sub-state";
+    else
+        POSI_TRY(label_loss(call, results, "regret", &figure->y, err));
     figure->interval = intervals ? "95% CI" : NULL;
     if (intervals && same)
         return posi_plot_text(call, &figure->interval, err, "95%% CI, %s runs",
@@ -120,7 +132,12 @@ static posi_status plot_results(posi_call *call, posi_value results, posi_plot_c
     columns.error = regret ? interval : columns.error;
     POSI_TRY(posi_results_table(results, &table, err));
     POSI_TRY(posi_plot_table(call, table, columns, figure, err));
-    return regret ? label_regret(call, results, fixed, figure, err) : POSI_OK;
+    if (regret)
+        return label_regret(call, results, fixed, figure, err);
+    posi_value drawn = heat ? columns.z : columns.y;
+    if (!is_named(drawn, "regret") && !is_named(drawn, "gap"))
+        return POSI_OK;
+    return label_loss(call, results, posi_string_text(drawn), heat ? &figure->z : &figure->y, err);
 }
 
 /* What can be drawn */

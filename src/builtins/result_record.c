@@ -95,13 +95,16 @@ static void put_measures(posi_maker *result, const posi_summary *summary, double
     put_figure(result, "stderr_gap", posi_tally_error(&summary->gap));
     posi_put_bool(result, "exact", summary->realised.mean == 0);
     posi_put_number(result, "realised", summary->realised.mean);
-    posi_put_bool(result, "gap_exact", summary->gap_exact);
+    posi_put_bool(result, "gap_exact", summary->gap_exact && summary->comparators.exact);
+    posi_put_bool(result, "gap_simulated", !summary->gap_exact);
     posi_put_string(result, "approximate", summary->approximate);
 
     g_auto(posi_maker) optimum = {.err = result->err};
     put_figure(&optimum, "lower", summary->comparators.lower);
     put_figure(&optimum, "upper", summary->comparators.upper);
     posi_put_bool(&optimum, "exact", summary->comparators.exact);
+    posi_put_bool(&optimum, "simulated", summary->comparators.simulated);
+    posi_put_string(result, "comparator", posi_comparators_name(summary->comparators));
     posi_put_record(result, "optimum", &optimum);
     put_figure(result, "best_fixed", summary->comparators.fixed);
 }

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "builtins/show.h"
+#include "learn/summary.h"
 
 #include <string.h>
 
@@ -59,6 +60,19 @@ static bool varies(posi_value results, column c)
 static bool is_filled(posi_value results, column c)
 {
     return cell(results, 0, c).type != POSI_NONE || varies(results, c);
+}
+
+const char *posi_results_comparator(posi_value results)
+{
+    const char *weakest = POSI_AGAINST_OPTIMUM;
+    for (int64_t row = 0; row < posi_results_count(results); row++) {
+        const char *name = posi_string_text(cell(results, row, field("comparator")));
+        if (strcmp(name, POSI_AGAINST_SIMULATED) == 0)
+            return POSI_AGAINST_SIMULATED;
+        if (strcmp(name, POSI_AGAINST_OPTIMUM) != 0)
+            weakest = POSI_AGAINST_BOUND;
+    }
+    return weakest;
 }
 
 static bool repeats(posi_value results, const GArray *columns, column c)
@@ -178,7 +192,7 @@ posi_status posi_results_table(posi_value results, posi_value *out, posi_error *
     add_once(columns, optimum);
     add_once(columns, optimum_upper);
     add_fields(columns, (const char *[]){"best_fixed", "exact", "gap_exact", "known_reward", "seed",
-                                         "version", "digest", NULL});
+                                         "version", "digest", "comparator", "gap_simulated", NULL});
     g_auto(posi_maker) table = {.err = err};
     for (int64_t row = 0; row < posi_results_count(results); row++) {
         g_auto(posi_maker) record = {.err = err};
@@ -217,11 +231,6 @@ static posi_digits digits(posi_value results, int64_t row, column c)
     return posi_number_brief(cell(results, row, c).number);
 }
 
-static bool holds_in_all(posi_value results, column c)
-{
-    return cell(results, 0, c).number != 0 && !varies(results, c);
-}
-
 static void show_heading(GString *text, posi_value results)
 {
     bool one_model = !varies(results, field("model"));
@@ -242,12 +251,19 @@ static void show_heading(GString *text, posi_value results)
                                digits(results, 0, field("seed")).text);
 }
 
-/* Name each comparator, with its value unless the table needs a column for that. */
-static void show_comparators(GString *text, posi_value results, GArray *columns)
+/* These two name a comparator, with its value unless the table needs a column for that. */
+static void show_optimum(GString *text, posi_value results, GArray *columns)
 {
-    bool solved = holds_in_all(results, (column){NULL, "optimum", "exact"});
-    g_string_append(text, solved ? "\nregret is against the optimal value"
-                                 : "\nregret is against the lower bound of the optimal value");
+    const char *comparator = posi_results_comparator(results);
+    bool solved = strcmp(comparator, POSI_AGAINST_OPTIMUM) == 0;
+    bool mixed = varies(results, field("comparator"));
+    if (mixed)
+        add_once(columns, field("comparator"));
+    g_string_append_printf(text, "\nregret is against the %s%soptimal value",
+                           solved  ? ""
+                           : mixed ? POSI_AGAINST_BOUND
+                                   : comparator,
+                           solved ? "" : " of the ");
     if (varies(results, optimum) || (!solved && varies(results, optimum_upper))) {
         add_once(columns, optimum);
         if (!solved)
@@ -259,6 +275,15 @@ static void show_comparators(GString *text, posi_value results, GArray *columns)
                                digits(results, 0, optimum).text,
                                digits(results, 0, optimum_upper).text);
     }
+    if (!solved)
+        g_string_append(text, "\nso is the gap, and both can understate the loss, or be negative");
+    if (strcmp(comparator, POSI_AGAINST_SIMULATED) == 0)
+        g_string_append_printf(text, "\na simulated lower bound holds with %g%% confidence",
+                               100 * POSI_CONFIDENCE);
+}
+
+static void show_fixed(GString *text, posi_value results, GArray *columns)
+{
     column fixed = field("best_fixed");
     if (!is_filled(results, fixed))
         g_string_append(text, "\nregret_fixed is none: best_fixed() needs a model in Subclass 1");
@@ -324,6 +349,16 @@ static void note(GPtrArray *notes, posi_value results, int64_t row, const char *
         g_ptr_array_add(notes, g_steal_pointer(&line));
 }
 
+static bool has_rough_interval(posi_value results)
+{
+    for (int64_t row = 0; row < posi_results_count(results); row++) {
+        double runs = cell(results, row, field("runs")).number;
+        if (runs > 1 && runs < POSI_FEW_RUNS)
+            return true;
+    }
+    return false;
+}
+
 static void show_notes(GString *text, posi_value results)
 {
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
@@ -331,7 +366,7 @@ static void show_notes(GString *text, posi_value results)
         posi_value approximate = cell(results, row, field("approximate"));
         if (cell(results, row, field("exact")).number == 0)
             note(notes, results, row, "regret counts realised returns in place of exact values");
-        if (cell(results, row, field("gap_exact")).number == 0)
+        if (cell(results, row, field("gap_simulated")).number != 0)
             note(notes, results, row, "the gap is estimated by simulation");
         if (approximate.type == POSI_STRING) {
             g_autofree char *remark =
@@ -341,6 +376,10 @@ static void show_notes(GString *text, posi_value results)
     }
     for (guint i = 0; i < notes->len; i++)
         g_string_append(text, notes->pdata[i]);
+    if (has_rough_interval(results))
+        g_string_append(
+            text,
+            "\nintervals from so few runs can miss a rare bad one, and then cover less than 95%");
 }
 
 static void show(GString *text, posi_value results)
@@ -348,7 +387,8 @@ static void show(GString *text, posi_value results)
     g_autoptr(GArray) columns = varying_columns(results);
     g_auto(posi_error) err = {0};
     show_heading(text, results);
-    show_comparators(text, results, columns);
+    show_optimum(text, results, columns);
+    show_fixed(text, results, columns);
     g_string_append_c(text, '\n');
     if (show_table(text, results, columns, &err) != POSI_OK)
         g_string_append_printf(text, "... (%s)", err.message);

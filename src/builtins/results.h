@@ -16,6 +16,10 @@ int64_t posi_results_count(posi_value results);
  * columns are episode, regret, low, high, regret_fixed, low_fixed and high_fixed. */
 posi_value posi_results_at(posi_value results, int64_t index);
 
+/* The `comparator` that the results share. If they differ, POSI_AGAINST_BOUND, which is true of
+ * all unless one is simulated; then that. */
+const char *posi_results_comparator(posi_value results);
+
 /* For a legend: the learner, and the model and parameters that differ between the results.
  * The caller frees the array of labels with g_strfreev. */
 char **posi_results_labels(posi_value results);

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 
 static posi_status write_result(posi_value result, json_t *list, posi_error *err)
 {
@@ -53,6 +53,8 @@ static const fields result_fields[] = {
     {"exact gap_exact", JSON_TRUE, false},
     {"curve", JSON_ARRAY, false},
     {0}};
+static const fields later_fields[] = {
+    {"comparator", JSON_STRING, false}, {"gap_simulated", JSON_TRUE, false}, {0}};
 static const fields optimum_fields[] = {
     {"lower upper", JSON_REAL, false}, {"exact", JSON_TRUE, false}, {0}};
 static const fields point_fields[] = {
@@ -95,9 +97,33 @@ static posi_status check_result(const json_t *object, posi_error *err)
     return POSI_OK;
 }
 
-static posi_status read_result(json_t *object, posi_maker *list, posi_error *err)
+/* Version 1 did not say whether a lower bound was simulated, and its `gap_exact` spoke only of the
+ * recommended policy's value. The new fields go before the curve, as only extras follow it. */
+static json_t *upgrade(json_t *old)
 {
-    POSI_TRY(check_result(object, err));
+    json_t *object = json_object(), *member = NULL;
+    bool solved = json_is_true(json_object_get(json_object_get(old, "optimum"), "exact"));
+    const char *key = NULL;
+    json_object_foreach (old, key, member) {
+        if (strcmp(key, "optimum") == 0) {
+            json_object_set_new(member, "simulated", solved ? json_false() : json_null());
+            json_object_set_new(object, "comparator",
+                                json_string(solved ? POSI_AGAINST_OPTIMUM : POSI_AGAINST_BOUND));
+        }
+        json_object_set(object, key, member);
+        if (strcmp(key, "gap_exact") == 0) {
+            json_object_set_new(object, key, json_boolean(solved && json_is_true(member)));
+            json_object_set_new(object, "gap_simulated", json_boolean(!json_is_true(member)));
+        }
+    }
+    return object;
+}
+
+static posi_status read_result(json_t *saved, int version, posi_maker *list, posi_error *err)
+{
+    POSI_TRY(check_result(saved, err));
+    json_auto_t *object = version == 1 ? upgrade(saved) : json_incref(saved);
+    POSI_TRY(check_fields(object, later_fields, "the field", err));
     g_auto(posi_maker) result = {.err = err, .display = &posi_results_display};
     const char *key = NULL;
     json_t *member = NULL;
@@ -122,16 +148,19 @@ static posi_status read_result(json_t *object, posi_maker *list, posi_error *err
 posi_status posi_results_from_json(json_t *document, const char *path, posi_value *out,
                                    posi_error *err)
 {
-    if (json_number_value(json_object_get(document, "version")) != FORMAT_VERSION)
-        return posi_fail(err, POSI_EINPUT,
-                         "%s is not in version %d of the format of results, which this posi reads",
-                         path, FORMAT_VERSION);
+    double version = json_number_value(json_object_get(document, "version"));
+    if (version != 1 && version != FORMAT_VERSION)
+        return posi_fail(
+            err, POSI_EINPUT,
+            "%s is not in version 1 or %d of the format of results, which this posi reads", path,
+            FORMAT_VERSION);
     posi_learn_register_policies();
     json_t *results = json_object_get(document, "results");
     bool listed = json_array_size(results) > 0;
     g_auto(posi_maker) maker = {.err = err};
     for (size_t i = 0; i < MAX(json_array_size(results), 1); i++)
-        if (read_result(listed ? json_array_get(results, i) : results, &maker, err) != POSI_OK)
+        if (read_result(listed ? json_array_get(results, i) : results, (int)version, &maker, err) !=
+            POSI_OK)
             return posi_error_note(err, "in result %zu of %s", i + 1, path);
     g_auto(posi_value) list = {0};
     POSI_TRY(posi_make_list(&maker, &list));

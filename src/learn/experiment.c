@@ -78,6 +78,13 @@ static void identify_model(void *context, int64_t m, GChecksum *sum)
     g_checksum_update(sum, (const guchar *)&l->plan->seed, sizeof l->plan->seed);
 }
 
+/* An entry with other fields than these is not used. */
+static void identify_comparators(void *context, int64_t m, GChecksum *sum)
+{
+    identify_model(context, m, sum);
+    posi_digest_text(sum, "lower upper exact simulated fixed");
+}
+
 static posi_status find_comparators(void *context, int64_t m, posi_pulse *pulse, json_t *result,
                                     posi_error *err)
 {
@@ -90,9 +97,12 @@ static posi_status find_comparators(void *context, int64_t m, posi_pulse *pulse,
         return posi_error_note(err, "regret needs the optimal value of %s", model->name);
     if (posi_best_fixed_applies(model))
         POSI_TRY(posi_best_fixed_value(model, &fixed, err));
-    json_object_set_new(result, "lower", posi_json_number(fmax(best.lower, fixed)));
-    json_object_set_new(result, "upper", posi_json_number(fmax(best.upper, fixed)));
-    json_object_set_new(result, "exact", json_boolean(best.exact));
+    posi_comparators found;
+    POSI_TRY(posi_comparators_settle(model, &best, fixed, &found, err));
+    json_object_set_new(result, "lower", posi_json_number(found.lower));
+    json_object_set_new(result, "upper", posi_json_number(found.upper));
+    json_object_set_new(result, "exact", json_boolean(found.exact));
+    json_object_set_new(result, "simulated", json_boolean(found.simulated));
     json_object_set_new(result, "fixed", posi_json_number(fixed));
     return POSI_OK;
 }
@@ -111,6 +121,7 @@ static posi_status collect_comparators(void *context, int64_t m, json_t *result,
             (posi_comparators){.lower = posi_json_number_value(json_object_get(result, "lower")),
                                .upper = posi_json_number_value(json_object_get(result, "upper")),
                                .exact = json_is_true(json_object_get(result, "exact")),
+                               .simulated = json_is_true(json_object_get(result, "simulated")),
                                .fixed = posi_json_number_value(json_object_get(result, "fixed"))};
     return POSI_OK;
 }
@@ -219,7 +230,7 @@ posi_status posi_experiment_run(const posi_experiment *plan, posi_summaries *out
                       .threads = plan->threads,
                       .checkpoint = plan->checkpoint,
                       .context = &l,
-                      .identify = identify_model,
+                      .identify = identify_comparators,
                       .doubtful = is_inexact,
                       .work = find_comparators,
                       .collect = collect_comparators};

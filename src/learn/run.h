@@ -2,14 +2,8 @@
 #ifndef POSI_RUN_H
 #define POSI_RUN_H
 #include "learn/appraiser.h"
+#include "learn/comparators.h"
 #include "learn/farm.h"
-
-/* What regret is measured against. */
-typedef struct {
-    double lower, upper; /* of the optimal value; regret uses `lower` */
-    bool exact;
-    double fixed; /* the value of best_fixed(), or NaN outside Subclass 1 */
-} posi_comparators;
 
 enum { POSI_MAX_POINTS = 256 };
 
@@ -38,7 +32,7 @@ typedef struct {
     double regret[POSI_MAX_POINTS], regret_fixed[POSI_MAX_POINTS]; /* by point */
     int64_t realised; /* episodes whose return stood in for the policy's value */
     double gap;
-    bool gap_exact;
+    bool gap_exact; /* the recommended policy's value is, whatever the comparator */
     int32_t nextras;
     posi_extra extras[POSI_MAX_EXTRAS];
     const char *approximate;

@@ -4,6 +4,9 @@
 #include "base/tally.h"
 #include "learn/run.h"
 
+/* With fewer runs, `print` says that intervals may cover less; doc/experiments.md measures it. */
+enum { POSI_FEW_RUNS = 100 };
+
 /* How many standard errors a 95% interval reaches to each side, by Student's t; NaN for one run. */
 double posi_interval_factor(int64_t runs);
 

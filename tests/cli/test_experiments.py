@@ -30,7 +30,7 @@ print(load("results.json"))
 """
 LONG = """
 import "harvest"
-print(json(learn(Harvest(d = 3), oipol(), episodes = %d, runs = 12)))
+print(json(learn(Harvest(d = 3, seen = 1), oiposl(), episodes = %d, runs = 12)))
 """ % (10_000 if SANITIZED else 60_000)
 SMALL = """
 import "channels"
@@ -294,7 +294,7 @@ class Files(Case):
             return part(result)["policy"]["members"][0]
 
         for damage, words in [
-                (lambda d, r: d.update(version=2), "version 1"),
+                (lambda d, r: d.update(version=3), "version 1 or 2"),
                 (lambda d, r: d.update(results=[]), "`learner` is missing"),
                 (lambda d, r: r.update(parameters=3), "`parameters`"),
                 (lambda d, r: r["optimum"].pop("upper"), "the optimum's `upper`"),

@@ -11,6 +11,7 @@
 #include "support.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Sub-states of different sizes, two actions, and rules that read the step. */
 static const char *const plots =
@@ -264,6 +265,32 @@ START_TEST(a_step_costs_what_its_dearest_part_does)
 }
 END_TEST
 
+START_TEST(comparators_are_named_and_never_cross_in_silence)
+{
+    double unit = ldexp(1, 600 * (_i - 1));
+    g_autofree char *call = g_strdup_printf("Flat(2^%d)", 600 * (_i - 1));
+    const posi_model *model = test_model("model Flat(unit) { horizon 4; reward unit }", call);
+    posi_solution best = {.lower = 2 * unit, .upper = 3 * unit, .simulated = true};
+    const struct {
+        double fixed, lower;
+        const char *name;
+    } cases[] = {{NAN, 2, "simulated lower bound"},
+                 {1, 2, "simulated lower bound"},
+                 {2.5, 2.5, "lower bound"},
+                 {3 + 1e-13, 3 + 1e-13, "optimum"}};
+    posi_comparators got;
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        OK(posi_comparators_settle(model, &best, cases[i].fixed * unit, &got, ERR));
+        ck_assert(got.lower == cases[i].lower * unit && got.lower <= got.upper);
+        ck_assert_str_eq(posi_comparators_name(got), cases[i].name);
+    }
+    g_auto(posi_error) err = {0};
+    ck_assert_int_eq(posi_comparators_settle(model, &best, 3.000001 * unit, &got, &err),
+                     POSI_EFAILED);
+    ck_assert_ptr_nonnull(strstr(err.message, "cross"));
+}
+END_TEST
+
 void test_suite(TCase *tests)
 {
     tcase_add_loop_test(tests, a_shape_holds_no_probabilities, 0, 2);
@@ -274,4 +301,5 @@ void test_suite(TCase *tests)
     tcase_add_test(tests, remembered_values_stay_right_in_bounded_memory);
     tcase_add_loop_test(tests, points_rise_to_the_last_episode, 0, 6);
     tcase_add_loop_test(tests, a_step_costs_what_its_dearest_part_does, 0, 2);
+    tcase_add_loop_test(tests, comparators_are_named_and_never_cross_in_silence, 0, 3);
 }
