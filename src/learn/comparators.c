@@ -11,12 +11,12 @@ posi_status posi_comparators_settle(const posi_model *model, const posi_solution
     double lower = fmax(best->lower, fixed), upper = best->upper;
     POSI_TRY(posi_bounds_order(model, lower, &upper, err));
     bool simulated = best->simulated && !(fixed >= best->lower);
-    *out = (posi_comparators){
-        .lower = lower,
-        .upper = upper,
-        .exact = best->exact || (!simulated && upper - lower <= 1e-9 * fabs(lower)),
-        .simulated = simulated,
-        .fixed = fixed};
+    *out = (posi_comparators){.lower = lower,
+                              .upper = upper,
+                              .exact = best->exact ||
+                                       (!simulated && upper - lower <= 1e-9 * fabs(lower)),
+                              .simulated = simulated,
+                              .fixed = fixed};
     return POSI_OK;
 }
 
