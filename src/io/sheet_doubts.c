@@ -180,9 +180,10 @@ posi_status posi_sheet_check_header(const posi_sheet *sheet, posi_error *err)
     static const char way_out[] = "say which with header = true or header = false";
     census row = take_census(sheet);
     bool mixed = row.words > 0 && row.numbers > 0;
-    bool unlikely = row.fault >= 0 || (mixed && !row.word_first && row.words <= row.numbers &&
-                                       row.counting < row.numbers);
-    bool doubtful = mixed || (row.plain == 0 && row.words + row.missing > 0);
+    bool nameless = row.plain == 0 && row.words + row.missing > 0;
+    bool numeric = !row.word_first && row.words <= row.numbers && row.counting < row.numbers;
+    bool unlikely = row.fault >= 0 ? mixed || nameless : mixed && numeric;
+    bool doubtful = mixed || nameless || row.fault >= 0;
     if (!unlikely && !doubtful && row.repeated < 0)
         return POSI_OK;
     uint32_t column = row.fault >= 0 ? row.fault : MAX(doubtful ? row.word : row.repeated, 0);

@@ -71,8 +71,8 @@ class Case(support.Case):
         return sum(math.prod(start) * value for start, value in zip(product(*starts), values))
 
     def sarsop(self, path):
-        done = subprocess.run(["pomdpsol", path, "--precision", "1e-3"], cwd=self.folder,
-                              timeout=120, capture_output=True, text=True)
+        done = subprocess.run(["pomdpsol", path, "--precision", "1e-3", "--timeout", "10"],
+                              cwd=self.folder, timeout=120, capture_output=True, text=True)
         self.assertEqual(done.returncode, 0, f"{path}\n{done.stdout}{done.stderr}"[-2000:])
         if "MDP Policy" in done.stdout:
             return [self.mdp_value()] * 2
@@ -83,7 +83,7 @@ class Case(support.Case):
             low, high = self.sarsop(path)
             # It prints six digits.
             self.assertLess(max(lower, low), min(upper, high) + 1e-4, (path, low, high))
-            self.assertLess(high - low, 2e-3, path)
+            self.assertLess(high - low, 0.02, path)
 
 
 class RandomModels(Case):

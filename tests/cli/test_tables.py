@@ -216,6 +216,7 @@ class Doubts(Case):
         self.check("read_csv", [
             ("id,2019,2020\n1,5,6\n", "", table("id 2019 2020", [1, 5, 6]), '"id" in cell 1'),
             ("0,1,label\n4,5,6\n", "", table("0 1 label", [4, 5, 6]), '"label" in cell 3'),
+            ("a,#REF!\n1,2\n", "", table("a #REF!", [1, 2]), '"#REF!" in cell 2'),
             ("ERR\n-98\n", "", table("ERR", [-98]), "header = false"),
             ("5x\n0.5\n", "", table("5x", [0.5]), '"5x"'),
             ("O.5\n0.5\n", "", table("O.5", [0.5]), '"O.5"'),
