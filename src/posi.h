@@ -41,7 +41,7 @@ typedef struct posi_agent posi_agent;
 
 /* Read a .posi, .pomdp or .pomdpx file. For a .posi file, `expression` gives the model, as in
  * "Channels(H = 3)"; NULL means the file's only one. For the others it must be NULL.
- * A `horizon` above 0 replaces the model's own. */
+ * A `horizon` above 0 replaces the model's own, or supplies it. */
 posi_status posi_model_load(const char *path, const char *expression, int horizon, posi_model **out,
                             posi_error *err);
 void posi_model_free(posi_model *model);

@@ -1,6 +1,8 @@
 libcore_la_SOURCES = \
 	src/base/error.c \
 	src/base/error.h \
+	src/base/file.c \
+	src/base/file.h \
 	src/base/index.c \
 	src/base/index.h \
 	src/base/limits.h \
@@ -41,6 +43,7 @@ libcore_la_SOURCES = \
 	src/builtins/episodes.c \
 	src/builtins/episodes.h \
 	src/builtins/files.c \
+	src/builtins/files.h \
 	src/builtins/fit.c \
 	src/builtins/help.c \
 	src/builtins/help.h \
@@ -133,6 +136,8 @@ libcore_la_SOURCES = \
 	src/io/figure_scale.c \
 	src/io/figure_script.c \
 	src/io/figure_script.h \
+	src/io/json_size.c \
+	src/io/json_size.h \
 	src/io/load.c \
 	src/io/load.h \
 	src/io/names.c \
@@ -175,6 +180,8 @@ libcore_la_SOURCES = \
 	src/lang/evaluate.c \
 	src/lang/execute.c \
 	src/lang/fingerprint.c \
+	src/lang/foresight.c \
+	src/lang/foresight.h \
 	src/lang/formula.c \
 	src/lang/formula.h \
 	src/lang/formula_call.c \

@@ -193,18 +193,3 @@ char *posi_span_excerpt(posi_span span)
         g_string_append_c(out, '~');
     return g_string_free(g_string_append_c(out, '\n'), FALSE);
 }
-
-posi_status posi_file_write(const char *path, const char *bytes, size_t length, posi_error *err)
-{
-    /* Renaming over a device or a pipe would destroy it. */
-    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return posi_fail(err, POSI_EINPUT, "cannot write %s: it exists and is not a plain file",
-                         path);
-    g_autofree char *folder = g_path_get_dirname(path);
-    if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
-        return posi_fail(err, POSI_EINPUT, "cannot write %s: there is no folder %s", path, folder);
-    g_autoptr(GError) failure = NULL;
-    if (!g_file_set_contents(path, bytes, (gssize)length, &failure))
-        return posi_fail(err, POSI_EINPUT, "cannot write %s: %s", path, failure->message);
-    return POSI_OK;
-}

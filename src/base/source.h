@@ -41,7 +41,4 @@ char *posi_span_text(posi_span span);
 /* The span's first line, numbered and underlined; the caller frees it with g_free. */
 char *posi_span_excerpt(posi_span span);
 
-/* Replace a file atomically: on failure the old contents remain. */
-posi_status posi_file_write(const char *path, const char *bytes, size_t length, posi_error *err);
-
 #endif

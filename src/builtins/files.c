@@ -1,9 +1,13 @@
 /* files.c - load and save. */
+#include "builtins/files.h"
+
+#include "base/file.h"
 #include "base/limits.h"
 #include "builtins/csv.h"
 #include "builtins/json.h"
 #include "builtins/policy_value.h"
 #include "builtins/results.h"
+#include "io/json_size.h"
 #include "io/load.h"
 #include "io/policy_file.h"
 #include "io/save.h"
@@ -59,10 +63,9 @@ static posi_status from_json(json_t *document, const char *path, posi_value *out
 
 static posi_status load_json(const char *path, posi_value *out, posi_error *err)
 {
-    enum { BYTES_PER_BYTE = 24 }; /* the most that Jansson takes for a list of small numbers */
     g_autoptr(posi_source) source = NULL;
     POSI_TRY(posi_source_read(path, &source, err));
-    POSI_TRY(posi_memory_check((double)source->length * BYTES_PER_BYTE, path, err));
+    POSI_TRY(posi_memory_check(posi_json_measure(source->text, source->length).bytes, path, err));
     json_error_t failure;
     size_t flags = JSON_REJECT_DUPLICATES | JSON_DECODE_ANY;
     json_auto_t *document = json_loadb(source->text, source->length, flags, &failure);
@@ -82,12 +85,16 @@ static bool is_delimited(const char *path)
     return posi_path_has_suffix(path, ".csv") || posi_path_has_suffix(path, ".tsv");
 }
 
-static posi_status fail_suffix(const posi_call *call, const char *path, posi_error *err)
+static posi_status fail_suffix(const char *path, posi_error *err)
 {
-    posi_arg_fail(call, "path", err, "the suffix picks the format, and that of %s names none",
-                  path);
+    posi_fail(err, POSI_EINPUT, "the suffix picks the format, and that of %s names none", path);
     return posi_error_note(err, "models are .posi, .pomdp or .pomdpx; tables are .csv or .tsv; "
                                 "policies, results and other values are .json");
+}
+
+static bool is_model_file(const char *path)
+{
+    return posi_load_handles(path) || posi_path_has_suffix(path, ".posi");
 }
 
 static posi_status call_load(posi_call *call, posi_value *out, posi_error *err)
@@ -97,14 +104,14 @@ static posi_status call_load(posi_call *call, posi_value *out, posi_error *err)
     POSI_TRY(posi_arg_string(call, "path", &name, err));
     POSI_TRY(read_settings(call, &options, err));
     g_autofree char *path = posi_call_path(call, name);
-    if (posi_load_handles(path) || posi_path_has_suffix(path, ".posi")) {
+    if (is_model_file(path)) {
         g_autoptr(posi_model) model = NULL;
         POSI_TRY(posi_load_handles(path) ? posi_load_model(path, &options, &model, err)
                                          : load_definition(call, path, &options, &model, err));
         return posi_value_from_model(model, posi_none(), out, err);
     }
     if (!is_delimited(path) && !posi_path_has_suffix(path, ".json"))
-        return fail_suffix(call, name, err);
+        return posi_arg_locate(call, "path", fail_suffix(name, err), err);
     if (options.horizon || options.has_discount)
         return posi_fail(err, POSI_EINPUT,
                          "only a model takes a horizon or a discount, and %s is not one", name);
@@ -156,8 +163,34 @@ static posi_value find_opaque(posi_value value)
     return found;
 }
 
+static posi_status write_value(posi_value value, posi_buffer *out, posi_error *err)
+{
+    posi_value format = value.type == POSI_RECORD ? posi_record_get(value, "format") : posi_none();
+    if (format.type == POSI_STRING &&
+        g_strv_contains((const char *[]){POSI_POLICY_FORMAT, POSI_RESULTS_FORMAT, NULL},
+                        posi_string_text(format)))
+        posi_warn("load() will take this record for a file in the format %s, because of its field "
+                  "'format'",
+                  posi_string_text(format));
+    g_autoptr(GString) text = g_string_new(NULL);
+    POSI_TRY(posi_json_append(text, value, err));
+    /* A distribution is two levels deep in JSON. */
+    if (posi_json_measure(text->str, text->len).depth > POSI_MAX_NESTING)
+        return posi_fail(err, POSI_ELIMIT,
+                         "the JSON would be nested past %d, the limit on what posi reads back",
+                         POSI_MAX_NESTING);
+    posi_buffer_append(out, text->str, text->len);
+    posi_value opaque = find_opaque(value);
+    if (opaque.type != POSI_NONE)
+        posi_warn("the JSON file only describes %s within this value; a model or a policy is "
+                  "kept when it is saved by itself",
+                  posi_value_kind(opaque));
+    return POSI_OK;
+}
+
 static posi_status write_json(posi_value value, posi_buffer *out, posi_error *err)
 {
+    out->limit = POSI_MAX_SOURCE;
     if (posi_value_is_results(value)) {
         json_t *document;
         POSI_TRY(posi_results_to_json(value, &document, err));
@@ -171,39 +204,83 @@ static posi_status write_json(posi_value value, posi_buffer *out, posi_error *er
                          ".pomdp or .pomdpx",
                          posi_value_kind(value));
     } else {
-        g_autoptr(GString) text = g_string_new(NULL);
-        POSI_TRY(posi_json_append(text, value, err));
-        posi_buffer_append(out, text->str, text->len);
-        posi_value opaque = find_opaque(value);
-        if (opaque.type != POSI_NONE)
-            posi_warn("the JSON file only describes %s within this value; a model or a policy is "
-                      "kept when it is saved by itself",
-                      posi_value_kind(opaque));
+        POSI_TRY(write_value(value, out, err));
     }
     posi_buffer_text(out, "\n");
+    if (out->status == POSI_ELIMIT)
+        return posi_error_note(err, "save it in parts, or a table as .csv");
+    return out->status;
+}
+
+static posi_status check_suffix(posi_saved_kind kind, const char *path, posi_error *err)
+{
+    bool json = posi_path_has_suffix(path, ".json");
+    if (kind == POSI_SAVES_POLICY && !json)
+        return posi_fail(err, POSI_EINPUT, "a policy is saved as .json, and not as %s", path);
+    if (kind == POSI_SAVES_DATA && is_model_file(path))
+        return posi_fail(err, POSI_EINPUT,
+                         "%s is a name for a model; a result is saved as .json, .csv or .tsv",
+                         path);
+    return json || is_delimited(path) || is_model_file(path) ? POSI_OK : fail_suffix(path, err);
+}
+
+static bool checkpoint_makes(const char *checkpoint, const char *folder)
+{
+    if (!checkpoint || g_file_test(folder, G_FILE_TEST_EXISTS))
+        return false;
+    g_autofree char *inner = g_canonicalize_filename(checkpoint, NULL);
+    g_autofree char *outer = g_canonicalize_filename(folder, NULL);
+    return g_str_has_prefix(inner, outer) &&
+           (inner[strlen(outer)] == '\0' || G_IS_DIR_SEPARATOR(inner[strlen(outer)]));
+}
+
+posi_status posi_output_check(const posi_interp *interp, const char *path, posi_error *err)
+{
+    g_autofree char *folder = posi_file_folder(path);
+    if (posi_ranks_own() != 0 || checkpoint_makes(posi_interp_settings(interp)->checkpoint, folder))
+        return POSI_OK;
+    return posi_file_check(path, err);
+}
+
+posi_status posi_save_check(const posi_interp *interp, posi_saved_kind kind, const char *path,
+                            posi_error *err)
+{
+    POSI_TRY(check_suffix(kind, path, err));
+    return posi_output_check(interp, path, err);
+}
+
+static posi_status store(const posi_buffer *text, const char *path)
+{
+    POSI_TRY(posi_buffer_save(text, path));
+    if (text->length > POSI_MAX_SOURCE)
+        posi_warn("%s is larger than the %d MiB that posi reads back", path, POSI_MAX_SOURCE >> 20);
+    if (posi_path_has_suffix(path, ".json"))
+        posi_json_warn_unreadable(path, text->text, text->length);
     return POSI_OK;
 }
 
 static posi_status call_save(posi_call *call, posi_value *out, posi_error *err)
 {
+    *out = posi_none();
+    if (call->ahead && !posi_arg_given(call, "path"))
+        return POSI_OK;
     const char *path;
     POSI_TRY(posi_arg_string(call, "path", &path, err));
-    g_auto(posi_buffer) text = {.err = err};
     const posi_policy *policy = posi_value_policy(posi_arg(call, "x"));
-    if (policy && !posi_path_has_suffix(path, ".json"))
-        return posi_arg_fail(call, "path", err, "a policy is saved as .json");
-    if (posi_load_handles(path) || posi_path_has_suffix(path, ".posi"))
+    posi_status status =
+        posi_save_check(call->interp, policy ? POSI_SAVES_POLICY : POSI_SAVES_ANYTHING, path, err);
+    if (status != POSI_OK || call->ahead)
+        return posi_arg_locate(call, "path", status, err);
+    g_auto(posi_buffer) text = {.err = err};
+    if (is_model_file(path))
         POSI_TRY(write_model(call, path, &text, err));
     else if (is_delimited(path))
         POSI_TRY(write_table(posi_arg(call, "x"), path, &text, err));
-    else if (!posi_path_has_suffix(path, ".json"))
-        return fail_suffix(call, path, err);
     else if (!policy)
         POSI_TRY(write_json(posi_arg(call, "x"), &text, err));
     POSI_TRY(posi_ranks_meet(path, err));
     if (posi_ranks_own() == 0)
-        POSI_TRY(policy ? posi_policy_save(policy, path, err) : posi_buffer_save(&text, path));
-    *out = posi_none();
+        POSI_TRY(policy ? posi_policy_save(policy, path, err) : store(&text, path));
     return posi_ranks_meet(path, err);
 }
 
@@ -211,7 +288,7 @@ const posi_builtin posi_builtins_files[] = {
     {"load", "path, horizon = none, discount = none", call_load, 0,
      "Read a model (.posi, .pomdp, .pomdpx), a table (.csv, .tsv), or a policy, results or other "
      "value (.json). `horizon` and `discount` replace a model's own."},
-    {"save", "x, path", call_save, POSI_HAS_EFFECTS,
+    {"save", "x, path", call_save, POSI_HAS_EFFECTS | POSI_CHECKS_AHEAD,
      "Write a model (.posi, .pomdp, .pomdpx), a table or matrix (.csv, .tsv), or a policy, results "
      "or other value (.json). The file is replaced atomically."},
     {0}};

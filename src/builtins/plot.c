@@ -2,6 +2,7 @@
 #include "builtins/plot.h"
 
 #include "base/text.h"
+#include "builtins/files.h"
 #include "builtins/results.h"
 #include "builtins/show.h"
 #include "learn/comparators.h"
@@ -295,14 +296,31 @@ static posi_status draw(posi_call *call, const posi_figure *figure, const char *
     return POSI_OK;
 }
 
+static posi_status check_suffix(const char *path, posi_error *err)
+{
+    if (!path || posi_figure_handles(path))
+        return POSI_OK;
+    return posi_fail(err, POSI_EINPUT,
+                     "the suffix picks the format, and that of %s must be .svg, .pdf or .png",
+                     path);
+}
+
+posi_status posi_plot_check(const posi_interp *interp, const char *path, posi_error *err)
+{
+    POSI_TRY(check_suffix(path, err));
+    if (path)
+        POSI_TRY(posi_output_check(interp, path, err));
+    return posi_ranks_own() == 0 ? posi_figure_check_program(err) : POSI_OK;
+}
+
 static posi_status plot(posi_call *call, posi_error *err)
 {
     const char *path = NULL;
     posi_figure figure = {0};
     POSI_TRY(posi_arg_string(call, "path", &path, err));
-    if (path && !posi_figure_handles(path))
-        return posi_arg_fail(call, "path", err,
-                             "the suffix picks the format, and must be .svg, .pdf or .png");
+    if (call->ahead)
+        return posi_arg_locate(call, "path", posi_plot_check(call->interp, path, err), err);
+    POSI_TRY(posi_arg_locate(call, "path", check_suffix(path, err), err));
     POSI_TRY(read_figure(call, &figure, err));
     POSI_TRY(posi_ranks_meet("plot", err));
     if (posi_ranks_own() == 0)
@@ -320,7 +338,7 @@ const posi_builtin posi_builtins_plot[] = {
     {"plot",
      "data, path = none, x = none, y = none, by = none, error = none, log = none, title = none, "
      "z = none, style = none, xlabel = none, ylabel = none, zlabel = none, width = 6, height = 4",
-     call_plot, POSI_HAS_EFFECTS,
+     call_plot, POSI_HAS_EFFECTS | POSI_CHECKS_AHEAD,
      "Draw results of learn(), a table, a matrix or a list, as .svg, .pdf or .png, or in the "
      "terminal without a path. x, y, by and error name columns; z makes a heat map."},
     {0}};

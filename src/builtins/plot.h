@@ -9,6 +9,9 @@ typedef struct {
     posi_value x, y, z, by, error;
 } posi_plot_columns;
 
+/* Fail if no figure could be drawn to `path`, or to the terminal if that is NULL. */
+posi_status posi_plot_check(const posi_interp *interp, const char *path, posi_error *err);
+
 /* Fill in the figure's series or cells, and the labels of its axes. */
 posi_status posi_plot_table(posi_call *call, posi_value table, posi_plot_columns columns,
                             posi_figure *figure, posi_error *err);

@@ -1,5 +1,7 @@
 /* commands.c - The commands that take a model. Each is one call of the library's function. */
 #include "base/process.h"
+#include "builtins/files.h"
+#include "builtins/plot.h"
 #include "builtins/show.h"
 #include "cli/cli.h"
 
@@ -240,6 +242,20 @@ static posi_status deliver(const job *j, posi_value result)
     return POSI_OK;
 }
 
+static posi_status check_outputs(const job *j)
+{
+    const posi_options *options = j->options;
+    const char *output = options->values[POSI_OPTION_OUTPUT];
+    const char *figure = options->values[POSI_OPTION_PLOT];
+    if (options->command == POSI_COMMAND_CONVERT)
+        return posi_save_check(j->interp, POSI_SAVES_ANYTHING, options->operands[1], j->err);
+    bool solves = options->command == POSI_COMMAND_SOLVE;
+    if (output)
+        POSI_TRY(posi_save_check(j->interp, solves ? POSI_SAVES_POLICY : POSI_SAVES_DATA, output,
+                                 j->err));
+    return figure ? posi_plot_check(j->interp, figure, j->err) : POSI_OK;
+}
+
 posi_status posi_cli_model_command(posi_interp *interp, const posi_options *options,
                                    posi_error *err)
 {
@@ -247,6 +263,7 @@ posi_status posi_cli_model_command(posi_interp *interp, const posi_options *opti
     g_auto(posi_value) model = {0};
     g_auto(posi_value) result = {0};
     posi_print_set_mode(options->settings.json ? POSI_PRINT_ASIDE : POSI_PRINT_TEXT);
+    POSI_TRY(check_outputs(&j));
     POSI_TRY(prepare_model(&j, &model));
     if (options->command == POSI_COMMAND_CONVERT)
         return write_file(&j, "save", model, options->operands[1]);

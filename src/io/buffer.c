@@ -1,6 +1,7 @@
 /* buffer.c - The text of a file being written. */
 #include "io/buffer.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
 #include <string.h>

@@ -41,6 +41,18 @@ static void set_terminal(const posi_figure *figure, const char *path, posi_buffe
     posi_buffer_text(out, "\nset output 'figure'\n");
 }
 
+static posi_status fail_program(const char *cause, posi_error *err)
+{
+    posi_fail(err, POSI_EINPUT, "plot() needs the program gnuplot: %s", cause);
+    return posi_error_note(err, "install the package gnuplot (gnuplot-nox on Debian and Ubuntu)");
+}
+
+posi_status posi_figure_check_program(posi_error *err)
+{
+    g_autofree char *found = g_find_program_in_path("gnuplot");
+    return found ? POSI_OK : fail_program("it is not on PATH", err);
+}
+
 static posi_status run_gnuplot(const char *folder, posi_error *err)
 {
     char *command[] = {"gnuplot", "--default-settings", "script", NULL};
@@ -48,11 +60,8 @@ static posi_status run_gnuplot(const char *folder, posi_error *err)
     g_autoptr(GError) failure = NULL;
     int status;
     if (!g_spawn_sync(folder, command, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL,
-                      NULL, NULL, &messages, &status, &failure)) {
-        posi_fail(err, POSI_EINPUT, "plot() needs the program gnuplot: %s", failure->message);
-        return posi_error_note(err,
-                               "install the package gnuplot (gnuplot-nox on Debian and Ubuntu)");
-    }
+                      NULL, NULL, &messages, &status, &failure))
+        return fail_program(failure->message, err);
     POSI_TRY(posi_poll(err));
     if (g_spawn_check_wait_status(status, NULL))
         return POSI_OK;

@@ -45,6 +45,8 @@ typedef struct {
 
 /* Whether the suffix is .svg, .pdf or .png. */
 bool posi_figure_handles(const char *path);
+/* Fail unless gnuplot is on PATH. */
+posi_status posi_figure_check_program(posi_error *err);
 /* Append the contents for a file at `path`, or a drawing in characters if that is NULL. */
 posi_status posi_figure_draw(const posi_figure *figure, const char *path, posi_buffer *out,
                              posi_error *err);

@@ -1,8 +1,10 @@
 /* policy_file.c - Saved policies: versioned JSON. */
 #include "io/policy_file.h"
 
+#include "base/file.h"
 #include "base/limits.h"
 #include "config.h"
+#include "io/json_size.h"
 #include "model/archive.h"
 #include "plan/saved.h"
 
@@ -29,6 +31,8 @@ posi_status posi_policy_save(const posi_policy *policy, const char *path, posi_e
                                          "solve to a wider gap for a smaller one",
                                          POSI_MAX_SOURCE >> 20)
                              : posi_file_write(path, text, length, err);
+    if (status == POSI_OK)
+        posi_json_warn_unreadable(path, text, length);
     free(text);
     return status;
 }
@@ -53,8 +57,8 @@ posi_status posi_policy_from_document(const json_t *document, posi_policy **out,
 
 posi_status posi_policy_read(const posi_source *source, posi_policy **out, posi_error *err)
 {
-    enum { BYTES_PER_BYTE = 24 }; /* the most that Jansson takes for a list of small numbers */
-    POSI_TRY(posi_memory_check((double)source->length * BYTES_PER_BYTE, source->path, err));
+    POSI_TRY(posi_memory_check(posi_json_measure(source->text, source->length).bytes, source->path,
+                               err));
     json_error_t failure;
     g_autoptr(json_t) document =
         json_loadb(source->text, source->length, JSON_REJECT_DUPLICATES, &failure);

@@ -47,6 +47,12 @@ posi_status posi_arg_fail(const posi_call *call, const char *name, posi_error *e
     return posi_fail_at(err, span_of(call, name), POSI_EINPUT, "%s", message);
 }
 
+posi_status posi_arg_locate(const posi_call *call, const char *name, posi_status status,
+                            posi_error *err)
+{
+    return status == POSI_OK ? POSI_OK : posi_error_locate(err, span_of(call, name));
+}
+
 /* `part` is "it", or the part of the argument that `value` is. */
 static posi_status wrong_part(const posi_call *call, const char *name, const char *wanted,
                               const char *part, posi_value value, posi_error *err)

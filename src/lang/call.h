@@ -30,7 +30,10 @@ enum {
     /* The name stands for the result of `run`, not for a function: pi, bool. */
     POSI_CONSTANT = 4,
     /* It gets a model's variables themselves, and not their values: queried, row. */
-    POSI_NAMES_VARIABLES = 8
+    POSI_NAMES_VARIABLES = 8,
+    /* A call that a script is sure to make is also made before the script runs, with `ahead` set
+     * and none for the arguments that are not known yet. It must then only check: save, plot. */
+    POSI_CHECKS_AHEAD = 16
 };
 
 typedef struct {
@@ -54,6 +57,7 @@ struct posi_call {
     const struct posi_signature *signature;
     const posi_span *spans; /* of each argument; without a source where it was left out */
     posi_arena arena;       /* scratch memory */
+    bool ahead;             /* see POSI_CHECKS_AHEAD */
 };
 
 /* The argument for a parameter, which must be in the signature. */
@@ -63,6 +67,9 @@ bool posi_arg_given(const posi_call *call, const char *name);
 /* Fail with POSI_EINPUT at the argument's place. */
 posi_status posi_arg_fail(const posi_call *call, const char *name, posi_error *err,
                           const char *format, ...) G_GNUC_PRINTF(4, 5);
+/* Return `status`; if it is a failure, give it the argument's place. */
+posi_status posi_arg_locate(const posi_call *call, const char *name, posi_status status,
+                            posi_error *err);
 /* Fail with "the argument `name` of f() must be WANTED, but it is ...". */
 posi_status posi_arg_wrong(const posi_call *call, const char *name, const char *wanted,
                            posi_error *err);

@@ -3,6 +3,7 @@
 #include "base/stack.h"
 #include "lang/assign.h"
 #include "lang/builder.h"
+#include "lang/foresight.h"
 #include "lang/operate.h"
 
 /* A model's body runs once, so its statements cannot branch on a variable. */
@@ -289,6 +290,7 @@ posi_status posi_eval_main(posi_interp *interp, const posi_tree *tree, posi_valu
                            posi_value *out, posi_error *err)
 {
     posi_frame frame = {interp, &tree->main, slots, .err = err};
+    POSI_TRY(posi_foresee(&frame));
     if (tree->main.body->kind != POSI_NODE_BLOCK)
         return posi_eval(&frame, tree->main.body, out);
     POSI_TRY(run_block(&frame, tree->main.body));

@@ -171,7 +171,7 @@ posi_status posi_eval_call(posi_frame *frame, const posi_syntax *node, posi_valu
     posi_value *values = many ? (void *)many : g_alloca(count * each + 1);
     posi_span *spans = (posi_span *)(values + count);
     const char **names = (const char **)(spans + count);
-    posi_arguments arguments = {0, values, names, spans, node->span};
+    posi_arguments arguments = {0, values, names, spans, .span = node->span};
     posi_status status = POSI_OK;
     for (size_t i = 0; i < count && status == POSI_OK; i++) {
         const posi_syntax *kid = node->kids[i + 1];

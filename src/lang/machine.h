@@ -29,5 +29,9 @@ posi_status posi_interp_import(posi_interp *interp, const posi_syntax *statement
 posi_status posi_interp_override(posi_interp *interp, const posi_tree *tree,
                                  const posi_syntax *statement, const posi_value *slots,
                                  posi_value *out, posi_error *err);
+/* Only its expression, which may capture any name of `tree`. */
+posi_status posi_interp_read_override(posi_interp *interp, const posi_tree *tree,
+                                      const posi_syntax *statement, posi_tree **out,
+                                      posi_error *err);
 
 #endif

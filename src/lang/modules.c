@@ -292,31 +292,57 @@ posi_status posi_interp_import(posi_interp *interp, const posi_syntax *statement
     return POSI_OK;
 }
 
-posi_status posi_override_value(posi_interp *interp, const posi_override *override,
-                                GHashTable *scope, posi_value *out, posi_error *err)
+static posi_status compile_override(posi_interp *interp, const posi_override *override,
+                                    GHashTable *scope, posi_tree **out, posi_error *err)
 {
     g_autofree char *name = g_strconcat("--set ", override->name, NULL);
     g_autoptr(posi_source) source = NULL;
-    g_autoptr(posi_tree) tree = NULL;
     POSI_TRY(posi_source_new(name, override->text, strlen(override->text), &source, err));
-    if (posi_modules_compile(interp, source, POSI_PARSE_EXPRESSION, scope, &tree, err) != POSI_OK)
+    if (posi_modules_compile(interp, source, POSI_PARSE_EXPRESSION, scope, out, err) != POSI_OK)
         return posi_error_note(
             err, "a string needs quotes that the shell keeps: --set '%s=\"...\"'", override->name);
+    return POSI_OK;
+}
+
+posi_status posi_override_value(posi_interp *interp, const posi_override *override,
+                                GHashTable *scope, posi_value *out, posi_error *err)
+{
+    g_autoptr(posi_tree) tree = NULL;
+    POSI_TRY(compile_override(interp, override, scope, &tree, err));
     return posi_modules_run(interp, tree, scope, out, err);
+}
+
+static const posi_override *override_of(const posi_interp *interp, const posi_syntax *statement)
+{
+    const GPtrArray *overrides = interp->modules->overrides;
+    for (guint i = 0; i < overrides->len; i++)
+        if (((const posi_override *)overrides->pdata[i])->name == statement->kids[0]->name)
+            return overrides->pdata[i];
+    return NULL;
 }
 
 posi_status posi_interp_override(posi_interp *interp, const posi_tree *tree,
                                  const posi_syntax *statement, const posi_value *slots,
                                  posi_value *out, posi_error *err)
 {
-    const GPtrArray *overrides = interp->modules->overrides;
-    for (guint i = 0; i < overrides->len; i++) {
-        const posi_override *override = overrides->pdata[i];
-        if (override->name != statement->kids[0]->name)
-            continue;
-        g_autoptr(GHashTable) scope = posi_scope_new();
-        store_slots(tree, slots, scope);
-        return posi_override_value(interp, override, scope, out, err);
-    }
-    return POSI_OK;
+    const posi_override *override = override_of(interp, statement);
+    if (!override)
+        return POSI_OK;
+    g_autoptr(GHashTable) scope = posi_scope_new();
+    store_slots(tree, slots, scope);
+    return posi_override_value(interp, override, scope, out, err);
+}
+
+posi_status posi_interp_read_override(posi_interp *interp, const posi_tree *tree,
+                                      const posi_syntax *statement, posi_tree **out,
+                                      posi_error *err)
+{
+    const posi_override *override = override_of(interp, statement);
+    if (!override)
+        return POSI_OK;
+    g_autoptr(GHashTable) scope = posi_scope_new();
+    for (int32_t i = 0; i < tree->main.nslots; i++)
+        if (tree->main.names[i])
+            posi_scope_set(scope, tree->main.names[i], posi_none());
+    return compile_override(interp, override, scope, out, err);
 }

@@ -78,6 +78,7 @@ typedef struct {
     const char *const *names;
     const posi_span *spans;
     posi_span span; /* of the whole call */
+    bool ahead;     /* see POSI_CHECKS_AHEAD */
 } posi_arguments;
 
 /* Match the arguments, which are borrowed, to a builtin's parameters and run it. Its error gets

@@ -229,7 +229,8 @@ posi_status posi_builtin_call(posi_interp *interp, posi_value function,
                       .span = arguments->span,
                       .args = args,
                       .signature = closure->signature,
-                      .spans = spans};
+                      .spans = spans,
+                      .ahead = arguments->ahead};
     posi_status status =
         match((callee){.builtin = closure, .arguments = arguments}, args, spans, err);
     if (status == POSI_OK)

@@ -1,6 +1,8 @@
 /* checkpoint.c - Store and find finished work. */
 #include "learn/checkpoint.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <string.h>
 

@@ -158,7 +158,8 @@ class Refusals(support.Case):
         self.fails('plot([{g = g, y = 1} for g in 1..101], by = "g", y = "y")', "limit", status=3)
 
     def test_without_gnuplot_the_results_are_kept(self):
-        done = self.posi("run", self.write("f.posi", RESULTS + 'plot(r, "f.svg")'), status=2,
+        code = RESULTS + 'if r != none { plot(r, "f.svg") }'
+        done = self.posi("run", self.write("f.posi", code), status=2,
                          env={"PATH": str(self.folder)})
         self.assertRegex(done.stderr, r"(?s)package gnuplot.*the results were.*oipol")
         self.assertFalse((self.folder / "f.svg").exists())

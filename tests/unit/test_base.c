@@ -1,4 +1,5 @@
 /* test_base.c - Errors, sources, memory, the index, random streams, text and deep stacks. */
+#include "base/file.h"
 #include "base/index.h"
 #include "base/process.h"
 #include "base/random.h"
