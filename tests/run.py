@@ -1,6 +1,7 @@
 """Run the tests: Check suites, scripts, command tests, examples and the manual's code blocks.
 
 POSI names the command. Words after `--` select the tests whose names contain one of them.
+If POSI_SKIPS is set, a skip fails unless that regular expression matches the whole of its reason.
 """
 import argparse
 import os
@@ -10,11 +11,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Callable, Iterator, Optional
+from typing import Callable, Iterator, Optional, Sequence
 
 sys.path.insert(0, str(Path(__file__).resolve().parent / "cli"))
 from support import ENV, POSI, SANITIZED, TOP, has  # noqa: E402
@@ -28,7 +30,7 @@ LONG = re.compile(r"conformance/(following|modelling)|^examples/")
 class Tally:
     passed: int = 0
     failed: int = 0
-    skipped: int = 0
+    skips: list[str] = field(default_factory=list)  # the reason of each
     report: str = ""
 
 
@@ -43,11 +45,11 @@ def run(command: list[str], folder: Optional[str] = None,
 
 
 def counted(done: "subprocess.CompletedProcess[str]", total: int, failed: int,
-            skipped: int = 0) -> Tally:
+            skips: Sequence[str] = ()) -> Tally:
     """A program that ran nothing, or failed without saying which test, counts as one failure."""
     failed = max(failed, int(done.returncode != 0 or total == 0))
     report = done.stdout + done.stderr if failed else ""
-    return Tally(max(total - failed - skipped, 0), failed, skipped, report)
+    return Tally(max(total - failed - len(skips), 0), failed, list(skips), report)
 
 
 def number(pattern: str, text: str) -> int:
@@ -61,10 +63,12 @@ def suite(path: str) -> Tally:
 
 
 def command_tests(path: Path) -> Tally:
-    done = run([sys.executable, "-m", "unittest", path.stem], str(path.parent))
+    done = run([sys.executable, "-m", "unittest", "-v", path.stem], str(path.parent))
+    skips = re.findall(r"skipped ['\"](.*)['\"]$", done.stderr, re.M)
+    skips += ["no reason"] * (number(r"skipped=(\d+)[,)]", done.stderr) - len(skips))
+    done.stderr = re.sub(r"(?m)^.* \.\.\. ok\n", "", done.stderr)
     return counted(done, number(r"^Ran (\d+) test", done.stderr),
-                   number(r"^FAILED \(\w+=(\d+)", done.stderr),
-                   number(r"skipped=(\d+)\)$", done.stderr))
+                   number(r"^FAILED \(\w+=(\d+)", done.stderr), skips)
 
 
 def faulty_programs() -> Tally:
@@ -77,16 +81,19 @@ def faulty_programs() -> Tally:
 CALLS = [("plot(", "gnuplot"), ("e2d(", "glpk")]
 
 
-def lacks_something(text: str) -> bool:
-    needs = re.findall(r"^(?:# |<!-- )needs ([\w -]+?)(?: -->)?$", text, re.M)
-    return not all(has(feature) for line in needs for feature in line.split())
+def lacking(text: str, calls: Sequence[tuple[str, str]] = ()) -> Optional[str]:
+    """The reason to skip a script, if there is one."""
+    needs = " ".join(re.findall(r"^(?:# |<!-- )needs ([\w -]+?)(?: -->)?$", text, re.M)).split()
+    needs += [feature for call, feature in calls if call in text]
+    missing = sorted({feature for feature in needs if not has(feature)})
+    return f"needs {' '.join(missing)}" if missing else None
 
 
 def script(path: Path) -> Tally:
     """Comment lines in the script say what it needs, how it is run, and what to expect."""
     text = path.read_text(encoding="utf-8", errors="replace")
-    if lacks_something(text) or any(call in text and not has(feature) for call, feature in CALLS):
-        return Tally(skipped=1)
+    if reason := lacking(text, CALLS):
+        return Tally(skips=[reason])
     arguments = shlex.split(" ".join(re.findall(r"^# arguments (.*)", text, re.M)))
     with tempfile.TemporaryDirectory() as folder:
         done = run([POSI, "run", str(path), *arguments], folder, path.parent.name == "examples")
@@ -129,8 +136,8 @@ def page(path: Path) -> Tally:
                 Path(folder, name or "block.posi").write_text(code, encoding="utf-8")
             problem = None
             if language in ("posi", "sh"):
-                if lacks_something(before + "\n" + code):
-                    tally.skipped, output = tally.skipped + 1, None
+                if reason := lacking(before + "\n" + code):
+                    tally.skips, output = [*tally.skips, reason], None
                     continue
                 done = run([POSI, "run", name or "block.posi"] if language == "posi"
                            else ["sh", "-ec", code], folder, as_installed=True)
@@ -173,9 +180,15 @@ def attempt(test: tuple[str, Callable[[], Tally]]) -> Tally:
     name, work = test
     began = time.monotonic()
     try:
-        tally = Tally(skipped=1) if SANITIZED and LONG.search(name) else work()
+        too_slow = SANITIZED and LONG.search(name)
+        tally = Tally(skips=["slow under a sanitizer"]) if too_slow else work()
     except subprocess.TimeoutExpired as hang:
         tally = Tally(failed=1, report=str(hang))
+    for reason in [*tally.skips]:
+        if not re.fullmatch(os.environ.get("POSI_SKIPS", ".*"), reason):
+            tally.skips.remove(reason)
+            tally.failed += 1
+            tally.report += f"unexpected skip: {reason}\n"
     verdict = "FAIL" if tally.failed else "ok" if tally.passed else "skip"
     print(f"{verdict:4} {name} ({time.monotonic() - began:.1f} s)\n{tally.report[-6000:]}", end="",
           flush=True)
@@ -191,9 +204,11 @@ def main() -> int:
              if not options.words or any(word in test[0] for word in options.words)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         tallies = list(pool.map(attempt, tests))
-    passed, failed, skipped = (sum(getattr(tally, count) for tally in tallies)
-                               for count in ("passed", "failed", "skipped"))
-    print(f"{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else ""))
+    passed, failed = sum(tally.passed for tally in tallies), sum(tally.failed for tally in tallies)
+    skips = [reason for tally in tallies for reason in tally.skips]
+    for reason, count in Counter(skips).items():
+        print(f"skip {count}: {reason}")
+    print(f"{passed} passed, {failed} failed" + (f", {len(skips)} skipped" if skips else ""))
     return int(failed > 0 or passed == 0)
 
 
