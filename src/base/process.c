@@ -18,6 +18,7 @@ double posi_clock(void)
 }
 
 static atomic_bool interrupted;
+static atomic_int terminated;
 
 static void on_interrupt(int number)
 {
@@ -27,10 +28,40 @@ static void on_interrupt(int number)
     }
 }
 
+/* `timeout` and launchers can send their signal twice, so only the first counts. */
+static void on_termination(int number)
+{
+    int none = 0;
+    if (atomic_compare_exchange_strong(&terminated, &none, number))
+        atomic_store(&interrupted, true);
+}
+
+/* Without SA_RESTART, so that a read from a silent pipe ends too. `nohup` ignores SIGHUP. */
+static void catch_termination(int number)
+{
+    struct sigaction before;
+    if (sigaction(number, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+        sigaction(number, &(struct sigaction){.sa_handler = on_termination}, NULL);
+}
+
+static void do_nothing(int number G_GNUC_UNUSED)
+{
+}
+
 void posi_interrupt_install(void)
 {
     struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
+    catch_termination(SIGTERM);
+    catch_termination(SIGHUP);
+    /* gnuplot would inherit SIG_IGN, and then pass off a cut figure as whole. */
+    action.sa_handler = do_nothing;
+    sigaction(SIGXFSZ, &action, NULL);
+}
+
+int posi_terminated(void)
+{
+    return atomic_load(&terminated);
 }
 
 bool posi_interrupted(void)

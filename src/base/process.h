@@ -10,8 +10,11 @@ void posi_init(void);
 /* Seconds on a monotonic clock. */
 double posi_clock(void);
 
-/* Make Ctrl-C raise the flag below. A second one, while the flag is up, ends the process. */
+/* Make Ctrl-C, SIGTERM and SIGHUP raise the flag below, and a write past `ulimit -f` fail like any
+ * other. A second Ctrl-C, while the flag is up, ends the process. */
 void posi_interrupt_install(void);
+/* The signal other than Ctrl-C that has asked the process to end, or 0. It is never cleared. */
+int posi_terminated(void);
 bool posi_interrupted(void);
 void posi_interrupt_clear(void);
 /* POSI_EINTERRUPT if the flag is up. Every loop that can run for long calls this. */

@@ -85,7 +85,7 @@ static posi_status call_solve(posi_call *call, posi_value *out, posi_error *err)
     POSI_TRY(posi_arg_model(call, "m", &model, err));
     POSI_TRY(posi_arg_effort(call, &options, err));
     POSI_TRY(posi_solve(model, &options, &solution, err));
-    if (posi_interp_settings(call->interp)->prompt)
+    if (posi_interp_settings(call->interp)->prompt && !posi_terminated())
         posi_interrupt_clear();
     if (solution.unmet.most > 0)
         posi_warn_unmet(call, &solution.unmet, "the lower bound allows %.3g for it",

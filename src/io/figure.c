@@ -7,6 +7,7 @@
 
 #include <glib/gstdio.h>
 #include <string.h>
+#include <sys/wait.h>
 
 bool posi_figure_handles(const char *path)
 {
@@ -65,7 +66,8 @@ static posi_status run_gnuplot(const char *folder, posi_error *err)
     POSI_TRY(posi_poll(err));
     if (g_spawn_check_wait_status(status, NULL))
         return POSI_OK;
-    g_autofree char *text = g_utf8_make_valid(messages, -1);
+    g_autofree char *text =
+        g_utf8_make_valid(WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : messages, -1);
     return posi_fail(err, POSI_EINPUT, "gnuplot could not draw this: %s", g_strstrip(text));
 }
 

@@ -36,10 +36,10 @@ class Piped(support.Case):
 
 
 class Terminal(support.Case):
-    def start(self):
+    def start(self, kind="dumb"):
         self.keyboard, terminal = pty.openpty()
         self.addCleanup(os.close, self.keyboard)
-        env = {**support.ENV, "XDG_DATA_HOME": str(self.folder), "TERM": "dumb",
+        env = {**support.ENV, "XDG_DATA_HOME": str(self.folder), "TERM": kind,
                "INPUTRC": os.devnull}
         self.process = subprocess.Popen([support.POSI], stdin=terminal, stdout=terminal,
                                         stderr=terminal, cwd=self.folder, env=env)
@@ -96,3 +96,29 @@ class Terminal(support.Case):
         self.start()
         self.type("\x10\n", "42", "posi> ")
         self.leave()
+
+    def paste(self, *lines):
+        self.type("\x1b[200~" + "\r".join(lines) + "\x1b[201~\n")
+
+    @support.needs("readline")
+    def test_a_paste_runs_line_by_line(self):
+        self.start("xterm")
+        self.paste("let x = 100", "x + 11", "", "1 / 0", "fn f(a)", "{", "\treturn a * x", "}", "f(7)",
+                   "if x < 0 { print(x) }", "# or", "else { print(x * 8) }", "let y = x", "  - 1",
+                   "y * 3", "[y * 4,")
+        self.type("", "111", "error", "700", "800", "297", "... ")
+        self.type("0]\n", "[396, 0]", "posi> ")
+        self.paste("print(x + 23); while true { }", "x = 0")
+        self.wait_for("123")
+        self.process.send_signal(signal.SIGINT)
+        self.type("", "interrupted", "posi> ")
+        self.paste("x + 55", "quit", "while true { }")
+        self.wait_for("155")
+        self.assertEqual(self.process.wait(timeout=60), 0)
+
+    def test_sigterm_ends_the_session(self):
+        for keys, answer in ("6 * 7\n", "42\r\nposi> "), ("print(6 * 7); while true { }\n", "42"):
+            self.start()
+            self.type(keys, answer)
+            self.process.terminate()
+            self.assertEqual(self.process.wait(timeout=60), 143)
