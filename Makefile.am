@@ -30,7 +30,7 @@ pkgconfig_DATA = src/posi.pc
 bin_PROGRAMS = posi
 posi_LDADD = libcore.la $(READLINE_LIBS)
 
-# MPI is a plug-in, so that posi starts without it unless a launcher is at work.
+# MPI is a plug-in, so that posi starts without it unless ranks have work to share.
 if WITH_MPI
 pkglib_LTLIBRARIES = posi-mpi.la
 posi_mpi_la_SOURCES = src/mpi/plugin.c

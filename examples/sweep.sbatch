@@ -1,7 +1,6 @@
 #!/bin/sh
-# Submit from this folder with `sbatch sweep.sbatch`. If the job runs out of time, submit it again:
-# the runs that had finished are read from the checkpoints.
-# This file has not been run under Slurm; the same command is tested under mpirun.
+# Submit from this folder with `sbatch sweep.sbatch [EPISODES [RUNS]]`. If the job runs out of time,
+# submit it again: the runs that had finished are read from the checkpoints.
 #SBATCH --job-name=posi-sweep
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=1
@@ -9,5 +8,5 @@
 #SBATCH --time=00:30:00
 
 srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" \
-    posi run sweep.posi --set episodes=10_000_000 --set runs=64 \
+    posi run sweep.posi --set episodes="${1:-10_000_000}" --set runs="${2:-64}" \
     --threads "$SLURM_CPUS_PER_TASK" --checkpoint checkpoints

@@ -11,6 +11,10 @@ posi_status posi_cli_play(const char *path, uint64_t seed, posi_error *err);
 /* Read and run input until it ends. An error in the input is shown, and is not a failure. */
 posi_status posi_cli_prompt(posi_interp *interp, posi_error *err);
 
+/* Under a launcher, join the other ranks if the command learns: now, or through the settings once
+ * its script is seen to. `options` must then outlive the interpreter. */
+posi_status posi_cli_share_work(posi_options *options, posi_error *err);
+
 /* A table of the files that can be imported by name: name, description and path. */
 posi_status posi_cli_list_models(posi_value *out, posi_error *err);
 /* The path of the library's file called `name`, or NULL. The caller frees it with g_free. */

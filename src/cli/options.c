@@ -66,6 +66,7 @@ static const struct {
     {"threads", "N", 0, EVERYWHERE, "How many threads (default: one for each processor)"},
     {"checkpoint", "DIR", 0, EVERYWHERE, "Keep finished runs here, and reuse them"},
     {"memory", "SIZE", 0, EVERYWHERE, "Limit memory, as in 500M or 8G (default: half of it)"},
+    {"no-mpi", NULL, 0, EVERYWHERE, "Work alone, even under mpirun or srun"},
     {"json", NULL, 0, EVERYWHERE, "Write results as JSON"},
     {"help", NULL, 'h', EVERYWHERE, "Show this text"},
     {"version", NULL, 0, EVERYWHERE, "Show the version, and the libraries built in"},
@@ -115,7 +116,7 @@ void posi_options_usage(GString *text, const posi_options *options)
         g_string_append(text, "\n\n`posi COMMAND --help` lists a command's own options.");
     g_string_append(
         text, "\n\nExit status: 0 done; 1 an assertion or a condition failed; 2 bad input or\n"
-              "usage; 3 a limit was reached; 130 interrupted.");
+              "usage; 3 a limit was reached; 130 interrupted; 143 terminated.");
 }
 
 static posi_status point_to_help(const posi_options *options, posi_error *err)

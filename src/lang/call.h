@@ -132,6 +132,8 @@ posi_status posi_interp_call_taking(posi_interp *interp, posi_value function, in
 /* The path of a data file: relative to the script that holds the call. Free it with g_free. */
 char *posi_call_path(const posi_call *call, const char *path);
 
+struct posi_tree;
+
 /* What the command line sets. */
 typedef struct {
     uint64_t seed;
@@ -140,6 +142,9 @@ typedef struct {
     bool json;                    /* standard output is for the result record */
     bool prompt;                  /* the prompt is open, where work goes on after Ctrl-C */
     const char *const *overrides; /* "name=EXPR" for each --set, then NULL; or NULL */
+    /* Unless NULL, it is shown each text once that is parsed, and before any of it runs. */
+    posi_status (*inspect)(const void *context, const struct posi_tree *tree, posi_error *err);
+    const void *context;
 } posi_settings;
 
 const posi_settings *posi_interp_settings(const posi_interp *interp);

@@ -227,6 +227,9 @@ static posi_status compile(const importer *file, posi_parse_mode mode, GHashTabl
     POSI_TRY(posi_tree_parse(file->source, mode, &tree, err));
     POSI_TRY(posi_tree_resolve(tree, &(posi_tree_host){library, globals, read_import, (void *)file},
                                err));
+    const posi_settings *settings = &file->interp->settings;
+    if (settings->inspect)
+        POSI_TRY(settings->inspect(settings->context, tree, err));
     const posi_syntax *body = tree->main.body;
     for (int32_t i = 0; i < body->count; i++)
         if (body->kids[i]->kind == POSI_NODE_PARAM)

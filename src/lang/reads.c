@@ -35,3 +35,8 @@ bool posi_function_may_read(posi_value function, const char *field)
     const posi_function *code = posi_value_closure(function)->code;
     return !code || code->nparams == 0 || function_reads(code, code->params[0]->name, field);
 }
+
+bool posi_tree_mentions(const posi_tree *tree, const char *name)
+{
+    return function_reads(&tree->main, g_intern_string(name), "");
+}

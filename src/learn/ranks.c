@@ -48,9 +48,8 @@ int posi_ranks_own(void)
     return job.own;
 }
 
-/* The number of processes that a launcher says it started. SLURM_NTASKS would not do: a batch
- * script has it even where posi is started alone. */
-static int launched(void)
+/* SLURM_NTASKS would not do: a batch script has it even where posi is started alone. */
+int posi_ranks_launched(void)
 {
     static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
@@ -59,6 +58,12 @@ static int launched(void)
             return (int)strtol(count, NULL, 10);
     }
     return 1;
+}
+
+/* MPI ends the process if it is started under a launcher that serves neither PMIx nor PMI. */
+static bool launcher_serves_mpi(void)
+{
+    return g_getenv("PMIX_RANK") || g_getenv("PMI_RANK");
 }
 
 static posi_status load_plugin(int count, const posi_transport **out, posi_error *err)
@@ -72,8 +77,9 @@ static posi_status load_plugin(int count, const posi_transport **out, posi_error
     if (!module || !g_module_symbol(module, "posi_mpi_transport", &symbol)) {
         posi_fail(err, POSI_EINPUT, "posi was started as %d ranks, but cannot load MPI: %s", count,
                   g_module_error());
-        return posi_error_note(err, "install libopenmpi-dev and build posi again, or set "
-                                    "POSI_PLUGIN_DIR to the folder of posi-mpi.so");
+        return posi_error_note(err,
+                               "install libopenmpi-dev and build posi again, set "
+                               "POSI_PLUGIN_DIR to the folder of posi-mpi.so, or pass --no-mpi");
     }
     g_module_make_resident(module);
     *out = symbol;
@@ -84,6 +90,7 @@ static posi_status load_plugin(int count, const posi_transport **out, posi_error
 
 static void fall_silent(void)
 {
+    fflush(NULL);
     int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     real_stderr = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
     dup2(nowhere, STDOUT_FILENO);
@@ -91,22 +98,35 @@ static void fall_silent(void)
     close(nowhere);
 }
 
-posi_status posi_ranks_start(posi_error *err)
+static void warn_alone(int launched)
 {
-    int expected = launched();
-    if (expected <= 1)
+    posi_warn("posi was started as %d tasks, but MPI does not join them, so each does all of its "
+              "own work; to share it use srun --mpi=pmix, or the mpirun of the MPI that posi was "
+              "built with, and otherwise pass --no-mpi",
+              launched);
+}
+
+posi_status posi_ranks_start(const char *command, posi_error *err)
+{
+    static bool tried;
+    int launched = posi_ranks_launched();
+    if (tried || launched <= 1)
         return POSI_OK;
-    const posi_transport *transport = NULL;
-    POSI_TRY(load_plugin(expected, &transport, err));
-    transport->start(&job.own, &job.count);
-    job.transport = transport;
+    tried = true;
+    if (launcher_serves_mpi()) {
+        POSI_TRY(load_plugin(launched, &job.transport, err));
+        job.transport->start(&job.own, &job.count);
+    }
+    if (job.count == 1)
+        warn_alone(launched);
+    g_auto(posi_error) different = {0};
+    if (job.transport && (job.count == 1 || posi_ranks_meet(command, &different) != POSI_OK)) {
+        job.transport->finish();
+        job = (company){.count = 1};
+    }
     if (job.own > 0)
         fall_silent();
-    if (job.count > 1)
-        return POSI_OK;
-    posi_fail(err, POSI_EINPUT, "posi was started as %d ranks, but MPI finds only one", expected);
-    return posi_error_note(err, "use the mpirun of the MPI that posi was built with, or "
-                                "srun --mpi=pmix");
+    return POSI_OK;
 }
 
 /* Every meeting opens with this, so ranks that have parted ways still meet, and notice. */
@@ -166,14 +186,14 @@ static void report(const posi_error *err)
     free(text);
 }
 
-posi_status posi_ranks_finish(posi_status status, const posi_error *err)
+int posi_ranks_finish(int status, const posi_error *err)
 {
     if (!job.transport)
         return status;
     g_auto(posi_error) parted = {0};
     fflush(NULL);
     if (status == POSI_OK) {
-        status = posi_ranks_meet("the end", &parted);
+        status = (int)posi_ranks_meet("the end", &parted);
         if (status == POSI_OK) {
             job.transport->finish();
             return POSI_OK;
@@ -191,6 +211,6 @@ posi_status posi_ranks_finish(posi_status status, const posi_error *err)
     }
     /* The launcher forwards the message only while the job lives. */
     g_usleep(GRACE / 20);
-    job.transport->abort((int)status);
+    job.transport->abort(status);
     return status;
 }

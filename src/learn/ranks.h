@@ -1,18 +1,21 @@
 /* ranks.h - Several processes, started by mpirun or srun, that all run the same script.
  *
- * Without a launcher there is one rank, every call here returns at once, and MPI is never loaded.
+ * Until they have joined there is one rank, every call here returns at once, and MPI is not loaded.
  * The calls that meet the other ranks belong on the interpreter's thread. If the ranks come to
  * different meetings, as when a script branches on a timed search, they fail rather than wait. */
 #ifndef POSI_RANKS_H
 #define POSI_RANKS_H
 #include "base/error.h"
 
-/* For `main`, before it prints anything. On all ranks but the first, standard output and standard
- * error are then discarded. */
-posi_status posi_ranks_start(posi_error *err);
+/* How many processes a launcher says that it started; 1 if there is none. */
+int posi_ranks_launched(void);
+/* For a command that has work to share, before it prints anything; only the first call counts. If
+ * every rank gives the same `command` they join, and on all but the first, standard output and
+ * standard error are then discarded. Otherwise each goes on as the only rank. */
+posi_status posi_ranks_start(const char *command, posi_error *err);
 /* For `main`, last, once any error has been printed; `err` may be NULL or clear. Returns the exit
  * status. With several ranks a failure does not return: it ends the whole job. */
-posi_status posi_ranks_finish(posi_status status, const posi_error *err);
+int posi_ranks_finish(int status, const posi_error *err);
 
 int posi_ranks_count(void);
 /* From 0. */

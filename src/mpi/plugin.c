@@ -1,4 +1,4 @@
-/* plugin.c - The only code that links to MPI. It is loaded when a launcher started posi. */
+/* plugin.c - The only code that links to MPI. It is loaded when ranks have work to share. */
 #include "learn/transport.h"
 
 #include <mpi.h>

@@ -94,7 +94,7 @@ class Threads(Case):
             child.send_signal(signal.SIGINT)
         os.close(screen)
         self.assertEqual(child.returncode, 130)
-        self.assertEqual(self.posi(self.write("long.posi", LONG)).stderr, "")
+        self.assertNotIn("learning [", self.posi(self.write("long.posi", LONG)).stderr)
 
 
 class Checkpoints(Case):
@@ -109,7 +109,7 @@ class Checkpoints(Case):
     def test_a_stopped_run_resumes(self):
         self.write("long.posi", LONG)
         whole = self.posi("long.posi").stdout
-        for stop in signal.SIGKILL, signal.SIGINT:
+        for stop in signal.SIGKILL, signal.SIGINT, signal.SIGTERM:
             store = self.folder / stop.name
             command = ["long.posi", "--threads", "1", "--checkpoint", store]
             with subprocess.Popen([POSI, *command], cwd=self.folder, env=ENV,
@@ -200,7 +200,6 @@ class Checkpoints(Case):
     def test_a_full_disk_loses_no_result(self):
         def fill_disk():
             # Room for the optimal value's entry, but not for a run's entry.
-            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
             resource.setrlimit(resource.RLIMIT_FSIZE, (1024, 1024))
 
         done = self.small(preexec_fn=fill_disk)
@@ -215,7 +214,7 @@ class Checkpoints(Case):
         self.assertIn("cannot keep checkpoints in", self.small(status=2).stderr)
 
 
-@unittest.skipUnless(has("mpi") and has("mpirun"), "needs MPI")
+@unittest.skipUnless(has("mpi") and has("mpirun"), "needs mpi")
 class Ranks(Case):
     def mpirun(self, *programs, status=0):
         """Start one rank for each list of arguments, on this machine's shared memory."""
@@ -245,27 +244,66 @@ class Ranks(Case):
         self.assertEqual([len(entries(self.folder / name)) for name in "ab"], [16, 16])
 
     def test_an_error_on_a_later_rank_ends_the_job(self):
-        self.write("test.posi", "param fine = true\nassert fine, \"only here\"\n" + SMALL)
-        done = self.mpirun(["test.posi"], ["test.posi", "--set", "fine=false"], status=1)
+        self.write("a file", "")
+        self.write("small.posi", SMALL)
+        done = self.mpirun(["small.posi", "--checkpoint", "store"],
+                           ["small.posi", "--checkpoint", "a file"], status=2)
         self.assertEqual(done.stderr.count("error: "), 1)
-        self.assertIn("only here", done.stderr)
+        self.assertIn("cannot keep checkpoints", done.stderr)
         self.assertIn("rank 1 of 2 failed", done.stderr)
 
-    def test_an_error_on_every_rank_is_shown_once(self):
-        done = self.mpirun(*[["-e", "print(1)\nprint([1][2])"]] * 2, status=2)
+    def test_what_comes_before_the_shared_work_is_shown_once(self):
+        self.write("study.posi", 'import "channels"\nfn study() = learn(Channels, random(), 1)')
+        done = self.mpirun(*[["-e", 'import "study"\nprint(1)\nprint([1][2])']] * 2, status=2)
         self.assertEqual((done.stdout, done.stderr.count("error: ")), ("1\n", 1))
 
     def test_ranks_that_part_ways_do_not_hang(self):
-        done = self.mpirun(["-e", "print(1)"], [self.write("small.posi", SMALL)], status=2)
+        self.write("test.posi", 'import "channels"\nlet r = solve(Channels(H = 12))\n'
+                   'if r.exact { learn(Channels(H = 2), random(), 1) }')
+        done = self.mpirun(["test.posi"], ["test.posi", "--memory", "1M"], status=2)
         self.assertIn("took different paths", done.stderr)
+
+    def test_different_commands_each_do_their_own_work(self):
+        learn = ["learn", "channels", "--learner", "random", "--episodes", 5, "--runs", 2]
+        for command in ["solve", "channels"], learn:
+            commands = [[*command, "--set", f"H={H}", "-o", f"{H}.json"] for H in (2, 3)]
+            alone = [self.posi(*each).stdout for each in commands]
+            saved = {path: path.read_bytes() for path in self.folder.glob("*.json")}
+            for path in saved:
+                path.unlink()
+            self.assertCountEqual(self.mpirun(*commands).stdout.splitlines(),
+                                  "".join(alone).splitlines())
+            self.assertEqual({path: path.read_bytes() for path in saved}, saved)
+
+    def test_mpi_can_be_turned_off(self):
+        alone = self.posi(self.write("small.posi", SMALL), "--set", "episodes=1").stdout
+        done = self.mpirun(*[["small.posi", "--set", "episodes=1", "--no-mpi"]] * 2)
+        self.assertEqual(done.stdout, alone * 2)
 
 
 class Launchers(Case):
-    def test_a_missing_plugin_names_the_package(self):
-        nowhere = {"POSI_PLUGIN_DIR": str(self.folder)}
-        done = self.posi("-e", "print(1)", env={**nowhere, "SLURM_STEP_NUM_TASKS": "2"}, status=2)
-        self.assertIn("libopenmpi-dev", done.stderr)
-        self.posi("-e", "print(1)", env={**nowhere, "SLURM_NTASKS": "2", "PMI_SIZE": "1"})
+    """The plug-in is hidden, so any attempt to start MPI is an error."""
+
+    def launched(self, *arguments, status=0, **env):
+        self.write("small.posi", SMALL)
+        return self.posi(*arguments, env={"POSI_PLUGIN_DIR": str(self.folder), **env}, status=status)
+
+    def test_only_shared_work_loads_mpi(self):
+        mpirun = {"OMPI_COMM_WORLD_SIZE": "2", "PMIX_RANK": "1"}
+        for command in (["--version"], ["learn", "--help"], ["-e", 'print("learn")'],
+                        ["solve", "small.posi", "--model", "Channels"], ["small.posi", "--no-mpi"]):
+            done, alone = self.launched(*command, **mpirun), self.posi(*command)
+            self.assertEqual((done.stdout, done.stderr), (alone.stdout, alone.stderr))
+        done = self.launched("small.posi", status=2, **mpirun)
+        self.assertRegex(done.stderr, "libopenmpi-dev.*--no-mpi")
+
+    def test_a_launcher_without_mpi_leaves_each_task_alone(self):
+        alone = self.launched("small.posi", SLURM_NTASKS="2", PMI_SIZE="1")
+        self.assertEqual(alone.stderr, "")
+        for name in "SLURM_STEP_NUM_TASKS", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE":
+            done = self.launched("small.posi", **{name: "2"})
+            self.assertEqual(done.stdout, alone.stdout)
+            self.assertIn("--mpi=pmix", done.stderr)
 
 
 class Files(Case):

@@ -1,0 +1,55 @@
+/* sharing.c - Which commands share their work between ranks. Only `learn` has any to share. */
+#include "cli/cli.h"
+#include "lang/reads.h"
+#include "learn/ranks.h"
+
+#include <string.h>
+
+static void append_word(GString *text, const char *word)
+{
+    g_string_append_printf(text, " %zu:%s", word ? strlen(word) : 0, word ? word : "");
+}
+
+static void append_words(GString *text, const GPtrArray *words)
+{
+    for (guint i = 0; words && i < words->len; i++)
+        append_word(text, words->pdata[i]);
+}
+
+/* Ranks run the same command if they differ at most in the means that each is given. */
+static posi_status join(const posi_options *options, posi_error *err)
+{
+    g_autofree char *folder = g_get_current_dir();
+    g_autoptr(GString) command = g_string_new(folder);
+    append_word(command, options->operands[0]);
+    for (posi_option option = 0; option < POSI_OPTIONS; option++)
+        if (option != POSI_OPTION_THREADS && option != POSI_OPTION_CHECKPOINT &&
+            option != POSI_OPTION_MEMORY)
+            append_word(command, options->values[option]);
+    append_words(command, options->overrides);
+    append_words(command, options->learners);
+    return posi_ranks_start(command->str, err);
+}
+
+static posi_status join_if_it_learns(const void *options, const posi_tree *tree, posi_error *err)
+{
+    return posi_tree_mentions(tree, "learn") ? join(options, err) : POSI_OK;
+}
+
+posi_status posi_cli_share_work(posi_options *options, posi_error *err)
+{
+    const char *const *values = options->values, *path = options->operands[0];
+    if (posi_ranks_launched() <= 1 || values[POSI_OPTION_NO_MPI] || values[POSI_OPTION_HELP] ||
+        values[POSI_OPTION_VERSION])
+        return POSI_OK;
+    if (options->command == POSI_COMMAND_LEARN)
+        return join(options, err);
+    /* A launcher may give standard input to the first rank only. */
+    bool reads_input = values[POSI_OPTION_INTERACTIVE] ||
+                       (!values[POSI_OPTION_EVAL] && (!path || strcmp(path, "-") == 0));
+    if (options->command == POSI_COMMAND_RUN && !reads_input) {
+        options->settings.inspect = join_if_it_learns;
+        options->settings.context = options;
+    }
+    return POSI_OK;
+}
