@@ -26,6 +26,8 @@ POSI_NEED([GSL], [gsl], [libgsl-dev])
 POSI_NEED([JANSSON], [jansson >= 2.13], [libjansson-dev])
 AC_SEARCH_LIBS([log], [m])
 AC_SEARCH_LIBS([pthread_create], [pthread])
+AC_SEARCH_LIBS([dlsym], [dl])
+AC_CHECK_FUNCS([pthread_getattr_np pthread_get_stackaddr_np])
 AC_SEARCH_LIBS([csv_parse], [csv], [], [AC_MSG_ERROR([libcsv is needed (Debian: libcsv-dev)])])
 
 dnl POSI_OPTION(NAME, MACRO, PURPOSE, DEBIAN PACKAGE, TEST THAT SETS found)

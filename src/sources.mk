@@ -1,4 +1,6 @@
 libcore_la_SOURCES = \
+	src/base/blas.c \
+	src/base/blas.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/file.c \
@@ -436,6 +438,7 @@ posi_SOURCES = \
 	src/cli/options.h \
 	src/cli/play.c \
 	src/cli/prompt.c \
+	src/cli/sharing.c \
 	src/cli/terminal.c \
 	src/cli/terminal.h
 

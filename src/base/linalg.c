@@ -1,15 +1,18 @@
 /* linalg.c - Dense decompositions by GSL or LAPACK. */
 #include "base/linalg.h"
 
+#include "base/blas.h"
+#include "base/process.h"
+#include "base/threads.h"
 #include "config.h"
 
 #include <float.h>
 #include <gsl/gsl_blas.h>
+#include <gsl/gsl_eigen.h>
 #include <gsl/gsl_errno.h>
 #include <gsl/gsl_linalg.h>
 #include <math.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #ifdef HAVE_LAPACKE
 #include <lapacke.h>
@@ -21,37 +24,12 @@
 enum {
     LARGE_ENTRIES = 400,
     LONG_SIDE = 100,
-    LARGE_PRODUCT = 1 << 16,
+    LONG_WORK = 1 << 21, /* in rows × columns², from which Ctrl-C should not wait */
     LEAST_THRESHOLD = 16,
     INVERSE_ITERATIONS = 2000
 };
 
 static posi_linalg_library chosen_library = POSI_LINALG_BY_SIZE;
-
-/* Weak, so that any other BLAS links too. */
-void openblas_set_num_threads(int count) __attribute__((weak));
-
-void posi_linalg_init(void)
-{
-    static gsize done;
-    if (g_once_init_enter(&done)) {
-        if (openblas_set_num_threads)
-            openblas_set_num_threads(1);
-        g_once_init_leave(&done, 1);
-    }
-}
-
-/* For large matrices OpenBLAS maps a buffer of 128 MiB, and tries for ever if `ulimit -v` leaves no
- * room for it. */
-static posi_status prepare_blas(posi_error *err)
-{
-    struct rlimit space;
-    posi_linalg_init();
-    if (!openblas_set_num_threads || getrlimit(RLIMIT_AS, &space) != 0 ||
-        space.rlim_cur == RLIM_INFINITY)
-        return POSI_OK;
-    return posi_memory_check(140e6, "the workspace of OpenBLAS", err);
-}
 
 bool posi_linalg_use(posi_linalg_library library)
 {
@@ -84,16 +62,21 @@ double posi_svd_work(double rows, double columns)
 
 /* A working copy with at least as many rows as columns, in the order that its library wants, and
  * divided by 2^exponent so that no square overflows. */
-typedef struct {
+typedef struct tall {
     size_t rows, columns;
     bool lapack;
     int exponent;
     double *cells;
+    /* What a step works in and gives, in one block: it may outlive the call that began it. */
+    double *values, *v, *space;
+    bool (*step)(struct tall *a);
+    bool wants_vector, converged;
 } tall;
 
 static void tall_clear(tall *a)
 {
     posi_free(a->cells);
+    posi_free(a->values);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tall, tall_clear)
 
@@ -102,13 +85,17 @@ static double *cell(const tall *a, size_t row, size_t column)
     return a->cells + (a->lapack ? column * a->rows + row : row * a->columns + column);
 }
 
+static bool is_large(size_t rows, size_t columns)
+{
+    return rows * columns >= LARGE_ENTRIES || MAX(rows, columns) >= LONG_SIDE;
+}
+
 /* Copies the transpose if the matrix is wide. */
 static posi_status tall_copy(size_t rows, size_t columns, const double *matrix, tall *a,
                              posi_error *err)
 {
-    posi_linalg_init();
-    if (rows * columns >= LARGE_ENTRIES || MAX(rows, columns) >= LONG_SIDE)
-        POSI_TRY(prepare_blas(err));
+    if (is_large(rows, columns))
+        POSI_TRY(posi_blas_check_room(err));
     double largest = 0;
     for (size_t i = 0; i < rows * columns; i++) {
         if (!isfinite(matrix[i]))
@@ -116,7 +103,9 @@ static posi_status tall_copy(size_t rows, size_t columns, const double *matrix, 
                              i / columns + 1, i % columns + 1);
         largest = MAX(largest, fabs(matrix[i]));
     }
-    *a = (tall){MAX(rows, columns), MIN(rows, columns), goes_to_lapack(rows, columns), 0, NULL};
+    *a = (tall){.rows = MAX(rows, columns),
+                .columns = MIN(rows, columns),
+                .lapack = goes_to_lapack(rows, columns)};
     if (a->rows > INT32_MAX)
         return posi_fail(err, POSI_ELIMIT, "a matrix may have at most 2^31 - 1 rows or columns");
     frexp(largest, &a->exponent);
@@ -132,30 +121,68 @@ static posi_status tall_copy(size_t rows, size_t columns, const double *matrix, 
     return POSI_OK;
 }
 
-static posi_status did_not_converge(const tall *a, posi_error *err)
+/* Make room for the next step: a value for each column, and so many numbers in `v` and `space`. */
+static posi_status tall_reserve(tall *a, size_t v, size_t space, posi_error *err)
 {
+    g_clear_pointer(&a->values, posi_free);
+    POSI_TRY(POSI_NEW(a->values, a->columns + v + space, err));
+    a->v = a->values + a->columns;
+    a->space = a->v + v;
+    return POSI_OK;
+}
+
+static void take_step(void *data)
+{
+    tall *a = data;
+    g_auto(posi_blas_hold) hold = {0};
+    if (is_large(a->rows, a->columns))
+        posi_blas_one_thread(&hold);
+    a->converged = a->step(a);
+}
+
+static void tall_free(void *a)
+{
+    tall_clear(a);
+    g_free(a);
+}
+
+/* The libraries cannot be interrupted, so a long step is only waited for. */
+static posi_status tall_run(tall *a, bool (*step)(tall *a), posi_error *err)
+{
+    a->step = step;
+    if ((double)a->rows * (double)a->columns * (double)a->columns < LONG_WORK) {
+        take_step(a);
+    } else {
+        POSI_TRY(posi_poll(err));
+        tall *moved = g_memdup2(a, sizeof *a);
+        *a = (tall){0};
+        POSI_TRY(posi_threads_await(take_step, tall_free, moved, err));
+        *a = *moved;
+        g_free(moved);
+    }
+    if (a->converged)
+        return POSI_OK;
     return posi_fail(err, POSI_ELIMIT, "the decomposition of a %zu × %zu matrix failed", a->rows,
                      a->columns);
 }
 
-static bool factor_qr(tall *a, double *tau)
+static bool factor_qr(tall *a)
 {
 #ifdef HAVE_LAPACKE
     if (a->lapack)
-        return LAPACKE_dgeqrf(LAPACK_COL_MAJOR, a->rows, a->columns, a->cells, a->rows, tau) == 0;
+        return LAPACKE_dgeqrf(LAPACK_COL_MAJOR, a->rows, a->columns, a->cells, a->rows,
+                              a->values) == 0;
 #endif
     gsl_matrix_view matrix = gsl_matrix_view_array(a->cells, a->rows, a->columns);
-    gsl_vector_view factors = gsl_vector_view_array(tau, a->columns);
+    gsl_vector_view factors = gsl_vector_view_array(a->values, a->columns);
     return gsl_linalg_QR_decomp(&matrix.matrix, &factors.vector) == GSL_SUCCESS;
 }
 
 /* Replace the matrix by the R of its QR decomposition. */
 static posi_status tall_square(tall *a, posi_error *err)
 {
-    posi_auto double *tau = NULL;
-    POSI_TRY(POSI_NEW(tau, a->columns, err));
-    if (!factor_qr(a, tau))
-        return did_not_converge(a, err);
+    POSI_TRY(tall_reserve(a, 0, 0, err));
+    POSI_TRY(tall_run(a, factor_qr, err));
     tall r = *a;
     r.rows = a->columns;
     POSI_TRY(POSI_NEW(r.cells, r.rows * r.columns, err));
@@ -177,11 +204,10 @@ static double sum_of_squares(size_t count, const double *x)
 
 /* Replace the matrix by U. Golub-Reinsch is the quicker method, but on a matrix of low rank it can
  * stall or give NaN. Its answer stands only if it keeps the norms of the matrix and of V. */
-static posi_status decompose_by_gsl(tall *a, double *values, double *v, posi_error *err)
+static bool decompose_by_gsl(tall *a)
 {
     size_t n = a->columns, size = a->rows * n;
-    posi_auto double *saved = NULL;
-    POSI_TRY(POSI_NEW(saved, size + n, err));
+    double *values = a->values, *v = a->v, *saved = a->space;
     memcpy(saved, a->cells, size * sizeof *saved);
     gsl_matrix_view left = gsl_matrix_view_array(a->cells, a->rows, n);
     gsl_matrix_view right = gsl_matrix_view_array(v, n, n);
@@ -191,23 +217,17 @@ static posi_status decompose_by_gsl(tall *a, double *values, double *v, posi_err
     if (gsl_linalg_SV_decomp(&left.matrix, &right.matrix, &middle.vector, &work.vector) == 0 &&
         fabs(sum_of_squares(n, values) - norm) <= 1e-10 * norm &&
         fabs(sum_of_squares(n * n, v) - (double)n) <= 1e-10 * (double)n)
-        return POSI_OK;
+        return true;
     memcpy(a->cells, saved, size * sizeof *saved);
-    if (gsl_linalg_SV_decomp_jacobi(&left.matrix, &right.matrix, &middle.vector) != GSL_SUCCESS)
-        return did_not_converge(a, err);
-    return POSI_OK;
+    return gsl_linalg_SV_decomp_jacobi(&left.matrix, &right.matrix, &middle.vector) == GSL_SUCCESS;
 }
 
 #ifdef HAVE_LAPACKE
 /* Replace the matrix by U. V' by columns is V by rows. */
-static posi_status decompose_by_lapack(tall *a, double *values, double *v, posi_error *err)
+static bool decompose_by_lapack(tall *a)
 {
-    posi_auto double *spare = NULL;
-    POSI_TRY(POSI_NEW(spare, a->columns, err));
-    if (LAPACKE_dgesvd(LAPACK_COL_MAJOR, 'O', 'S', a->rows, a->columns, a->cells, a->rows, values,
-                       NULL, 1, v, a->columns, spare) != 0)
-        return did_not_converge(a, err);
-    return POSI_OK;
+    return LAPACKE_dgesvd(LAPACK_COL_MAJOR, 'O', 'S', a->rows, a->columns, a->cells, a->rows,
+                          a->values, NULL, 1, a->v, a->columns, a->space) == 0;
 }
 
 /* Solve B x = x, or B' x = x, for an upper bidiagonal B, and normalise x. Only the direction
@@ -251,65 +271,61 @@ static void last_vector(size_t n, double *diagonal, const double *above, const d
 
 /* A full decomposition costs several times as much as the reduction to bidiagonal form, from which
  * the values and one vector follow in quadratic time. */
-static posi_status values_by_lapack(tall *a, double *values, double *x, posi_error *err)
+static bool values_by_lapack(tall *a)
 {
     size_t n = a->columns;
-    posi_auto double *space = NULL;
-    POSI_TRY(POSI_NEW(space, 5 * n, err));
-    double *diagonal = space, *above = space + n, *left = space + 2 * n, *right = space + 3 * n;
-    double *spare = space + 4 * n;
+    double *diagonal = a->space, *above = diagonal + n, *left = above + n, *right = left + n;
+    double *spare = right + n, *values = a->values;
     if (LAPACKE_dgebrd(LAPACK_COL_MAJOR, a->rows, n, a->cells, a->rows, diagonal, above, left,
                        right) != 0)
-        return did_not_converge(a, err);
+        return false;
     memcpy(values, diagonal, n * sizeof *values);
     memcpy(spare, above, n * sizeof *spare);
     if (LAPACKE_dbdsqr(LAPACK_COL_MAJOR, 'U', n, 0, 0, 0, values, spare, NULL, 1, NULL, 1, NULL, 1))
-        return did_not_converge(a, err);
-    if (!x)
-        return POSI_OK;
-    last_vector(n, diagonal, above, values, x);
-    if (LAPACKE_dormbr(LAPACK_COL_MAJOR, 'P', 'L', 'N', n, 1, a->rows, a->cells, a->rows, right, x,
-                       n) != 0)
-        return did_not_converge(a, err);
-    return POSI_OK;
+        return false;
+    if (!a->wants_vector)
+        return true;
+    last_vector(n, diagonal, above, values, a->v);
+    return LAPACKE_dormbr(LAPACK_COL_MAJOR, 'P', 'L', 'N', n, 1, a->rows, a->cells, a->rows, right,
+                          a->v, n) == 0;
 }
 #endif
 
-static posi_status decompose(tall *a, double *values, double *v, posi_error *err)
+static posi_status decompose(tall *a, posi_error *err)
 {
+    size_t n = a->columns;
+    POSI_TRY(tall_reserve(a, n * n, a->lapack ? n : a->rows * n + n, err));
 #ifdef HAVE_LAPACKE
     if (a->lapack)
-        return decompose_by_lapack(a, values, v, err);
+        return tall_run(a, decompose_by_lapack, err);
 #endif
-    return decompose_by_gsl(a, values, v, err);
+    return tall_run(a, decompose_by_gsl, err);
 }
 
-/* The values of the scaled matrix and, unless `x` is NULL, the last right vector. */
-static posi_status tall_values(tall *a, double *values, double *x, posi_error *err)
+/* The values of the scaled matrix and, if it is wanted, the last right vector at the start of v. */
+static posi_status tall_values(tall *a, posi_error *err)
 {
     size_t n = a->columns;
     if (a->rows > 2 * n)
         POSI_TRY(tall_square(a, err));
 #ifdef HAVE_LAPACKE
-    if (a->lapack)
-        return values_by_lapack(a, values, x, err);
+    if (a->lapack) {
+        POSI_TRY(tall_reserve(a, n, 5 * n, err));
+        return tall_run(a, values_by_lapack, err);
+    }
 #endif
-    posi_auto double *v = NULL;
-    POSI_TRY(POSI_NEW(v, n * n, err));
-    POSI_TRY(decompose_by_gsl(a, values, v, err));
-    if (!x)
-        return POSI_OK;
+    POSI_TRY(decompose(a, err));
     for (size_t i = 0; i < n; i++)
-        x[i] = v[i * n + n - 1];
+        a->v[i] = a->v[i * n + n - 1];
     /* On a matrix of low rank, GSL's rotations drift from unit length. */
-    cblas_dscal((int)n, 1 / sqrt(sum_of_squares(n, x)), x, 1);
+    cblas_dscal((int)n, 1 / sqrt(sum_of_squares(n, a->v)), a->v, 1);
     return POSI_OK;
 }
 
 static void unscale(const tall *a, double *values)
 {
     for (size_t i = 0; i < a->columns; i++)
-        values[i] = ldexp(fabs(values[i]), a->exponent);
+        values[i] = ldexp(fabs(a->values[i]), a->exponent);
 }
 
 posi_status posi_svd_values(size_t rows, size_t columns, const double *matrix, double *values,
@@ -317,7 +333,7 @@ posi_status posi_svd_values(size_t rows, size_t columns, const double *matrix, d
 {
     g_auto(tall) a = {0};
     POSI_TRY(tall_copy(rows, columns, matrix, &a, err));
-    POSI_TRY(tall_values(&a, values, NULL, err));
+    POSI_TRY(tall_values(&a, err));
     unscale(&a, values);
     return POSI_OK;
 }
@@ -328,8 +344,9 @@ posi_status posi_svd(size_t rows, size_t columns, const double *matrix, double *
     g_auto(tall) a = {0};
     POSI_TRY(tall_copy(rows, columns, matrix, &a, err));
     double *longer = rows >= columns ? u : v, *square = rows >= columns ? v : u;
-    POSI_TRY(decompose(&a, values, square, err));
+    POSI_TRY(decompose(&a, err));
     unscale(&a, values);
+    memcpy(square, a.v, a.columns * a.columns * sizeof *square);
     for (size_t i = 0; i < a.rows; i++)
         for (size_t j = 0; j < a.columns; j++)
             longer[i * a.columns + j] = *cell(&a, i, j);
@@ -340,13 +357,14 @@ static posi_status least_of_tall(size_t rows, size_t columns, const double *matr
                                  double *x, posi_error *err)
 {
     g_auto(tall) a = {0};
-    posi_auto double *values = NULL;
     POSI_TRY(tall_copy(rows, columns, matrix, &a, err));
-    POSI_TRY(POSI_NEW(values, columns, err));
-    POSI_TRY(tall_values(&a, values, x, err));
-    unscale(&a, values);
-    double last = values[columns - 1];
-    *value = last > posi_svd_threshold(rows, columns, values[0]) ? last : 0;
+    a.wants_vector = x != NULL;
+    POSI_TRY(tall_values(&a, err));
+    unscale(&a, a.values);
+    if (x)
+        memcpy(x, a.v, columns * sizeof *x);
+    double last = a.values[columns - 1];
+    *value = last > posi_svd_threshold(rows, columns, a.values[0]) ? last : 0;
     return POSI_OK;
 }
 
@@ -364,25 +382,6 @@ posi_status posi_svd_least(size_t rows, size_t columns, const double *matrix, do
     memset(x, 0, columns * sizeof *x);
     POSI_TRY(least_of_tall(n, n, square, value, x, err));
     *value = 0;
-    return POSI_OK;
-}
-
-posi_status posi_add_product(size_t rows, size_t columns, size_t inner, double scale,
-                             const double *a, const double *b, bool transposed, double *c,
-                             posi_error *err)
-{
-    if (rows * columns * inner >= LARGE_PRODUCT) {
-        POSI_TRY(prepare_blas(err));
-        cblas_dgemm(CblasRowMajor, CblasNoTrans, transposed ? CblasTrans : CblasNoTrans, (int)rows,
-                    (int)columns, (int)inner, scale, a, (int)inner, b,
-                    (int)(transposed ? inner : columns), 1, c, (int)columns);
-        return POSI_OK;
-    }
-    for (size_t i = 0; i < rows; i++)
-        for (size_t j = 0; j < columns; j++)
-            for (size_t k = 0; k < inner; k++)
-                c[i * columns + j] +=
-                    scale * a[i * inner + k] * b[transposed ? j * inner + k : k * columns + j];
     return POSI_OK;
 }
 
@@ -411,5 +410,33 @@ posi_status posi_qr_triangle(size_t rows, size_t columns, const double *matrix, 
     for (size_t i = 0; i < columns; i++)
         for (size_t j = 0; j < columns; j++)
             triangle[i * columns + j] = ldexp(*cell(&a, i, j), a.exponent);
+    return POSI_OK;
+}
+
+static bool diagonalise(tall *a)
+{
+    gsl_eigen_symmv_workspace *work = gsl_eigen_symmv_alloc(a->columns);
+    if (!work)
+        return false;
+    gsl_matrix_view matrix = gsl_matrix_view_array(a->cells, a->columns, a->columns);
+    gsl_matrix_view vectors = gsl_matrix_view_array(a->v, a->columns, a->columns);
+    gsl_vector_view values = gsl_vector_view_array(a->values, a->columns);
+    int status = gsl_eigen_symmv(&matrix.matrix, &values.vector, &vectors.matrix, work);
+    gsl_eigen_symmv_free(work);
+    return status == GSL_SUCCESS;
+}
+
+posi_status posi_eigen_symmetric(size_t n, const double *matrix, double *values, double *vectors,
+                                 posi_error *err)
+{
+    g_auto(tall) a = {.rows = n, .columns = n};
+    if (is_large(n, n))
+        POSI_TRY(posi_blas_check_room(err));
+    POSI_TRY(POSI_NEW(a.cells, n * n, err));
+    memcpy(a.cells, matrix, n * n * sizeof *matrix);
+    POSI_TRY(tall_reserve(&a, n * n, 0, err));
+    POSI_TRY(tall_run(&a, diagonalise, err));
+    memcpy(values, a.values, n * sizeof *values);
+    memcpy(vectors, a.v, n * n * sizeof *vectors);
     return POSI_OK;
 }

@@ -1,14 +1,10 @@
 /* linalg.h - Dense decompositions that are safe for any shape and rank.
  * Matrices are arrays of doubles, row by row, with at least one row and one column; inputs are not
  * changed. GSL takes small ones, and LAPACK large ones if it is built in. An entry that is not
- * finite gives POSI_EINPUT. All are thread safe. */
+ * finite gives POSI_EINPUT. All are thread safe, and give POSI_EINTERRUPT soon after Ctrl-C. */
 #ifndef POSI_LINALG_H
 #define POSI_LINALG_H
-#include "base/memory.h"
-
-/* Hold OpenBLAS, if it is loaded, to one thread, so that sums have one order. The functions below
- * do this themselves; code that calls BLAS directly must do it first. */
-void posi_linalg_init(void);
+#include "base/blas.h"
 
 typedef enum { POSI_LINALG_BY_SIZE, POSI_LINALG_GSL, POSI_LINALG_LAPACK } posi_linalg_library;
 /* Send every size to one library, for tests. False if it is not built in. Not thread safe. */
@@ -30,10 +26,6 @@ double posi_svd_threshold(size_t rows, size_t columns, double largest);
 /* Roughly the nanoseconds that posi_svd_least takes. It depends only on the shape and library. */
 double posi_svd_work(double rows, double columns);
 
-/* c += scale · a b, or scale · a b' if `transposed`; c is rows × columns and a is rows × inner. */
-posi_status posi_add_product(size_t rows, size_t columns, size_t inner, double scale,
-                             const double *a, const double *b, bool transposed, double *c,
-                             posi_error *err);
 /* The pseudo-inverse, columns × rows. */
 posi_status posi_pseudo_inverse(size_t rows, size_t columns, const double *matrix, double *inverse,
                                 posi_error *err);
@@ -41,5 +33,9 @@ posi_status posi_pseudo_inverse(size_t rows, size_t columns, const double *matri
  * and right vectors as the matrix. */
 posi_status posi_qr_triangle(size_t rows, size_t columns, const double *matrix, double *triangle,
                              posi_error *err);
+/* The eigenvalues, in no order, and a column of `vectors` for each. Only the lower triangle is
+ * read, and it must be finite. */
+posi_status posi_eigen_symmetric(size_t n, const double *matrix, double *values, double *vectors,
+                                 posi_error *err);
 
 #endif

@@ -1,10 +1,8 @@
 /* stack.c - Deep recursion. */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE /* NOLINT: for pthread_getattr_np */
-#endif
 #include "base/stack.h"
 
 #include "base/memory.h"
+#include "config.h"
 
 #include <pthread.h>
 
@@ -13,18 +11,32 @@ enum { SEGMENT = 32 << 20 };
 _Thread_local uintptr_t posi_stack_floor = UINTPTR_MAX;
 static _Thread_local int segments;
 
-bool posi_stack_measure(void)
+/* The lowest address of this thread's stack. Where the system does not tell, a thread that we did
+ * not start has no room that we can count on. */
+static uintptr_t lowest_address(uintptr_t here)
 {
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+#ifdef HAVE_PTHREAD_GETATTR_NP
     pthread_attr_t attributes;
-    if (posi_stack_floor == UINTPTR_MAX && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
         void *lowest;
         size_t size;
         pthread_attr_getstack(&attributes, &lowest, &size);
         pthread_attr_destroy(&attributes);
-        /* Even an unlimited stack is left in time, so that memory is counted. */
-        posi_stack_floor = MAX((uintptr_t)lowest, here - SEGMENT) + POSI_STACK_RESERVE;
+        return (uintptr_t)lowest;
     }
+#elif defined(HAVE_PTHREAD_GET_STACKADDR_NP)
+    return (uintptr_t)pthread_get_stackaddr_np(pthread_self()) -
+           pthread_get_stacksize_np(pthread_self());
+#endif
+    return segments > 0 ? here - SEGMENT : here;
+}
+
+bool posi_stack_measure(void)
+{
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    /* Even an unlimited stack is left in time, so that memory is counted. */
+    if (posi_stack_floor == UINTPTR_MAX)
+        posi_stack_floor = MAX(lowest_address(here), here - SEGMENT) + POSI_STACK_RESERVE;
     return here < posi_stack_floor;
 }
 

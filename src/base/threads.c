@@ -1,8 +1,11 @@
 /* threads.c - Teams of threads, and library calls that Ctrl-C need not wait for. */
 #include "base/threads.h"
 
+#include "base/process.h"
+
 #include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { STACK = 8 << 20 };
@@ -68,4 +71,65 @@ posi_status posi_threads_run(int count, void (*work)(void *data), void *data, po
               g_strerror(t.failure));
     return posi_error_note(err,
                            "ask for fewer with --threads, or raise `ulimit -u` or `ulimit -v`");
+}
+
+typedef struct {
+    void (*work)(void *data), (*release)(void *data);
+    void *data;
+    bool done, abandoned;
+} errand;
+
+static GMutex errand_lock;
+static GCond errand_done;
+static atomic_int left_behind;
+
+static void *run_errand(void *data)
+{
+    errand *job = data;
+    job->work(job->data);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&errand_lock);
+    job->done = true;
+    g_cond_broadcast(&errand_done);
+    if (job->abandoned) {
+        job->release(job->data);
+        g_free(job);
+        left_behind--;
+    }
+    return NULL;
+}
+
+/* False if it is abandoned, and so belongs to its thread. */
+static bool wait_for(errand *job)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&errand_lock);
+    while (!job->done && !posi_interrupted())
+        g_cond_wait_until(&errand_done, &errand_lock,
+                          g_get_monotonic_time() + 20 * G_TIME_SPAN_MILLISECOND);
+    job->abandoned = !job->done;
+    left_behind += job->abandoned;
+    return job->done;
+}
+
+posi_status posi_threads_await(void (*work)(void *data), void (*release)(void *data), void *data,
+                               posi_error *err)
+{
+    errand *job = g_new(errand, 1);
+    *job = (errand){.work = work, .release = release, .data = data};
+    pthread_t thread;
+    if (start(&thread, run_errand, job) != 0) {
+        /* The thread only makes Ctrl-C prompt, which is no reason to refuse the work. */
+        work(data);
+    } else if (wait_for(job)) {
+        pthread_join(thread, NULL);
+    } else {
+        pthread_detach(thread);
+        return posi_fail(err, POSI_EINTERRUPT, "interrupted");
+    }
+    g_free(job);
+    return POSI_OK;
+}
+
+bool posi_threads_left_behind(void)
+{
+    return left_behind > 0;
 }

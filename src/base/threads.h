@@ -11,4 +11,12 @@ int posi_threads_default(void);
  * be started, none works, and the status is POSI_ELIMIT. */
 posi_status posi_threads_run(int count, void (*work)(void *data), void *data, posi_error *err);
 
+/* Run `work`, which cannot poll, on a thread of its own, and poll meanwhile. After POSI_EINTERRUPT
+ * it is left to finish, and then to call `release`: so `data` must hold all that it uses, and is no
+ * longer the caller's. There is no other failure. */
+posi_status posi_threads_await(void (*work)(void *data), void (*release)(void *data), void *data,
+                               posi_error *err);
+/* Whether any such work is still going on. */
+bool posi_threads_left_behind(void);
+
 #endif

@@ -7,7 +7,6 @@
 #include "base/process.h"
 #include "config.h"
 
-#include <gsl/gsl_cblas.h>
 #include <math.h>
 
 typedef struct {
@@ -107,7 +106,7 @@ posi_status posi_left_inverse_norm(size_t rows, size_t columns, const double *ma
                                    posi_error *err)
 {
     if (columns == 1) {
-        *norm = 1 / cblas_dasum((int)rows, matrix, 1);
+        *norm = 1 / posi_norm_1(rows, matrix, 1);
         return POSI_OK;
     }
     posi_auto double *values = NULL;
@@ -124,7 +123,7 @@ posi_status posi_left_inverse_norm(size_t rows, size_t columns, const double *ma
     POSI_TRY(project(&p, err));
     *norm = 0;
     for (size_t r = 0; r < rows; r++)
-        *norm = fmax(*norm, cblas_dasum(p.columns, p.inverse + r, p.rows) / least);
+        *norm = fmax(*norm, posi_norm_1(p.columns, p.inverse + r, p.rows) / least);
     return POSI_OK;
 }
 

@@ -4,7 +4,6 @@
 #include "base/linalg.h"
 #include "check/left_inverse.h"
 
-#include <gsl/gsl_cblas.h>
 #include <math.h>
 #include <string.h>
 
@@ -36,7 +35,7 @@ static posi_status decompose(posi_meter *meter, posi_block block, const double *
                              double *result, posi_error *err)
 {
     if (block.ncolumns == 1) {
-        result[0] = cblas_dnrm2(block.nrows, dense, 1);
+        result[0] = posi_norm_2(block.nrows, dense);
         result[1] = 1;
     } else {
         POSI_TRY(posi_svd_least(block.nrows, block.ncolumns, dense, result, result + 1, err));
@@ -103,7 +102,7 @@ static posi_status set_contrast(const posi_sparse *matrix, int32_t count, const 
         for (size_t i = matrix->first[columns[j]]; i < matrix->first[columns[j] + 1]; i++)
             image[matrix->cells[i].row] += weight * matrix->cells[i].value;
     }
-    contrast->distance = cblas_dasum(matrix->nrows, image, 1) / 2;
+    contrast->distance = posi_norm_1(matrix->nrows, image, 1) / 2;
     return POSI_OK;
 }
 

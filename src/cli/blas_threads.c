@@ -1,37 +1,35 @@
-/* blas_threads.c - Keep OpenBLAS from starting threads where they cannot fit.
+/* blas_threads.c - Keep OpenBLAS from starting threads, none of which the command uses.
  *
- * As it is loaded, OpenBLAS starts a thread for each processor, and each asks for 128 MiB of
- * address space until it gets it. Under `ulimit -v` the process then never ends. We use none of
- * those threads, but only a variable that is set before the libraries start can prevent them. So
- * under such a limit the command starts again with that variable. */
+ * As it is loaded, OpenBLAS starts a thread for each processor. Under `ulimit -u` it then ends the
+ * process, and under `ulimit -v` each thread asks for ever for 128 MiB of address space. That is
+ * before a variable could be set, so while the libraries start the process has one processor. */
 #include "config.h"
 
-#include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
+#include <sched.h>
+#include <stdbool.h>
 
 #if defined(HAVE_LAPACKE) && defined(__linux__)
-static int is_limited(int resource)
-{
-    struct rlimit cap;
-    return getrlimit(resource, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY;
-}
+static cpu_set_t allowed;
+static bool narrowed;
 
-static void start_again(int argc, char **argv, char **environment)
+static void narrow(void)
 {
-    static char setting[] = "OPENBLAS_NUM_THREADS=1";
-    size_t count = 0;
-    for (; environment[count]; count++)
-        if (strncmp(environment[count], setting, sizeof setting - 2) == 0)
-            return;
-    if (argc == 0 || (!is_limited(RLIMIT_AS) && !is_limited(RLIMIT_DATA)))
+    cpu_set_t one;
+    int here = sched_getcpu();
+    if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return;
-    char *longer[count + 2];
-    longer[0] = setting;
-    memcpy(longer + 1, environment, (count + 1) * sizeof *longer);
-    execve("/proc/self/exe", argv, longer);
+    CPU_ZERO(&one);
+    CPU_SET(here, &one);
+    narrowed = sched_setaffinity(0, sizeof one, &one) == 0;
 }
 
-__attribute__((section(".preinit_array"), used)) static void (*const hook)(int, char **,
-                                                                           char **) = start_again;
+__attribute__((section(".preinit_array"),
+               used)) static void (*const before_libraries)(void) = narrow;
+
+/* A program's constructors run after those of its shared libraries. */
+__attribute__((constructor)) static void widen(void)
+{
+    if (narrowed)
+        sched_setaffinity(0, sizeof allowed, &allowed);
+}
 #endif

@@ -2,6 +2,7 @@
 #include "config.h"
 
 #include "base/process.h"
+#include "base/threads.h"
 #include "builtins/help.h"
 #include "builtins/json.h"
 #include "builtins/show.h"
@@ -139,8 +140,8 @@ static posi_status dispatch(const posi_options *options, posi_error *err)
 static posi_status start(int argc, char **argv, posi_error *err)
 {
     g_auto(posi_options) options = {0};
-    POSI_TRY(posi_ranks_start(err));
     POSI_TRY(posi_options_read(argc, argv, &options, err));
+    POSI_TRY(posi_cli_share_work(&options, err));
     /* `play` waits for input and has nothing to save, so Ctrl-C may simply end it. */
     if (options.command != POSI_COMMAND_PLAY)
         posi_interrupt_install();
@@ -156,8 +157,13 @@ int main(int argc, char **argv)
 {
     g_auto(posi_error) err = {0};
     posi_init();
-    posi_status status = start(argc, argv, &err);
+    int status = (int)start(argc, argv, &err);
     if (status != POSI_OK)
         posi_cli_report(&err);
-    return posi_ranks_finish(status, &err);
+    status = posi_ranks_finish(posi_terminated() ? 128 + posi_terminated() : status, &err);
+    if (!posi_threads_left_behind())
+        return status;
+    /* OpenBLAS's destructor would unmap the memory that such a thread works in. */
+    fflush(NULL);
+    _exit(status);
 }

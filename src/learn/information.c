@@ -1,7 +1,8 @@
 /* information.c - Standard errors from the curvature of a log-likelihood. */
 #include "learn/information.h"
 
-#include <gsl/gsl_eigen.h>
+#include "base/linalg.h"
+
 #include <math.h>
 
 /* Below this curvature, the standard error along a direction is over half the range. */
@@ -32,15 +33,7 @@ posi_status posi_information_decompose(posi_information *info, posi_error *err)
             /* GSL's iteration never ends on a NaN. */
             info->matrix[i * n + j] = isfinite(mean) ? mean : 0;
         }
-    gsl_eigen_symmv_workspace *work = gsl_eigen_symmv_alloc(n);
-    if (!work)
-        return posi_fail(err, POSI_ELIMIT, "no memory for the standard errors");
-    gsl_matrix_view matrix = gsl_matrix_view_array(info->matrix, n, n);
-    gsl_matrix_view vectors = gsl_matrix_view_array(info->vectors, n, n);
-    gsl_vector_view values = gsl_vector_view_array(info->values, n);
-    gsl_eigen_symmv(&matrix.matrix, &values.vector, &vectors.matrix, work);
-    gsl_eigen_symmv_free(work);
-    return POSI_OK;
+    return posi_eigen_symmetric(n, info->matrix, info->values, info->vectors, err);
 }
 
 double posi_information_error(const posi_information *info, int32_t first, int32_t count)

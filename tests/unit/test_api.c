@@ -1,6 +1,7 @@
 /* test_api.c - The calls of posi.h. */
 #include "support.h"
 
+#include <dlfcn.h>
 #include <glib/gstdio.h>
 #include <math.h>
 #include <pthread.h>
@@ -138,8 +139,29 @@ START_TEST(a_small_stack_is_enough)
 }
 END_TEST
 
+START_TEST(the_threads_of_the_hosts_blas_are_left_as_they_were)
+{
+    int (*get)(void) = dlsym(RTLD_DEFAULT, "openblas_get_num_threads");
+    void (*set)(int) = dlsym(RTLD_DEFAULT, "openblas_set_num_threads");
+    posi_model *model = NULL;
+    posi_conditions conditions;
+    OK(load_text("m.posi",
+                 "model M { horizon 1; state s : 1..200; start s ~ 1; next s ~ s\n"
+                 "  emit o : 1..200 ~ {i: 0.0025 + 0.5 * (i == s) for i in 1..200} }",
+                 NULL, 0, &model));
+    if (set)
+        set(3);
+    OK(posi_model_check(model, 1, &conditions, ERR));
+    ck_assert_double_eq_tol(conditions.alpha, 0.5, 1e-12);
+    if (get)
+        ck_assert_int_eq(get(), 3);
+    posi_model_free(model);
+}
+END_TEST
+
 void test_suite(TCase *tests)
 {
+    tcase_add_test(tests, the_threads_of_the_hosts_blas_are_left_as_they_were);
     tcase_add_test(tests, models_load_from_scripts_and_files);
     tcase_add_test(tests, conditions_are_checked);
     tcase_add_test(tests, an_agent_steps_a_saved_policy);

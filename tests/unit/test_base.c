@@ -1,10 +1,12 @@
 /* test_base.c - Errors, sources, memory, the index, random streams, text and deep stacks. */
 #include "base/file.h"
 #include "base/index.h"
+#include "base/linalg.h"
 #include "base/process.h"
 #include "base/random.h"
 #include "base/stack.h"
 #include "base/text.h"
+#include "base/threads.h"
 #include "support.h"
 
 #include <glib/gstdio.h>
@@ -270,6 +272,51 @@ START_TEST(an_interrupt_lasts_until_it_is_cleared)
 }
 END_TEST
 
+/* It raises Ctrl-C, and does not end until the caller has gone on without it. */
+static void outlast(void *stage)
+{
+    raise(SIGINT);
+    while (g_atomic_int_get((int *)stage) == 0)
+        g_usleep(1000);
+}
+
+static void count_release(void *stage)
+{
+    g_atomic_int_inc((int *)stage);
+}
+
+START_TEST(work_that_cannot_poll_is_left_behind)
+{
+    int stage = 0;
+    posi_interrupt_install();
+    FAILS(posi_threads_await(outlast, count_release, &stage, ERR), POSI_EINTERRUPT, "interrupted");
+    ck_assert(posi_threads_left_behind());
+    g_atomic_int_set(&stage, 1);
+    while (posi_threads_left_behind())
+        g_usleep(1000);
+    ck_assert_int_eq(stage, 2);
+    posi_interrupt_clear();
+}
+END_TEST
+
+START_TEST(large_decompositions_heed_an_interrupt)
+{
+    const size_t n = 200;
+    g_autofree double *a = g_new0(double, 3 * n * n);
+    double *b = a + n * n, *c = b + n * n;
+    size_t used = posi_memory_used();
+    posi_interrupt_install();
+    raise(SIGINT);
+    FAILS(posi_svd_values(n, n, a, b, ERR), POSI_EINTERRUPT, "interrupted");
+    FAILS(posi_pseudo_inverse(n, n, a, b, ERR), POSI_EINTERRUPT, "interrupted");
+    FAILS(posi_qr_triangle(n, n, a, b, ERR), POSI_EINTERRUPT, "interrupted");
+    FAILS(posi_eigen_symmetric(n, a, b, c, ERR), POSI_EINTERRUPT, "interrupted");
+    FAILS(posi_add_product(n, n, n, 1, a, b, false, c, ERR), POSI_EINTERRUPT, "interrupted");
+    ck_assert_uint_eq(posi_memory_used(), used);
+    posi_interrupt_clear();
+}
+END_TEST
+
 /* Each level takes 16 KiB of stack. */
 static posi_status descend(void *data, posi_error *err)
 {
@@ -316,5 +363,7 @@ void test_suite(TCase *tests)
     tcase_add_test(tests, numbers_read_back_exactly);
     tcase_add_test(tests, only_near_misses_are_guessed);
     tcase_add_test(tests, an_interrupt_lasts_until_it_is_cleared);
+    tcase_add_test(tests, work_that_cannot_poll_is_left_behind);
+    tcase_add_test(tests, large_decompositions_heed_an_interrupt);
     tcase_add_test(tests, recursion_goes_as_deep_as_memory_allows);
 }
