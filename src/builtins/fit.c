@@ -188,9 +188,31 @@ static void warn_of_shape(const fitting *f)
                      memoryless);
 }
 
+static posi_status warn_of_kept_odds(const fitting *f, posi_error *err)
+{
+    const posi_model *skeleton = f->class->tables->skeleton;
+    for (int32_t r = skeleton->first[POSI_STAGE_REWARD]; r < skeleton->first[POSI_STAGE_UNTIL];
+         r++) {
+        posi_auto const posi_node **nodes = NULL;
+        int32_t count;
+        POSI_TRY(posi_diagram_nodes(skeleton->rules[r].root, &nodes, &count, err));
+        for (int32_t i = 0; i < count; i++) {
+            if (nodes[i]->var != POSI_LEAF || nodes[i]->count == 1)
+                continue;
+            posi_warn_at(f->call->span,
+                         "a reward of %s has a distribution of its own, which tables() keeps as "
+                         "written; draw it as `noise` to have it estimated",
+                         skeleton->name);
+            return POSI_OK;
+        }
+    }
+    return POSI_OK;
+}
+
 static posi_status put_tables(fitting *f, posi_error *err)
 {
     warn_of_shape(f);
+    POSI_TRY(warn_of_kept_odds(f, err));
     g_auto(posi_value) model = {0};
     g_auto(posi_maker) table = {.err = err};
     POSI_TRY(posi_value_from_model(f->fitted.model, posi_none(), &model, err));

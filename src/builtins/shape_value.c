@@ -169,6 +169,14 @@ posi_status posi_call_expected_reward(posi_call *call, posi_value *out, posi_err
             POSI_TRY(posi_diagram_rebuild(
                 forest, node, &(posi_rewrite){.fix = given_value, .context = frame}, &node, err));
         }
+        if (node->var >= known->layout->first[POSI_NOISE]) {
+            posi_arg_fail(
+                call, "row", err,
+                "the reward depends on the noise %s, whose probabilities no learner is told",
+                known->layout->vars[node->var].name);
+            return posi_error_note(err, "average the episodes' rewards; or, if the agent knows the "
+                                        "distribution, write it in the `reward` itself");
+        }
         if (node->var != POSI_LEAF)
             return posi_arg_fail(call, "row", err, "the reward depends on %s, which the row lacks",
                                  known->layout->vars[node->var].name);

@@ -224,6 +224,10 @@ static void judge_following(const posi_model *model, const posi_verdict *class, 
     out[2] = open_in_class("pdol", model, class);
     require(&out[1], n.q == 1, "Theorem 5 is for queries of one sub-state");
     require(&out[2], n.q > 1, "it is for queries of several sub-states");
+    const posi_rule *noise = posi_model_reward_noise(model);
+    for (int i = 0; i < 3 && noise; i++)
+        object(&out[i], POSI_NO, noise->place, "it needs known rewards, and they read the noise %s",
+               model->layout->vars[noise->targets[0]].name);
     posi_trait fair = posi_actions_leave_alone(model->layout, model->rules, model->nrules, true);
     for (int i = 0; i < 3 && n.q > 1; i += 2)
         require_trait(&out[i], model, fair, "it scores sub-states under each other's actions");

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { MAX_BLOCK_STATES = 1 << 16 };
+enum { MAX_BLOCK_STATES = 1 << 16, MAX_REWARD_NOISES = 20 };
 
 typedef struct posi_cutter {
     posi_pieces parts;
@@ -39,7 +39,7 @@ static posi_status sign_reward(GByteArray *bytes, const posi_node *root, posi_er
         const posi_node *node = nodes[i];
         POSI_TRY(posi_index_add(&ranks, &node->id, sizeof node->id, &rank, NULL, err));
         sign(bytes, 2, (int32_t[]){node->var, node->count});
-        if (node->var == POSI_LEAF && node->count == 1)
+        if (node->var == POSI_LEAF && node->count == 1 && node->amounts)
             g_byte_array_append(bytes, (const guint8 *)node->amounts, sizeof *node->amounts);
         for (int32_t run = 0; node->var != POSI_LEAF && run < node->count; run++) {
             rank = posi_index_find(&ranks, &node->children[run]->id, sizeof node->id);
@@ -59,7 +59,7 @@ posi_status posi_chains_signature(const posi_model *model, GBytes **out, posi_er
         const posi_rule *rule = &model->rules[r];
         sign(bytes, rule->ntargets, rule->targets);
         sign(bytes, rule->nreads, rule->reads);
-        if (rule->stage == POSI_STAGE_REWARD)
+        if (rule->stage == POSI_STAGE_REWARD || rule->for_reward)
             POSI_TRY(sign_reward(bytes, rule->root, err));
     }
     *out = g_byte_array_free_to_bytes(g_steal_pointer(&bytes));
@@ -188,13 +188,27 @@ static void add_rules(cutter *c, int32_t *left)
     }
 }
 
-static void add_reward(cutter *c)
+/* The reward comes last in its link, after the noise that only it reads. */
+static posi_status add_reward(cutter *c, posi_error *err)
 {
+    const posi_model *model = c->chains->model;
     c->link->has_reward = true;
     c->link->reward = c->parts.episode.rewards[c->step] + 0.0;
     posi_pieces_trace_reward(&c->parts, c->step);
     for (int32_t i = 0; i < c->parts.nmet; i++)
         place_or_want(c, c->parts.met[i]);
+    for (int32_t i = c->parts.nnoises - 1; i >= 0; i--)
+        c->link->items[c->link->nrules++] = c->parts.noises[i];
+    if (c->parts.nnoises <= MAX_REWARD_NOISES)
+        return POSI_OK;
+    posi_fail(err, POSI_ELIMIT,
+              "one step's reward in %s reads %d unseen draws of noise, from %s on, whose "
+              "probabilities are to be estimated; a likelihood can take %d",
+              model->name, c->parts.nnoises,
+              model->layout->vars[model->rules[c->parts.noises[0]].targets[0]].name,
+              MAX_REWARD_NOISES);
+    return posi_error_note(err, "declare them as `feedback` if the agent sees them, or write their "
+                                "distributions in the rewards if it knows those");
 }
 
 static posi_status add_chain(posi_chains *chains, int32_t length, const int32_t *links,
@@ -296,7 +310,7 @@ static posi_status cut_step(cutter *c, int32_t count, const int32_t *carried, po
 
     open_link(c, c->parts.fused ? POSI_STAGE_SIGHT : POSI_STAGE_MOVE, POSI_STAGE_UNTIL);
     if (c->parts.reward_part[c->step] == c->part)
-        add_reward(c);
+        POSI_TRY(add_reward(c, err));
     add_rules(c, &left);
     POSI_TRY(close_link(c, count == 0, err));
     POSI_TRY(restart_if_seen(c, count, carried, err));
@@ -347,7 +361,7 @@ static posi_status cut_lone_rewards(cutter *c, posi_error *err)
             continue;
         POSI_TRY(set_block(c, 0, c->parts.carried, err));
         open_link(c, POSI_STAGE_REWARD, POSI_STAGE_REWARD);
-        add_reward(c);
+        POSI_TRY(add_reward(c, err));
         POSI_TRY(close_link(c, true, err));
     }
     return POSI_OK;

@@ -126,6 +126,39 @@ posi_status posi_class_match(const posi_class *class, const posi_layout *layout,
     return POSI_OK;
 }
 
+static posi_status rewards_agree(const posi_model *a, const posi_model *b, bool *agree,
+                                 posi_error *err)
+{
+    int32_t count = a->first[POSI_STAGE_UNTIL] - a->first[POSI_STAGE_REWARD];
+    g_autoptr(posi_forest) forest = NULL;
+    POSI_TRY(posi_forest_new(&forest, err));
+    *agree = count == b->first[POSI_STAGE_UNTIL] - b->first[POSI_STAGE_REWARD];
+    for (int32_t i = 0; i < count && *agree; i++) {
+        const posi_node *x = a->rules[a->first[POSI_STAGE_REWARD] + i].root;
+        const posi_node *y = b->rules[b->first[POSI_STAGE_REWARD] + i].root;
+        POSI_TRY(posi_diagram_rebuild(forest, x, NULL, &x, err));
+        POSI_TRY(posi_diagram_rebuild(forest, y, NULL, &y, err));
+        *agree = x == y;
+    }
+    return POSI_OK;
+}
+
+posi_status posi_class_rewards_agree(const posi_class *class, bool *agree, posi_error *err)
+{
+    *agree = true;
+    for (int32_t i = 1; i < class->count && *agree; i++)
+        POSI_TRY(rewards_agree(class->example, class->models[i], agree, err));
+    if (class->kind != POSI_CLASS_FAMILY)
+        return POSI_OK;
+    /* Near the centre, which is the example, and off every diagonal through it. */
+    double point[POSI_MAX_FAMILY_SIZE];
+    for (int32_t i = 0; i < class->family.size; i++)
+        point[i] = 0.5 + 0.01 / (G_SQRT2 + i);
+    g_autoptr(posi_model) other = NULL;
+    POSI_TRY(posi_class_make(class, point, &other, err));
+    return rewards_agree(class->example, other, agree, err);
+}
+
 posi_status posi_class_digest(const posi_class *class, GChecksum *sum, posi_error *err)
 {
     posi_digest_number(sum, class->kind);

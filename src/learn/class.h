@@ -49,6 +49,8 @@ posi_status posi_class_make(const posi_class *class, const double *point, posi_m
                             posi_error *err);
 /* Fail unless the models can stand for one with this layout: same variables, horizon, discount. */
 posi_status posi_class_match(const posi_class *class, const posi_layout *layout, posi_error *err);
+/* Whether the members of a list, or two unlike members of a family, have the same rewards. */
+posi_status posi_class_rewards_agree(const posi_class *class, bool *agree, posi_error *err);
 posi_status posi_class_digest(const posi_class *class, GChecksum *sum, posi_error *err);
 
 #endif

@@ -2,6 +2,7 @@
 #include "learn/experiment.h"
 
 #include "learn/mixture.h"
+#include "learn/modelling.h"
 #include "plan/policies.h"
 #include "plan/solve.h"
 
@@ -151,6 +152,10 @@ static void identify_run(void *context, int64_t task, GChecksum *sum)
     posi_digest_number(sum, (double)plan->episodes);
     posi_digest_number(sum, (double)(task % plan->runs));
     posi_digest_number(sum, plan->known_reward);
+    /* Some checkpoints hold runs in which these learners were told the rewards. */
+    if (l->shapes[pair / plan->nlearners]->reward_noise >= 0 ||
+        (!plan->known_reward && posi_modelling_has_tables(plan->learners[pair % plan->nlearners])))
+        posi_digest_text(sum, "rewards untold");
     posi_digest_number(sum, plan->valuation);
     posi_digest_number(sum, l->summaries[pair].comparators.lower);
 }

@@ -55,6 +55,11 @@ posi_status posi_following_admit(const posi_learner *learner, const posi_shape *
                      "episodes of one length");
     else if (!shape->known_reward)
         warn_outside(name, shape, (posi_trait){false, -1, -1}, "known rewards");
+    else if (shape->reward_noise >= 0)
+        warn_outside(
+            name, shape,
+            (posi_trait){false, shape->reward_noise, shape->rules[shape->reward_noise].targets[0]},
+            "known rewards");
     else
         warn_of_actions(learner, shape);
     return POSI_OK;

@@ -3,6 +3,7 @@
 
 #include "learn/distances.h"
 #include "learn/estimate.h"
+#include "model/simplify.h"
 
 #include <math.h>
 
@@ -34,6 +35,44 @@ void posi_modelling_free(void *data)
     g_free(settings);
 }
 
+bool posi_modelling_has_tables(const posi_learner *learner)
+{
+    const posi_modelling *s = learner->settings;
+    return learner->type->digest == posi_modelling_digest && s->class && s->class->tables;
+}
+
+posi_status posi_modelling_class(const posi_modelling *settings, const posi_shape *shape,
+                                 posi_class **out, posi_error *err)
+{
+    const posi_class *given = settings->class;
+    if (!given)
+        return posi_class_tables(shape, "Estimate", out, err);
+    if (given->kind != POSI_CLASS_TABLES || shape->known_reward) {
+        *out = posi_class_ref(given);
+        return POSI_OK;
+    }
+    g_autoptr(posi_model) example = NULL;
+    g_autoptr(posi_shape) untold = NULL;
+    POSI_TRY(posi_model_simplified(given->example, false, &example, err));
+    POSI_TRY(posi_shape_new(example, false, &untold, err));
+    untold->reward_low = shape->reward_low;
+    untold->reward_high = shape->reward_high;
+    return posi_class_tables(untold, example->name, out, err);
+}
+
+/* A list or a family is made of whole models, so its rewards cannot be taken away. */
+static posi_status warn_of_told_rewards(const posi_learner *learner, const posi_class *class,
+                                        posi_error *err)
+{
+    bool agree;
+    POSI_TRY(posi_class_rewards_agree(class, &agree, err));
+    if (agree)
+        posi_warn("known_reward = false hides nothing from %s, since all the models of its class "
+                  "have the same rewards; let them differ, or use tables()",
+                  learner->name);
+    return POSI_OK;
+}
+
 posi_status posi_modelling_admit(const posi_learner *learner, const posi_shape *shape, bool *serial,
                                  posi_error *err)
 {
@@ -42,7 +81,11 @@ posi_status posi_modelling_admit(const posi_learner *learner, const posi_shape *
         return posi_estimate_admit(shape, err);
     if (class->kind == POSI_CLASS_FAMILY)
         *serial = true;
-    return posi_class_match(class, shape->layout, err);
+    POSI_TRY(posi_class_match(class, shape->layout, err));
+    if (class->kind != POSI_CLASS_TABLES && !shape->known_reward)
+        return warn_of_told_rewards(learner, class, err);
+    g_autoptr(posi_class) used = NULL;
+    return posi_modelling_class(learner->settings, shape, &used, err);
 }
 
 posi_status posi_modelling_digest(const posi_learner *learner, GChecksum *sum, posi_error *err)

@@ -34,6 +34,12 @@ posi_status posi_modelling_admit(const posi_learner *learner, const posi_shape *
                                  posi_error *err);
 posi_status posi_modelling_digest(const posi_learner *learner, GChecksum *sum, posi_error *err);
 
+/* The class in which a task is learned. Tables keep no rewards that the shape does not tell. */
+posi_status posi_modelling_class(const posi_modelling *settings, const posi_shape *shape,
+                                 posi_class **out, posi_error *err);
+/* Whether a learner is one of these, and was given `tables`. */
+bool posi_modelling_has_tables(const posi_learner *learner);
+
 /* The width of the confidence set, for a continuous class with this many free parameters. */
 double posi_modelling_beta(const posi_modelling *settings, const posi_task *task,
                            int32_t parameters);

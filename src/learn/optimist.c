@@ -94,7 +94,8 @@ posi_status posi_optimist_new(const posi_shape *shape, double bonus, posi_optimi
                          .bonus = bonus,
                          .low = low,
                          .scale = high > low ? 1 / (high - low) : 0,
-                         .knows_reward = shape->known_reward && shape->picked_reward.holds,
+                         .knows_reward = shape->known_reward && shape->reward_noise < 0 &&
+                                         shape->picked_reward.holds,
                          .value_ignores_query =
                              shape->independent.holds && shape->picked_reward.holds && !ends};
     POSI_TRY(allocate(o, err));

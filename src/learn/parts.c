@@ -2,9 +2,11 @@
  * A union-find runs over the variables, followed by the rules. */
 #include "learn/parts.h"
 
+#include "base/order.h"
 #include "base/sets.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A reward joins unseen sub-states only up to this many joint values: a step costs its square. */
@@ -25,6 +27,16 @@ static bool is_sub_state(const posi_var *var)
     return var->kind == POSI_VISIBLE || var->kind == POSI_HIDDEN;
 }
 
+static bool is_of_reward(const posi_rule *rule)
+{
+    return rule->stage == POSI_STAGE_REWARD || rule->for_reward;
+}
+
+static bool is_reward_noise(const posi_model *model, int32_t var)
+{
+    return model->rule_of[var] >= 0 && model->rules[model->rule_of[var]].for_reward;
+}
+
 static posi_status allocate(posi_pieces *parts, posi_error *err)
 {
     const posi_model *model = parts->model;
@@ -36,6 +48,7 @@ static posi_status allocate(posi_pieces *parts, posi_error *err)
     POSI_TRY(POSI_GROW(parts->carried, nvars, err));
     POSI_TRY(POSI_GROW(parts->is_open, nvars, err));
     POSI_TRY(POSI_GROW(parts->met, nvars, err));
+    POSI_TRY(POSI_GROW(parts->noises, nvars, err));
     POSI_TRY(POSI_GROW(parts->parent, nodes, err));
     POSI_TRY(POSI_GROW(parts->saved, nodes, err));
     POSI_TRY(POSI_GROW(parts->part_of, nodes, err));
@@ -46,10 +59,10 @@ static posi_status allocate(posi_pieces *parts, posi_error *err)
 
 void posi_pieces_clear(posi_pieces *parts)
 {
-    void *blocks[] = {parts->rule_first, parts->rules,  parts->carried_first, parts->carried,
-                      parts->is_open,    parts->met,    parts->parent,        parts->saved,
-                      parts->part_of,    parts->states, parts->node_stamp,    parts->var_stamp,
-                      parts->reward_part};
+    void *blocks[] = {parts->rule_first,  parts->rules,  parts->carried_first, parts->carried,
+                      parts->is_open,     parts->met,    parts->parent,        parts->saved,
+                      parts->part_of,     parts->states, parts->node_stamp,    parts->var_stamp,
+                      parts->reward_part, parts->noises};
     for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++)
         posi_free(blocks[i]);
     posi_episode_clear(&parts->episode);
@@ -118,7 +131,7 @@ static void mark_open(posi_pieces *parts)
         if (posi_kind_is_next(info->kind))
             is_open[var] = is_open[info->link] || model->is_read[var];
         else if (!is_sub_state(info))
-            is_open[var] &= model->is_read[var];
+            is_open[var] &= model->is_read[var] && !is_reward_noise(model, var);
         parts->fused |= is_open[var] && (info->kind == POSI_QUERIED || info->kind == POSI_EMIT);
     }
 }
@@ -150,7 +163,7 @@ static void join_rules(posi_pieces *parts)
     }
     for (int32_t r = 0; r < model->nrules; r++) {
         const posi_rule *rule = &model->rules[r];
-        if (rule->stage == POSI_STAGE_REWARD)
+        if (is_of_reward(rule))
             continue;
         join_open(parts, layout->nvars + r, rule->nreads, rule->reads);
         join_open(parts, layout->nvars + r, rule->ntargets, rule->targets);
@@ -161,21 +174,32 @@ static void join_rules(posi_pieces *parts)
     }
 }
 
+static void meet(posi_pieces *parts, int32_t var)
+{
+    const posi_model *model = parts->model;
+    bool noise = is_reward_noise(model, var);
+    int32_t name = noise ? model->rules[model->rule_of[var]].targets[0] : var;
+    if (parts->var_stamp[name] == parts->stamp)
+        return;
+    parts->var_stamp[name] = parts->stamp;
+    if (noise)
+        parts->noises[parts->nnoises++] = model->rule_of[var];
+    else
+        parts->met[parts->nmet++] = var;
+}
+
 /* The amount if it is certain, else NaN. The recursion is as deep as the diagram. */
 static double trace(posi_pieces *parts, const posi_node *node, int32_t step)
 {
     while (node->var != POSI_LEAF) {
-        if (parts->var_stamp[node->var] != parts->stamp) {
-            parts->var_stamp[node->var] = parts->stamp;
-            parts->met[parts->nmet++] = node->var;
-        }
+        meet(parts, node->var);
         int32_t value = posi_pieces_seen(parts, step, node->var);
         if (value == POSI_UNSEEN)
             break;
         node = posi_diagram_child(node, value);
     }
     if (node->var == POSI_LEAF)
-        return node->count == 1 ? node->amounts[0] : NAN;
+        return node->count == 1 && node->amounts ? node->amounts[0] : NAN;
     if (parts->node_stamp[node->id] != parts->stamp) {
         parts->node_stamp[node->id] = parts->stamp;
         for (int32_t i = 0; i < node->count; i++)
@@ -188,10 +212,13 @@ double posi_pieces_trace_reward(posi_pieces *parts, int32_t step)
 {
     const posi_model *model = parts->model;
     parts->stamp++;
-    parts->nmet = 0;
+    parts->nmet = parts->nnoises = 0;
     double sum = 0;
     for (int32_t r = model->first[POSI_STAGE_REWARD]; r < model->first[POSI_STAGE_UNTIL]; r++)
         sum += trace(parts, model->rules[r].root, step);
+    for (int32_t i = 0; i < parts->nnoises; i++)
+        trace(parts, model->rules[parts->noises[i]].root, step);
+    qsort(parts->noises, (size_t)parts->nnoises, sizeof *parts->noises, posi_compare_int32);
     return sum;
 }
 
@@ -254,7 +281,7 @@ static bool is_listed(const posi_pieces *parts, int32_t node)
 {
     const posi_model *model = parts->model;
     if (node >= model->layout->nvars)
-        return model->rules[node - model->layout->nvars].stage != POSI_STAGE_REWARD;
+        return !is_of_reward(&model->rules[node - model->layout->nvars]);
     return parts->is_open[node] && is_sub_state(&model->layout->vars[node]);
 }
 

@@ -1,6 +1,7 @@
 /* parts.h - Split a model's rules into PARTS that are independent given one episode.
  * Two rules are in one part if they are joined by variables that the episode leaves unseen. With
- * whole states seen, every rule is a part; with independent channels, every channel is. */
+ * whole states seen, every rule is a part; with independent channels, every channel is. Noise that
+ * only rewards read is in no part: like a reward, it joins only what it tests at each step. */
 #ifndef POSI_PARTS_H
 #define POSI_PARTS_H
 #include "model/episode.h"
@@ -29,8 +30,9 @@ typedef struct {
     /* Rewards were left out because they would have joined too many unseen sub-states. */
     bool dropped;
 
-    /* The variables that posi_pieces_trace_reward met. */
-    int32_t nmet, *met;
+    /* The variables that posi_pieces_trace_reward met; and apart from them the rules of the
+     * rewards' own noise that it met, ascending. */
+    int32_t nmet, *met, nnoises, *noises;
 
     int32_t *parent, *saved, *part_of;
     double *states;

@@ -56,10 +56,7 @@ posi_status posi_pool_init(posi_pool *pool, const posi_modelling *settings, cons
 {
     pool->settings = settings;
     pool->task = task;
-    if (settings->class)
-        pool->class = posi_class_ref(settings->class);
-    else
-        POSI_TRY(posi_class_tables(task->shape, "Estimate", &pool->class, err));
+    POSI_TRY(posi_modelling_class(settings, task->shape, &pool->class, err));
     if (is_list(pool))
         return init_list(pool, err);
     posi_pseudocounts pseudocounts = {SMOOTHING, settings->concentration};

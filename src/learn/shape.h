@@ -6,12 +6,14 @@
 typedef struct {
     posi_layout *layout;
     /* The model's rules, by stage, with their targets and reads. `root` is NULL, except in the
-     * rewards if they are known: those are copies, in a forest that holds nothing else. */
+     * rewards if they are known: those are copies, in a forest that holds nothing else. Noise that
+     * known rewards read keeps its rule, since its probabilities are not told. */
     int32_t nrules;
     posi_rule *rules;
     int32_t first[POSI_STAGES + 1];
     posi_forest *forest;
     bool known_reward;
+    int32_t reward_noise;           /* the rule of some noise that known rewards read, or -1 */
     double reward_low, reward_high; /* of one step */
     posi_trait independent, picked_reward, factored;
     posi_arena arena;

@@ -2,16 +2,16 @@
 #include "learn/tables.h"
 
 #include "base/limits.h"
+#include "model/simplify.h"
 
 typedef struct {
     const posi_shape *shape;
     posi_tables *tables;
     posi_forest *forest;
-    const posi_node **leaves; /* by row */
     int32_t *frame;
     /* The rule being built. */
     posi_rule rule;
-    int32_t number, rank, noutcomes;
+    int32_t number, noutcomes;
     int32_t *values, *reads;
     double *weights;
     bool picked; /* of the queryable sub-states it reads only the picked one */
@@ -20,7 +20,6 @@ typedef struct {
 static void builder_clear(builder *b)
 {
     g_clear_pointer(&b->forest, posi_forest_unref);
-    posi_free(b->leaves);
     posi_free(b->frame);
     posi_free(b->values);
     posi_free(b->reads);
@@ -52,15 +51,23 @@ void posi_tables_append_rule(GString *text, const posi_tables *tables, const pos
     append_targets(text, tables->skeleton->layout, &tables->skeleton->rules[row->rule]);
 }
 
+/* A table's nodes are all new, and were made in order, so the path to a leaf takes the first child
+ * that is not older than the leaf. */
 void posi_tables_append_given(GString *text, const posi_tables *tables, const posi_tables_row *row)
 {
-    const posi_layout *layout = tables->skeleton->layout;
-    const posi_rule *rule = &tables->skeleton->rules[row->rule];
-    g_autofree int32_t *values = g_new(int32_t, rule->nreads + 1);
-    posi_tables_decode(layout, rule->nreads, rule->reads, row->rank, values);
-    for (int32_t i = 0; i < rule->nreads; i++) {
-        g_string_append(text, i > 0 ? ", " : "");
-        posi_layout_append(text, layout, rule->reads[i], values[i]);
+    const posi_node *root = tables->skeleton->rules[row->rule].root;
+    for (const posi_node *node = root; node->var != POSI_LEAF;) {
+        int32_t low = 0, high = node->count - 1;
+        while (low < high) {
+            int32_t middle = (low + high) / 2;
+            if (node->children[middle]->id < row->leaf)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        g_string_append(text, node != root ? ", " : "");
+        posi_layout_append(text, tables->skeleton->layout, node->var, low);
+        node = node->children[low];
     }
 }
 
@@ -90,10 +97,8 @@ static posi_status add_row(builder *b, const posi_node **out, posi_error *err)
     if ((*out)->count == 1)
         return POSI_OK;
     POSI_TRY(POSI_GROW(tables->rows, (size_t)tables->nrows + 1, err));
-    POSI_TRY(POSI_GROW(b->leaves, (size_t)tables->nrows + 1, err));
-    b->leaves[tables->nrows] = *out;
     tables->rows[tables->nrows++] =
-        (posi_tables_row){b->number, b->rank++, tables->size, b->noutcomes};
+        (posi_tables_row){b->number, (*out)->id, tables->size, b->noutcomes};
     tables->size += b->noutcomes;
     return POSI_OK;
 }
@@ -142,7 +147,6 @@ static posi_status add_table(builder *b, posi_rule *out, posi_error *err)
     if (outcomes > POSI_MAX_TABLE_ENTRIES || rule->nreads > POSI_MAX_RULE_DEPTH)
         return too_large(b, err);
     b->noutcomes = (int32_t)outcomes;
-    b->rank = 0;
     POSI_TRY(POSI_GROW(b->values, (size_t)b->noutcomes * rule->ntargets + 1, err));
     POSI_TRY(POSI_GROW(b->weights, b->noutcomes, err));
     for (int32_t i = 0; i < b->noutcomes; i++) {
@@ -156,18 +160,17 @@ static posi_status add_table(builder *b, posi_rule *out, posi_error *err)
     return constant ? add_row(b, &out->root, err) : add_rows(b, 0, &out->root, err);
 }
 
-/* Make the rule being built one reward that reads all that the shape's rewards do. */
-static posi_status merge_rewards(builder *b, posi_error *err)
+/* Let the rule being built read all that the shape's rules from `first` up to `end` do, and if it
+ * is `picked` whatever names the pick. */
+static posi_status merge_reads(builder *b, int32_t first, int32_t end, posi_error *err)
 {
-    const posi_shape *shape = b->shape;
-    const posi_layout *layout = shape->layout;
+    const posi_layout *layout = b->shape->layout;
     posi_auto bool *is_read = NULL;
     POSI_TRY(POSI_NEW(is_read, layout->nvars, err));
-    POSI_TRY(POSI_NEW(b->reads, layout->nvars, err));
-    for (int32_t r = shape->first[POSI_STAGE_REWARD]; r < shape->first[POSI_STAGE_UNTIL]; r++)
-        for (int32_t i = 0; i < shape->rules[r].nreads; i++)
-            is_read[shape->rules[r].reads[i]] = true;
-    b->picked = shape->picked_reward.holds && layout->query_max > 0;
+    POSI_TRY(POSI_GROW(b->reads, layout->nvars, err));
+    for (const posi_rule *rule = b->shape->rules + first; rule < b->shape->rules + end; rule++)
+        for (int32_t i = 0; i < rule->nreads; i++)
+            is_read[rule->reads[i]] = true;
     bool has_pick = posi_layout_count(layout, POSI_PICK) > 0;
     b->rule.reads = b->reads;
     b->rule.nreads = 0;
@@ -181,6 +184,18 @@ static posi_status merge_rewards(builder *b, posi_error *err)
     return POSI_OK;
 }
 
+/* Whether a rule reads several sub-states, and a choice that may select one of them. */
+static bool selects_state(const posi_layout *layout, const posi_rule *rule)
+{
+    int32_t states = 0, choices = 0;
+    for (int32_t i = 0; i < rule->nreads; i++) {
+        posi_kind kind = layout->vars[rule->reads[i]].kind;
+        states += kind == POSI_HIDDEN;
+        choices += kind == POSI_PICK || kind == POSI_QUERIED;
+    }
+    return states > 1 && choices > 0;
+}
+
 static posi_status build_skeleton(builder *b, const char *name, posi_error *err)
 {
     const posi_shape *shape = b->shape;
@@ -188,15 +203,16 @@ static posi_status build_skeleton(builder *b, const char *name, posi_error *err)
     POSI_TRY(POSI_NEW(rules, shape->nrules, err));
     for (int32_t r = 0; r < shape->nrules; r++) {
         b->rule = shape->rules[r];
-        b->picked = false;
         bool reward = b->rule.stage == POSI_STAGE_REWARD;
+        b->picked = shape->picked_reward.holds && shape->layout->query_max > 0 &&
+                    (reward || (b->rule.for_reward && selects_state(shape->layout, &b->rule)));
         if (reward && shape->known_reward) {
             rules[b->number] = b->rule;
             POSI_TRY(
                 posi_diagram_rebuild(b->forest, b->rule.root, NULL, &rules[b->number++].root, err));
         } else if (!reward || r == shape->first[POSI_STAGE_REWARD]) {
-            if (reward)
-                POSI_TRY(merge_rewards(b, err));
+            if (reward || b->picked)
+                POSI_TRY(merge_reads(b, r, reward ? shape->first[POSI_STAGE_UNTIL] : r + 1, err));
             POSI_TRY(add_table(b, &rules[b->number], err));
             b->number++;
         }
@@ -211,6 +227,7 @@ posi_status posi_tables_new(const posi_shape *shape, const char *name, posi_tabl
     g_autoptr(posi_tables) tables = NULL;
     POSI_TRY(POSI_NEW(tables, 1, err));
     tables->known_reward = shape->known_reward;
+    tables->has_reward_noise = shape->reward_noise >= 0;
     tables->reward_low = shape->reward_low;
     tables->reward_high = shape->reward_high;
     g_auto(builder) b = {.shape = shape, .tables = tables};
@@ -222,7 +239,7 @@ posi_status posi_tables_new(const posi_shape *shape, const char *name, posi_tabl
     for (int32_t id = 0; id < nodes; id++)
         tables->parameter_of[id] = -1;
     for (int32_t row = 0; row < tables->nrows; row++)
-        tables->parameter_of[b.leaves[row]->id] = tables->rows[row].first;
+        tables->parameter_of[tables->rows[row].leaf] = tables->rows[row].first;
     *out = g_steal_pointer(&tables);
     return POSI_OK;
 }
@@ -267,6 +284,12 @@ posi_status posi_tables_model(const posi_tables *tables, const double *parameter
         rules[r] = skeleton->rules[r];
         POSI_TRY(posi_diagram_rebuild(forest, rules[r].root, &how, &rules[r].root, err));
     }
-    return posi_model_new(skeleton->name, skeleton->layout, forest, skeleton->nrules, rules, out,
-                          err);
+    g_autoptr(posi_model) model = NULL;
+    POSI_TRY(posi_model_new(skeleton->name, skeleton->layout, forest, skeleton->nrules, rules,
+                            &model, err));
+    /* Planners need the structure that summing the noise out brings back. */
+    if (tables->has_reward_noise)
+        POSI_TRY(posi_model_simplify(&model, err));
+    *out = g_steal_pointer(&model);
+    return POSI_OK;
 }

@@ -9,7 +9,7 @@ enum { POSI_MAX_TABLE_ENTRIES = 1000000 };
 
 typedef struct {
     int32_t rule;
-    int32_t rank;         /* among the rule's rows: the value of its reads, first slowest */
+    int32_t leaf;         /* its id in the skeleton's forest */
     int32_t first, count; /* its parameters: the targets' values, first slowest */
 } posi_tables_row;
 
@@ -21,7 +21,7 @@ typedef struct {
     int32_t *parameter_of; /* as in posi_transfer */
     int32_t size, nrows;
     posi_tables_row *rows;
-    bool known_reward;
+    bool known_reward, has_reward_noise;
     double reward_low, reward_high;
 } posi_tables;
 

@@ -55,6 +55,23 @@ static posi_status link_rules(posi_model *model, posi_error *err)
     return POSI_OK;
 }
 
+/* Going backwards, all the readers of a noise are known by the time its rule is reached. */
+static posi_status mark_reward_noise(posi_model *model, posi_error *err)
+{
+    posi_auto bool *has_effect = NULL;
+    POSI_TRY(POSI_NEW(has_effect, (size_t)model->layout->nvars, err));
+    for (int32_t r = model->nrules - 1; r >= 0; r--) {
+        posi_rule *rule = &model->rules[r];
+        rule->for_reward = rule->ntargets > 0;
+        for (int32_t i = 0; i < rule->ntargets; i++)
+            rule->for_reward &= rule->targets[i] >= model->layout->first[POSI_NOISE] &&
+                                !has_effect[rule->targets[i]];
+        for (int32_t i = 0; i < rule->nreads; i++)
+            has_effect[rule->reads[i]] |= !rule->for_reward && rule->stage != POSI_STAGE_REWARD;
+    }
+    return POSI_OK;
+}
+
 /* The step is the first variable, so only a root can test it. */
 static posi_status find_phases(posi_model *model, posi_error *err)
 {
@@ -95,6 +112,7 @@ posi_status posi_model_new(const char *name, const posi_layout *layout, const po
         model->first[stage + 1] = model->nrules;
     }
     POSI_TRY(link_rules(model, err));
+    POSI_TRY(mark_reward_noise(model, err));
     POSI_TRY(find_phases(model, err));
     POSI_TRY(posi_structure_traits(model, err));
     POSI_TRY(posi_structure_groups(model, err));
@@ -174,6 +192,17 @@ bool posi_rule_reads_move(const posi_model *model, const posi_rule *rule)
         if (model->rule_of[rule->reads[i]] >= model->first[POSI_STAGE_MOVE])
             return true;
     return false;
+}
+
+const posi_rule *posi_model_reward_noise(const posi_model *model)
+{
+    model = model->written ? model->written : model;
+    for (int32_t r = model->first[POSI_STAGE_REWARD]; r < model->first[POSI_STAGE_UNTIL]; r++) {
+        const posi_rule *rule = &model->rules[r];
+        if (rule->nreads > 0 && rule->reads[rule->nreads - 1] >= model->layout->first[POSI_NOISE])
+            return &model->rules[model->rule_of[rule->reads[rule->nreads - 1]]];
+    }
+    return NULL;
 }
 
 posi_status posi_model_check_order(const posi_model *model, posi_error *err)

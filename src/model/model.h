@@ -20,8 +20,9 @@ typedef struct {
     const int32_t *targets;
     const posi_node *root;
     posi_place place;
-    int32_t nreads;       /* filled in by posi_model_new */
+    int32_t nreads;       /* this and the rest are filled in by posi_model_new */
     const int32_t *reads; /* the variables that the diagram tests, ascending */
+    bool for_reward;      /* it draws noise that only rewards read, or other such noise */
 } posi_rule;
 
 /* Whether a model has a property; if not, a rule that keeps it out and the variable that it should
@@ -97,6 +98,8 @@ posi_status posi_model_with(const posi_model *model, int32_t horizon, double dis
 int32_t posi_model_phase(const posi_model *model, int32_t step);
 /* Whether a rule reads an outcome of the move: noise, an x' or feedback. */
 bool posi_rule_reads_move(const posi_model *model, const posi_rule *rule);
+/* A rule that draws noise which a reward reads in the source, or NULL. It may be of `written`. */
+const posi_rule *posi_model_reward_noise(const posi_model *model);
 /* Whether an `until` can end an episode before the horizon. */
 static inline bool posi_model_may_end(const posi_model *model)
 {

@@ -37,7 +37,7 @@ static posi_status replace(posi_model **model, posi_rule *rules, int32_t count, 
 }
 
 /* Going backwards, all the readers of a noise are known by the time its rule is reached. */
-static posi_status sum_out_noise(posi_model **model, posi_error *err)
+static posi_status sum_out_noise(posi_model **model, bool keep_reward_noise, posi_error *err)
 {
     const posi_model *old = *model;
     posi_auto posi_rule *rules = NULL;
@@ -57,7 +57,7 @@ static posi_status sum_out_noise(posi_model **model, posi_error *err)
         for (int32_t i = 0; i < rule->ntargets; i++)
             sole = both_readers(sole, reader[rule->targets[i]]);
         const posi_node *mixed = NULL;
-        if (sole >= 0)
+        if (sole >= 0 && !(keep_reward_noise && rules[sole].stage == POSI_STAGE_REWARD))
             POSI_TRY(posi_mix(&m, rule, rules[sole].root, &mixed, err));
         if (mixed)
             rules[sole].root = mixed;
@@ -145,17 +145,41 @@ static posi_status split_products(posi_model **model, bool only_noise, posi_erro
     return replace(model, rules, count, err);
 }
 
-posi_status posi_model_simplify(posi_model **model, posi_error *err)
+static posi_status simplify(posi_model **model, bool keep_reward_noise, posi_error *err)
 {
     g_autoptr(posi_model) written = NULL;
     if (posi_layout_count((*model)->layout, POSI_NOISE) > 0) {
         POSI_TRY(split_products(model, true, err));
         written = posi_model_ref(*model);
-        POSI_TRY(sum_out_noise(model, err));
+        POSI_TRY(sum_out_noise(model, keep_reward_noise, err));
     }
     bool lost_noise = written && written != *model;
     POSI_TRY(split_products(model, false, err));
     if (lost_noise)
         (*model)->written = g_steal_pointer(&written);
+    return POSI_OK;
+}
+
+posi_status posi_model_simplify(posi_model **model, posi_error *err)
+{
+    return simplify(model, false, err);
+}
+
+posi_status posi_model_simplified(const posi_model *model, bool keep_reward_noise, posi_model **out,
+                                  posi_error *err)
+{
+    const posi_model *from = model->written ? model->written : model;
+    g_autoptr(posi_forest) forest = NULL;
+    g_autoptr(posi_model) copy = NULL;
+    posi_auto posi_rule *rules = NULL;
+    POSI_TRY(posi_forest_new(&forest, err));
+    POSI_TRY(POSI_NEW(rules, (size_t)from->nrules, err));
+    for (int32_t r = 0; r < from->nrules; r++) {
+        rules[r] = from->rules[r];
+        POSI_TRY(posi_diagram_rebuild(forest, rules[r].root, NULL, &rules[r].root, err));
+    }
+    POSI_TRY(posi_model_new(from->name, from->layout, forest, from->nrules, rules, &copy, err));
+    POSI_TRY(simplify(&copy, keep_reward_noise, err));
+    *out = g_steal_pointer(&copy);
     return POSI_OK;
 }

@@ -30,13 +30,13 @@ double posi_evaluate_episode_work(const posi_model *model, const posi_player *pl
     return (step + player->step_work) * posi_evaluate_steps(model->layout, POSI_SIMULATED_SHARE);
 }
 
-void posi_sample_clear(posi_sample *sample)
+void posi_returns_clear(posi_returns *sample)
 {
     posi_simulator_free(sample->simulator);
-    *sample = (posi_sample){0};
+    *sample = (posi_returns){0};
 }
 
-static posi_status start(posi_sample *sample, const posi_model *model, bool replayed,
+static posi_status start(posi_returns *sample, const posi_model *model, bool replayed,
                          posi_error *err)
 {
     g_autoptr(posi_simulator) simulator = NULL;
@@ -47,7 +47,7 @@ static posi_status start(posi_sample *sample, const posi_model *model, bool repl
 }
 
 /* Add one return: the mean of `rounds` episodes. */
-static posi_status play(posi_sample *sample, posi_player *player, int32_t steps, int64_t rounds,
+static posi_status play(posi_returns *sample, posi_player *player, int32_t steps, int64_t rounds,
                         gsl_rng *rng, posi_error *err)
 {
     double total = 0;
@@ -56,12 +56,12 @@ static posi_status play(posi_sample *sample, posi_player *player, int32_t steps,
         POSI_TRY(posi_simulator_play(sample->simulator, player, steps, rng, err));
         total += sample->simulator->total / (double)rounds;
     }
-    posi_tally_add(&sample->returns, total);
+    posi_tally_add(&sample->tally, total);
     return POSI_OK;
 }
 
-posi_status posi_sample_add(posi_sample *sample, const posi_model *model, posi_player *player,
-                            int64_t episodes, gsl_rng *rng, posi_error *err)
+posi_status posi_returns_add(posi_returns *sample, const posi_model *model, posi_player *player,
+                             int64_t episodes, gsl_rng *rng, posi_error *err)
 {
     if (!sample->simulator)
         POSI_TRY(start(sample, model, false, err));
@@ -72,14 +72,14 @@ posi_status posi_sample_add(posi_sample *sample, const posi_model *model, posi_p
 }
 
 /* An event that is likelier than this would have been drawn: (1 - p)^n <= exp(-pn). */
-static double chance_of_unseen(const posi_sample *sample)
+static double chance_of_unseen(const posi_returns *sample)
 {
-    return fmin(-log1p(-POSI_CONFIDENCE) / sample->returns.count, 1);
+    return fmin(-log1p(-POSI_CONFIDENCE) / sample->tally.count, 1);
 }
 
-posi_status posi_sample_bound(const posi_sample *sample, posi_confidence *out, posi_error *err)
+posi_status posi_returns_bound(const posi_returns *sample, posi_confidence *out, posi_error *err)
 {
-    const posi_tally *returns = &sample->returns;
+    const posi_tally *returns = &sample->tally;
     const posi_payoffs *payoffs = sample->simulator->payoffs;
     const posi_layout *layout = payoffs->model->layout;
     double chance = chance_of_unseen(sample), met, any;
@@ -95,21 +95,21 @@ posi_status posi_sample_bound(const posi_sample *sample, posi_confidence *out, p
     return POSI_OK;
 }
 
-static posi_worth mean_of(const posi_sample *sample, int64_t rounds)
+static posi_worth mean_of(const posi_returns *sample, int64_t rounds)
 {
-    return (posi_worth){.value = sample->returns.mean,
-                        .error = posi_tally_error(&sample->returns),
-                        .episodes = (int64_t)sample->returns.count * rounds};
+    return (posi_worth){.value = sample->tally.mean,
+                        .error = posi_tally_error(&sample->tally),
+                        .episodes = (int64_t)sample->tally.count * rounds};
 }
 
 /* An amount matters if it dwarfs those that were met, and if one episode that met it throughout
  * would move the mean by more than its standard error. */
-static posi_status count_unmet(const posi_sample *sample, posi_worth *worth, posi_error *err)
+static posi_status count_unmet(const posi_returns *sample, posi_worth *worth, posi_error *err)
 {
     const posi_payoffs *payoffs = sample->simulator->payoffs;
     double weight = posi_evaluate_weight(payoffs->model->layout, 0);
-    double ignored = fmax(payoffs->steps.high - payoffs->steps.low,
-                          worth->error * sample->returns.count / weight);
+    double ignored =
+        fmax(payoffs->steps.high - payoffs->steps.low, worth->error * sample->tally.count / weight);
     double chance = chance_of_unseen(sample);
     POSI_TRY(posi_unmet_bound(payoffs, POSI_LOSSES, chance, ignored, &worth->losses, err));
     POSI_TRY(posi_unmet_bound(payoffs, POSI_GAINS, chance, ignored, &worth->gains, err));
@@ -120,8 +120,8 @@ static posi_status count_unmet(const posi_sample *sample, posi_worth *worth, pos
 posi_status posi_evaluate_sampled(const posi_model *model, posi_player *player, int64_t episodes,
                                   gsl_rng *rng, posi_worth *out, posi_error *err)
 {
-    g_auto(posi_sample) sample = {0};
-    POSI_TRY(posi_sample_add(&sample, model, player, episodes, rng, err));
+    g_auto(posi_returns) sample = {0};
+    POSI_TRY(posi_returns_add(&sample, model, player, episodes, rng, err));
     *out = mean_of(&sample, 1);
     return episodes >= POSI_FEW_EPISODES ? count_unmet(&sample, out, err) : POSI_OK;
 }
@@ -130,7 +130,7 @@ posi_status posi_evaluate_replayed(const posi_model *model, posi_player *player,
                                    const posi_episode *traces, int64_t count, int64_t rounds,
                                    gsl_rng *rng, posi_worth *out, posi_error *err)
 {
-    g_auto(posi_sample) sample = {0};
+    g_auto(posi_returns) sample = {0};
     POSI_TRY(start(&sample, model, true, err));
     int32_t steps = posi_evaluate_steps(model->layout, POSI_SIMULATED_SHARE);
     for (int64_t i = 0; i < count; i++) {

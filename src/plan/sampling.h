@@ -13,15 +13,15 @@ enum { POSI_FEW_EPISODES = 30 };
 /* Start with zeros. */
 typedef struct {
     posi_simulator *simulator;
-    posi_tally returns;
-} posi_sample;
+    posi_tally tally;
+} posi_returns;
 
-void posi_sample_clear(posi_sample *sample);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_sample, posi_sample_clear)
+void posi_returns_clear(posi_returns *sample);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_returns, posi_returns_clear)
 
 /* Play more episodes, always of the same model. Those before a failure stay in the sample. */
-posi_status posi_sample_add(posi_sample *sample, const posi_model *model, posi_player *player,
-                            int64_t episodes, gsl_rng *rng, posi_error *err);
+posi_status posi_returns_add(posi_returns *sample, const posi_model *model, posi_player *player,
+                             int64_t episodes, gsl_rng *rng, posi_error *err);
 
 /* The mean less the three things that may flatter it. */
 typedef struct {
@@ -31,6 +31,6 @@ typedef struct {
     posi_unmet unmet; /* `most` is the part that is for losses that were never met */
 } posi_confidence;
 
-posi_status posi_sample_bound(const posi_sample *sample, posi_confidence *out, posi_error *err);
+posi_status posi_returns_bound(const posi_returns *sample, posi_confidence *out, posi_error *err);
 
 #endif

@@ -188,19 +188,19 @@ static posi_status try_policy(solver *s, const posi_policy *policy, const char *
     double work = posi_evaluate_episode_work(s->model, player);
     if (work * POSI_FEW_EPISODES > 4 * s->work || work * POSI_FEW_EPISODES > 2e9 * seconds_left(s))
         return POSI_OK;
-    g_auto(posi_sample) trial = {0};
+    g_auto(posi_returns) trial = {0};
     g_autoptr(gsl_rng) rng = NULL;
     POSI_TRY(posi_random_new(s->options.seed, 0, &rng, err));
-    POSI_TRY(posi_sample_add(&trial, s->model, player,
-                             (int64_t)CLAMP(allowed / work, 2, MAX_TRIALS), rng, err));
+    POSI_TRY(posi_returns_add(&trial, s->model, player,
+                              (int64_t)CLAMP(allowed / work, 2, MAX_TRIALS), rng, err));
     /* Policies come in order of promise, so a later one has to be clearly better. */
-    if (s->favourite && trial.returns.mean - posi_tally_error(&trial.returns) <= s->trial.mean)
+    if (s->favourite && trial.tally.mean - posi_tally_error(&trial.tally) <= s->trial.mean)
         return POSI_OK;
-    POSI_TRY(posi_sample_bound(&trial, &s->trial_bound, err));
+    POSI_TRY(posi_returns_bound(&trial, &s->trial_bound, err));
     posi_player_close(s->favourite);
     s->favourite = g_steal_pointer(&player);
     s->favourite_name = name;
-    s->trial = trial.returns;
+    s->trial = trial.tally;
     return POSI_OK;
 }
 
@@ -222,10 +222,10 @@ static double count_episodes(const solver *s)
         POSI_FEW_EPISODES);
 }
 
-static posi_status offer_sample(solver *s, const posi_sample *sample, posi_error *err)
+static posi_status offer_sample(solver *s, const posi_returns *sample, posi_error *err)
 {
     posi_confidence bound;
-    POSI_TRY(posi_sample_bound(sample, &bound, err));
+    POSI_TRY(posi_returns_bound(sample, &bound, err));
     if (posi_bounds_cross(s->model, bound.lower, s->best.upper)) {
         warn_of_chance(s, bound.lower, s->best.upper);
         return POSI_OK;
@@ -244,17 +244,16 @@ static posi_status confirm_favourite(solver *s, double share, posi_error *err)
     POSI_TRY(posi_random_new(s->options.seed, 1, &rng, err));
     double episodes = count_episodes(s), end = deadline(s, share);
     double batch = fmax(BATCH_WORK / posi_evaluate_episode_work(s->model, s->favourite), 2);
-    g_auto(posi_sample) sample = {0};
+    g_auto(posi_returns) sample = {0};
     g_auto(posi_error) failure = {0};
     posi_status status = POSI_OK;
-    while (status == POSI_OK && sample.returns.count < episodes &&
-           (end == 0 || posi_clock() < end)) {
-        double count = CLAMP(episodes - sample.returns.count, 2, batch);
-        status = posi_sample_add(&sample, s->model, s->favourite, (int64_t)count, rng, &failure);
-        double margin = gsl_cdf_ugaussian_Pinv(POSI_CONFIDENCE) * posi_tally_error(&sample.returns);
-        show_progress(s, fmax(s->best.lower, sample.returns.mean - margin));
+    while (status == POSI_OK && sample.tally.count < episodes && (end == 0 || posi_clock() < end)) {
+        double count = CLAMP(episodes - sample.tally.count, 2, batch);
+        status = posi_returns_add(&sample, s->model, s->favourite, (int64_t)count, rng, &failure);
+        double margin = gsl_cdf_ugaussian_Pinv(POSI_CONFIDENCE) * posi_tally_error(&sample.tally);
+        show_progress(s, fmax(s->best.lower, sample.tally.mean - margin));
     }
-    if (sample.returns.count >= POSI_FEW_EPISODES)
+    if (sample.tally.count >= POSI_FEW_EPISODES)
         POSI_TRY(offer_sample(s, &sample, err));
     return status == POSI_OK ? POSI_OK : posi_error_move(err, &failure);
 }

@@ -166,16 +166,16 @@ START_TEST(batches_pool_to_the_whole_sample)
     g_autoptr(posi_player) player = NULL;
     g_autoptr(gsl_rng) rng = NULL, same = NULL;
     posi_worth whole;
-    g_auto(posi_sample) pooled = {0};
+    g_auto(posi_returns) pooled = {0};
     OK(posi_policy_random(&policy, ERR));
     OK(posi_player_open(policy, model->layout, model, &player, ERR));
     OK(posi_random_new(1, 0, &rng, ERR));
     OK(posi_random_new(1, 0, &same, ERR));
     OK(posi_evaluate_sampled(model, player, 20, same, &whole, ERR));
     for (int size = 2; size <= 6; size++)
-        OK(posi_sample_add(&pooled, model, player, size, rng, ERR));
-    ck_assert_double_eq(pooled.returns.mean, whole.value);
-    ck_assert_double_eq(posi_tally_error(&pooled.returns), whole.error);
+        OK(posi_returns_add(&pooled, model, player, size, rng, ERR));
+    ck_assert_double_eq(pooled.tally.mean, whole.value);
+    ck_assert_double_eq(posi_tally_error(&pooled.tally), whole.error);
 }
 END_TEST
 
