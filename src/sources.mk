@@ -10,6 +10,7 @@ libcore_la_SOURCES = \
 	src/base/limits.h \
 	src/base/linalg.c \
 	src/base/linalg.h \
+	src/base/mass.h \
 	src/base/memory.c \
 	src/base/memory.h \
 	src/base/numbers.c \

@@ -169,7 +169,7 @@ static bool find_doubt(const posi_model *model, const posi_filter *filter, const
             break;
         const double *probs = belief + posi_filter_offset(filter, g);
         for (int32_t code = 0; code < size && ncodes < (found ? 1 : 2); code++)
-            if (probs[code] > 0)
+            if (probs[code] != 0)
                 codes[ncodes++] = code;
         found |= ncodes == 2;
         for (int i = 0; i < 2; i++)

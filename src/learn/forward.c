@@ -1,4 +1,6 @@
-/* forward.c - The scaled forward algorithm, and the backward pass that shares out counts. */
+/* forward.c - The scaled forward algorithm, and the backward pass that shares out counts.
+ * Scaling keeps a vector's sum in range, but not its least entries, which later evidence may need.
+ * So a chain in which one grows faint is done again with masses, which is slower. */
 #include "learn/forward.h"
 
 #include "base/process.h"
@@ -13,6 +15,7 @@ typedef struct {
     const int32_t *links;
     int32_t length, states;
     double repeats;
+    bool faint; /* its numbers are masses */
 } chain;
 
 void posi_forward_clear(posi_forward *forward)
@@ -34,40 +37,62 @@ static chain get_chain(const posi_chains *chains, const posi_transfer *transfer,
     return c;
 }
 
+/* Multiply a vector by a link's matrix, and return the sum; or NaN if plain numbers may not do. */
+static inline double carry(const posi_transfer *t, int32_t link, chain c, const double *now,
+                           double *next)
+{
+    const posi_arc *arc = t->arcs + t->extents[link].arc, *end = t->arcs + t->extents[link + 1].arc;
+    double sum = 0;
+    memset(next, 0, sizeof *next * c.states);
+    if (c.faint) {
+        for (; arc < end; arc++)
+            posi_mass_add(&next[arc->to], posi_mass_times(now[arc->from], arc->weight));
+        for (int32_t s = 0; s < c.states; s++)
+            posi_mass_add(&sum, next[s]);
+        return sum;
+    }
+    bool faint = t->extents[link].faint;
+    for (; arc < end; arc++)
+        next[arc->to] += now[arc->from] * arc->weight;
+    for (int32_t s = 0; s < c.states; s++) {
+        sum += next[s];
+        faint |= posi_is_faint(next[s]);
+    }
+    return faint ? NAN : sum;
+}
+
 /* Add a chain to the score, and return the sum of its last vector, 0 if it is impossible. With
  * `keep`, every vector and the number that it was divided by are stored; else two take turns. */
-static double filter(posi_forward *f, const posi_transfer *t, chain c, bool keep, posi_score *score)
+static double filter(posi_forward *f, const posi_transfer *t, chain *c, bool keep,
+                     posi_score *score)
 {
-    double *now = f->alphas, *next = now + c.states, sum = 1, log_scale = 0;
-    memset(now, 0, sizeof *now * c.states);
+    double *now = f->alphas, *next = now + c->states, sum = 1, log_scale = 0;
+    memset(now, 0, sizeof *now * c->states);
     now[0] = 1;
-    for (int32_t i = 0; i < c.length; i++) {
-        const posi_arc *arc = t->arcs + t->extents[c.links[i]].arc;
-        const posi_arc *end = t->arcs + t->extents[c.links[i] + 1].arc;
-        f->work += (double)(end - arc);
-        memset(next, 0, sizeof *next * c.states);
-        for (; arc < end; arc++)
-            next[arc->to] += now[arc->from] * arc->weight;
-        sum = 0;
-        for (int32_t s = 0; s < c.states; s++)
-            sum += next[s];
+    for (int32_t i = 0; i < c->length; i++) {
+        f->work += (double)(t->extents[c->links[i] + 1].arc - t->extents[c->links[i]].arc);
+        sum = carry(t, c->links[i], *c, now, next);
+        if (isnan(sum) && !c->faint) {
+            c->faint = true;
+            return filter(f, t, c, keep, score);
+        }
         if (sum == 0) {
-            score->impossible += c.repeats;
+            score->impossible += c->repeats;
             return 0;
         }
         if (keep)
             f->scales[i] = sum < RESCALE_BELOW ? sum : 1;
         if (sum < RESCALE_BELOW) {
-            for (int32_t s = 0; s < c.states; s++)
-                next[s] /= sum;
-            log_scale += log(sum);
+            for (int32_t s = 0; s < c->states; s++)
+                next[s] = posi_mass_over(next[s], sum);
+            log_scale += posi_mass_log(sum);
             sum = 1;
         }
-        double *spare = keep ? next + c.states : now;
+        double *spare = keep ? next + c->states : now;
         now = next;
         next = spare;
     }
-    score->log += c.repeats * (log_scale + log(sum));
+    score->log += c->repeats * (log_scale + log(sum));
     return sum;
 }
 
@@ -78,7 +103,7 @@ posi_status posi_forward_score(posi_forward *forward, const posi_chains *chains,
     for (int32_t id = 0; id < chains->chains.count; id++) {
         chain c = get_chain(chains, transfer, id);
         POSI_TRY(POSI_GROW(forward->alphas, 2 * (size_t)c.states, err));
-        filter(forward, transfer, c, false, score);
+        filter(forward, transfer, &c, false, score);
     }
     return posi_poll(err);
 }
@@ -110,17 +135,20 @@ static void share_among_arcs(posi_forward *f, const posi_transfer *t, chain c, d
     const double *alpha = f->alphas + (size_t)c.length * c.states;
     double *after = f->counts, *before = after + c.states;
     for (int32_t s = 0; s < c.states; s++)
-        after[s] = take(&c.repeats, &sum, alpha[s], rng);
+        after[s] = take(&c.repeats, &sum, posi_mass_plain(alpha[s]), rng);
     for (int32_t i = c.length - 1; i >= 0; i--) {
         for (int32_t s = 0; s < c.states; s++) {
-            f->masses[s] = alpha[s] * f->scales[i];
+            f->masses[s] = c.faint ? 1 : alpha[s] * f->scales[i];
             before[s] = 0;
         }
         alpha -= c.states;
         for (size_t a = t->extents[c.links[i]].arc; a < t->extents[c.links[i] + 1].arc; a++) {
             const posi_arc *arc = &t->arcs[a];
-            double taken =
-                take(&after[arc->to], &f->masses[arc->to], alpha[arc->from] * arc->weight, rng);
+            double weight = alpha[arc->from] * arc->weight;
+            if (c.faint)
+                weight = posi_mass_share(posi_mass_times(alpha[arc->from], arc->weight),
+                                         posi_mass_times(alpha[c.states + arc->to], f->scales[i]));
+            double taken = take(&after[arc->to], &f->masses[arc->to], weight, rng);
             f->arc_counts[a] += taken;
             before[arc->from] += taken;
         }
@@ -136,9 +164,11 @@ static void share_among_paths(posi_forward *f, const posi_transfer *t, const dou
     const posi_extent *end = &t->extents[t->nlinks];
     const int32_t *factors = t->factors;
     for (size_t a = 0; a < end->arc; a++)
-        f->arc_masses[a] = t->arcs[a].weight;
+        f->arc_masses[a] = posi_is_faint(t->arcs[a].weight) ? 1 : t->arcs[a].weight;
     for (const posi_path *path = t->paths; path < t->paths + end->path; path++) {
-        double weight = posi_path_weight(path, &factors, parameters);
+        double weight = posi_path_weight(path, &factors, parameters),
+               whole = t->arcs[path->arc].weight;
+        weight = posi_is_faint(whole) ? posi_mass_share(weight, whole) : posi_mass_plain(weight);
         double taken = take(&f->arc_counts[path->arc], &f->arc_masses[path->arc], weight, rng);
         for (int32_t i = 1; i <= path->nfactors && taken > 0; i++)
             uses[factors[-i]] += taken;
@@ -161,7 +191,7 @@ posi_status posi_forward_count(posi_forward *forward, const posi_chains *chains,
         POSI_TRY(POSI_GROW(forward->scales, c.length, err));
         POSI_TRY(POSI_GROW(forward->counts, 2 * (size_t)c.states, err));
         POSI_TRY(POSI_GROW(forward->masses, c.states, err));
-        double sum = filter(forward, transfer, c, true, score);
+        double sum = filter(forward, transfer, &c, true, score);
         if (sum > 0)
             share_among_arcs(forward, transfer, c, sum, rng);
     }

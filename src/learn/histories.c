@@ -105,8 +105,10 @@ static posi_status play_step(enumeration *e, bool last, bool *ended, posi_error 
     if (!last || e->moves_last)
         choose(e, POSI_STAGE_MOVE);
     e->reward = choose(e, POSI_STAGE_REWARD);
-    /* Rounding makes sums equal that differ only in the order of their terms. */
-    e->key->reward = (float)e->reward + 0.0;
+    /* Rounding to 40 bits makes sums equal that differ only in the order of their terms. */
+    int exponent;
+    double fraction = frexp(e->reward, &exponent);
+    e->key->reward = ldexp(round(ldexp(fraction, 40)), exponent - 40) + 0.0;
     *ended = choose(e, POSI_STAGE_UNTIL) > 0;
     row[layout->first[POSI_ENDED]] = *ended;
     copy_kinds(layout, last || *ended ? POSI_FEEDBACK : POSI_NEXT_VISIBLE, POSI_FEEDBACK, e->frame,

@@ -12,9 +12,9 @@
 /* A reward joins unseen sub-states only up to this many joint values: a step costs its square. */
 enum { MAX_JOINED_STATES = 100 };
 
-bool posi_reward_matches(double logged, double amount)
+bool posi_amounts_agree(double a, double b, double size)
 {
-    return fabs(logged - amount) <= 1e-6 * fabs(amount) + 1e-9;
+    return fabs(a - b) <= 1e-14 * size;
 }
 
 static int32_t count_nodes(const posi_model *model)
@@ -227,7 +227,8 @@ double posi_pieces_trace_reward(posi_pieces *parts, int32_t step)
 static int32_t place_reward(posi_pieces *parts, int32_t step, bool may_join, bool *joined)
 {
     double reward = parts->episode.rewards[step];
-    if (isnan(reward) || posi_reward_matches(reward, posi_pieces_trace_reward(parts, step)))
+    if (isnan(reward) ||
+        posi_amounts_agree(reward, posi_pieces_trace_reward(parts, step), fabs(reward)))
         return POSI_REWARD_SILENT;
     int32_t first = POSI_REWARD_ALONE;
     for (int32_t i = 0; i < parts->nmet; i++) {

@@ -59,7 +59,7 @@ static inline int32_t posi_pieces_seen(const posi_pieces *parts, int32_t step, i
  * reward if it is certain, else NaN. */
 double posi_pieces_trace_reward(posi_pieces *parts, int32_t step);
 
-/* Whether a logged reward is this amount. Logs that pass through other programs lose digits. */
-bool posi_reward_matches(double logged, double amount);
+/* Whether two rewards differ only by the rounding of a sum whose terms' sizes add up to `size`. */
+bool posi_amounts_agree(double a, double b, double size);
 
 #endif

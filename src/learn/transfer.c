@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "model/choice.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +13,7 @@ enum { MAX_VISITS = 1 << 26, MAX_AMOUNTS = 1 << 20 };
 
 typedef struct {
     double amount, prob;
+    double size; /* the sum of its terms' sizes, to which its rounding is in proportion */
 } outcome;
 
 typedef struct {
@@ -29,6 +31,7 @@ typedef struct {
     int32_t nfactors, *factors;
     outcome *sums, *next_sums;
     int64_t visits;
+    bool loose; /* the logged reward may have lost digits */
 } walker;
 
 static void walker_clear(walker *w)
@@ -79,7 +82,7 @@ static posi_status add_path(walker *w, double weight, posi_error *err)
         w->arc_to[to] = w->end.arc;
     }
     size_t arc = w->arc_to[to] - 1;
-    t->arcs[arc].weight += weight;
+    posi_mass_add(&t->arcs[arc].weight, weight);
     if (!t->parameter_of)
         return POSI_OK;
     POSI_TRY(POSI_GROW(t->paths, w->end.path + 1, err));
@@ -96,6 +99,18 @@ static int by_amount(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
+/* Whether the link's reward is this amount. Logs that pass through other programs lose digits: all
+ * but six, or all past the ninth place. That may not blur the model's rewards into one. */
+static bool is_logged(const walker *w, double amount, double size)
+{
+    const posi_structure *s = &w->model->structure;
+    double largest = fmax(s->reward_high, -s->reward_low), range = s->reward_high - s->reward_low;
+    double slack = 1e-6 * fabs(amount) + fmin(1e-9, 1e-4 * largest);
+    return posi_amounts_agree(w->link->reward, amount, size) ||
+           (w->loose &&
+            fabs(w->link->reward - amount) <= (range > 0 ? fmin(slack, range / 4) : slack));
+}
+
 /* Add a random term to the distribution in `sums`. */
 static posi_status convolve(walker *w, const posi_node *leaf, size_t *count, posi_error *err)
 {
@@ -109,13 +124,15 @@ static posi_status convolve(walker *w, const posi_node *leaf, size_t *count, pos
     POSI_TRY(POSI_GROW(w->sums, *count * leaf->count, err));
     for (size_t i = 0; i < *count; i++)
         for (int32_t j = 0; j < leaf->count; j++)
-            w->next_sums[total++] =
-                (outcome){w->sums[i].amount + leaf->amounts[j], w->sums[i].prob * leaf->probs[j]};
+            w->next_sums[total++] = (outcome){w->sums[i].amount + leaf->amounts[j],
+                                              posi_mass_times(w->sums[i].prob, leaf->probs[j]),
+                                              w->sums[i].size + fabs(leaf->amounts[j])};
     qsort(w->next_sums, total, sizeof *w->next_sums, by_amount);
     *count = 0;
     for (size_t i = 0; i < total; i++)
-        if (i > 0 && w->next_sums[i].amount - w->sums[*count - 1].amount < 1e-12)
-            w->sums[*count - 1].prob += w->next_sums[i].prob;
+        if (i > 0 && posi_amounts_agree(w->next_sums[i].amount, w->sums[*count - 1].amount,
+                                        w->next_sums[i].size))
+            posi_mass_add(&w->sums[*count - 1].prob, w->next_sums[i].prob);
         else
             w->sums[(*count)++] = w->next_sums[i];
     return POSI_OK;
@@ -126,7 +143,7 @@ static posi_status add_estimated_reward(walker *w, const posi_node *leaf, double
                                         posi_error *err)
 {
     for (int32_t i = 0; i < leaf->count; i++)
-        if (posi_reward_matches(w->link->reward, leaf->amounts[i])) {
+        if (is_logged(w, leaf->amounts[i], fabs(leaf->amounts[i]))) {
             w->factors[w->nfactors++] = first_parameter(w, leaf) + i;
             POSI_TRY(add_path(w, weight, err));
             w->nfactors--;
@@ -137,22 +154,24 @@ static posi_status add_estimated_reward(walker *w, const posi_node *leaf, double
 static posi_status add_reward(walker *w, double weight, posi_error *err)
 {
     const posi_model *model = w->model;
-    double sure = 0, prob = 0;
+    double sure = 0, size = 0, prob = 0;
     size_t count = 1;
-    w->sums[0] = (outcome){0, 1};
+    w->sums[0] = (outcome){0, 1, 0};
     for (int32_t r = model->first[POSI_STAGE_REWARD]; r < model->first[POSI_STAGE_UNTIL]; r++) {
         const posi_node *leaf = posi_diagram_walk(model->rules[r].root, w->frame);
         if (first_parameter(w, leaf) >= 0)
             return add_estimated_reward(w, leaf, weight, err);
-        if (leaf->count == 1)
-            sure += leaf->amounts[0];
-        else
+        if (leaf->count > 1) {
             POSI_TRY(convolve(w, leaf, &count, err));
+            continue;
+        }
+        sure += leaf->amounts[0];
+        size += fabs(leaf->amounts[0]);
     }
     for (size_t i = 0; i < count; i++)
-        if (posi_reward_matches(w->link->reward, sure + w->sums[i].amount))
-            prob += w->sums[i].prob;
-    return prob > 0 ? add_path(w, weight * prob, err) : POSI_OK;
+        if (is_logged(w, sure + w->sums[i].amount, size + w->sums[i].size))
+            posi_mass_add(&prob, w->sums[i].prob);
+    return prob != 0 ? add_path(w, posi_mass_times(weight, prob), err) : POSI_OK;
 }
 
 /* Give a rule's targets the values of an entry, unless the link says otherwise. */
@@ -186,7 +205,8 @@ static posi_status walk(walker *w, int32_t left, double weight, bool ended, posi
             continue;
         if (parameter >= 0)
             w->factors[w->nfactors++] = parameter + i;
-        POSI_TRY(walk(w, left - 1, parameter >= 0 ? weight : weight * leaf->probs[i],
+        POSI_TRY(walk(w, left - 1,
+                      parameter >= 0 ? weight : posi_mass_times(weight, leaf->probs[i]),
                       ended || (until && leaf->amounts[i] != 0), err));
         w->nfactors = nfactors;
     }
@@ -259,6 +279,14 @@ static posi_status walk_link(walker *w, int32_t states, posi_error *err)
     return POSI_OK;
 }
 
+static void mark_if_faint(posi_transfer *t, int32_t link)
+{
+    posi_extent *extent = &t->extents[link];
+    extent->faint = false;
+    for (size_t arc = extent->arc; arc < extent[1].arc; arc++)
+        extent->faint |= posi_is_faint(t->arcs[arc].weight);
+}
+
 static posi_status add_link(walker *w, const posi_chains *chains, posi_error *err)
 {
     posi_transfer *t = w->transfer;
@@ -276,9 +304,14 @@ static posi_status add_link(walker *w, const posi_chains *chains, posi_error *er
     for (int32_t i = 0; i < w->link->ncells; i++, cell += 2)
         w->cells[cell[0]] = cell[1];
     memcpy(w->frame, w->cells, sizeof *w->frame * layout->nvars);
+    w->loose = false;
     POSI_TRY(walk_link(w, states, err));
+    w->loose = w->link->has_reward && w->end.arc == t->extents[t->nlinks].arc;
+    if (w->loose)
+        POSI_TRY(walk_link(w, states, err));
     t->extents[t->nlinks].states = states;
-    t->extents[++t->nlinks] = w->end;
+    t->extents[t->nlinks + 1] = w->end;
+    mark_if_faint(t, t->nlinks++);
     return POSI_OK;
 }
 
@@ -307,8 +340,11 @@ void posi_transfer_weigh(posi_transfer *transfer, const double *parameters)
         transfer->arcs[arc].weight = 0;
     for (size_t p = 0; p < end->path; p++) {
         const posi_path *path = &transfer->paths[p];
-        transfer->arcs[path->arc].weight += posi_path_weight(path, &factors, parameters);
+        posi_mass_add(&transfer->arcs[path->arc].weight,
+                      posi_path_weight(path, &factors, parameters));
     }
+    for (int32_t link = 0; link < transfer->nlinks; link++)
+        mark_if_faint(transfer, link);
 }
 
 void posi_transfer_clear(posi_transfer *transfer)

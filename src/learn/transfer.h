@@ -1,9 +1,10 @@
 /* transfer.h - The matrices that one model gives to the links of some chains. */
 #ifndef POSI_TRANSFER_H
 #define POSI_TRANSFER_H
+#include "base/mass.h"
 #include "learn/chains.h"
 
-/* One entry of a link's matrix. */
+/* One entry of a link's matrix. Its weight is a mass, as is a path's scale. */
 typedef struct {
     int32_t from, to;
     double weight;
@@ -19,7 +20,14 @@ typedef struct {
 typedef struct {
     size_t arc, path, factor;
     int32_t states; /* of its block */
+    bool faint;     /* an arc's weight is faint */
 } posi_extent;
+
+/* The product of two masses that are not faint is a plain number. */
+static inline bool posi_is_faint(double mass)
+{
+    return mass != 0 && mass < 1e-140;
+}
 
 /* Start with `posi_transfer transfer = {0}`. */
 typedef struct {
@@ -47,7 +55,7 @@ static inline double posi_path_weight(const posi_path *path, const int32_t **fac
 {
     double weight = path->scale;
     for (int32_t i = 0; i < path->nfactors; i++)
-        weight *= parameters[*(*factors)++];
+        weight = posi_mass_times(weight, parameters[*(*factors)++]);
     return weight;
 }
 

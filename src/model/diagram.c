@@ -122,14 +122,20 @@ static posi_status store(posi_forest *forest, const posi_node *like, const posi_
         return posi_fail(err, POSI_ELIMIT, "one rule reads more than the limit of %d variables",
                          POSI_MAX_RULE_DEPTH);
     contents c = contents_of(like);
+    bool is_long = like->var == POSI_LEAF && like->count > POSI_LONG_LEAF;
+    size_t data_room = c.data_size * (is_long ? 2 : 1);
     posi_node *node =
-        posi_arena_alloc(&forest->arena, 1, sizeof *node + c.data_size + c.keys_size, err);
+        posi_arena_alloc(&forest->arena, 1, sizeof *node + data_room + c.keys_size, err);
     if (!node)
         return POSI_ELIMIT;
     *node = *like;
     node->id = forest->count++;
     void *data = memcpy(node + 1, c.data, c.data_size);
-    void *keys = memcpy((char *)data + c.data_size, c.keys, c.keys_size);
+    void *keys = memcpy((char *)data + data_room, c.keys, c.keys_size);
+    for (int32_t i = 1; is_long && i < like->count; i++) {
+        double *sums = (double *)data + like->count;
+        sums[i] = sums[i - 1] + like->probs[i - 1];
+    }
     if (node->var != POSI_LEAF) {
         node->starts = keys;
         node->children = data;

@@ -5,7 +5,7 @@
 #define POSI_DIAGRAM_H
 #include "base/memory.h"
 
-enum { POSI_LEAF = -1 };
+enum { POSI_LEAF = -1, POSI_LONG_LEAF = 32 };
 
 typedef struct posi_node {
     int32_t var;   /* the variable tested, or POSI_LEAF */
@@ -20,7 +20,8 @@ typedef struct posi_node {
             const struct posi_node *const *children;
         };
         struct {
-            /* Entries are sorted and distinct, with positive probabilities that sum to 1. */
+            /* Entries are sorted and distinct, with positive probabilities that sum to 1. Past
+             * POSI_LONG_LEAF entries, `probs` goes on with the sum before each entry. */
             const double *probs;
             const int32_t *values; /* `width` per entry, one for each target of the rule */
             const double *amounts; /* instead, if `width` is 0: a reward, or 0 and 1 for `until` */

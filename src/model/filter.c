@@ -1,9 +1,11 @@
 /* filter.c - Bayesian filtering, one group at a time.
  * During an update a group's distribution is a list of CASES: weighted assignments of its
- * variables. Each rule extends the cases of the one group that it touches, or reweights them. */
+ * variables. Each rule extends the cases of the one group that it touches, or reweights them.
+ * All weights are masses. */
 #include "model/filter.h"
 
 #include "base/index.h"
+#include "base/mass.h"
 #include "model/step.h"
 
 #include <math.h>
@@ -51,7 +53,7 @@ struct posi_filter {
     int32_t *row;
     posi_chooser *chooser;
     const double *belief;
-    double prob, log_prob; /* the probability so far is prob * exp(log_prob) */
+    double prob; /* of the cells so far */
 };
 
 void posi_filter_free(posi_filter *f)
@@ -156,7 +158,7 @@ static posi_status open_group(posi_filter *f, int32_t var, group **out, posi_err
     for (int32_t state = 0, fresh = cases->count == 0; fresh && state < (known ? g->size : 1);
          state++) {
         double weight = known ? f->belief[g->offset + state] : 1;
-        if (weight <= 0)
+        if (weight == 0)
             continue;
         POSI_TRY(reserve(cases, cases->count + 1, g->width, err));
         int32_t *values = cases->values + cases->count * g->width;
@@ -186,43 +188,40 @@ static const posi_node *given_case(const posi_filter *f, const posi_node *node, 
     return node;
 }
 
-static void multiply(posi_filter *f, double prob)
+static double total_weight(const case_list *cases)
 {
-    if (f->prob < 1e-100 || prob < 1e-100) {
-        f->log_prob += log(f->prob) + log(prob);
-        f->prob = prob > 0 && f->prob > 0;
-    } else {
-        f->prob *= prob;
-    }
+    double total = 0;
+    for (size_t i = 0; i < cases->count; i++)
+        posi_mass_add(&total, cases->weights[i]);
+    return total;
 }
 
-/* Keep the extensions whose outcome[place] is the value of `var`, choosing it first if asked to. */
-static posi_status observe(posi_filter *f, int32_t var, int32_t place, size_t *count,
+/* Keep the extensions whose outcome[place] is the value of `var`, choosing it first if asked to.
+ * `before` is their weight, with that of any that were left out for having another value. */
+static posi_status observe(posi_filter *f, int32_t var, int32_t place, double before, size_t *count,
                            posi_error *err)
 {
     extension *all = f->extensions;
-    double before = 0, after = 0;
-    for (size_t i = 0; i < *count; i++)
-        before += all[i].weight;
-    if (f->chooser && before > 0) {
+    double after = 0;
+    if (f->chooser && before != 0) {
         int32_t size = f->model->layout->vars[var].size;
         POSI_TRY(POSI_GROW(f->odds, (size_t)size, err));
         memset(f->odds, 0, (size_t)size * sizeof *f->odds);
         for (size_t i = 0; i < *count; i++)
-            f->odds[all[i].outcome[place]] += all[i].weight / before;
+            f->odds[all[i].outcome[place]] += posi_mass_share(all[i].weight, before);
         f->row[var] = posi_choose(f->chooser, size, f->odds);
     }
     size_t kept = 0;
     for (size_t i = 0; i < *count; i++) {
         if (all[i].outcome[place] == f->row[var]) {
-            after += all[i].weight;
+            posi_mass_add(&after, all[i].weight);
             all[kept++] = all[i];
         }
     }
-    for (size_t i = 0; i < kept && after > 0; i++)
-        all[i].weight /= after;
+    for (size_t i = 0; i < kept; i++)
+        all[i].weight = posi_mass_over(all[i].weight, after);
     *count = kept;
-    multiply(f, after > 0 ? after / before : 0);
+    f->prob = after != 0 ? posi_mass_times(f->prob, posi_mass_over(after, before)) : 0;
     return POSI_OK;
 }
 
@@ -250,13 +249,27 @@ static posi_status adopt(posi_filter *f, group *g, int32_t r, size_t count, posi
             values[i] = f->last_read[g->vars[i]] > r ? values[i] : 0;
         if (merge)
             POSI_TRY(posi_index_add(&f->merger, values, size, &id, &added, err));
-        made->weights[id] = e->weight + (added ? 0 : made->weights[id]);
+        made->weights[id] = added ? e->weight : posi_mass_plus(e->weight, made->weights[id]);
         made->count += added;
     }
     case_list old = g->cases;
     g->cases = *made;
     *made = old;
     return POSI_OK;
+}
+
+/* The first entry of a leaf whose first target has at least this value. */
+static size_t first_entry(const posi_node *leaf, int32_t value)
+{
+    size_t low = 0, high = (size_t)leaf->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (leaf->values[middle * leaf->width] < value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 static posi_status apply_rule(posi_filter *f, int32_t r, posi_error *err)
@@ -269,23 +282,28 @@ static posi_status apply_rule(posi_filter *f, int32_t r, posi_error *err)
             touched = rule->targets[t];
     group *g;
     POSI_TRY(open_group(f, touched, &g, err));
+    bool given = !f->chooser && rule->targets[0] < f->first_hidden;
     size_t count = 0;
     for (size_t i = 0; i < g->cases.count; i++) {
         const posi_node *leaf = given_case(f, node, g, i);
-        POSI_TRY(POSI_GROW(f->extensions, count + (size_t)leaf->count, err));
-        for (size_t e = 0; e < (size_t)leaf->count; e++)
-            f->extensions[count++] = (extension){i, leaf->values + e * leaf->width,
-                                                 g->cases.weights[i] * leaf->probs[e]};
+        size_t e = given ? first_entry(leaf, f->row[rule->targets[0]]) : 0;
+        size_t end = given ? first_entry(leaf, f->row[rule->targets[0]] + 1) : (size_t)leaf->count;
+        POSI_TRY(POSI_GROW(f->extensions, count + end - e, err));
+        for (; e < end; e++)
+            f->extensions[count++] =
+                (extension){i, leaf->values + e * leaf->width,
+                            posi_mass_times(g->cases.weights[i], leaf->probs[e])};
     }
-    for (int32_t t = 0; t < rule->ntargets && f->prob > 0; t++)
+    for (int32_t t = 0, nseen = 0; t < rule->ntargets && f->prob != 0; t++)
         if (rule->targets[t] < f->first_hidden)
-            POSI_TRY(observe(f, rule->targets[t], t, &count, err));
+            POSI_TRY(observe(f, rule->targets[t], t, nseen++ ? 1 : total_weight(&g->cases), &count,
+                             err));
     return adopt(f, g, r, count, err);
 }
 
 static posi_status apply_stage(posi_filter *f, posi_stage stage, posi_error *err)
 {
-    for (int32_t r = f->model->first[stage]; r < f->model->first[stage + 1] && f->prob > 0; r++)
+    for (int32_t r = f->model->first[stage]; r < f->model->first[stage + 1] && f->prob != 0; r++)
         POSI_TRY(apply_rule(f, r, err));
     return POSI_OK;
 }
@@ -298,7 +316,7 @@ static posi_status apply_query(posi_filter *f, int32_t var, posi_error *err)
     POSI_TRY(POSI_GROW(f->extensions, count, err));
     for (size_t i = 0; i < count; i++)
         f->extensions[i] = (extension){i, g->cases.values + i * g->width, g->cases.weights[i]};
-    POSI_TRY(observe(f, var, f->slot[var], &count, err));
+    POSI_TRY(observe(f, var, f->slot[var], total_weight(&g->cases), &count, err));
     return adopt(f, g, -1, count, err);
 }
 
@@ -307,23 +325,27 @@ static posi_status apply_untils(posi_filter *f, posi_error *err)
 {
     const posi_model *model = f->model;
     double odds[2] = {1, 0};
-    for (int32_t r = model->first[POSI_STAGE_UNTIL]; r < model->nrules && odds[0] > 0; r++) {
+    for (int32_t r = model->first[POSI_STAGE_UNTIL]; r < model->nrules && odds[0] != 0; r++) {
         const posi_node *node = given_row(f, model->rules[r].root);
         group *g;
         POSI_TRY(open_group(f, node->var, &g, err));
         double going = 0, ending = 0;
         for (size_t i = 0; i < g->cases.count; i++) {
-            double end = given_case(f, node, g, i)->mean;
-            ending += g->cases.weights[i] * end;
-            going += g->cases.weights[i] *= 1 - end;
+            const posi_node *leaf = given_case(f, node, g, i);
+            double *weight = &g->cases.weights[i];
+            posi_mass_add(&ending, posi_mass_times(*weight, leaf->mean));
+            *weight = leaf->amounts[0] == 0 ? posi_mass_times(*weight, leaf->probs[0]) : 0;
+            posi_mass_add(&going, *weight);
         }
-        odds[1] += odds[0] * ending / (going + ending);
-        odds[0] *= going / (going + ending);
+        double total = posi_mass_plus(going, ending);
+        posi_mass_add(&odds[1], posi_mass_times(odds[0], posi_mass_over(ending, total)));
+        odds[0] = posi_mass_times(odds[0], posi_mass_over(going, total));
     }
     int32_t *ended = &f->row[model->layout->first[POSI_ENDED]];
     if (f->chooser)
-        *ended = posi_choose(f->chooser, 2, odds);
-    multiply(f, odds[*ended > 0]);
+        *ended = posi_choose(f->chooser, 2,
+                             (double[]){posi_mass_plain(odds[0]), posi_mass_plain(odds[1])});
+    f->prob = posi_mass_times(f->prob, odds[*ended > 0]);
     return POSI_OK;
 }
 
@@ -333,7 +355,6 @@ static void begin(posi_filter *f, int32_t *row, posi_chooser *chooser, const dou
     f->chooser = chooser;
     f->belief = belief;
     f->prob = 1;
-    f->log_prob = 0;
     for (int32_t g = 0; g <= f->model->structure.ngroups; g++)
         f->groups[g].cases.count = 0;
 }
@@ -341,12 +362,10 @@ static void begin(posi_filter *f, int32_t *row, posi_chooser *chooser, const dou
 /* Write back the groups that were touched. In a case each x' follows the group's sub-states. */
 static void finish(posi_filter *f, bool moved, double *belief, double *log_prob)
 {
-    *log_prob = f->log_prob + log(f->prob);
-    for (const group *g = f->groups; g->nstates > 0 && f->prob > 0; g++) {
-        double total = 0, *probs = belief + g->offset;
-        for (size_t i = 0; i < g->cases.count; i++)
-            total += g->cases.weights[i];
-        if (total <= 0)
+    *log_prob = posi_mass_log(f->prob);
+    for (const group *g = f->groups; g->nstates > 0 && f->prob != 0; g++) {
+        double total = total_weight(&g->cases), *probs = belief + g->offset;
+        if (total == 0)
             continue;
         memset(probs, 0, (size_t)g->size * sizeof *probs);
         for (size_t i = 0; i < g->cases.count; i++) {
@@ -354,7 +373,7 @@ static void finish(posi_filter *f, bool moved, double *belief, double *log_prob)
             int32_t state = 0;
             for (int32_t j = 0; j < g->nstates; j++)
                 state = state * f->model->layout->vars[g->vars[j]].size + values[j];
-            probs[state] += g->cases.weights[i] / total;
+            posi_mass_add(&probs[state], posi_mass_over(g->cases.weights[i], total));
         }
     }
 }
@@ -375,7 +394,7 @@ posi_status posi_filter_see(posi_filter *filter, int32_t *row, posi_chooser *cho
     const posi_layout *layout = filter->model->layout;
     begin(filter, row, chooser, belief);
     POSI_EACH (bit, layout, POSI_QUERIED)
-        if (row[bit] > 0 && !layout->probe && filter->prob > 0)
+        if (row[bit] > 0 && !layout->probe && filter->prob != 0)
             POSI_TRY(apply_query(filter, layout->vars[bit].link, err));
     POSI_TRY(apply_stage(filter, POSI_STAGE_SIGHT, err));
     finish(filter, false, belief, log_prob);
@@ -387,7 +406,7 @@ posi_status posi_filter_move(posi_filter *filter, int32_t *row, posi_chooser *ch
 {
     begin(filter, row, chooser, belief);
     POSI_TRY(apply_stage(filter, POSI_STAGE_MOVE, err));
-    if (filter->prob > 0)
+    if (filter->prob != 0)
         POSI_TRY(apply_untils(filter, err));
     finish(filter, true, belief, log_prob);
     return POSI_OK;
@@ -404,8 +423,8 @@ static double over_group(void *context, int32_t var, const posi_node *node, int3
         return f->memo[node->id];
     double mean = 0;
     for (int32_t state = 0; state < g->size; state++) {
-        double prob = f->belief[g->offset + state];
-        if (prob <= 0)
+        double prob = posi_mass_plain(f->belief[g->offset + state]);
+        if (prob == 0)
             continue;
         for (int32_t i = g->nstates - 1, code = state; i >= 0; i--) {
             frame[g->vars[i]] = code % f->model->layout->vars[g->vars[i]].size;
@@ -448,5 +467,5 @@ void posi_filter_marginal(const posi_filter *filter, const double *belief, int32
         stride *= vars[g->vars[i]].size;
     memset(probs, 0, (size_t)vars[var].size * sizeof *probs);
     for (int32_t state = 0; state < g->size; state++)
-        probs[state / stride % vars[var].size] += belief[g->offset + state];
+        probs[state / stride % vars[var].size] += posi_mass_plain(belief[g->offset + state]);
 }

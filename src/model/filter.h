@@ -1,7 +1,7 @@
 /* filter.h - Bayesian filtering for any model, with one distribution per group of sub-states.
- * A belief is an array of doubles: for each group that has sub-states, in order, the distribution
- * of their joint value, first slowest. In a factored model that is one per hidden sub-state; with
- * a single group it is indexed like the flat form's hidden part. */
+ * A belief is an array of masses (see mass.h): for each group that has sub-states, in order, the
+ * distribution of their joint value, first slowest. In a factored model that is one per hidden
+ * sub-state; with a single group it is indexed like the flat form's hidden part. */
 #ifndef POSI_FILTER_H
 #define POSI_FILTER_H
 #include "base/random.h"

@@ -15,6 +15,7 @@ struct posi_set {
     double first;              /* of a range */
     posi_label *labels;        /* NULL for a range */
     const posi_label **sorted; /* for searching */
+    double slack;              /* how far from a member a number that stands for it may be */
     posi_arena arena;
 };
 
@@ -33,7 +34,7 @@ posi_status posi_set_range(double first, int64_t size, posi_set **out, posi_erro
 {
     POSI_TRY(check_size(size, err));
     *out = g_atomic_rc_box_new0(posi_set);
-    **out = (posi_set){.size = (int32_t)size, .first = first};
+    **out = (posi_set){.size = (int32_t)size, .first = first, .slack = NUMBER_TOLERANCE};
     return POSI_OK;
 }
 
@@ -42,20 +43,23 @@ static posi_label_type sort_class(posi_label label)
     return label.type == POSI_LABEL_BOOL ? POSI_LABEL_NUMBER : label.type;
 }
 
-static int compare(posi_label a, posi_label b)
+/* Numbers are equal within `slack`, or within the tolerance; below 1 that is relative. */
+static int compare(posi_label a, posi_label b, double slack)
 {
     if (sort_class(a) != sort_class(b))
         return sort_class(a) < sort_class(b) ? -1 : 1;
     switch (sort_class(a)) {
     case POSI_LABEL_NUMBER:
-        if (a.number == b.number || fabs(a.number - b.number) <= NUMBER_TOLERANCE)
+        if (a.number == b.number ||
+            fabs(a.number - b.number) <=
+                fmax(slack, NUMBER_TOLERANCE * fmin(fmax(fabs(a.number), fabs(b.number)), 1)))
             return 0;
         return a.number < b.number ? -1 : 1;
     case POSI_LABEL_STRING:
         return strcmp(a.string, b.string);
     case POSI_LABEL_LIST:
         for (int32_t i = 0; i < a.count && i < b.count; i++) {
-            int order = compare(a.items[i], b.items[i]);
+            int order = compare(a.items[i], b.items[i], slack);
             if (order != 0)
                 return order;
         }
@@ -67,7 +71,7 @@ static int compare(posi_label a, posi_label b)
 
 static int compare_pointed(const void *a, const void *b)
 {
-    return compare(**(const posi_label *const *)a, **(const posi_label *const *)b);
+    return compare(**(const posi_label *const *)a, **(const posi_label *const *)b, 0);
 }
 
 static posi_status copy_labels(posi_arena *arena, const posi_label *labels, int32_t count,
@@ -102,8 +106,12 @@ posi_status posi_set_new(const posi_label *labels, int64_t size, posi_set **out,
     for (int32_t i = 0; i < set->size; i++)
         set->sorted[i] = &set->labels[i];
     qsort(set->sorted, (size_t)size, sizeof *set->sorted, compare_pointed);
+    set->slack = NUMBER_TOLERANCE;
     for (int32_t i = 1; i < set->size; i++) {
-        if (compare(*set->sorted[i - 1], *set->sorted[i]) == 0) {
+        posi_label low = *set->sorted[i - 1], high = *set->sorted[i];
+        if (sort_class(low) == POSI_LABEL_NUMBER && sort_class(high) == POSI_LABEL_NUMBER)
+            set->slack = fmin(set->slack, (high.number - low.number) / 1000);
+        if (compare(low, high, 0) == 0) {
             g_autoptr(GString) text = g_string_new(NULL);
             posi_label_append(text, *set->sorted[i]);
             return posi_fail(err, POSI_EINPUT, "this set repeats %s; list each value once",
@@ -141,19 +149,37 @@ posi_label posi_set_label(const posi_set *set, int32_t index)
                        : (posi_label){.type = POSI_LABEL_NUMBER, .number = set->first + index};
 }
 
+typedef struct {
+    posi_label label;
+    double slack;
+} search_key;
+
+static int compare_key(const void *key, const void *member)
+{
+    const search_key *sought = key;
+    return compare(sought->label, **(const posi_label *const *)member, sought->slack);
+}
+
+static int32_t search(const posi_set *set, search_key key)
+{
+    const posi_label **found =
+        bsearch(&key, set->sorted, (size_t)set->size, sizeof *set->sorted, compare_key);
+    return found ? (int32_t)(*found - set->labels) : -1;
+}
+
 int32_t posi_set_find(const posi_set *set, posi_label label)
 {
     if (set->labels) {
-        const posi_label *key = &label;
-        const posi_label **found =
-            bsearch(&key, set->sorted, (size_t)set->size, sizeof key, compare_pointed);
-        return found ? (int32_t)(*found - set->labels) : -1;
+        int32_t index = search(set, (search_key){label, 0});
+        return index >= 0 ? index : search(set, (search_key){label, set->slack});
     }
     if (sort_class(label) != POSI_LABEL_NUMBER)
         return -1;
     double index = round(label.number - set->first);
     bool inside = index >= 0 && index < set->size;
-    return inside && compare(label, posi_set_label(set, (int32_t)index)) == 0 ? (int32_t)index : -1;
+    return inside && compare(label, posi_set_label(set, (int32_t)index), set->slack) == 0
+               ? (int32_t)index
+               : -1;
 }
 
 bool posi_set_equal(const posi_set *a, const posi_set *b)
@@ -163,7 +189,7 @@ bool posi_set_equal(const posi_set *a, const posi_set *b)
     if (!a || !b || a->size != b->size)
         return false;
     for (int32_t i = 0; i < a->size; i++)
-        if (compare(posi_set_label(a, i), posi_set_label(b, i)) != 0)
+        if (compare(posi_set_label(a, i), posi_set_label(b, i), fmin(a->slack, b->slack)) != 0)
             return false;
     return true;
 }

@@ -36,7 +36,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_set, posi_set_unref)
 int32_t posi_set_size(const posi_set *set);
 /* The label borrows from the set. */
 posi_label posi_set_label(const posi_set *set, int32_t index);
-/* The index of a label, or -1. Numbers match within 1e-9, and bools as 0 and 1. O(log size). */
+/* The index of a label, or -1. Numbers match within 1e-9, or a thousandth of the least distance
+ * between members if that is less; and bools as 0 and 1. O(log size). */
 int32_t posi_set_find(const posi_set *set, posi_label label);
 /* The same members in the same order. */
 bool posi_set_equal(const posi_set *a, const posi_set *b);

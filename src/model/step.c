@@ -14,7 +14,7 @@ void posi_step_draw(const posi_model *model, posi_stage stage, int32_t *frame, g
     const posi_rule *end = model->rules + model->first[stage + 1];
     for (const posi_rule *rule = model->rules + model->first[stage]; rule < end; rule++) {
         const posi_node *leaf = posi_diagram_walk(rule->root, frame);
-        assign(rule, leaf, posi_random_index(rng, leaf->count, leaf->probs), frame);
+        assign(rule, leaf, posi_leaf_draw(leaf, rng), frame);
     }
 }
 
@@ -24,7 +24,7 @@ double posi_step_draw_amount(const posi_model *model, posi_stage stage, const in
     double total = 0;
     for (int32_t r = model->first[stage]; r < model->first[stage + 1]; r++) {
         const posi_node *leaf = posi_diagram_walk(model->rules[r].root, frame);
-        total += leaf->amounts[posi_random_index(rng, leaf->count, leaf->probs)];
+        total += leaf->amounts[posi_leaf_draw(leaf, rng)];
     }
     return total;
 }

@@ -4,6 +4,16 @@
 #include "base/random.h"
 #include "model/model.h"
 
+#include <gsl/gsl_interp.h>
+
+/* Draw an entry of a leaf, in logarithmic time. */
+static inline int32_t posi_leaf_draw(const posi_node *leaf, gsl_rng *rng)
+{
+    return leaf->count > POSI_LONG_LEAF
+               ? (int32_t)gsl_interp_bsearch(leaf->probs + leaf->count, gsl_rng_uniform(rng), 0, (size_t)leaf->count)
+               : posi_random_index(rng, leaf->count, leaf->probs);
+}
+
 /* Draw the targets of a START, SIGHT or MOVE stage. The frame holds all that the rules read. */
 void posi_step_draw(const posi_model *model, posi_stage stage, int32_t *frame, gsl_rng *rng);
 /* After the move: the sum of a draw from each rule of the REWARD or the UNTIL stage. */

@@ -2,6 +2,7 @@
 #include "plan/branches.h"
 
 #include "base/index.h"
+#include "base/mass.h"
 #include "base/process.h"
 
 #include <string.h>
@@ -14,7 +15,7 @@ enum { LOOKUP_WORK = 50, ENTRY_WORK = 400, CELL_WORK = 50 };
 /* What can happen to a belief, besides a rule. */
 enum { OBSERVE = -1, SETTLE = -2 };
 
-/* A sparse distribution over the variables of a group. Those not yet drawn are POSI_UNSEEN. */
+/* Sparse masses over the variables of a group. Those not yet drawn are POSI_UNSEEN. */
 typedef struct {
     int32_t count, nvars;
     const double *probs;
@@ -100,8 +101,8 @@ static void merge_entries(posi_beliefs *b)
     for (size_t i = 0; i < b->nentries; i++) {
         entry *next = entry_at(b, i);
         if (kept > 0 && compare_entries(entry_at(b, kept - 1), next, &b->nvalues) == 0)
-            entry_at(b, kept - 1)->prob += next->prob;
-        else if (next->prob > 0)
+            posi_mass_add(&entry_at(b, kept - 1)->prob, next->prob);
+        else if (next->prob != 0)
             memmove(entry_at(b, kept++), next, b->entry_size);
     }
     b->nentries = kept;
@@ -116,12 +117,13 @@ static posi_status intern(posi_beliefs *b, size_t first, int32_t count, int32_t 
     posi_auto char *key = NULL;
     POSI_TRY(POSI_NEW(key, sizeof nvars + count * (sizeof(uint64_t) + size), err));
     char *end = (char *)memcpy(key, &nvars, sizeof nvars) + sizeof nvars;
-    out->prob = 0;
+    double total = 0;
     for (int32_t i = 0; i < count; i++)
-        out->prob += entry_at(b, first + i)->prob;
+        posi_mass_add(&total, entry_at(b, first + i)->prob);
+    out->prob = posi_mass_plain(total);
     for (int32_t i = 0; i < count; i++, end += sizeof(uint64_t) + size) {
         entry *e = entry_at(b, first + i);
-        e->prob /= out->prob;
+        e->prob = posi_mass_over(e->prob, total);
         uint64_t bits;
         memcpy(&bits, &e->prob, sizeof bits);
         bits = (bits + (1 << (IGNORED_BITS - 1))) >> IGNORED_BITS;
@@ -187,7 +189,7 @@ static posi_status draw_leaf(posi_branches *t, int32_t index, const posi_node *l
     bool until = rule->stage == POSI_STAGE_UNTIL;
     for (int32_t i = 0; i < (until ? leaf->amounts[0] == 0 : leaf->count); i++) {
         entry *e;
-        POSI_TRY(add_entry(t, prob * leaf->probs[i], &e, err));
+        POSI_TRY(add_entry(t, posi_mass_times(prob, leaf->probs[i]), &e, err));
         memcpy(e->values + nseen, values, sizeof(int32_t) * (b->nvalues - nseen));
         for (int32_t j = 0, shown = 0; j < rule->ntargets; j++) {
             int32_t slot = b->slot[rule->targets[j]];
@@ -291,7 +293,9 @@ static posi_status split(posi_branches *t, size_t at, const effect *how, int32_t
         if (i > 0)
             POSI_TRY(posi_branches_copy(t, at, err));
         int32_t *row = posi_branch(t, into);
-        t->probs[into] = t->probs[at] * how->outcomes[i].prob;
+        /* What is possible stays so, for a policy to have an answer to it. */
+        double prob = t->probs[at] * how->outcomes[i].prob;
+        t->probs[into] = t->probs[at] > 0 ? MAX(prob, DBL_MIN) : 0;
         for (int32_t j = 0; j < how->nseen; j++)
             row[shown[j]] = how->outcomes[i].seen[j];
         if (group >= 0)
@@ -448,7 +452,7 @@ static double expect(posi_branches *t, const posi_node *node, const int32_t *ids
     t->work -= b->count * (8.0 + b->nvars);
     for (int32_t i = 0; i < b->count && t->work >= 0; i++) {
         assume(t, group, b->nvars, b->values + (size_t)i * b->nvars);
-        mean += b->probs[i] * expect(t, node, ids);
+        mean += posi_mass_plain(b->probs[i]) * expect(t, node, ids);
     }
     assume(t, group, b->nvars, NULL);
     return mean;

@@ -2,6 +2,7 @@
 #include "plan/choices.h"
 
 #include "base/index.h"
+#include "base/mass.h"
 #include "model/choice.h"
 #include "model/filter.h"
 
@@ -200,21 +201,22 @@ static posi_status give_group(const lister *l, int32_t group, const double *beli
                               posi_arena *arena, posi_given *out, posi_error *err)
 {
     const posi_structure *structure = &l->model->structure;
-    *out = (posi_given){.count = 1,
-                        .vars = structure->group_vars + structure->group_first[group],
-                        .probs = belief + posi_filter_offset(l->filter, group)};
+    *out = (posi_given){.count = 1, .vars = structure->group_vars + structure->group_first[group]};
     while (l->layout->vars[out->vars[out->nvars]].kind == POSI_HIDDEN)
         out->count *= l->layout->vars[out->vars[out->nvars++]].size;
     int32_t *values = posi_arena_alloc(arena, out->count, sizeof(int32_t) * out->nvars, err);
-    if (!values)
+    double *probs = values ? posi_arena_alloc(arena, out->count, sizeof *probs, err) : NULL;
+    if (!probs)
         return POSI_ELIMIT;
     for (int32_t joint = 0; joint < out->count; joint++) {
+        probs[joint] = posi_mass_plain(belief[posi_filter_offset(l->filter, group) + joint]);
         for (int32_t i = out->nvars - 1, rest = joint; i >= 0; i--) {
             values[(size_t)joint * out->nvars + i] = rest % l->layout->vars[out->vars[i]].size;
             rest /= l->layout->vars[out->vars[i]].size;
         }
     }
     out->values = values;
+    out->probs = probs;
     return POSI_OK;
 }
 

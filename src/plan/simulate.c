@@ -44,7 +44,7 @@ static void replay(const posi_model *model, posi_stage stage, const int32_t *row
     for (int32_t r = model->first[stage]; r < model->first[stage + 1]; r++) {
         const posi_rule *rule = &model->rules[r];
         const posi_node *leaf = posi_diagram_walk(rule->root, frame);
-        int32_t entry = posi_random_index(rng, leaf->count, leaf->probs);
+        int32_t entry = posi_leaf_draw(leaf, rng);
         for (int32_t t = 0; t < rule->ntargets; t++) {
             int32_t v = rule->targets[t];
             int32_t state = stage == POSI_STAGE_START ? v : model->layout->vars[v].link;
