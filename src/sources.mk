@@ -377,6 +377,8 @@ libcore_la_SOURCES = \
 	src/plan/policy.h \
 	src/plan/ranking.c \
 	src/plan/ranking.h \
+	src/plan/readings.c \
+	src/plan/readings.h \
 	src/plan/sampling.c \
 	src/plan/sampling.h \
 	src/plan/saved.c \

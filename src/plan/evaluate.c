@@ -146,13 +146,26 @@ static posi_status play_acts(evaluation *e, size_t sight, double prob, bool last
     return POSI_OK;
 }
 
+static posi_status too_many_cases(posi_error *err)
+{
+    return posi_fail(err, POSI_ELIMIT, "there are too many cases to list");
+}
+
 static posi_status play_case(evaluation *e, int32_t id, int32_t step, posi_error *err)
 {
     posi_branches *t = e->branches;
     const char *memory = load_case(e, id, step);
+    const posi_policy_type *type = e->player->policy->type;
+    double reward = NAN;
+    if (step + 1 == e->layout->horizon && type->last_reward && e->player->model == t->model)
+        POSI_TRY(type->last_reward(e->player, memory, &reward, &t->work, err));
+    if (!isnan(reward)) {
+        e->reward += e->now.probs[id] * reward;
+        return t->work >= 0 ? posi_poll(err) : too_many_cases(err);
+    }
     do {
         double reach = e->now.probs[id];
-        POSI_TRY(take_turn(e, e->player->policy->type->query, AFTER_QUERY, memory, 0, &reach, err));
+        POSI_TRY(take_turn(e, type->query, AFTER_QUERY, memory, 0, &reach, err));
         POSI_TRY(posi_branches_see(t, 1, err));
         for (size_t sight = 2, end = t->top; sight < end; sight++)
             POSI_TRY(
@@ -220,7 +233,7 @@ static posi_status carry_forward(evaluation *e, double *value, posi_error *err)
         gross += weight * fabs(e->reward);
         /* Later steps are seldom much cheaper, so give up early if they cannot be paid for. */
         if (!may_end && (work - t->work) * (nsteps - step - 1) > 4 * t->work)
-            return posi_fail(err, POSI_ELIMIT, "there are too many cases to list");
+            return too_many_cases(err);
     }
     return POSI_OK;
 }

@@ -5,6 +5,7 @@
 #include "model/choice.h"
 #include "plan/policies.h"
 #include "plan/ranking.h"
+#include "plan/readings.h"
 #include "plan/tracker.h"
 
 #define TIE 1e-12
@@ -19,6 +20,8 @@ typedef struct {
     posi_ranking *ranking; /* NULL if it is the policy's */
     posi_ranker *ranker;   /* NULL if choices are tried in turn */
     posi_filter *filter;
+    bool many_readings;
+    posi_readings *readings; /* of the last step, once they are needed */
     int32_t *row;
     double *belief;
     /* The best query, by its rank, for each phase, visible values and belief met so far. */
@@ -112,6 +115,7 @@ static posi_status open_greedy(posi_player *player, posi_error *err)
     if (ranking)
         return posi_ranker_new(ranking, &g->ranker, player, err);
     POSI_TRY(posi_filter_new(player->model, &g->filter, err));
+    g->many_readings = posi_readings_suit(player->model);
     player->memory_size = posi_tracked_size(g->filter);
     player->step_work = posi_filter_work(g->filter) +
                         count_trials(player->layout) *
@@ -129,6 +133,7 @@ static void close_greedy(posi_player *player)
     posi_ranker_free(g->ranker);
     posi_ranking_free(g->ranking);
     g_clear_pointer(&g->filter, posi_filter_free);
+    posi_readings_free(g->readings);
     posi_index_clear(&g->met);
     posi_free(g->row);
     posi_free(g->belief);
@@ -271,6 +276,19 @@ static posi_status advance(posi_player *player, void *memory, int32_t *row,
                      : posi_track(g->filter, posi_filter_move, memory, row, err);
 }
 
+static posi_status last_reward(posi_player *player, const void *memory, double *reward,
+                               double *work, posi_error *err)
+{
+    greedy *g = player->state;
+    if (!g->many_readings)
+        return POSI_OK;
+    if (!g->readings)
+        POSI_TRY(posi_readings_new(player->model, player->model->layout->horizon - 1, &g->readings,
+                                   err));
+    *reward = posi_readings_value(g->readings, ((const posi_tracked *)memory)->belief, work);
+    return POSI_OK;
+}
+
 static void destroy(void *data)
 {
     posi_ranking_free(data);
@@ -280,7 +298,7 @@ static void destroy(void *data)
     {                                                                                              \
         .name = (NAME), .open = open_greedy, .close = close_greedy, .begin = begin,                \
         .query = query, .act = act, .advance = advance, .save = posi_policy_save_nothing,          \
-        .destroy = destroy                                                                         \
+        .last_reward = last_reward, .destroy = destroy                                             \
     }
 
 static const posi_policy_type myopic_type = GREEDY_TYPE("myopic");

@@ -7,6 +7,7 @@
 #include "plan/exact.h"
 #include "plan/lagrange.h"
 #include "plan/policies.h"
+#include "plan/readings.h"
 #include "plan/search.h"
 
 #include <gsl/gsl_cdf.h>
@@ -15,6 +16,8 @@
 /* For each method, unless the caller sets the work. */
 #define DEFAULT_WORK 4e9
 #define BATCH_WORK 2e7
+/* About the least that one history costs in an exact evaluation. */
+#define HISTORY_WORK 4e3
 /* Joint hidden states of a restless bandit: below the first the joint search needs no help, and
  * above the second it cannot match the relaxation. */
 #define FEW_STATES 32
@@ -139,17 +142,24 @@ static posi_status cap(solver *s, double upper, posi_error *err)
     return POSI_OK;
 }
 
+/* Take an optimal policy and its value. */
+static posi_status settle(solver *s, const posi_policy *policy, double value, const char *method,
+                          posi_error *err)
+{
+    POSI_TRY(posi_bounds_order(s->model, value, &s->best.upper, err));
+    POSI_TRY(cap(s, value, err));
+    posi_solution_clear(&s->best);
+    s->best.upper = value;
+    offer(s, policy, value, false, method);
+    return POSI_OK;
+}
+
 static posi_status search_exactly(solver *s, double share, posi_error *err)
 {
     g_autoptr(posi_policy) policy = NULL;
     double value, work = share * s->work;
     POSI_TRY(posi_exact_solve(s->model, work, deadline(s, 0.3), &value, &policy, err));
-    POSI_TRY(posi_bounds_order(s->model, value, &s->best.upper, err));
-    POSI_TRY(cap(s, value, err));
-    posi_solution_clear(&s->best);
-    s->best.upper = value;
-    offer(s, policy, value, false, "exact search of factored beliefs");
-    return POSI_OK;
+    return settle(s, policy, value, "exact search of factored beliefs", err);
 }
 
 static posi_status search_jointly(solver *s, double share, bool *fits, posi_error *err)
@@ -291,6 +301,36 @@ static posi_status approximate(solver *s, const posi_arms *arms, double share, p
     return POSI_OK;
 }
 
+/* Whether the actions change nothing but the step's reward, and the myopic policy, which is then
+ * optimal, has a value that is cheaper to find than a search over so many readings. */
+static bool only_detects(const solver *s)
+{
+    const posi_model *model = s->model;
+    double readings = posi_layout_joint_size(model->layout, POSI_EMIT);
+    bool detects = posi_readings_suit(model) &&
+                   pow(readings, model->layout->horizon - 1.0) <= s->work / HISTORY_WORK;
+    for (const posi_rule *rule = model->rules; detects && rule < model->rules + model->nrules;
+         rule++)
+        for (int32_t i = 0; i < rule->nreads && rule->stage != POSI_STAGE_REWARD; i++)
+            detects = detects && model->layout->vars[rule->reads[i]].kind != POSI_ACTION;
+    return detects;
+}
+
+static posi_status detect(solver *s, posi_error *err)
+{
+    g_autoptr(posi_policy) policy = NULL;
+    g_autoptr(posi_player) player = NULL;
+    bool found;
+    double value;
+    POSI_TRY(posi_policy_myopic(s->model, &policy, err));
+    POSI_TRY(posi_player_open(policy, s->model->layout, s->model, &player, err));
+    POSI_TRY(posi_evaluate_exact(s->model, player, fmin(s->work, 5e8 * seconds_left(s)), &found,
+                                 &value, err));
+    return found ? settle(s, policy, value, "myopic policy, since actions change only the reward",
+                          err)
+                 : POSI_OK;
+}
+
 static bool has_several_groups(const posi_model *model)
 {
     POSI_EACH (var, model->layout, POSI_HIDDEN)
@@ -314,6 +354,8 @@ static posi_status run_methods(solver *s, posi_error *err)
     /* Noisy signals seldom lead to equal beliefs, so alpha vectors soon do better if they fit. */
     bool noisy =
         posi_layout_count(layout, POSI_EMIT) + posi_layout_count(layout, POSI_FEEDBACK) > 0;
+    if (only_detects(s))
+        POSI_TRY(excuse(detect(s, err), err));
     if (several)
         POSI_TRY(excuse(search_exactly(s, noisy && !many ? 0.05 : 1, err), err));
     g_autoptr(posi_arms) arms = NULL;
