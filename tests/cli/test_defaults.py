@@ -52,7 +52,7 @@ ARGUMENTS = [
     ("estimates(psrl(%s))", "growth", "1.15", [("learners.md", r"`growth`, by default (.*?)\. ")]),
     ("estimates(omle_posi(listed, %s))", "beta", "5.5",
      [("learners.md", r"Default, for a list of N \| (.*?), ")]),
-    ("estimates(omle_posi(smooth, %s))", "beta", "3.5",
+    ("estimates(omle_posi(smooth, %s))", "beta", "1.5",
      [("learners.md", r"Default, for p free numbers \| (.*?)\. "),
       ("claims.md", r"The default, (log.*?\)), costs")]),
     *((f"estimates({name}(listed, %s))", "eta", "0.25",
@@ -84,8 +84,10 @@ OPTIONS = [
 
 # Defaults with a test of their own below.
 PLACES = {
-    "threads": [("command.md", r"The default, (\d+), is one for each processor"),
+    "threads": [("command.md", r"The default, (\d+), is `OMP_NUM_THREADS`, or else one for each"),
                 ("posi.1", r"The default, (\d+), is one for each processor")],
+    "variable": [("command.md", r"The default, 0, is `(\w+)`"),
+                 ("posi.1", r".B (\w+)\nThe default of")],
     "processors": [("--help", r"default: (one for each processor)")],
     "memory": [("posi.1", r"The default is (half) of what"), ("--help", r"default: (half) of it")],
     "history": [("command.md", r"by default under `~/(.*?)`")],
@@ -165,11 +167,12 @@ class Defaults(support.Case):
                 self.assertEqual(default, same)
                 self.assertNotEqual(default, different)
 
-    def most_threads(self, *options):
+    def most_threads(self, *options, **variables):
         """The threads of a process while its runs, of which each thread has many, are played."""
         runs = 10 * len(os.sched_getaffinity(0))
         code = f'import "tiger"\nlet r = learn(Tiger, random(), 1e4, runs = {runs})'
         env = {key: value for key, value in support.ENV.items() if key != "OMP_NUM_THREADS"}
+        env.update(variables)
         most = 0
         with subprocess.Popen([support.POSI, "-e", code, *options], env=env) as process:
             while process.poll() is None:
@@ -185,6 +188,8 @@ class Defaults(support.Case):
             self.most_threads(*(["--threads", str(count)] if count else []))
             for count in [None, self.stated(PLACES["threads"]), processors, processors + 1])
         self.assertEqual([zero, each, more], [default, default, default + 1])
+        variable = {self.stated(PLACES["variable"]): str(processors + 1)}
+        self.assertEqual(self.most_threads(**variable), more)
 
     @unittest.skipIf(support.SANITIZED, "a sanitizer cannot run under ulimit")
     def test_memory(self):
