@@ -57,6 +57,7 @@ typedef struct {
     const int32_t *phases;
     /* Bounds on one step's reward, not always tight. */
     double reward_low, reward_high;
+    double reward_unit; /* the least size of any term's amounts but 0; or 0 if there are none */
 } posi_structure;
 
 /* Reference counted, and safe to share between threads. */

@@ -11,20 +11,26 @@ typedef struct {
     double sign;
     double *memo; /* by node; NaN if not yet known */
     double *by_pick, *by_query;
+    double unit; /* the least size of an amount so far; 0 before the first */
 } bounder;
+
+static double note_amount(bounder *b, double amount)
+{
+    if (amount != 0 && (b->unit == 0 || fabs(amount) < b->unit))
+        b->unit = fabs(amount);
+    return b->sign * amount;
+}
 
 /* The greatest signed amount in a diagram. */
 static double greatest(bounder *b, const posi_node *node)
 {
-    if (node->var == POSI_LEAF)
-        return b->sign * node->amounts[b->sign > 0 ? node->count - 1 : 0];
-    if (isnan(b->memo[node->id])) {
-        double best = -INFINITY;
-        for (int32_t i = 0; i < node->count; i++)
-            best = fmax(best, greatest(b, node->children[i]));
-        b->memo[node->id] = best;
-    }
-    return b->memo[node->id];
+    if (!isnan(b->memo[node->id]))
+        return b->memo[node->id];
+    double best = -INFINITY;
+    for (int32_t i = 0; i < node->count; i++)
+        best = fmax(best, node->var == POSI_LEAF ? note_amount(b, node->amounts[i])
+                                                 : greatest(b, node->children[i]));
+    return b->memo[node->id] = best;
 }
 
 /* Return the part of a term's bound that no choice affects, and record the rest. */
@@ -53,14 +59,14 @@ static int descending(const void *a, const void *b)
     return (x < y) - (x > y);
 }
 
-static posi_status bound(const posi_model *model, double sign, double *out, posi_error *err)
+static posi_status bound(posi_model *model, double sign, double *out, posi_error *err)
 {
     const posi_layout *layout = model->layout;
     size_t n = (size_t)posi_layout_count(layout, POSI_QUERIED);
     size_t nodes = (size_t)posi_forest_count(model->forest);
     posi_auto double *block = NULL;
     POSI_TRY(POSI_NEW(block, nodes + 2 * n + 1, err));
-    bounder b = {layout, sign, block, block + nodes, block + nodes + n + 1};
+    bounder b = {layout, sign, block, block + nodes, block + nodes + n + 1, 0};
     for (size_t i = 0; i < nodes; i++)
         b.memo[i] = NAN;
 
@@ -75,6 +81,7 @@ static posi_status bound(const posi_model *model, double sign, double *out, posi
     for (int32_t i = 0; i < layout->query_max && (i < layout->query_min || b.by_query[i] > 0); i++)
         total += b.by_query[i];
     *out = sign * total + 0.0;
+    model->structure.reward_unit = b.unit;
     return POSI_OK;
 }
 

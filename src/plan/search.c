@@ -63,11 +63,12 @@ static bool is_endless(const posi_model *model, double gap, double *margin)
     return true;
 }
 
-/* What "relative" refers to. A value near 0 is compared with the rewards, or with 1. */
+/* What "relative" refers to. A value near 0 is compared with the smallest reward, since a large one
+ * may be a penalty that is never paid. */
 static double scale(const search *self, const posi_solution *out)
 {
-    double reward = MAX(self->sites->most_reward, -self->sites->least_reward);
-    return MAX(MAX(fabs(out->lower), fabs(out->upper)), MIN(reward, 1));
+    return MAX(MAX(fabs(out->lower), fabs(out->upper)),
+               self->sites->flat->model->structure.reward_unit);
 }
 
 static double wanted_gap(const search *self, const posi_solution *out)

@@ -120,7 +120,8 @@ static bool is_sparse(const posi_ceiling *ceiling, posi_sparse belief)
 static double best_tooth(posi_ceilings *all, const posi_ceiling *ceiling, posi_sparse belief,
                          double informed, posi_meter *meter)
 {
-    sawtooth saw = {all, ceiling, informed, informed, 1e-13 * fabs(informed) + 1e-100, 0, NULL};
+    double least_gain = MAX(1e-13 * fabs(informed), G_MINDOUBLE);
+    sawtooth saw = {all, ceiling, informed, informed, least_gain, 0, NULL};
     for (int32_t i = 0; i < belief.count; i++)
         all->inverse[belief.at[i]] = 1 / belief.p[i];
     for (int32_t i = 0; ceiling->anchors && i < belief.count; i++)

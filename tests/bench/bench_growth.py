@@ -2,9 +2,10 @@
 from harness import POSI, TOP, measure, report
 
 GROWTH = TOP / "tests/faults/growth.posi"
-# Each smaller size takes long enough that starting the program hides nothing.
+# Each smaller size takes long enough that starting the program hides nothing. The larger
+# ones are still answered exactly, so that no limit on the work hides anything either.
 SIZES = {"learner": 20_000, "function": 300_000, "choice": 300_000, "string": 300_000,
-         "solve": 50_000, "myopic": 50_000, "draw": 50_000}
+         "solve": 20_000, "myopic": 20_000, "draw": 50_000}
 VARIANTS = {
     "a field through a function": """fn note(r, x) = {seen = concat(r.seen, [x]), last = x}
         let r = {seen = []}; for i in 1..n { r = note(r, i) }""",

@@ -52,7 +52,7 @@ ARGUMENTS = [
     ("estimates(psrl(%s))", "growth", "1.15", [("learners.md", r"`growth`, by default (.*?)\. ")]),
     ("estimates(omle_posi(listed, %s))", "beta", "5.5",
      [("learners.md", r"Default, for a list of N \| (.*?), ")]),
-    ("estimates(omle_posi(smooth, %s))", "beta", "1.5",
+    ("summary(learn(faded, omle_posi(smooth, %s), K, runs = 3))", "beta", "3.5",
      [("learners.md", r"Default, for p free numbers \| (.*?)\. "),
       ("claims.md", r"The default, (log.*?\)), costs")]),
     *((f"estimates({name}(listed, %s))", "eta", "0.25",
