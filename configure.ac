@@ -22,7 +22,10 @@ dnl POSI_NEED(PREFIX, MODULES, DEBIAN PACKAGE)
 AC_DEFUN([POSI_NEED],
   [PKG_CHECK_MODULES([$1], [$2], [], [AC_MSG_ERROR([$2 is needed (Debian: $3)])])])
 POSI_NEED([GLIB], [glib-2.0 >= 2.70 gmodule-no-export-2.0], [libglib2.0-dev])
-POSI_NEED([GSL], [gsl], [libgsl-dev])
+dnl So that newer calls are warned of, and those deprecated since are not.
+GLIB_CFLAGS="$GLIB_CFLAGS -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_70"
+GLIB_CFLAGS="$GLIB_CFLAGS -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_70"
+POSI_NEED([GSL], [gsl >= 2.5], [libgsl-dev])
 POSI_NEED([JANSSON], [jansson >= 2.13], [libjansson-dev])
 AC_SEARCH_LIBS([log], [m])
 AC_SEARCH_LIBS([pthread_create], [pthread])

@@ -374,10 +374,21 @@ class Mistakes(Case):
                  "must return the new memory"),
                 (f"learn(m, learner(init = fn(s) = expected_reward(s, {{c = 1}}), {plan}), 5)",
                  "depends on ch[1]"),
+                ("model Coin { horizon 1; action n : 1..2\n"
+                 "noise z : bool ~ bernoulli(0.7); reward z }\n"
+                 f"learn(Coin, learner(init = fn(s) = expected_reward(s, {{n = 1}}), {plan}), 5)",
+                 "the noise z"),
                 (f"learn(m, learner(init = fn(s) = expected_reward(s, {{c = 1}}), {plan}), 5, "
                  "known_reward = false)", "known_reward = true")]:
             with self.subTest(code):
                 self.fails(start + code, words)
+
+    def test_a_reward_that_reads_too_much_noise(self):
+        self.fails("""model Coins {
+              horizon 1
+              for i in 1..21 { noise z[i] : bool ~ bernoulli(0.5) }
+              reward sum([z[i] for i in 1..21]) }
+            fit(tables(Coins), [{reward = 3}])""", "21 unseen draws", "`feedback`", status=3)
 
     def test_too_many_runs_are_refused_at_once(self):
         done = self.posi("-e", 'import "channels"\nlearn(Channels, oipol(), 5, runs = 1e6)',

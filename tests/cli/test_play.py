@@ -94,6 +94,17 @@ class Play(support.Case):
         self.assertEqual(["warning" in reply for reply in replies], [False, False, False, True])
         self.assertEqual(replies[-1]["step"], 2)
 
+    def test_a_faint_belief_comes_back(self):
+        """The likelier value changes once the second run of readings outnumbers the first."""
+        self.posi("-e", """model Fixed {
+              discount 0.9; state x : bool; start x ~ bernoulli(0.6); next x ~ x; action a : bool
+              feedback o : bool ~ bernoulli(if x then 0.9 else 0.1); reward a == x }
+            save(myopic(Fixed), "policy.json")""")
+        done = self.posi("play", "policy.json", input='{"o": true}\n' * 400 + '{"o": false}\n' * 999)
+        replies = [json.loads(line) for line in done.stdout.splitlines()]
+        self.assertEqual([reply["act"]["a"] for reply in replies], [True] * 801 + [False] * 599)
+        self.assertNotIn("warning", done.stdout)
+
     def test_a_driven_policy_earns_its_value(self):
         value = json.loads(self.posi("-e", KINDS).stdout)
         dice, stay, recover, returns = random.Random(1), [0.9, 0.6], [0.1, 0.5], []
