@@ -1,4 +1,5 @@
 /* sorting.c - The library: putting lists in order. */
+#include "base/process.h"
 #include "lang/call.h"
 
 #include <string.h>
@@ -37,6 +38,8 @@ static int compare_values(posi_value a, posi_value b, ordering *order)
 static int compare_positions(const void *a, const void *b, void *context)
 {
     ordering *order = context;
+    if (posi_interrupted()) /* a merge sort soon ends once all is equal */
+        return 0;
     return order->direction * compare_values(posi_list_at(order->keys, *(const int32_t *)a),
                                              posi_list_at(order->keys, *(const int32_t *)b), order);
 }
@@ -56,6 +59,7 @@ static posi_status sort_positions(posi_call *call, posi_value keys, bool descend
         (*out)[i] = i;
     ordering order = {.keys = keys, .direction = descending ? -1 : 1};
     g_qsort_with_data(*out, (int)count, sizeof **out, compare_positions, &order);
+    POSI_TRY(posi_poll(err));
     if (!order.failed)
         return POSI_OK;
     posi_fail(err, POSI_EINPUT, "%s() cannot put %s and %s in order", call->builtin->name,

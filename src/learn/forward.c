@@ -61,6 +61,12 @@ static inline double carry(const posi_transfer *t, int32_t link, chain c, const 
     return faint ? NAN : sum;
 }
 
+/* Whether a loop over links or chains should give up, for its caller's poll to report. */
+static inline bool is_stopped(int32_t round)
+{
+    return round % 64 == 63 && posi_interrupted();
+}
+
 /* Add a chain to the score, and return the sum of its last vector, 0 if it is impossible. With
  * `keep`, every vector and the number that it was divided by are stored; else two take turns. */
 static double filter(posi_forward *f, const posi_transfer *t, chain *c, bool keep,
@@ -76,7 +82,7 @@ static double filter(posi_forward *f, const posi_transfer *t, chain *c, bool kee
             c->faint = true;
             return filter(f, t, c, keep, score);
         }
-        if (sum == 0) {
+        if (sum == 0 || is_stopped(i)) {
             score->impossible += c->repeats;
             return 0;
         }
@@ -100,7 +106,7 @@ posi_status posi_forward_score(posi_forward *forward, const posi_chains *chains,
                                const posi_transfer *transfer, posi_score *score, posi_error *err)
 {
     forward->work = 0;
-    for (int32_t id = 0; id < chains->chains.count; id++) {
+    for (int32_t id = 0; id < chains->chains.count && !is_stopped(id); id++) {
         chain c = get_chain(chains, transfer, id);
         POSI_TRY(POSI_GROW(forward->alphas, 2 * (size_t)c.states, err));
         filter(forward, transfer, &c, false, score);
@@ -136,7 +142,7 @@ static void share_among_arcs(posi_forward *f, const posi_transfer *t, chain c, d
     double *after = f->counts, *before = after + c.states;
     for (int32_t s = 0; s < c.states; s++)
         after[s] = take(&c.repeats, &sum, posi_mass_plain(alpha[s]), rng);
-    for (int32_t i = c.length - 1; i >= 0; i--) {
+    for (int32_t i = c.length - 1; i >= 0 && !is_stopped(i); i--) {
         for (int32_t s = 0; s < c.states; s++) {
             f->masses[s] = c.faint ? 1 : alpha[s] * f->scales[i];
             before[s] = 0;
@@ -185,7 +191,7 @@ posi_status posi_forward_count(posi_forward *forward, const posi_chains *chains,
     POSI_TRY(POSI_GROW(forward->arc_counts, narcs + 1, err));
     POSI_TRY(POSI_GROW(forward->arc_masses, narcs + 1, err));
     memset(forward->arc_counts, 0, sizeof *forward->arc_counts * narcs);
-    for (int32_t id = 0; id < chains->chains.count; id++) {
+    for (int32_t id = 0; id < chains->chains.count && !is_stopped(id); id++) {
         chain c = get_chain(chains, transfer, id);
         POSI_TRY(POSI_GROW(forward->alphas, ((size_t)c.length + 1) * c.states, err));
         POSI_TRY(POSI_GROW(forward->scales, c.length, err));
