@@ -10,7 +10,8 @@
 static inline int32_t posi_leaf_draw(const posi_node *leaf, gsl_rng *rng)
 {
     return leaf->count > POSI_LONG_LEAF
-               ? (int32_t)gsl_interp_bsearch(leaf->probs + leaf->count, gsl_rng_uniform(rng), 0, (size_t)leaf->count)
+               ? (int32_t)gsl_interp_bsearch(leaf->probs + leaf->count, gsl_rng_uniform(rng), 0,
+                                             (size_t)leaf->count)
                : posi_random_index(rng, leaf->count, leaf->probs);
 }
 
