@@ -23,7 +23,7 @@ typedef struct {
 } view;
 
 static posi_value foresee(view *v, const posi_syntax *node);
-static void follow(view *v, const posi_syntax *statement);
+static void follow(view *v, const posi_syntax *node);
 
 static bool take_step(const view *v)
 {
