@@ -368,6 +368,8 @@ libcore_la_SOURCES = \
 	src/plan/exact.c \
 	src/plan/exact.h \
 	src/plan/greedy.c \
+	src/plan/induction.c \
+	src/plan/induction.h \
 	src/plan/lagrange.c \
 	src/plan/lagrange.h \
 	src/plan/payoffs.c \

@@ -35,7 +35,7 @@ void posi_warn_unmet(const posi_call *call, const posi_unmet *unmet, const char 
         unmet->place.path ? g_strdup_printf(" at %s:%d", unmet->place.path, unmet->place.line)
                           : g_strdup("");
     posi_warn_at(call->span,
-                 "the reward%s can be %s in a state that no simulated episode reached; %s", place,
+                 "the reward%s can be %s in a case that no simulated episode reached; %s", place,
                  posi_number_brief(unmet->amount).text, effect);
 }
 

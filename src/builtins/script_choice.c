@@ -13,6 +13,8 @@ static posi_status settle(posi_value *value, posi_chooser *chooser, posi_error *
     if (value->type != POSI_DISTRIBUTION)
         return POSI_OK;
     int32_t index = 0;
+    if (chooser->rarest)
+        *chooser->rarest = fmin(*chooser->rarest, posi_distribution_least(*value));
     if (chooser->rng)
         POSI_TRY(posi_distribution_draw(*value, chooser->rng, &index, err));
     else

@@ -42,7 +42,10 @@ typedef struct {
     posi_object head;
     int32_t count;
     double *probs; /* in the same block, after the outcomes */
-    double *sums;  /* of `probs` so far, once a long one has been drawn from */
+    double least;  /* of `probs`; 0 until it is asked for */
+    int8_t
+        ascends;  /* 1 if the outcomes are ascending numbers, -1 if not; 0 until it is asked for */
+    double *sums; /* of `probs` so far, once a long one has been drawn from */
     posi_value outcomes[];
 } posi_distribution_cell;
 

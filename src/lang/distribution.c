@@ -155,6 +155,41 @@ const double *posi_distribution_probs(posi_value distribution)
     return POSI_CELL(distribution, distribution)->probs;
 }
 
+double posi_distribution_least(posi_value distribution)
+{
+    posi_distribution_cell *cell = POSI_CELL(distribution, distribution);
+    if (cell->least == 0) {
+        cell->least = 1;
+        for (int32_t i = 0; i < cell->count; i++)
+            if (cell->probs[i] > 0)
+                cell->least = MIN(cell->least, cell->probs[i]);
+    }
+    return cell->least;
+}
+
+static int by_number(const void *number, const void *outcome)
+{
+    double x = *(const double *)number, y = ((const posi_value *)outcome)->number;
+    return (x > y) - (x < y);
+}
+
+int32_t posi_distribution_search(posi_value distribution, double number)
+{
+    posi_distribution_cell *cell = POSI_CELL(distribution, distribution);
+    const posi_value *outcomes = cell->outcomes;
+    if (cell->ascends == 0) {
+        int32_t i = 0;
+        while (i < cell->count && outcomes[i].type == POSI_NUMBER &&
+               (i == 0 || outcomes[i - 1].number < outcomes[i].number))
+            i++;
+        cell->ascends = i == cell->count ? 1 : -1;
+    }
+    const posi_value *found = cell->ascends > 0 ? bsearch(&number, outcomes, (size_t)cell->count,
+                                                          sizeof *outcomes, by_number)
+                                                : NULL;
+    return found ? (int32_t)(found - outcomes) : -1;
+}
+
 posi_status posi_distribution_draw(posi_value distribution, gsl_rng *rng, int32_t *out,
                                    posi_error *err)
 {

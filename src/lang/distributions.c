@@ -131,6 +131,11 @@ static posi_status call_prob(posi_call *call, posi_value *out, posi_error *err)
         *out = posi_number(posi_value_equal(d, wanted));
         return POSI_OK;
     }
+    int32_t found = wanted.type == POSI_NUMBER ? posi_distribution_search(d, wanted.number) : -1;
+    if (found >= 0) {
+        *out = posi_number(posi_distribution_probs(d)[found]);
+        return POSI_OK;
+    }
     double prob = 0, largest = 0;
     for (int32_t i = 0; i < posi_distribution_count(d); i++)
         largest = posi_value_larger(largest, posi_distribution_outcome(d, i));

@@ -198,6 +198,11 @@ posi_status posi_distribution_new(const posi_value *outcomes, const double *prob
 int32_t posi_distribution_count(posi_value distribution);
 posi_value posi_distribution_outcome(posi_value distribution, int32_t index);
 const double *posi_distribution_probs(posi_value distribution);
+/* The least probability of an outcome. */
+double posi_distribution_least(posi_value distribution);
+/* The index of the outcome that is exactly this number, where the outcomes are ascending numbers;
+ * otherwise -1. After the first search, each takes logarithmic time. */
+int32_t posi_distribution_search(posi_value distribution, double number);
 /* The index of a random outcome. After the first draw, each takes logarithmic time. */
 posi_status posi_distribution_draw(posi_value distribution, gsl_rng *rng, int32_t *out,
                                    posi_error *err);

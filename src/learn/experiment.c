@@ -156,6 +156,10 @@ static void identify_run(void *context, int64_t task, GChecksum *sum)
     if (l->shapes[pair / plan->nlearners]->reward_noise >= 0 ||
         (!plan->known_reward && posi_modelling_has_tables(plan->learners[pair % plan->nlearners])))
         posi_digest_text(sum, "rewards untold");
+    /* Others hold runs whose likelihoods took rewards within 1e-9 of each other for the same. */
+    double unit = plan->models[pair / plan->nlearners]->structure.reward_unit;
+    if (unit > 0 && unit < 1e-6)
+        posi_digest_text(sum, "small rewards");
     posi_digest_number(sum, plan->valuation);
     posi_digest_number(sum, l->summaries[pair].comparators.lower);
 }

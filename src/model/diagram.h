@@ -90,6 +90,18 @@ static inline const posi_node *posi_diagram_walk(const posi_node *node, const in
 posi_status posi_diagram_nodes(const posi_node *root, const posi_node ***out, int32_t *count,
                                posi_error *err);
 
+/* Such a list, whose last node is the root. */
+typedef struct {
+    const posi_node **nodes;
+    int32_t count;
+} posi_listing;
+
+static inline void posi_listing_clear(posi_listing *list)
+{
+    posi_free(list->nodes);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_listing, posi_listing_clear)
+
 /* How posi_diagram_rebuild changes a diagram. A NULL member changes nothing. */
 typedef struct {
     /* The new number of a variable; it must keep the order. */

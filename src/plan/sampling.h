@@ -7,8 +7,6 @@
 
 /* The probability with which a lower bound from simulation holds. */
 #define POSI_CONFIDENCE 0.999
-/* Fewer episodes give no bound. */
-enum { POSI_FEW_EPISODES = 30 };
 
 /* Start with zeros. */
 typedef struct {

@@ -69,7 +69,8 @@ static posi_status decide(posi_simulator *simulator, const posi_model *model, po
     const posi_layout *layout = model->layout;
     const posi_policy_type *type = player->policy->type;
     int32_t *frame = simulator->frame;
-    posi_chooser chooser = {.rng = rng};
+    posi_chooser chooser = {.rng = rng,
+                            .rarest = simulator->payoffs ? &simulator->payoffs->rarest : NULL};
     memset(row, 0xFF, (size_t)layout->width * sizeof *row); /* POSI_UNSEEN */
     row[0] = frame[0];
     copy_kinds(layout, POSI_VISIBLE, POSI_VISIBLE, frame, row);
@@ -91,12 +92,13 @@ static posi_status decide(posi_simulator *simulator, const posi_model *model, po
 }
 
 /* After the move: set the frame's POSI_ENDED cell, and return the step's reward. */
-static double settle(posi_simulator *simulator, const posi_model *model, gsl_rng *rng)
+static double settle(posi_simulator *simulator, const posi_model *model, const int32_t *row,
+                     gsl_rng *rng)
 {
     int32_t *frame = simulator->frame;
     frame[model->layout->first[POSI_ENDED]] =
         posi_step_draw_amount(model, POSI_STAGE_UNTIL, frame, rng) > 0;
-    return simulator->payoffs ? posi_payoffs_score(simulator->payoffs, frame)
+    return simulator->payoffs ? posi_payoffs_score(simulator->payoffs, frame, row)
                               : posi_step_draw_amount(model, POSI_STAGE_REWARD, frame, rng);
 }
 
@@ -129,7 +131,7 @@ posi_status posi_simulator_play(posi_simulator *simulator, posi_player *player, 
         int32_t *row = posi_episode_row(episode, episode->length++);
         POSI_TRY(decide(simulator, model, player, row, rng, err));
         draw_states(simulator, model, POSI_STAGE_MOVE, h + 1, rng);
-        episode->rewards[h] = settle(simulator, model, rng);
+        episode->rewards[h] = settle(simulator, model, row, rng);
         simulator->total += weight * episode->rewards[h];
         weight *= layout->discount;
         copy_kinds(layout, POSI_FEEDBACK, POSI_ENDED, frame, row);

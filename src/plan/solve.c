@@ -204,7 +204,8 @@ static posi_status try_policy(solver *s, const posi_policy *policy, const char *
     POSI_TRY(posi_returns_add(&trial, s->model, player,
                               (int64_t)CLAMP(allowed / work, 2, MAX_TRIALS), rng, err));
     /* Policies come in order of promise, so a later one has to be clearly better. */
-    if (s->favourite && trial.tally.mean - posi_tally_error(&trial.tally) <= s->trial.mean)
+    if (s->favourite && trial.tally.mean - s->trial.mean <=
+                            2 * hypot(posi_tally_error(&trial.tally), posi_tally_error(&s->trial)))
         return POSI_OK;
     POSI_TRY(posi_returns_bound(&trial, &s->trial_bound, err));
     posi_player_close(s->favourite);

@@ -1,177 +1,122 @@
 /* unmet.c - What the rewards that a simulation never met may be worth.
- *
- * For each sub-state that a term reads, backward induction over that sub-state alone bounds the
- * term's expected excess. All the other variables are chosen to make it as large, or as small, as
- * it can be, so the bounds hold for any policy. Each sub-state gives a pair; the best is kept. */
+ * Each sub-state that a term reads gives bounds on its expected excess; the best are kept. */
 #include "plan/unmet.h"
 
-#include "base/process.h"
 #include "plan/evaluate.h"
 
 #include <math.h>
-#include <string.h>
 
-/* For all the inductions together. Without them, a term counts at its furthest in every step. */
-#define INDUCTION_WORK 2e8
+/* A term is left to the simulation unless its mean is within this share of its range from an end.
+ */
+#define LOPSIDED 0.01
 
-/* A diagram's nodes, children first, so that the root is the last. */
-typedef struct {
-    const posi_node **nodes;
-    int32_t count;
-} listing;
-
-static void listing_clear(listing *list)
+static bool is_sub_state(const posi_layout *layout, int32_t var)
 {
-    posi_free(list->nodes);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(listing, listing_clear)
-
-typedef struct {
-    const posi_model *model;
-    posi_side side;
-    double edge; /* the term's furthest amount met */
-    double work;
-    double *best; /* by node, of the diagram at hand */
-    double *by_value;
-} inducer;
-
-static void inducer_clear(inducer *in)
-{
-    posi_free(in->best);
-    posi_free(in->by_value);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(inducer, inducer_clear)
-
-static posi_status list_nodes(inducer *in, const posi_node *root, listing *out, posi_error *err)
-{
-    POSI_TRY(posi_diagram_nodes(root, &out->nodes, &out->count, err));
-    return POSI_GROW(in->best, (size_t)root->id + 1, err);
+    return var != POSI_LEAF &&
+           (layout->vars[var].kind == POSI_VISIBLE || layout->vars[var].kind == POSI_HIDDEN);
 }
 
-static double excess(const inducer *in, const posi_node *leaf)
+static bool touches(const posi_model *model, const int32_t *vars, int32_t count, int32_t group)
 {
-    return fmax(in->side * (leaf->mean - in->edge), 0);
+    for (int32_t i = 0; i < count; i++)
+        if (model->structure.group_of[vars[i]] == group)
+            return true;
+    return false;
 }
 
-/* Give each leaf of the rule that draws `var` the mean of `values` over that variable. */
-static void average_leaves(inducer *in, const listing *list, int32_t var, const double *values)
-{
-    const posi_rule *rule = &in->model->rules[in->model->rule_of[var]];
-    int32_t target = 0;
-    while (rule->targets[target] != var)
-        target++;
-    for (int32_t i = 0; i < list->count; i++) {
-        const posi_node *leaf = list->nodes[i];
-        double mean = 0;
-        for (int32_t j = 0; leaf->var == POSI_LEAF && j < leaf->count; j++)
-            mean += leaf->probs[j] * values[leaf->values[(size_t)j * leaf->width + target]];
-        in->best[leaf->id] = mean;
-        in->work -= leaf->count;
-    }
-}
-
-static bool comes_after(const posi_node *node, int32_t var)
-{
-    return node->var == POSI_LEAF || node->var > var;
-}
-
-/* For each value of `var`, the greatest `best` among the leaves that the diagram then allows. */
-static void maximise(inducer *in, const listing *list, int32_t var, double *out)
-{
-    const posi_layout *layout = in->model->layout;
-    const posi_node *root = list->nodes[list->count - 1];
-    int32_t size = layout->vars[var].size;
-    double untested = -INFINITY; /* over the paths that pass `var` by */
-    for (int32_t value = 0; value < size; value++)
-        out[value] = -INFINITY;
-    for (int32_t i = 0; i < list->count; i++) {
-        const posi_node *node = list->nodes[i];
-        for (int32_t run = 0; node->var != POSI_LEAF && run < node->count; run++) {
-            double below = in->best[node->children[run]->id];
-            in->best[node->id] = run ? fmax(in->best[node->id], below) : below;
-            if (node->var < var && comes_after(node->children[run], var))
-                untested = fmax(untested, below);
-            int32_t end = node->var == var ? posi_run_end(layout, node, run) : 0;
-            for (int32_t value = node->starts[run]; value < end; value++)
-                out[value] = fmax(out[value], below);
-        }
-        in->work -= node->count + (node->var == var ? size : 0);
-    }
-    if (comes_after(root, var))
-        untested = in->best[root->id];
-    for (int32_t value = 0; value < size; value++)
-        out[value] = fmax(out[value], untested);
-    in->work -= 3.0 * size;
-}
-
-/* The greatest expected value of `sign` times a term's excess, following only the sub-state `var`.
- * Infinite if the work runs out, or on Ctrl-C. */
-static posi_status induce(inducer *in, const listing *term, int32_t var, double sign, double *out,
-                          posi_error *err)
+/* Whether anything that a policy sees can tell it of a sub-state. */
+static bool may_show(posi_inducer *in, int32_t var)
 {
     const posi_model *model = in->model;
-    const posi_var *state = &model->layout->vars[var];
-    g_auto(listing) start = {0};
-    g_auto(listing) move = {0};
-    POSI_TRY(list_nodes(in, model->rules[model->rule_of[var]].root, &start, err));
-    POSI_TRY(list_nodes(in, model->rules[model->rule_of[state->link]].root, &move, err));
-    POSI_TRY(POSI_GROW(in->by_value, 3 * (size_t)state->size, err));
-    double *now = in->by_value, *total = now + state->size, *later = total + state->size;
-    for (int32_t i = 0; i < term->count; i++)
-        if (term->nodes[i]->var == POSI_LEAF)
-            in->best[term->nodes[i]->id] = sign * excess(in, term->nodes[i]);
-    maximise(in, term, var, now);
-    memcpy(total, now, (size_t)state->size * sizeof *total);
-    int32_t steps = posi_evaluate_steps(model->layout, POSI_SIMULATED_SHARE);
-    for (int32_t step = 1; step < steps && in->work >= 0; step++) {
-        if (posi_interrupted())
-            in->work = -1;
-        average_leaves(in, &move, state->link, total);
-        maximise(in, &move, var, later);
-        for (int32_t value = 0; value < state->size; value++)
-            total[value] = now[value] + model->layout->discount * later[value];
+    const posi_structure *s = &model->structure;
+    int32_t group = s->group_of[var];
+    if (group < 0)
+        return true;
+    for (int32_t i = s->group_first[group]; i < s->group_first[group + 1]; i++)
+        if (model->layout->vars[s->group_vars[i]].position >= 0)
+            return true;
+    in->work += model->first[POSI_STAGE_REWARD];
+    for (int32_t r = 0; r < model->first[POSI_STAGE_REWARD]; r++) {
+        const posi_rule *rule = &model->rules[r];
+        if (touches(model, rule->targets, rule->ntargets, -1) &&
+            (touches(model, rule->reads, rule->nreads, group) ||
+             touches(model, rule->targets, rule->ntargets, group)))
+            return true;
     }
-    average_leaves(in, &start, var, total);
-    maximise(in, &start, var, later); /* which does not read its own target */
-    *out = in->work >= 0 ? later[0] : INFINITY;
-    return POSI_OK;
+    return false;
 }
 
-/* Tighten a term's bounds by each sub-state that it reads. */
-static posi_status tighten(inducer *in, const listing *term, posi_unmet *bounds, posi_error *err)
+/* Tighten a term's bounds by each sub-state that it reads. A policy that can learn of a rare state
+ * may meet it with a choice that it has never made, so what is sure then comes from the `whole`. */
+static posi_status tighten(posi_inducer *in, const posi_listing *term, const posi_node *whole,
+                           posi_unmet *bounds, posi_error *err)
 {
-    const posi_layout *layout = in->model->layout;
-    for (int32_t i = 0; i < term->count && in->work >= 0; i++) {
+    g_auto(posi_listing) all = {0};
+    POSI_TRY(posi_diagram_nodes(whole, &all.nodes, &all.count, err));
+    for (int32_t i = 0; i < term->count && !posi_inducer_is_spent(in); i++) {
         int32_t var = term->nodes[i]->var, first = 0;
         while (term->nodes[first]->var != var)
             first++;
-        in->work -= first;
-        posi_kind kind = var == POSI_LEAF ? POSI_KINDS : layout->vars[var].kind;
-        if (first < i || (kind != POSI_VISIBLE && kind != POSI_HIDDEN))
+        in->work += first;
+        if (first < i || !is_sub_state(in->model->layout, var))
             continue;
-        double most, negated_least;
-        POSI_TRY(induce(in, term, var, 1, &most, err));
-        POSI_TRY(induce(in, term, var, -1, &negated_least, err));
-        bounds->most = fmin(bounds->most, most);
+        double most, negated_least = 0;
+        POSI_TRY(posi_induce(in, term, var, 1, &most, err));
         if (!posi_model_may_end(in->model))
-            bounds->least = fmax(bounds->least, -negated_least);
+            POSI_TRY(
+                posi_induce(in, may_show(in, var) ? &all : term, var, -1, &negated_least, err));
+        bounds->most = fmin(bounds->most, most);
+        bounds->least = fmax(bounds->least, -negated_least);
     }
     return POSI_OK;
 }
 
-static posi_status list_chosen(const posi_payoffs *payoffs, int32_t term, listing *list,
+/* Widen `amounts` to hold those of a term. */
+static void add_amounts(const posi_listing *term, posi_extremes *amounts)
+{
+    for (int32_t i = 0; i < term->count; i++)
+        if (term->nodes[i]->var == POSI_LEAF)
+            posi_extremes_include(amounts, term->nodes[i]->mean);
+}
+
+static posi_status settle_term(posi_inducer *in, posi_forest *forest, const posi_node **root,
+                               posi_error *err)
+{
+    const posi_layout *layout = in->model->layout;
+    g_auto(posi_listing) term = {0};
+    posi_extremes amounts = {INFINITY, -INFINITY};
+    double most, negated_least;
+    POSI_TRY(posi_diagram_nodes(*root, &term.nodes, &term.count, err));
+    add_amounts(&term, &amounts);
+    POSI_TRY(posi_induce(in, &term, (*root)->var, 1, &most, err));
+    int32_t steps = posi_evaluate_steps(layout, POSI_SIMULATED_SHARE);
+    double mean = most / (posi_evaluate_weight(layout, 0) - posi_evaluate_weight(layout, steps));
+    if (!isfinite(mean) ||
+        fmin(mean - amounts.low, amounts.high - mean) > LOPSIDED * (amounts.high - amounts.low))
+        return POSI_OK;
+    POSI_TRY(posi_induce(in, &term, (*root)->var, -1, &negated_least, err));
+    return most == -negated_least ? posi_diagram_amounts(forest, 1, &mean, &(double){1}, root, err)
+                                  : POSI_OK;
+}
+
+posi_status posi_unmet_settle(posi_payoffs *payoffs, posi_error *err)
+{
+    const posi_model *model = payoffs->model;
+    g_auto(posi_inducer) in = {.model = model, .side = POSI_WHOLE};
+    for (int32_t t = 0; t < payoffs->nterms && !posi_inducer_is_spent(&in); t++)
+        if (is_sub_state(model->layout, payoffs->terms[t]->var) && !posi_model_may_end(model))
+            POSI_TRY(settle_term(&in, payoffs->forest, &payoffs->terms[t], err));
+    return POSI_OK;
+}
+
+static posi_status list_chosen(const posi_payoffs *payoffs, int32_t term, posi_listing *list,
                                posi_extremes *amounts, posi_error *err)
 {
     const posi_node *root;
     POSI_TRY(posi_payoffs_chosen(payoffs, term, &root, err));
     POSI_TRY(posi_diagram_nodes(root, &list->nodes, &list->count, err));
     *amounts = payoffs->met[term];
-    for (int32_t i = 0; i < list->count; i++) {
-        if (list->nodes[i]->var == POSI_LEAF) {
-            amounts->low = fmin(amounts->low, list->nodes[i]->mean);
-            amounts->high = fmax(amounts->high, list->nodes[i]->mean);
-        }
-    }
+    add_amounts(list, amounts);
     return POSI_OK;
 }
 
@@ -184,11 +129,11 @@ posi_status posi_unmet_bound(const posi_payoffs *payoffs, posi_side side, double
                              double ignored, posi_unmet *out, posi_error *err)
 {
     const posi_model *model = payoffs->model;
-    g_auto(inducer) in = {.model = model, .side = side, .work = INDUCTION_WORK};
+    g_auto(posi_inducer) in = {.model = model, .side = side};
     double largest = 0;
     *out = (posi_unmet){0};
     for (int32_t t = 0; t < payoffs->nterms; t++) {
-        g_auto(listing) term = {0};
+        g_auto(posi_listing) term = {0};
         posi_extremes amounts;
         POSI_TRY(list_chosen(payoffs, t, &term, &amounts, err));
         in.edge = furthest(payoffs->met[t], side);
@@ -196,8 +141,7 @@ posi_status posi_unmet_bound(const posi_payoffs *payoffs, posi_side side, double
         if (beyond <= ignored)
             continue;
         posi_unmet bounds = {.most = chance * beyond * posi_evaluate_weight(model->layout, 0)};
-        POSI_TRY(POSI_GROW(in.best, (size_t)posi_forest_count(payoffs->forest), err));
-        POSI_TRY(tighten(&in, &term, &bounds, err));
+        POSI_TRY(tighten(&in, &term, payoffs->terms[t], &bounds, err));
         bounds.most = fmax(bounds.most, bounds.least);
         out->least += bounds.least;
         out->most += bounds.most;
@@ -248,7 +192,7 @@ posi_status posi_unmet_reach(const posi_payoffs *payoffs, double value, double *
     posi_auto posi_extremes *amounts = NULL;
     POSI_TRY(POSI_NEW(amounts, (size_t)payoffs->nterms, err));
     for (int32_t t = 0; t < payoffs->nterms; t++) {
-        g_auto(listing) term = {0};
+        g_auto(posi_listing) term = {0};
         POSI_TRY(list_chosen(payoffs, t, &term, &amounts[t], err));
     }
     POSI_TRY(reach(payoffs, payoffs->met, value, met, err));

@@ -2,9 +2,11 @@
  * A state can be too rare to be drawn, and still cost more than all the others earn. */
 #ifndef POSI_UNMET_H
 #define POSI_UNMET_H
-#include "plan/payoffs.h"
+#include "plan/induction.h"
 
-typedef enum { POSI_LOSSES = -1, POSI_GAINS = 1 } posi_side;
+/* Before any episode: replace each term that has a rare amount, and the same expected total under
+ * every policy, by the constant that has that total. */
+posi_status posi_unmet_settle(posi_payoffs *payoffs, posi_error *err);
 
 /* An episode's EXCESS is the discounted sum of how far each term goes beyond its amounts met. */
 typedef struct {

@@ -11,6 +11,7 @@ VARIANTS = {
         let r = {seen = []}; for i in 1..n { r = note(r, i) }""",
     "a string through a function": """fn say(text) = concat(text, "word", " ")
         let text = ""; for i in 1..n { text = say(text) }""",
+    "prob(d, v)": "let d = weighted(1..n, 1..n); for i in 1..n { prob(d, i) }",
     "draw(d)": "let d = weighted(1..n, 1..n); for i in 1..n { draw(d) }"}
 
 

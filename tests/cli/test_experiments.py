@@ -197,6 +197,17 @@ class Checkpoints(Case):
         self.assertEqual(self.posi("-e", HUNGRY, "--checkpoint", self.store).stdout,
                          self.posi("-e", HUNGRY).stdout)
 
+    def test_runs_that_may_have_been_wrong_have_other_keys(self):
+        """Against the names under which the first release stored each of these runs."""
+        for reward, name, same in [
+                ("reward a == 1", "00b43a9ecdbf", True),
+                ("reward 1e-10 * (a == 1)", "64663b2bae38", False),
+                ("noise z : bool ~ bernoulli(a / 4); reward z", "7c4fac67efc6", False)]:
+            store = self.folder / name
+            self.posi("-e", f"model Coin {{ horizon 1; action a : 1..2; {reward} }}\n"
+                      "let r = learn(Coin, psrl(), 9)", "--checkpoint", store)
+            self.assertEqual(any(path.name.startswith(name) for path in entries(store)), same)
+
     def test_a_full_disk_loses_no_result(self):
         def fill_disk():
             # Room for the optimal value's entry, but not for a run's entry.
