@@ -69,7 +69,8 @@ static posi_status find_header(const posi_sheet *sheet, bool *header, posi_error
         return POSI_OK;
     posi_fail_at(err, posi_sheet_span(sheet, top), POSI_EINPUT,
                  "this row may name the columns or be the first of the table");
-    return posi_error_note(err, "say which with header = true or header = false");
+    return posi_error_note(err, "%s",
+                           posi_sheet_say_which(sheet, "header = true", "header = false").text);
 }
 
 static posi_status find_rows(reader *self, posi_sheet_choice choice, posi_error *err)
@@ -103,8 +104,11 @@ static posi_status find_rows(reader *self, posi_sheet_choice choice, posi_error 
         posi_fail_at(err, posi_sheet_span(sheet, row), POSI_EINPUT,
                      "this row has %u cell%s, but the %s %u", count, count == 1 ? "" : "s",
                      header ? "header has" : "others have", wanted);
-        return posi_error_note(err, "an empty cell keeps its separator, and a cell that holds the "
-                                    "separator needs quotes; separator and skip set the layout");
+        return posi_error_note(err,
+                               "an empty cell keeps its separator, and a cell that holds the "
+                               "separator needs quotes; %s and %s set the layout",
+                               posi_sheet_advise(sheet, "separator = ...").text,
+                               posi_sheet_advise(sheet, "skip = N").text);
     }
     return POSI_OK;
 }

@@ -40,7 +40,8 @@ static posi_status write_text(writer *self, const char *text, bool is_name, posi
     text = guarded ? guarded : text;
     size_t length = strlen(text);
     self->filled = self->filled || length > 0;
-    if (!strpbrk(text, ",;|\" \t\r\n") && !strchr("#.0123456789", *text) && !disguised) {
+    if (!strpbrk(text, ",;|\" \t\r\n") && !strchr("#.0123456789", *text) && !disguised &&
+        !(is_name && posi_sheet_is_doubtful_name(text))) {
         posi_buffer_append(self->out, text, length);
         return POSI_OK;
     }

@@ -117,6 +117,18 @@ static void splitter_clear(splitter *self)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(splitter, splitter_clear)
 
+/* The length of a cell, less a comma that ends the line after a number such as 0,25. */
+static size_t trim_comma(const char *bytes, size_t length)
+{
+    char text[64];
+    double unused;
+    if (length < 2 || length > sizeof text || bytes[length - 1] != ',')
+        return length;
+    memcpy(text, bytes, length);
+    text[length - 1] = '\0';
+    return length - posi_sheet_parse(text, length - 1, ',', &unused);
+}
+
 static void on_cell(void *bytes, size_t length, void *context)
 {
     splitter *self = context;
@@ -128,6 +140,8 @@ static void on_cell(void *bytes, size_t length, void *context)
     if (self->status != POSI_OK)
         return;
     sheet->cells[sheet->ncells++] = (struct posi_sheet_cell){self->used, quoted};
+    if (sheet->separator == ';' && !quoted)
+        length = trim_comma(bytes, length);
     if (length > 0)
         memcpy(sheet->text + self->used, bytes, length);
     self->used += length + 1;
@@ -176,8 +190,10 @@ static posi_status feed(splitter *self, const char *text, size_t length, posi_er
     if (csv_error(&self->parser) != CSV_EPARSE)
         return posi_fail_at(err, span, POSI_ELIMIT, "there is no memory for this row");
     posi_fail_at(err, span, POSI_EINPUT, "a quotation mark in this row is out of place");
-    return posi_error_note(err, "a cell that holds one must be quoted, with the mark doubled; or "
-                                "give the right separator, as in separator = \";\"");
+    return posi_error_note(err,
+                           "a cell that holds one must be quoted, with the mark doubled; or "
+                           "give the right separator, as in %s",
+                           posi_sheet_advise(self->sheet, "separator = \";\"").text);
 }
 
 static posi_status feed_line(splitter *self, const char *text, size_t length, posi_error *err)
@@ -207,6 +223,11 @@ static bool is_comment(const posi_sheet *sheet, const char *line, bool above)
         return false;
     if (strchr(" \r\n", line[1]))
         return true;
+    /* A number that is too wide for its column. */
+    const char *rest = line + strspn(line, "#");
+    if (rest > line + 2 && *rest != ' ' && *rest == sheet->separator &&
+        (g_ascii_isdigit(rest[1]) || rest[1] == '-'))
+        return false;
     const char *after = line + 1 + strspn(line + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
     return above && line[1] != sheet->separator && strncmp(line, "#N/A", 4) != 0 &&
            (after == line + 1 || (*after != '!' && *after != '?'));
@@ -268,7 +289,8 @@ static void drop_blank_lines(posi_sheet *sheet)
 posi_status posi_sheet_read(const posi_source *source, const posi_sheet_options *options,
                             posi_sheet *out, posi_error *err)
 {
-    *out = (posi_sheet){.source = source, .separator = options->separator};
+    *out =
+        (posi_sheet){.source = source, .separator = options->separator, .loaded = options->loaded};
     const char *at = source->text, *bad;
     if (!g_utf8_validate_len(at, source->length, &bad)) {
         posi_span span = {source, bad - at, bad - at};
@@ -289,7 +311,7 @@ posi_status posi_sheet_read(const posi_source *source, const posi_sheet_options 
     bool doubtful = guessed && out->separator == ',';
     if (doubtful && options->point == ',' && posi_sheet_may_be_column(out)) {
         posi_sheet_clear(out);
-        *out = (posi_sheet){.source = source, .separator = ';'};
+        *out = (posi_sheet){.source = source, .separator = ';', .loaded = options->loaded};
         POSI_TRY(split(out, at, err));
     } else if (doubtful && options->point != '.') {
         POSI_TRY(posi_sheet_check_commas(out, err));

@@ -12,6 +12,7 @@ typedef struct {
     bool has_skip;
     int64_t skip; /* lines above the table */
     posi_sheet_choice header, labels, keep_empty;
+    bool loaded; /* by a caller that takes none of these, so advice must name read_csv */
 } posi_sheet_options;
 
 typedef struct {
@@ -31,6 +32,7 @@ typedef struct {
 typedef struct {
     const posi_source *source;
     char separator, point;
+    bool loaded; /* as in the options */
     uint32_t nrows, ncells, ngaps;
     posi_sheet_row *rows;
     posi_sheet_gap *gaps;
@@ -66,6 +68,13 @@ posi_span posi_sheet_span(const posi_sheet *sheet, uint32_t row);
 /* The first gap that is just above `row` or further down, or NULL. */
 const posi_sheet_gap *posi_sheet_next_gap(const posi_sheet *sheet, uint32_t row);
 
+/* For messages: how to give an argument such as "skip = N", and how to choose between two. */
+typedef struct {
+    char text[128];
+} posi_sheet_advice;
+posi_sheet_advice posi_sheet_advise(const posi_sheet *sheet, const char *argument);
+posi_sheet_advice posi_sheet_say_which(const posi_sheet *sheet, const char *one, const char *other);
+
 /* For sheet.c: settle the separator before splitting `text`, and the rest afterwards. */
 char posi_sheet_find_separator(const char *text);
 posi_status posi_sheet_find_layout(posi_sheet *sheet, const posi_sheet_options *options,
@@ -79,6 +88,8 @@ void posi_sheet_check_comments(const posi_sheet *sheet);
 /* Read a number whose thousands may be set off by the mark that is not `point`. */
 bool posi_sheet_parse(const char *text, size_t length, char point, double *out);
 
+/* Whether a name needs quotes, so as not to pass for a bad cell of data. */
+bool posi_sheet_is_doubtful_name(const char *text);
 /* The first row looks like a header. Warn or fail where it may be data with a bad cell. */
 posi_status posi_sheet_check_header(const posi_sheet *sheet, posi_error *err);
 

@@ -119,7 +119,8 @@ static posi_status find_point(posi_sheet *sheet, posi_error *err)
         sheet->point = seen.comma || (european && !seen.point) ? ',' : '.';
         return POSI_OK;
     }
-    return posi_error_note(err, "say which with decimal = \".\" or decimal = \",\"");
+    return posi_error_note(err, "%s",
+                           posi_sheet_say_which(sheet, "decimal = \".\"", "decimal = \",\"").text);
 }
 
 static uint32_t count_filled(const posi_sheet *sheet, uint32_t row, uint32_t *words)
@@ -174,6 +175,16 @@ static bool is_title(const posi_sheet *sheet, uint32_t row)
     return false;
 }
 
+/* A title with a cell for each column may also be a row of data in which little was recorded. */
+static void warn_of_title(const posi_sheet *sheet, uint32_t row)
+{
+    bool fits = sheet->width > 1 && sheet->rows[row].count == sheet->width;
+    posi_warn_at(posi_sheet_span(sheet, row),
+                 "passing over this title%s; %s says how many lines are above the table",
+                 fits ? ", though it may be a row of data with a bad first cell" : "",
+                 posi_sheet_advise(sheet, "skip = N").text);
+}
+
 posi_status posi_sheet_find_layout(posi_sheet *sheet, const posi_sheet_options *options,
                                    posi_error *err)
 {
@@ -187,7 +198,6 @@ posi_status posi_sheet_find_layout(posi_sheet *sheet, const posi_sheet_options *
         POSI_TRY(find_point(sheet, err));
     posi_sheet_check_comments(sheet);
     while (!options->has_skip && sheet->body - top < MOST_TITLES && is_title(sheet, sheet->body))
-        posi_warn_at(posi_sheet_span(sheet, sheet->body++),
-                     "passing over this title; skip = N says how many lines are above the table");
+        warn_of_title(sheet, sheet->body++);
     return POSI_OK;
 }
