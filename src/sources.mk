@@ -206,6 +206,8 @@ libcore_la_SOURCES = \
 	src/lang/operate.h \
 	src/lang/parse.c \
 	src/lang/parser.h \
+	src/lang/partial.c \
+	src/lang/partial.h \
 	src/lang/reach.c \
 	src/lang/reads.c \
 	src/lang/reads.h \

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/process.h"
 #include "builtins/csv.h"
 #include "builtins/json.h"
 #include "builtins/policy_value.h"
@@ -12,6 +13,7 @@
 #include "io/policy_file.h"
 #include "io/save.h"
 #include "lang/interp.h"
+#include "lang/partial.h"
 #include "learn/mixture.h"
 #include "learn/ranks.h"
 
@@ -61,17 +63,36 @@ static posi_status from_json(json_t *document, const char *path, posi_value *out
     return posi_value_from_policy(policy, out, err);
 }
 
+typedef struct {
+    const char *next, *end;
+} unread;
+
+/* Jansson takes (size_t)-1 for a failure to read, which is the only way to stop it. */
+static size_t feed_json(void *buffer, size_t size, void *context)
+{
+    unread *text = context;
+    size = MIN(size, (size_t)(text->end - text->next));
+    memcpy(buffer, text->next, size);
+    text->next += size;
+    return posi_interrupted() ? (size_t)-1 : size;
+}
+
+static json_t *parse_json(const posi_source *source, size_t flags, json_error_t *failure)
+{
+    return json_load_callback(feed_json, &(unread){source->text, source->text + source->length},
+                              flags | JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, failure);
+}
+
 static posi_status load_json(const char *path, posi_value *out, posi_error *err)
 {
     g_autoptr(posi_source) source = NULL;
     POSI_TRY(posi_source_read(path, &source, err));
     POSI_TRY(posi_memory_check(posi_json_measure(source->text, source->length).bytes, path, err));
     json_error_t failure;
-    size_t flags = JSON_REJECT_DUPLICATES | JSON_DECODE_ANY;
-    json_auto_t *document = json_loadb(source->text, source->length, flags, &failure);
+    json_auto_t *document = parse_json(source, 0, &failure);
     if (!document && json_error_code(&failure) == json_error_numeric_overflow)
-        document =
-            json_loadb(source->text, source->length, flags | JSON_DECODE_INT_AS_REAL, &failure);
+        document = parse_json(source, JSON_DECODE_INT_AS_REAL, &failure);
+    POSI_TRY(posi_poll(err));
     if (document)
         return from_json(document, path, out, err);
     uint32_t at = (uint32_t)MAX(failure.position - 1, 0);
@@ -115,7 +136,7 @@ static posi_status call_load(posi_call *call, posi_value *out, posi_error *err)
     if (options.horizon || options.has_discount)
         return posi_fail(err, POSI_EINPUT,
                          "only a model takes a horizon or a discount, and %s is not one", name);
-    return is_delimited(path) ? posi_csv_load(call, &(posi_sheet_options){0}, out, err)
+    return is_delimited(path) ? posi_csv_load(call, &(posi_sheet_options){.loaded = true}, out, err)
                               : load_json(path, out, err);
 }
 
@@ -234,12 +255,18 @@ static bool checkpoint_makes(const char *checkpoint, const char *folder)
            (inner[strlen(outer)] == '\0' || G_IS_DIR_SEPARATOR(inner[strlen(outer)]));
 }
 
+/* Of a path that is known only in part, the folder before the first unknown part must exist. */
 posi_status posi_output_check(const posi_interp *interp, const char *path, posi_error *err)
 {
-    g_autofree char *folder = posi_file_folder(path);
-    if (posi_ranks_own() != 0 || checkpoint_makes(posi_interp_settings(interp)->checkpoint, folder))
+    const char *mark = strstr(path, POSI_UNKNOWN_TEXT);
+    g_autofree char *known =
+        g_strndup(path, mark ? mark - path + strlen(POSI_UNKNOWN_TEXT) : strlen(path));
+    g_autofree char *folder = posi_file_folder(known);
+    if (posi_ranks_own() != 0 ||
+        checkpoint_makes(posi_interp_settings(interp)->checkpoint, folder) ||
+        (mark && g_file_test(folder, G_FILE_TEST_IS_DIR)))
         return POSI_OK;
-    return posi_file_check(path, err);
+    return posi_file_check(known, err);
 }
 
 posi_status posi_save_check(const posi_interp *interp, posi_saved_kind kind, const char *path,

@@ -6,11 +6,13 @@
 #include "base/stack.h"
 #include "lang/operate.h"
 #include "lang/parser.h"
+#include "lang/partial.h"
 
-/* Rounds of loops and calls of functions that are followed: in one loop, in all, and nested. */
+#include <math.h>
+
+/* Rounds of loops and calls of functions that are followed: in one loop, in one statement of the
+ * top level, and nested. */
 enum { MOST_ROUNDS = 100, MOST_STEPS = 5000, MOST_DEPTH = 16 };
-/* Nothing is computed from a list or a string that is longer. */
-enum { LONGEST = 4096 };
 
 typedef struct {
     int32_t steps, depth;
@@ -34,16 +36,6 @@ static posi_value known_if(const view *v, posi_status status, posi_value *value)
 {
     posi_error_clear(v->frame.err);
     return status == POSI_OK ? *value : posi_unset();
-}
-
-static bool are_small(const posi_value *values, int32_t count)
-{
-    for (int32_t i = 0; i < count; i++)
-        if (posi_is_unset(values[i]) ||
-            (values[i].type == POSI_LIST && posi_list_count(values[i]) > LONGEST) ||
-            (values[i].type == POSI_STRING && posi_string_length(values[i]) > LONGEST))
-            return false;
-    return true;
 }
 
 /* For code that may run any number of times. */
@@ -150,30 +142,44 @@ static posi_value foresee_function(view *v, posi_value function, posi_arguments 
     return result;
 }
 
-static bool is_quick(const posi_builtin *builtin, const posi_arguments *arguments)
+/* About the length of the list that linspace() or range() gives. */
+static double count_spaced(const char *name, const posi_arguments *arguments)
 {
-    static const char *const names[] = {"concat", "format", "join", "len", "linspace", NULL};
-    bool quick =
-        g_strv_contains(names, builtin->name) && are_small(arguments->values, arguments->count);
-    for (int32_t i = 0; quick && g_str_equal(builtin->name, "linspace") && i < arguments->count;
-         i++)
-        quick = posi_value_larger(0, arguments->values[i]) <= LONGEST;
-    return quick;
+    const posi_value *given = arguments->values;
+    double last = 0;
+    for (int32_t i = 0; i < arguments->count; i++) {
+        if (!posi_is_numeric(given[i]) || (arguments->names[i] && i < 2))
+            return INFINITY;
+        last = given[i].number;
+    }
+    if (g_str_equal(name, "linspace") || arguments->count < 2)
+        return last;
+    return (given[1].number - given[0].number) / (arguments->count > 2 ? last : 1);
+}
+
+static bool is_quick(const char *name, const posi_arguments *arguments)
+{
+    if (!posi_partial_are_known(arguments->values, arguments->count))
+        return false;
+    if (g_strv_contains((const char *[]){"linspace", "range", NULL}, name))
+        return count_spaced(name, arguments) <= POSI_PARTIAL_LONGEST;
+    return g_strv_contains((const char *[]){"concat", "format", "join", "len", NULL}, name);
 }
 
 static posi_value foresee_builtin(view *v, posi_value function, posi_arguments *arguments)
 {
     const posi_builtin *builtin = posi_function_builtin(function);
     posi_value result = {0};
-    if (is_quick(builtin, arguments))
+    if (is_quick(builtin->name, arguments))
         return known_if(
             v, posi_builtin_call(v->frame.interp, function, arguments, &result, v->frame.err),
             &result);
     if (!(builtin->flags & POSI_CHECKS_AHEAD) || v->outlook->refusal->message)
-        return posi_unset();
-    for (int32_t i = 0; i < arguments->count; i++)
-        if (posi_is_unset(arguments->values[i]))
-            arguments->values[i] = posi_none();
+        return posi_partial_call(builtin->name, arguments->values, arguments->count);
+    for (int32_t i = 0; i < arguments->count; i++) {
+        g_auto(posi_value) foreseen = arguments->values[i];
+        arguments->values[i] = posi_partial_argument(foreseen);
+    }
     arguments->ahead = true;
     posi_builtin_call(v->frame.interp, function, arguments, &result, v->outlook->refusal);
     return posi_unset();
@@ -197,6 +203,18 @@ static posi_value foresee_call(view *v, const posi_syntax *node, posi_value *val
 
 /* Other expressions */
 
+static posi_status raise_powers(const posi_value *values, int32_t count, posi_value *out,
+                                posi_error *err)
+{
+    g_auto(posi_value) result = posi_value_ref(values[count - 1]);
+    for (int32_t i = count - 2; i >= 0; i--) {
+        g_auto(posi_value) exponent = posi_value_steal(&result);
+        POSI_TRY(posi_operate(POSI_OP_POW, values[i], exponent, &result, err));
+    }
+    *out = posi_value_steal(&result);
+    return POSI_OK;
+}
+
 static posi_status combine(const posi_syntax *node, const posi_value *values, posi_value *out,
                            posi_error *err)
 {
@@ -206,8 +224,10 @@ static posi_status combine(const posi_syntax *node, const posi_value *values, po
         return posi_operate_index(values[0], values[1], out, err);
     if (node->kind == POSI_NODE_FIELD)
         return posi_operate_field(values[0], node->name, out, err);
-    if (node->kind == POSI_NODE_LIST)
-        return posi_list_of(values, node->count, out, err);
+    if (node->kind == POSI_NODE_NEGATE)
+        return posi_operate_negate(values[0], out, err);
+    if (node->kind == POSI_NODE_POWER)
+        return raise_powers(values, node->count, out, err);
     if (node->kind == POSI_NODE_RECORD) {
         g_auto(posi_maker) record = {.err = err};
         for (int32_t i = 0; i < node->count; i++)
@@ -231,16 +251,70 @@ static posi_value foresee_strict(view *v, const posi_syntax *node)
         values[i] = foresee(v, node->kids[i]);
     if (node->kind == POSI_NODE_CALL)
         result = foresee_call(v, node, values);
-    else if (are_small(values, node->count))
+    else if (node->kind == POSI_NODE_LIST)
+        result = posi_partial_list(values, node->count);
+    else if (posi_partial_are_known(values, node->count))
         result = known_if(v, combine(node, values, &result, v->frame.err), &result);
     free_slots(values, node->count);
     return result;
 }
 
+/* Add the items that the clauses from `next` on give. False if their number is unknown. */
+static bool gather(view *v, const posi_syntax *node, int32_t next, GArray *items)
+{
+    if (next == node->count) {
+        posi_value item = foresee(v, node->kids[0]);
+        g_array_append_val(items, item);
+        return true;
+    }
+    const posi_syntax *clause = node->kids[next];
+    if (clause->kind == POSI_NODE_CLAUSE_IF) {
+        int holds = take_step(v) ? decide(v, clause->kids[0]) : -1;
+        return holds == 0 || (holds > 0 && gather(v, node, next + 1, items));
+    }
+    g_auto(posi_value) list = foresee(v, clause->kids[1]);
+    int64_t count = list.type == POSI_LIST ? posi_list_count(list) : -1, i = 0;
+    for (; i < MIN(count, MOST_ROUNDS) && take_step(v); i++) {
+        posi_frame_bind(&v->frame, clause->kids[0]->slot, posi_value_ref(posi_list_at(list, i)));
+        if (!gather(v, node, next + 1, items))
+            break;
+    }
+    return i == count;
+}
+
+static posi_value foresee_comprehension(view *v, const posi_syntax *node)
+{
+    GArray *found = g_array_new(false, false, sizeof(posi_value));
+    bool counted = gather(v, node, 1, found);
+    int32_t count = (int32_t)found->len;
+    posi_value *items = (void *)g_array_free(found, false);
+    posi_value list = counted ? posi_partial_list(items, count) : posi_unset();
+    free_slots(items, count);
+    return list;
+}
+
+/* A member that is a name stands for its spelling. */
+static posi_value foresee_members(view *v, const posi_syntax *node)
+{
+    posi_value *members = unknown_slots(node->count);
+    for (int32_t i = 0; i < node->count; i++) {
+        const posi_syntax *kid = node->kids[i];
+        posi_value name = {0};
+        if (kid->kind == POSI_NODE_NAME)
+            posi_frame_bind(
+                &v->frame, kid->slot,
+                known_if(v, posi_string_new(kid->name, -1, &name, v->frame.err), &name));
+        members[i] = foresee(v, kid);
+    }
+    posi_value list = posi_partial_list(members, node->count);
+    free_slots(members, node->count);
+    return list;
+}
+
 static posi_value foresee(view *v, const posi_syntax *node)
 {
     posi_value value = {0};
-    if (node->count > LONGEST || posi_stack_low()) {
+    if (node->count > POSI_PARTIAL_LONGEST || posi_stack_low()) {
         forget(v, node);
         return posi_unset();
     }
@@ -259,12 +333,18 @@ static posi_value foresee(view *v, const posi_syntax *node)
     case POSI_NODE_AND:
     case POSI_NODE_NOT:
         return foresee_logic(v, node);
+    case POSI_NODE_LIST_FOR:
+        return foresee_comprehension(v, node);
+    case POSI_NODE_MEMBERS:
+        return foresee_members(v, node);
     case POSI_NODE_LIST:
     case POSI_NODE_RECORD:
     case POSI_NODE_COMPARE:
     case POSI_NODE_RANGE:
     case POSI_NODE_SUM:
     case POSI_NODE_PRODUCT:
+    case POSI_NODE_POWER:
+    case POSI_NODE_NEGATE:
     case POSI_NODE_CALL:
     case POSI_NODE_INDEX:
     case POSI_NODE_FIELD:
@@ -326,6 +406,7 @@ static void follow(view *v, const posi_syntax *node)
         posi_frame_bind(&v->frame, kids[0]->slot, foresee_param(v, node));
         break;
     case POSI_NODE_LET:
+    case POSI_NODE_SET:
     case POSI_NODE_DEFINE:
     case POSI_NODE_ASSIGN:
         if (kids[0]->kind == POSI_NODE_NAME)
@@ -370,6 +451,19 @@ static bool names_a_check(const posi_interp *interp, const posi_syntax *node)
     return false;
 }
 
+/* Each statement has its own budget, so that a long loop does not hide what comes after it. */
+static void follow_main(view *v, const posi_syntax *body)
+{
+    if (body->kind != POSI_NODE_BLOCK) {
+        posi_value_unref(foresee(v, body));
+        return;
+    }
+    for (int32_t i = 0; i < body->count && !v->frame.returning; i++) {
+        v->outlook->steps = 0;
+        follow(v, body->kids[i]);
+    }
+}
+
 posi_status posi_foresee(const posi_frame *frame)
 {
     const posi_function *code = frame->code;
@@ -380,10 +474,7 @@ posi_status posi_foresee(const posi_frame *frame)
               &(outlook){.refusal = &refusal}};
     for (int32_t i = 0; i < code->nslots; i++)
         v.frame.slots[i] = posi_value_ref(frame->slots[i]);
-    if (code->body->kind == POSI_NODE_BLOCK)
-        follow(&v, code->body);
-    else
-        posi_value_unref(foresee(&v, code->body));
+    follow_main(&v, code->body);
     free_slots(v.frame.slots, code->nslots);
     return refusal.message ? posi_error_move(frame->err, &refusal) : POSI_OK;
 }

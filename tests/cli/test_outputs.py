@@ -64,6 +64,36 @@ class BeforeTheWork(support.Case):
         self.refused("no folder", "-e", WORK + 'param to = "r.csv"; save(r, to)',
                      "--set", 'to="no/r.csv"')
 
+    def test_sweeps(self):
+        for code in ['for L in [psrl(), oipol()] { save(r, "no/r.csv") }',
+                     'let ls = [psrl(), 1]; for L in ls { plot(r, "no/r.svg") }',
+                     'for g in range(0.1, 0.9, step = 0.4) { save(r, "no/r.csv") }',
+                     'set S = {a, no}; for s in S { if s != a { save(r, concat(s, "/r.csv")) } }',
+                     'for g in [i / 10 for i in 1..3 if i > 1] { save(r, format("{}/r.csv", g)) }',
+                     'let done = [save(r, format("{}/r.csv", g)) for g in 1..3]',
+                     'param H = 3; save(r, format("{}/r.csv", -H + 2^H^2))',
+                     'let xs = [i for i in 1..99 for k in 1..99]; for i in 1..2 { save(r, "no/r.csv") }',
+                     'save(r, format("no/{:.2f}/r.csv", r[1].x))']:
+            self.refused("no folder", "-e", WORK + code)
+        self.refused("names none", "-e", WORK + 'save(r, format("r{}.cvs", r[1].x))')
+        self.refused(".pdf or", "-e", WORK + 'let p = concat(json(r), ".jpg"); plot(r, p)')
+
+    def test_what_is_partly_known_refuses_nothing_that_succeeds(self):
+        for code in ['save(r, format("{}/r.csv", split(". .")[1]))',
+                     'save(r, format("r.{}", split("csv")[1]))',
+                     'save(r, concat("r.c", split("sv")[1]))',
+                     'save(r, concat("folder", split(".json")[1], "/r.csv"))',
+                     'if format("{}", r[1].y) != "1" { save(r, to) }',
+                     'if [format("{}", r[1].y)] != ["1"] { save(r, to) }',
+                     'if len(format("{}", r[1].y * 10)) != 2 { save(r, to) }',
+                     "if [[r[1].y]] != [[1]] or [r[1].y][1] == none { save(r, to) }",
+                     "for y in [r[1].y] { if y == none { save(r, to) } }",
+                     "let done = [save(r, to) for i in 1..3 if r[1].y == 2]",
+                     "for g in range(1, 0) { save(r, to) }", "if 2^3^2 == 64 { save(r, to) }",
+                     'save(r, "….csv")']:
+            done = self.posi("-e", WORK + 'let to = "no/r.csv"\n' + code)
+            self.assertEqual((done.stdout, done.stderr), ("work\n", ""))
+
     def test_scripts_that_succeed_are_left_alone(self):
         bad = 'let to = "no/r.csv"\n'
         for code in ["if r[1].y == 2 { save(r, to) }", "if false { save(r, to) }",

@@ -214,7 +214,7 @@ class Doubts(Case):
 
     def test_a_likely_header_that_may_be_data_gets_a_warning(self):
         self.check("read_csv", [
-            ("id,2019,2020\n1,5,6\n", "", table("id 2019 2020", [1, 5, 6]), '"id" in cell 1'),
+            ("id,4,7\n1,5,6\n", "", table("id 4 7", [1, 5, 6]), '"id" in cell 1'),
             ("0,1,label\n4,5,6\n", "", table("0 1 label", [4, 5, 6]), '"label" in cell 3'),
             ("a,#REF!\n1,2\n", "", table("a #REF!", [1, 2]), '"#REF!" in cell 2'),
             ("ERR\n-98\n", "", table("ERR", [-98]), "header = false"),
@@ -227,6 +227,54 @@ class Doubts(Case):
             ("err,0,1\n1,0,1\n", "labels = false", [[1, 0, 1]], '"err" in cell 1'),
             (",0,1\n1,0,1\n1,1,0\n", "", [[0, 1], [1, 0]], "data with an empty cell"),
             ("#NV;0,5\n0,2;0,8\n", "", [[0.2, 0.8]], 'first cell is "#NV"')])
+
+    def test_ordinary_headers_are_silent(self):
+        for names in ["ch.1,ch.2", "2.4GHz,5GHz", "4G,5G", "p0.5,p0.95", "%idle,%busy", "error",
+                      "error,timeout", "time,1,2,3", "2412,2437,time", "id,2019,2020", "#a,b"]:
+            row = [7, 25, 3, 4][:names.count(",") + 1]
+            text = names + ("\n" + ",".join(map(str, row))) * 3
+            rows = table(names.lstrip("#").replace(",", " "), row, row, row)
+            self.check("read_csv", [(text, "", rows, "")])
+        self.check("read_csv", [(",2412,2437,mean\n0,-90,-80,-85\n", "",
+                                 table("column1 2412 2437 mean", [0, -90, -80, -85]), "")])
+
+    def test_what_save_wrote_is_silent(self):
+        for value, function in [("[[10, 0], [0, 10]]", "read_matrix"),
+                                ("[[1, 2], [3, 4]]", "read_matrix"), ("[{error = 0.5}]", "load"),
+                                ("[{err = 0.5}]", "load")]:
+            done = self.posi("-e", f'save({value}, "f.csv"); assert {function}("f.csv") == {value}')
+            self.assertEqual(done.stderr, "")
+
+    def test_the_bad_cell_is_named(self):
+        self.check("read_csv", [
+            ("1,idle,err\n2,busy,-80\n", "", table("1 idle err", [2, "busy", -80]), '"err" in cell 3'),
+            ("9:30,err\n9:31,-80\n", "", table("9:30 err", ["9:31", -80]), '"err" in cell 2'),
+            ("1,2,oops\n3,4,5\n", "", table("1 2 oops", [3, 4, 5]), '"oops" in cell 3'),
+            ("#####,0.1\n0.2,0.8\n", "", None, 'cell 1 of this row is "#####"'),
+            ("fail,,\n1,2,3\n", "", table("column1 column2 column3", [1, 2, 3]), "row of data")])
+
+    def test_advice_names_a_function_that_takes_the_argument(self):
+        for text, argument in [(fault("bad_first_row.csv"), "header = true"),
+                               ("idle,1\nbusy,2\n", "header = false"), ("ERR\n1\n", "header = true"),
+                               (fault("comma_column.csv"), 'separator = ";"'),
+                               ("0,9,0,1\n", 'separator = ","'), ('1,2"\n', 'separator = ";"'),
+                               ("1.234;2\n", 'decimal = "."'), ("Trial\na,b\n0.5,2\n", "skip = N"),
+                               ("a,b\n1,2\n3\n", "skip = N")]:
+            self.write("f.csv", text)
+            for command in ["-e", 'load("f.csv")'], ["convert", "f.csv", "f.json"]:
+                self.assertIn(f"read_csv(path, {argument})", self.posi(*command, status=None).stderr)
+
+    def test_decimal_commas_with_other_commas(self):
+        pairs = [[0, 5], [0, 25], [0, 5]]
+        self.check("read_matrix", [
+            ("0,5,\n0,25,\n0,5,\n", "", pairs, "decimal comma"),
+            ("0,5,\n0,25,\n", 'decimal = ","', [[0.5], [0.25]], ""),
+            ("-97,5\n-84,25\n", "", [[-97, 5], [-84, 25]], "decimal comma"),
+            ("# Monday, lab 2\n0,5\n0,25\n0,5\n", "", pairs, "decimal comma")])
+        text = "Power, dBm\n0,5\n0,25\n0,05\n"
+        self.check("read_csv", [
+            (text, "", table("Power dBm", *pairs), "decimal comma"),
+            (text, 'decimal = ","', [{"Power, dBm": x} for x in (0.5, 0.25, 0.05)], "")])
 
     def test_decimal_commas_in_one_column(self):
         text = fault("comma_column.csv")
