@@ -2,6 +2,7 @@
 #include "base/process.h"
 
 #include <gsl/gsl_errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -77,6 +78,16 @@ void posi_interrupt_clear(void)
 posi_status posi_poll(posi_error *err)
 {
     return posi_interrupted() ? posi_fail(err, POSI_EINTERRUPT, "interrupted") : POSI_OK;
+}
+
+/* The timeout is for a signal that comes just before poll(), or goes to another thread. */
+posi_status posi_wait_readable(int descriptor, posi_error *err)
+{
+    enum { MILLISECONDS = 100 };
+    struct pollfd wanted = {.fd = descriptor, .events = POLLIN};
+    while (!posi_interrupted() && poll(&wanted, 1, MILLISECONDS) <= 0)
+        continue;
+    return posi_poll(err);
 }
 
 static GMutex status_lock;

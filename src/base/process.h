@@ -19,6 +19,8 @@ bool posi_interrupted(void);
 void posi_interrupt_clear(void);
 /* POSI_EINTERRUPT if the flag is up. Every loop that can run for long calls this. */
 posi_status posi_poll(posi_error *err);
+/* Wait until a descriptor can be read, or has ended. POSI_EINTERRUPT if the flag goes up first. */
+posi_status posi_wait_readable(int descriptor, posi_error *err);
 
 /* The status line is on standard error, if that is a terminal. It appears once work has lasted
  * half a second, and is redrawn at most ten times a second. Thread safe.

@@ -3,11 +3,13 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
+#include "base/process.h"
 
 #include <errno.h>
-#include <stdio.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { EXCERPT_MARGIN = 80 }; /* bytes shown on each side of a place in a long line */
 
@@ -48,21 +50,23 @@ posi_status posi_source_new(const char *name, const char *text, size_t length, p
     return POSI_OK;
 }
 
-static posi_status read_stream(FILE *file, const char *path, posi_source **out, posi_error *err)
+static posi_status read_stream(int file, const char *path, posi_source **out, posi_error *err)
 {
     struct stat facts;
-    size_t chunk = 1 << 16, length = 0;
-    if (fstat(fileno(file), &facts) == 0 && S_ISREG(facts.st_mode)) {
-        if (facts.st_size > POSI_MAX_SOURCE)
-            return too_long(path, err);
-        chunk = (size_t)facts.st_size + 1;
-    }
+    bool regular = fstat(file, &facts) == 0 && S_ISREG(facts.st_mode);
+    if (regular && facts.st_size > POSI_MAX_SOURCE)
+        return too_long(path, err);
+    size_t room = regular ? (size_t)facts.st_size + 1 : 0, length = 0;
     posi_auto char *text = NULL;
-    while (!feof(file)) {
-        POSI_TRY(POSI_GROW(text, length + chunk + 2, err));
-        length += fread(text + length, 1, chunk, file);
-        if (ferror(file))
+    for (ssize_t got = -1; got != 0;) {
+        room += length == room ? 1 << 16 : 0;
+        POSI_TRY(POSI_GROW(text, room + 2, err));
+        if (!regular)
+            POSI_TRY(posi_wait_readable(file, err));
+        got = read(file, text + length, room - length);
+        if (got < 0 && errno != EINTR && errno != EAGAIN)
             return posi_fail(err, POSI_EINPUT, "cannot read %s: %s", path, g_strerror(errno));
+        length += MAX(got, 0);
         if (length > POSI_MAX_SOURCE)
             return too_long(path, err);
     }
@@ -72,11 +76,12 @@ static posi_status read_stream(FILE *file, const char *path, posi_source **out, 
 
 posi_status posi_source_read(const char *path, posi_source **out, posi_error *err)
 {
-    FILE *file = fopen(path, "rb");
-    if (!file)
+    /* Opening a FIFO would otherwise wait for its writer, deaf to Ctrl-C. */
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
         return posi_fail(err, POSI_EINPUT, "cannot read %s: %s", path, g_strerror(errno));
     posi_status status = read_stream(file, path, out, err);
-    fclose(file);
+    close(file);
     return status;
 }
 

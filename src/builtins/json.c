@@ -1,6 +1,7 @@
 /* json.c - Values as JSON. */
 #include "builtins/json.h"
 
+#include "base/process.h"
 #include "base/text.h"
 #include "builtins/show.h"
 
@@ -143,6 +144,7 @@ static posi_status container_from_json(json_t *json, posi_value *out, posi_error
 
 posi_status posi_value_from_json(json_t *json, posi_value *out, posi_error *err)
 {
+    POSI_TRY(posi_poll(err));
     if (json_is_array(json) || json_is_object(json))
         return container_from_json(json, out, err);
     if (json_is_string(json))

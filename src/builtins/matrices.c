@@ -46,9 +46,20 @@ static posi_status give(const posi_call *call, const matrix *m, posi_value *out,
             return posi_fail(err, POSI_EINPUT,
                              "%s() is not defined here, because of an infinite entry",
                              call->builtin->name);
+    POSI_TRY(posi_poll(err));
     if (m->is_vector)
         return posi_list_numbers(m->entries, m->rows * m->columns, out, err);
-    return posi_list_matrix(m->entries, m->rows, m->columns, out, err);
+    g_auto(posi_value) rows = {0};
+    POSI_TRY(posi_list_new(m->rows, &rows, err));
+    /* Unlike posi_list_matrix, this stops on Ctrl-C. */
+    for (int64_t i = 0; i < m->rows; i++) {
+        posi_value row;
+        POSI_TRY(posi_poll(err));
+        POSI_TRY(posi_list_numbers(m->entries + i * m->columns, m->columns, &row, err));
+        POSI_TRY(posi_list_push(&rows, row, err));
+    }
+    *out = posi_value_steal(&rows);
+    return POSI_OK;
 }
 
 static posi_status call_identity(posi_call *call, posi_value *out, posi_error *err)
@@ -72,6 +83,7 @@ static posi_status call_kron(posi_call *call, posi_value *out, posi_error *err)
     c.is_vector = a.is_vector && b.is_vector;
     double *entry = c.entries;
     for (int64_t row = 0; row < c.rows; row++) {
+        POSI_TRY(posi_poll(err));
         const double *from_a = a.entries + row / b.rows * a.columns;
         const double *from_b = b.entries + row % b.rows * b.columns;
         for (int64_t j = 0; j < a.columns; j++)

@@ -45,7 +45,7 @@ static const char *explain_stop(const char *stopped)
         {"seconds", "when the time was up"},
         {"work", "at the default effort; `seconds` allows more"},
         {"memory", "at the memory limit; --memory raises it"},
-        {"interrupt", "on Ctrl-C"},
+        {"interrupt", "when it was interrupted"},
         {"method", "with the best that these methods give"}};
     for (size_t i = 0; i < G_N_ELEMENTS(reasons); i++)
         if (strcmp(stopped, reasons[i][0]) == 0)

@@ -5,9 +5,12 @@
 #include "io/figure_script.h"
 #include "io/load.h"
 
+#include <errno.h>
 #include <glib/gstdio.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 bool posi_figure_handles(const char *path)
 {
@@ -54,20 +57,43 @@ posi_status posi_figure_check_program(posi_error *err)
     return found ? POSI_OK : fail_program("it is not on PATH", err);
 }
 
+/* Gather the child's messages until it ends, or end it on a signal. Returns its wait status. */
+static int attend(GPid child, int channel, GString *messages)
+{
+    g_auto(posi_error) stop = {0};
+    char bytes[4096];
+    ssize_t got = -1;
+    while (got != 0 && posi_wait_readable(channel, &stop) == POSI_OK) {
+        got = read(channel, bytes, sizeof bytes);
+        g_string_append_len(messages, bytes, MAX(got, 0));
+    }
+    close(channel);
+    if (got != 0)
+        kill(child, SIGKILL);
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return status;
+}
+
 static posi_status run_gnuplot(const char *folder, posi_error *err)
 {
     char *command[] = {"gnuplot", "--default-settings", "script", NULL};
-    g_autofree char *messages = NULL;
+    GSpawnFlags flags =
+        G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_DO_NOT_REAP_CHILD;
     g_autoptr(GError) failure = NULL;
-    int status;
-    if (!g_spawn_sync(folder, command, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL,
-                      NULL, NULL, &messages, &status, &failure))
+    GPid child;
+    int channel;
+    if (!g_spawn_async_with_pipes(folder, command, NULL, flags, NULL, NULL, &child, NULL, NULL,
+                                  &channel, &failure))
         return fail_program(failure->message, err);
+    g_autoptr(GString) messages = g_string_new(NULL);
+    int status = attend(child, channel, messages);
     POSI_TRY(posi_poll(err));
     if (g_spawn_check_wait_status(status, NULL))
         return POSI_OK;
     g_autofree char *text =
-        g_utf8_make_valid(WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : messages, -1);
+        g_utf8_make_valid(WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : messages->str, -1);
     return posi_fail(err, POSI_EINPUT, "gnuplot could not draw this: %s", g_strstrip(text));
 }
 

@@ -20,6 +20,12 @@ class Ending(Case):
     def files(self):
         return sorted(str(path.relative_to(self.folder)) for path in self.folder.rglob("*"))
 
+    def await_file(self, child, name):
+        while not (self.folder / name).exists():
+            self.assertIsNone(child.poll())
+            time.sleep(0.01)
+        return self.folder / name
+
     def test_a_solve_saves_its_best_policy(self):
         for stop in signal.SIGTERM, signal.SIGHUP:
             screen, terminal = os.openpty()
@@ -34,7 +40,7 @@ class Ending(Case):
             # As `timeout` does.
             child.send_signal(stop)
             child.send_signal(stop)
-            self.assertIn("a lower bound", child.communicate(timeout=60)[0])
+            self.assertRegex(child.communicate(timeout=60)[0], "(?s)a lower bound.*interrupted")
             self.assertEqual(child.returncode, 128 + stop)
             self.posi("-e", f'load("{stop.name}.json")')
         self.assertEqual(self.files(), ["SIGHUP.json", "SIGTERM.json"])
@@ -60,6 +66,35 @@ class Ending(Case):
                 if child.poll() is not None:
                     break
             self.assertEqual(child.returncode, 143)
+
+    def test_the_first_ctrl_c_ends_a_wait_for_input(self):
+        os.mkfifo(self.folder / "pipe.csv")
+        for code in 'load("pipe.csv")', 'read_csv("/dev/stdin")':
+            child = self.start("-e", 'save(1, "ready.json"); ' + code, stdin=subprocess.PIPE)
+            self.await_file(child, "ready.json").unlink()
+            time.sleep(0.2)
+            child.send_signal(signal.SIGINT)
+            self.assertEqual(child.wait(timeout=20), 130)
+
+    def test_a_pipe_is_read_to_its_end(self):
+        os.mkfifo(self.folder / "pipe.csv")
+        child = self.start("-e", 'print(len(load("pipe.csv")))')
+        time.sleep(0.3)
+        self.write("pipe.csv", "x\n" + "0.5\n" * 100_000)
+        self.assertEqual(float(child.communicate(timeout=60)[0]), 100_000)
+
+    def test_gnuplot_is_stopped(self):
+        self.write("bin/gnuplot", '#!/bin/sh\necho $$ >../new\nmv ../new ../pid\nexec sleep 60\n'
+                   ).chmod(0o755)
+        env = {**ENV, "TMPDIR": str(self.folder), "PATH": f"{self.folder}/bin:{ENV['PATH']}"}
+        for stop in signal.SIGTERM, signal.SIGINT:
+            child = self.start("-e", 'plot([1, 2], "x.svg")', env=env)
+            record = self.await_file(child, "pid")
+            child.send_signal(stop)
+            self.assertEqual(child.wait(timeout=20), 128 + stop)
+            self.assertRaises(ProcessLookupError, os.kill, int(record.read_text()), 0)
+            record.unlink()
+            self.assertEqual(self.files(), ["bin", "bin/gnuplot"])
 
     def test_nohup_is_respected(self):
         child = self.start("-i", stdin=subprocess.PIPE,
