@@ -141,10 +141,10 @@ static posi_status start(int argc, char **argv, posi_error *err)
 {
     g_auto(posi_options) options = {0};
     POSI_TRY(posi_options_read(argc, argv, &options, err));
-    POSI_TRY(posi_cli_share_work(&options, err));
     /* `play` waits for input and has nothing to save, so Ctrl-C may simply end it. */
     if (options.command != POSI_COMMAND_PLAY)
         posi_interrupt_install();
+    POSI_TRY(posi_cli_share_work(&options, err));
     POSI_TRY(dispatch(&options, err));
     if (fflush(stdout) != 0 || ferror(stdout))
         return posi_fail(err, POSI_EINPUT, "cannot write to standard output: %s",

@@ -1,9 +1,12 @@
 /* sharing.c - Which commands share their work between ranks. Only `learn` has any to share. */
+#include "base/process.h"
 #include "cli/cli.h"
 #include "lang/reads.h"
 #include "learn/ranks.h"
 
+#include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 static void append_word(GString *text, const char *word)
 {
@@ -14,6 +17,33 @@ static void append_words(GString *text, const GPtrArray *words)
 {
     for (guint i = 0; words && i < words->len; i++)
         append_word(text, words->pdata[i]);
+}
+
+/* If some task never starts MPI, the others wait for ever or are ended by the launcher. MPI reports
+ * neither, so this thread does. Anything in the queue dismisses it. */
+static void *watch_start(void *queue)
+{
+    enum { PATIENCE = 10 }; /* seconds */
+    double began = posi_clock();
+    while (!g_async_queue_timeout_pop(queue, G_USEC_PER_SEC / 50)) {
+        if (posi_interrupted() || posi_clock() - began > PATIENCE)
+            posi_warn("MPI is still waiting for the job's other tasks; if only some of them learn, "
+                      "pass --no-mpi");
+        if (posi_interrupted())
+            _exit(128 + (posi_terminated() ? posi_terminated() : SIGINT));
+    }
+    return NULL;
+}
+
+static posi_status start_ranks(const char *command, posi_error *err)
+{
+    g_autoptr(GAsyncQueue) queue = g_async_queue_new();
+    GThread *watcher = g_thread_try_new("watcher", watch_start, queue, NULL);
+    posi_status status = posi_ranks_start(command, err);
+    g_async_queue_push(queue, queue);
+    if (watcher)
+        g_thread_join(watcher);
+    return status;
 }
 
 /* Ranks run the same command if they differ at most in the means that each is given. */
@@ -28,7 +58,7 @@ static posi_status join(const posi_options *options, posi_error *err)
             append_word(command, options->values[option]);
     append_words(command, options->overrides);
     append_words(command, options->learners);
-    return posi_ranks_start(command->str, err);
+    return start_ranks(command->str, err);
 }
 
 static posi_status join_if_it_learns(const void *options, const posi_tree *tree, posi_error *err)

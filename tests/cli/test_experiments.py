@@ -286,6 +286,11 @@ class Ranks(Case):
                                   "".join(alone).splitlines())
             self.assertEqual({path: path.read_bytes() for path in saved}, saved)
 
+    def test_a_task_that_learns_alone_is_told_of_no_mpi(self):
+        done = self.mpirun([self.write("small.posi", SMALL)],
+                           ["-e", "for i in 1..1e8 { }; assert false"], status=1)
+        self.assertIn("pass --no-mpi", done.stderr)
+
     def test_mpi_can_be_turned_off(self):
         alone = self.posi(self.write("small.posi", SMALL), "--set", "episodes=1").stdout
         done = self.mpirun(*[["small.posi", "--set", "episodes=1", "--no-mpi"]] * 2)
