@@ -10,7 +10,7 @@ EPISODES = 10_000_000
 
 
 def harvest(episodes: int, runs: int = 1, threads: int = 1, repeat: int = 1) -> Run:
-    """Run OIPOL on Harvest; the output is the mean value of its policies."""
+    """Run OIPOL on Harvest; the output ends with the mean value of its policies."""
     return script(f'import "harvest"\nlet r = learn(Harvest, oipol(), {episodes}, runs = {runs})\n'
                   "print(r.best_fixed - r.regret_fixed / r.episodes)",
                   "--threads", threads, repeat=repeat)
@@ -21,7 +21,7 @@ def main() -> None:
     loop = measure(BIN / "harvest_loop", EPISODES, repeat=2)
     own = harvest(EPISODES, repeat=2)
     # The same algorithm on other random numbers: a larger difference means other work.
-    if abs(float(own.output) - float(loop.output)) > 0.01:
+    if abs(float(own.output.split()[-1]) - float(loop.output)) > 0.01:
         raise RuntimeError(f"mean returns differ: {own.output} and {loop.output}")
     report("Harvest in a C loop", EPISODES / loop.cpu / 1e6, "million episodes/s")
     report("learn(Harvest, oipol())", EPISODES / own.cpu / 1e6, "million episodes/s")
