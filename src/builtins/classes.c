@@ -208,26 +208,20 @@ static posi_status call_family(posi_call *call, posi_value *out, posi_error *err
 }
 
 /* Equal numbers in a template, as in bernoulli(p[a]), leave no trace of the read. */
-static posi_status warn_of_idle_act(const posi_call *call, const posi_model *model, posi_error *err)
+static void warn_of_idle_act(const posi_call *call, const posi_model *model)
 {
     const posi_layout *layout = model->layout;
-    posi_auto bool *is_read = NULL;
-    POSI_TRY(POSI_NEW(is_read, (size_t)layout->nvars, err));
-    for (const posi_rule *rule = model->rules; rule < model->rules + model->nrules; rule++)
-        for (int32_t i = 0; i < rule->nreads; i++)
-            is_read[rule->reads[i]] = true;
     for (int32_t v = 0; v < layout->width; v++) {
         const posi_var *var = &layout->vars[v];
         bool acts = var->kind == POSI_ACTION || var->kind == POSI_PICK;
-        if (acts && var->size > 1 && !is_read[v]) {
+        if (acts && var->size > 1 && !model->is_read[v]) {
             posi_warn_at(call->span,
                          "nothing in this %s depends on %s, so nothing in its tables() will. If %s "
                          "should matter, give that model numbers that differ",
                          model->name, var->name, var->name);
-            break;
+            return;
         }
     }
-    return POSI_OK;
 }
 
 static posi_status call_tables(posi_call *call, posi_value *out, posi_error *err)
@@ -236,7 +230,7 @@ static posi_status call_tables(posi_call *call, posi_value *out, posi_error *err
     g_autoptr(posi_shape) shape = NULL;
     posi_class *class;
     POSI_TRY(posi_arg_model(call, "m", &model, err));
-    POSI_TRY(warn_of_idle_act(call, model, err));
+    warn_of_idle_act(call, model);
     POSI_TRY(posi_shape_new(model, true, &shape, err));
     POSI_TRY(posi_class_tables(shape, model->name, &class, err));
     return posi_handle_new(&class_type, class, out, err);

@@ -286,18 +286,50 @@ posi_status posi_diagram_test(posi_forest *forest, int32_t var, int32_t count,
     return intern(forest, &like, out, err);
 }
 
+/* What a walk knows of each node that it has met. A diagram's nodes are mostly made in a row, so
+ * keeping them in pages of neighbouring ids spares most misses of the cache. */
+enum { PAGE = 16 };
+
 typedef struct {
-    posi_index seen;
+    const posi_node *made;
+    bool met;
+} note;
+
+typedef struct {
+    posi_index pages;
+    note *notes;
+} memo;
+
+static void memo_clear(memo *m)
+{
+    posi_index_clear(&m->pages);
+    posi_free(m->notes);
+}
+
+/* Set `at` to the place of the node's note, and `first` to whether this is the first visit. */
+static posi_status visit(memo *m, const posi_node *node, size_t *at, bool *first, posi_error *err)
+{
+    int32_t key = node->id / PAGE, page;
+    POSI_TRY(posi_index_add(&m->pages, &key, sizeof key, &page, NULL, err));
+    POSI_TRY(POSI_GROW(m->notes, ((size_t)page + 1) * PAGE, err));
+    *at = (size_t)page * PAGE + (size_t)node->id % PAGE;
+    *first = !m->notes[*at].met;
+    m->notes[*at].met = true;
+    return POSI_OK;
+}
+
+typedef struct {
+    memo seen;
     const posi_node **nodes;
     int32_t count;
 } listing;
 
 static posi_status list_below(listing *list, const posi_node *node, posi_error *err)
 {
-    int32_t id;
-    bool added;
-    POSI_TRY(posi_index_add(&list->seen, &node->id, sizeof node->id, &id, &added, err));
-    if (!added)
+    size_t at;
+    bool first;
+    POSI_TRY(visit(&list->seen, node, &at, &first, err));
+    if (!first)
         return POSI_OK;
     for (int32_t i = 0; node->var != POSI_LEAF && i < node->count; i++)
         POSI_TRY(list_below(list, node->children[i], err));
@@ -311,7 +343,7 @@ posi_status posi_diagram_nodes(const posi_node *root, const posi_node ***out, in
 {
     listing list = {0};
     posi_status status = list_below(&list, root, err);
-    posi_index_clear(&list.seen);
+    memo_clear(&list.seen);
     if (status != POSI_OK)
         g_clear_pointer(&list.nodes, posi_free);
     *out = list.nodes;
@@ -322,8 +354,7 @@ posi_status posi_diagram_nodes(const posi_node *root, const posi_node ***out, in
 typedef struct {
     posi_forest *forest;
     posi_rewrite how;
-    posi_index seen;
-    const posi_node **made;  /* by the number that `seen` gives an old node */
+    memo seen;
     const posi_node **stack; /* the children of the nodes under way */
     size_t top;
 } rebuilder;
@@ -353,21 +384,20 @@ static posi_status rebuild_test(rebuilder *r, const posi_node *node, const posi_
 static posi_status rebuild(rebuilder *r, const posi_node *node, const posi_node **out,
                            posi_error *err)
 {
-    int32_t id;
-    bool added;
-    POSI_TRY(posi_index_add(&r->seen, &node->id, sizeof node->id, &id, &added, err));
-    if (!added) {
-        *out = r->made[id];
+    size_t at;
+    bool first;
+    POSI_TRY(visit(&r->seen, node, &at, &first, err));
+    if (!first) {
+        *out = r->seen.notes[at].made;
         return POSI_OK;
     }
-    POSI_TRY(POSI_GROW(r->made, (size_t)id + 1, err));
     if (node->var != POSI_LEAF)
         POSI_TRY(rebuild_test(r, node, out, err));
     else if (r->how.leaf)
         POSI_TRY(r->how.leaf(r->how.context, r->forest, node, out, err));
     else
         POSI_TRY(intern(r->forest, node, out, err));
-    r->made[id] = *out;
+    r->seen.notes[at].made = *out;
     return POSI_OK;
 }
 
@@ -376,8 +406,7 @@ posi_status posi_diagram_rebuild(posi_forest *forest, const posi_node *root,
 {
     rebuilder r = {.forest = forest, .how = how ? *how : (posi_rewrite){0}};
     posi_status status = rebuild(&r, root, out, err);
-    posi_index_clear(&r.seen);
-    posi_free(r.made);
+    memo_clear(&r.seen);
     posi_free(r.stack);
     return status;
 }
