@@ -46,6 +46,7 @@ typedef struct {
     int8_t
         ascends;  /* 1 if the outcomes are ascending numbers, -1 if not; 0 until it is asked for */
     double *sums; /* of `probs` so far, once a long one has been drawn from */
+    int32_t *guide; /* into `sums` */
     posi_value outcomes[];
 } posi_distribution_cell;
 

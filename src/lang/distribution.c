@@ -190,6 +190,29 @@ int32_t posi_distribution_search(posi_value distribution, double number)
     return found ? (int32_t)(found - outcomes) : -1;
 }
 
+/* A power of two, so that scaling by it is exact. */
+static int32_t count_guides(const posi_distribution_cell *cell)
+{
+    return 1 << g_bit_storage((gulong)cell->count / 16);
+}
+
+/* Of g guides, the k-th is the outcome on which the uniform number k / g falls. A search between
+ * two neighbours touches little memory, however long the list. */
+static posi_status add_sums(posi_distribution_cell *cell, posi_error *err)
+{
+    int32_t guides = count_guides(cell);
+    POSI_TRY(POSI_GROW(cell->guide, (size_t)guides + 1, err));
+    POSI_TRY(POSI_NEW(cell->sums, (size_t)cell->count + 1, err));
+    for (int32_t i = 0; i < cell->count; i++)
+        cell->sums[i + 1] = cell->sums[i] + cell->probs[i];
+    for (int32_t k = 0, i = 0; k <= guides; k++) {
+        while (i + 1 < cell->count && cell->sums[i + 1] <= (double)k / guides)
+            i++;
+        cell->guide[k] = i;
+    }
+    return POSI_OK;
+}
+
 posi_status posi_distribution_draw(posi_value distribution, gsl_rng *rng, int32_t *out,
                                    posi_error *err)
 {
@@ -198,11 +221,10 @@ posi_status posi_distribution_draw(posi_value distribution, gsl_rng *rng, int32_
         *out = posi_random_index(rng, cell->count, cell->probs);
         return POSI_OK;
     }
-    if (!cell->sums) {
-        POSI_TRY(POSI_NEW(cell->sums, (size_t)cell->count + 1, err));
-        for (int32_t i = 0; i < cell->count; i++)
-            cell->sums[i + 1] = cell->sums[i] + cell->probs[i];
-    }
-    *out = (int32_t)gsl_interp_bsearch(cell->sums, gsl_rng_uniform(rng), 0, (size_t)cell->count);
+    if (!cell->sums)
+        POSI_TRY(add_sums(cell, err));
+    double u = gsl_rng_uniform(rng);
+    const int32_t *guide = cell->guide + (size_t)(u * count_guides(cell));
+    *out = (int32_t)gsl_interp_bsearch(cell->sums, u, (size_t)guide[0], (size_t)guide[1] + 1);
     return POSI_OK;
 }

@@ -69,6 +69,7 @@ static void destroy(posi_value value)
     case POSI_DISTRIBUTION:
         release_all(POSI_CELL(distribution, value)->outcomes, posi_distribution_count(value));
         posi_free(POSI_CELL(distribution, value)->sums);
+        posi_free(POSI_CELL(distribution, value)->guide);
         break;
     case POSI_FUNCTION: {
         const posi_closure *closure = posi_value_closure(value);
