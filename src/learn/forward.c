@@ -134,6 +134,29 @@ static inline double take(double *count, double *mass, double weight, gsl_rng *r
     return taken;
 }
 
+/* A link of a chain, the vectors on either side of it, and the counts there. */
+typedef struct {
+    int32_t link;
+    const double *alpha, *next_alpha;
+    double scale;
+    double *after, *before;
+} step;
+
+__attribute__((always_inline)) static inline void
+share_step(posi_forward *f, const posi_transfer *t, step s, bool faint, gsl_rng *rng)
+{
+    for (size_t a = t->extents[s.link].arc; a < t->extents[s.link + 1].arc; a++) {
+        const posi_arc *arc = &t->arcs[a];
+        double weight = s.alpha[arc->from] * arc->weight;
+        if (faint)
+            weight = posi_mass_share(posi_mass_times(s.alpha[arc->from], arc->weight),
+                                     posi_mass_times(s.next_alpha[arc->to], s.scale));
+        double taken = take(&s.after[arc->to], &f->masses[arc->to], weight, rng);
+        f->arc_counts[a] += taken;
+        s.before[arc->from] += taken;
+    }
+}
+
 /* Share the chain's repeats among its last states, and then among the arcs that lead there. */
 static void share_among_arcs(posi_forward *f, const posi_transfer *t, chain c, double sum,
                              gsl_rng *rng)
@@ -148,16 +171,11 @@ static void share_among_arcs(posi_forward *f, const posi_transfer *t, chain c, d
             before[s] = 0;
         }
         alpha -= c.states;
-        for (size_t a = t->extents[c.links[i]].arc; a < t->extents[c.links[i] + 1].arc; a++) {
-            const posi_arc *arc = &t->arcs[a];
-            double weight = alpha[arc->from] * arc->weight;
-            if (c.faint)
-                weight = posi_mass_share(posi_mass_times(alpha[arc->from], arc->weight),
-                                         posi_mass_times(alpha[c.states + arc->to], f->scales[i]));
-            double taken = take(&after[arc->to], &f->masses[arc->to], weight, rng);
-            f->arc_counts[a] += taken;
-            before[arc->from] += taken;
-        }
+        step here = {c.links[i], alpha, alpha + c.states, f->scales[i], after, before};
+        if (c.faint || rng)
+            share_step(f, t, here, c.faint, rng);
+        else /* inlined with these constants, EM's inner loop has no calls */
+            share_step(f, t, here, false, NULL);
         double *spare = after;
         after = before;
         before = spare;
