@@ -7,6 +7,12 @@
 #include <pthread.h>
 
 enum { SEGMENT = 32 << 20 };
+/* A thread's own stack is not counted as memory, nor is a segment that has to stand in for it. */
+#if defined(HAVE_PTHREAD_GETATTR_NP) || defined(HAVE_PTHREAD_GET_STACKADDR_NP)
+enum { UNCOUNTED = 0 };
+#else
+enum { UNCOUNTED = 1 };
+#endif
 
 _Thread_local uintptr_t posi_stack_floor = UINTPTR_MAX;
 static _Thread_local int segments;
@@ -65,7 +71,8 @@ static void *run_errand(void *data)
 posi_status posi_stack_extend(posi_status (*work)(void *data, posi_error *err), void *data,
                               posi_error *err)
 {
-    POSI_TRY(posi_memory_check((double)SEGMENT * (segments + 1), "recursion this deep", err));
+    POSI_TRY(posi_memory_check((double)SEGMENT * (segments + 1 - UNCOUNTED), "recursion this deep",
+                               err));
     errand job = {work,         data,    err, posi_warn_divert(NULL), posi_account_swap(NULL),
                   segments + 1, POSI_OK, 0};
     posi_warn_divert(job.warnings);
