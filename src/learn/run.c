@@ -79,9 +79,12 @@ static posi_status play_episode(runner *r, int64_t k, double *value, bool *exact
     posi_player *player = NULL;
     POSI_TRY(type->plan(r->state, k, &offer, err));
     POSI_TRY(posi_appraiser_take(r->appraiser, &offer, &player, value, err));
+    *exact = !isnan(*value);
+    /* The comparator counts losses too rare to be drawn, so what stands in for a value must too. */
+    if (!*exact && !r->simulator->payoffs && r->run->valuation != POSI_VALUES_REALISED)
+        POSI_TRY(posi_simulator_expect(r->simulator, false, err));
     POSI_TRY(posi_simulator_play(r->simulator, player, r->run->model->layout->horizon,
                                  r->streams[NATURE], err));
-    *exact = !isnan(*value);
     if (!*exact)
         *value = r->simulator->total;
     return type->update(r->state, &r->simulator->episode, err);

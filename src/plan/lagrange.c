@@ -318,6 +318,8 @@ posi_status posi_lagrange_bound(const posi_arms *arms, double work, double deadl
         .arms = arms, .layout = layout, .nsteps = posi_evaluate_steps(layout, TAIL_SHARE)};
     POSI_TRY(prepare(&r, work, err));
     double scale = reward_scale(arms), widest = scale;
+    /* The largest reward may be a rare loss, beside which all prices would look settled. */
+    double finest = 1e-4 * fmin(scale, arms->model->structure.reward_unit);
     double tail = posi_evaluate_weight(layout, r.nsteps) * arms->model->structure.reward_high;
     for (int32_t step = 0; step < r.nsteps; step++) {
         r.queries[step].stride = scale / 4;
@@ -325,7 +327,7 @@ posi_status posi_lagrange_bound(const posi_arms *arms, double work, double deadl
         r.picks[step].stride = layout->query_min == 1 && layout->query_max == 1 ? 0 : scale / 4;
     }
     int32_t rounds = (int32_t)fmin(MAX_ROUNDS, fmax(MIN_ROUNDS, work / round_work(&r, 0)));
-    for (int32_t round = 0; round < rounds && widest >= 1e-4 * scale; round++) {
+    for (int32_t round = 0; round < rounds && widest >= finest; round++) {
         double bound = 0;
         for (int32_t step = r.nsteps - 1; step >= 0; step--)
             bound = refund(&r, step) + layout->discount * bound;

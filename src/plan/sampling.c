@@ -41,9 +41,8 @@ static posi_status start(posi_returns *sample, const posi_model *model, bool rep
 {
     g_autoptr(posi_simulator) simulator = NULL;
     POSI_TRY(posi_simulator_new(model, &simulator, err));
-    POSI_TRY(posi_payoffs_new(model, replayed, &simulator->payoffs, err));
-    if (!replayed)
-        POSI_TRY(posi_unmet_settle(simulator->payoffs, err));
+    POSI_TRY(posi_simulator_expect(simulator, replayed, err));
+    simulator->skip_rewards = true;
     sample->simulator = g_steal_pointer(&simulator);
     return POSI_OK;
 }

@@ -3,6 +3,7 @@
 
 #include "base/process.h"
 #include "model/step.h"
+#include "plan/unmet.h"
 
 #include <string.h>
 
@@ -27,6 +28,12 @@ void posi_simulator_free(posi_simulator *simulator)
     posi_free(simulator->frame);
     posi_free(simulator->memory);
     g_free(simulator);
+}
+
+posi_status posi_simulator_expect(posi_simulator *simulator, bool replayed, posi_error *err)
+{
+    POSI_TRY(posi_payoffs_new(simulator->model, replayed, &simulator->payoffs, err));
+    return replayed ? POSI_OK : posi_unmet_settle(simulator->payoffs, err);
 }
 
 /* Copy the cells of the kinds from `first` to `last`. */
@@ -91,15 +98,18 @@ static posi_status decide(posi_simulator *simulator, const posi_model *model, po
     return POSI_OK;
 }
 
-/* After the move: set the frame's POSI_ENDED cell, and return the step's reward. */
+/* After the move: set the frame's POSI_ENDED cell and the episode's reward, and return what the
+ * step adds to the total. */
 static double settle(posi_simulator *simulator, const posi_model *model, const int32_t *row,
                      gsl_rng *rng)
 {
     int32_t *frame = simulator->frame;
+    double *reward = &simulator->episode.rewards[simulator->episode.length - 1];
     frame[model->layout->first[POSI_ENDED]] =
         posi_step_draw_amount(model, POSI_STAGE_UNTIL, frame, rng) > 0;
-    return simulator->payoffs ? posi_payoffs_score(simulator->payoffs, frame, row)
-                              : posi_step_draw_amount(model, POSI_STAGE_REWARD, frame, rng);
+    *reward =
+        simulator->skip_rewards ? 0 : posi_step_draw_amount(model, POSI_STAGE_REWARD, frame, rng);
+    return simulator->payoffs ? posi_payoffs_score(simulator->payoffs, frame, row) : *reward;
 }
 
 posi_status posi_simulator_play(posi_simulator *simulator, posi_player *player, int32_t steps,
@@ -131,8 +141,7 @@ posi_status posi_simulator_play(posi_simulator *simulator, posi_player *player, 
         int32_t *row = posi_episode_row(episode, episode->length++);
         POSI_TRY(decide(simulator, model, player, row, rng, err));
         draw_states(simulator, model, POSI_STAGE_MOVE, h + 1, rng);
-        episode->rewards[h] = settle(simulator, model, row, rng);
-        simulator->total += weight * episode->rewards[h];
+        simulator->total += weight * settle(simulator, model, row, rng);
         weight *= layout->discount;
         copy_kinds(layout, POSI_FEEDBACK, POSI_ENDED, frame, row);
         if (simulator->keep_frames) {

@@ -15,9 +15,10 @@ typedef struct {
     /* If set, the sub-states of step h come from row h of this, in place of `start` and `next`.
      * Its rows have every sub-state; after its last row, x' is drawn as usual. */
     const posi_episode *trace;
-    /* If set, rewards are expected ones, and are not drawn. The simulator frees it. */
+    /* If set, `total` adds up expected rewards. The simulator frees it. */
     posi_payoffs *payoffs;
-    int32_t room; /* rows reserved in `episode` */
+    bool skip_rewards; /* with `payoffs`: draw none for the episode */
+    int32_t room;      /* rows reserved in `episode` */
     int32_t *frame;
     void *memory;
 } posi_simulator;
@@ -26,6 +27,8 @@ posi_status posi_simulator_new(const posi_model *model, posi_simulator **out, po
 void posi_simulator_free(posi_simulator *simulator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_simulator, posi_simulator_free)
 
+/* Give it `payoffs`. With `replayed`, the sub-states will come from a trace. */
+posi_status posi_simulator_expect(posi_simulator *simulator, bool replayed, posi_error *err);
 /* Play one episode of at most `steps` steps. Allocates nothing once it has played one as long. */
 posi_status posi_simulator_play(posi_simulator *simulator, posi_player *player, int32_t steps,
                                 gsl_rng *rng, posi_error *err);
