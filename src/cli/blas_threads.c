@@ -10,7 +10,8 @@
 
 #if defined(HAVE_LAPACKE) && defined(__linux__)
 static cpu_set_t allowed;
-static bool narrowed;
+/* Volatile, or Clang would run the constructor as it compiles, on the initial value. */
+static volatile bool narrowed;
 
 static void narrow(void)
 {
