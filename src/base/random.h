@@ -40,8 +40,8 @@ typedef struct {
     gsl_rng *rng;
     GArray *path;
     size_t depth;
-    double
-        *rarest; /* if set, a policy in the language lowers it to the least chance that it gives */
+    /* If set, a policy in the language lowers it to the least chance that it gives. */
+    double *rarest;
 } posi_chooser;
 
 /* One of 0..count-1, with the given probabilities, or uniformly if `probs` is NULL. */

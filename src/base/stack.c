@@ -2,6 +2,7 @@
 #include "base/stack.h"
 
 #include "base/memory.h"
+#include "base/threads.h"
 #include "config.h"
 
 #include <pthread.h>
@@ -78,12 +79,8 @@ posi_status posi_stack_extend(posi_status (*work)(void *data, posi_error *err), 
     posi_warn_divert(job.warnings);
     posi_account_swap(job.account);
 
-    pthread_attr_t attributes;
     pthread_t thread;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, SEGMENT);
-    int failure = pthread_create(&thread, &attributes, run_errand, &job);
-    pthread_attr_destroy(&attributes);
+    int failure = posi_thread_start(&thread, SEGMENT, run_errand, &job);
     if (failure)
         return posi_fail(err, POSI_ELIMIT, "there is no room for recursion this deep: %s",
                          g_strerror(failure));

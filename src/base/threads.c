@@ -3,7 +3,6 @@
 
 #include "base/process.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -22,12 +21,11 @@ int posi_threads_default(void)
     return (int)MIN(count >= 1 ? count : g_get_num_processors(), POSI_MAX_THREADS);
 }
 
-/* Returns 0, or an errno. */
-static int start(pthread_t *thread, void *(*run)(void *), void *data)
+int posi_thread_start(pthread_t *thread, size_t stack, void *(*run)(void *), void *data)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK);
+    pthread_attr_setstacksize(&attributes, stack);
     int failure = pthread_create(thread, &attributes, run, data);
     pthread_attr_destroy(&attributes);
     return failure;
@@ -58,7 +56,8 @@ posi_status posi_threads_run(int count, void (*work)(void *data), void *data, po
     int started = 1;
     g_mutex_init(&t.gate);
     g_mutex_lock(&t.gate);
-    while (started < count && (t.failure = start(&threads[started], take_part, &t)) == 0)
+    while (started < count &&
+           (t.failure = posi_thread_start(&threads[started], STACK, take_part, &t)) == 0)
         started++;
     g_mutex_unlock(&t.gate);
     take_part(&t);
@@ -116,7 +115,7 @@ posi_status posi_threads_await(void (*work)(void *data), void (*release)(void *d
     errand *job = g_new(errand, 1);
     *job = (errand){.work = work, .release = release, .data = data};
     pthread_t thread;
-    if (start(&thread, run_errand, job) != 0) {
+    if (posi_thread_start(&thread, STACK, run_errand, job) != 0) {
         /* The thread only makes Ctrl-C prompt, which is no reason to refuse the work. */
         work(data);
     } else if (wait_for(job)) {

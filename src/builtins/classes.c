@@ -213,8 +213,7 @@ static void warn_of_idle_act(const posi_call *call, const posi_model *model)
     const posi_layout *layout = model->layout;
     for (int32_t v = 0; v < layout->width; v++) {
         const posi_var *var = &layout->vars[v];
-        bool acts = var->kind == POSI_ACTION || var->kind == POSI_PICK;
-        if (acts && var->size > 1 && !model->is_read[v]) {
+        if (posi_kind_is_act(var->kind) && var->size > 1 && !model->is_read[v]) {
             posi_warn_at(call->span,
                          "nothing in this %s depends on %s, so nothing in its tables() will. If %s "
                          "should matter, give that model numbers that differ",

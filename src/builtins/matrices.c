@@ -49,17 +49,7 @@ static posi_status give(const posi_call *call, const matrix *m, posi_value *out,
     POSI_TRY(posi_poll(err));
     if (m->is_vector)
         return posi_list_numbers(m->entries, m->rows * m->columns, out, err);
-    g_auto(posi_value) rows = {0};
-    POSI_TRY(posi_list_new(m->rows, &rows, err));
-    /* Unlike posi_list_matrix, this stops on Ctrl-C. */
-    for (int64_t i = 0; i < m->rows; i++) {
-        posi_value row;
-        POSI_TRY(posi_poll(err));
-        POSI_TRY(posi_list_numbers(m->entries + i * m->columns, m->columns, &row, err));
-        POSI_TRY(posi_list_push(&rows, row, err));
-    }
-    *out = posi_value_steal(&rows);
-    return POSI_OK;
+    return posi_list_matrix(m->entries, m->rows, m->columns, out, err);
 }
 
 static posi_status call_identity(posi_call *call, posi_value *out, posi_error *err)

@@ -69,18 +69,13 @@ posi_status posi_script_query(const posi_layout *layout, posi_value answer, int3
     return POSI_OK;
 }
 
-static bool is_choice(const posi_var *var)
-{
-    return var->kind == POSI_PICK || var->kind == POSI_ACTION;
-}
-
 static posi_status refuse_field(const posi_layout *layout, const char *name, posi_error *err)
 {
     posi_guess guess = {.word = name};
     for (int32_t var = 0; var < layout->first[POSI_VISIBLE]; var++) {
-        if (is_choice(&layout->vars[var]) && strcmp(layout->vars[var].base, name) == 0)
+        if (posi_kind_is_act(layout->vars[var].kind) && strcmp(layout->vars[var].base, name) == 0)
             return POSI_OK;
-        if (is_choice(&layout->vars[var]))
+        if (posi_kind_is_act(layout->vars[var].kind))
             posi_guess_offer(&guess, layout->vars[var].base);
     }
     posi_fail(err, POSI_EINPUT,
@@ -153,7 +148,7 @@ posi_status posi_script_act(const posi_layout *layout, posi_value answer, int32_
         POSI_TRY(refuse_field(layout, posi_record_key(answer, i), err));
     for (int32_t var = 0; var < layout->first[POSI_VISIBLE]; var++) {
         const posi_var *v = &layout->vars[var];
-        if (!is_choice(v))
+        if (!posi_kind_is_act(v->kind))
             continue;
         int32_t field = nfields > 0 ? posi_record_find(answer, v->base) : -1;
         row[var] = v->size == 1 ? 0 : POSI_UNSEEN;

@@ -95,14 +95,6 @@ static void judge_classes(const posi_model *model, const posi_survey *survey, po
     require_trait(&classes[POSI_FACTORED], model, structure->factored, "sub-states are tied");
 }
 
-static int32_t first_read(const posi_layout *layout, const posi_rule *rule, posi_kind kind)
-{
-    for (int32_t i = 0; i < rule->nreads; i++)
-        if (layout->vars[rule->reads[i]].kind == kind)
-            return rule->reads[i];
-    return -1;
-}
-
 static bool moves_queryable(const posi_layout *layout, const posi_rule *rule)
 {
     for (int32_t t = 0; t < rule->ntargets; t++) {
@@ -128,7 +120,7 @@ posi_trait posi_actions_leave_alone(const posi_layout *layout, const posi_rule *
                                     int32_t nrules, bool or_pays)
 {
     for (int32_t r = 0; r < nrules; r++) {
-        int32_t action = first_read(layout, &rules[r], POSI_ACTION);
+        int32_t action = posi_rule_first_read(layout, &rules[r], POSI_ACTION);
         if (action >= 0 &&
             (moves_queryable(layout, &rules[r]) || (or_pays && pays_by_pick(layout, &rules[r]))))
             return (posi_trait){false, r, action};

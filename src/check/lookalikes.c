@@ -6,11 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_sub_state(const posi_layout *layout, int32_t var)
-{
-    return layout->vars[var].kind == POSI_VISIBLE || layout->vars[var].kind == POSI_HIDDEN;
-}
-
 /* Write the worst step and query to a frame, and nothing else. */
 static void put_worst(const posi_layout *layout, const posi_revealing *result, int32_t *frame)
 {
@@ -145,7 +140,7 @@ static posi_status contrast_any(const posi_layout *layout, int32_t *frame, posi_
                                 posi_error *err)
 {
     for (int32_t var = 0; var < layout->nvars; var++)
-        if (is_sub_state(layout, var) && layout->vars[var].size > 1) {
+        if (posi_kind_is_state(layout->vars[var].kind) && layout->vars[var].size > 1) {
             posi_contrast pair = {2, (posi_cell[]){{0, 1}, {1, -1}}, 1};
             part_columns columns = {layout, {1, &var}};
             return set_beliefs(layout, &pair, (decoder){put_part, &columns, 1, &var}, frame, result,
@@ -176,7 +171,7 @@ posi_status posi_lookalikes_by_parts(posi_sensors *sensors, posi_revealing *resu
         sensors->frame[var] = MAX(sensors->frame[var], 0);
     if (part.count == 0)
         return contrast_any(layout, sensors->frame, result, err);
-    while (!is_sub_state(layout, part.vars[0]))
+    while (!posi_kind_is_state(layout->vars[part.vars[0]].kind))
         part = (posi_part){part.count - 1, part.vars + 1};
     part_columns columns = {layout, part};
     POSI_TRY(set_beliefs(layout, &contrast, (decoder){put_part, &columns, part.count, part.vars},
@@ -269,7 +264,7 @@ posi_status posi_lookalikes_by_states(posi_joint *joint, posi_meter *meter,
     state_columns columns = {joint->flat, states};
     decoder decode = {put_state, &columns, 0, vars};
     for (int32_t var = 0; var < layout->nvars; var++)
-        if (is_sub_state(layout, var))
+        if (posi_kind_is_state(layout->vars[var].kind))
             vars[decode.nvars++] = var;
     put_worst(layout, result, frame);
     POSI_TRY(set_beliefs(layout, &contrast, decode, frame, result, err));

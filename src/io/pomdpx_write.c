@@ -135,8 +135,7 @@ static posi_status count_row(writer *self, const table *of, posi_error *err)
     for (int32_t i = 0; i < self->row.count; i++)
         self->smallest = MIN(self->smallest, self->row.outcomes[i].prob);
     /* A mean that should be 0 may miss it by rounding. */
-    const posi_structure *range = &self->classic.model->structure;
-    if (fabs(self->row.amount) > ROUNDING * MAX(range->reward_high, -range->reward_low))
+    if (fabs(self->row.amount) > ROUNDING * posi_model_largest_reward(self->classic.model))
         self->smallest = MIN(self->smallest, fabs(self->row.amount));
     self->entries += of->var >= self->classic.first_reward ? 1
                      : is_dense(self, of)                  ? 1 + count / NUMBERS_PER_ENTRY

@@ -120,13 +120,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(splitter, splitter_clear)
 /* The length of a cell, less a comma that ends the line after a number such as 0,25. */
 static size_t trim_comma(const char *bytes, size_t length)
 {
-    char text[64];
-    double unused;
-    if (length < 2 || length > sizeof text || bytes[length - 1] != ',')
-        return length;
-    memcpy(text, bytes, length);
-    text[length - 1] = '\0';
-    return length - posi_sheet_parse(text, length - 1, ',', &unused);
+    return length - (length > 1 && bytes[length - 1] == ',' &&
+                     posi_sheet_is_comma_number(bytes, length - 1));
 }
 
 static void on_cell(void *bytes, size_t length, void *context)

@@ -79,6 +79,8 @@ posi_sheet_advice posi_sheet_say_which(const posi_sheet *sheet, const char *one,
 char posi_sheet_find_separator(const char *text);
 posi_status posi_sheet_find_layout(posi_sheet *sheet, const posi_sheet_options *options,
                                    posi_error *err);
+/* Whether the bytes, which need no NUL, are a number if the decimal mark is a comma. */
+bool posi_sheet_is_comma_number(const char *bytes, size_t length);
 /* Whether a file that was split at commas may be one column of numbers with decimal commas. */
 bool posi_sheet_may_be_column(const posi_sheet *sheet);
 /* Warn or fail where commas that were taken for separators may be decimal marks. */

@@ -23,20 +23,25 @@ posi_sheet_advice posi_sheet_say_which(const posi_sheet *sheet, const char *one,
 
 /* Decimal commas */
 
-static bool is_comma_number(const posi_sheet *sheet, uint32_t row)
+bool posi_sheet_is_comma_number(const char *bytes, size_t length)
+{
+    char text[64];
+    double unused;
+    if (length >= sizeof text)
+        return false;
+    memcpy(text, bytes, length);
+    text[length] = '\0';
+    return posi_sheet_parse(text, length, ',', &unused);
+}
+
+static bool is_comma_row(const posi_sheet *sheet, uint32_t row)
 {
     posi_span span = posi_sheet_span(sheet, row);
     const char *line = sheet->source->text + span.begin;
     size_t indent = strspn(line, " \t"), length = span.end - span.begin - indent;
     while (length > 0 && strchr(", \t\r", line[indent + length - 1]))
         length--;
-    char text[64];
-    double unused;
-    if (length >= sizeof text)
-        return false;
-    memcpy(text, line + indent, length);
-    text[length] = '\0';
-    return posi_sheet_parse(text, length, ',', &unused);
+    return posi_sheet_is_comma_number(line + indent, length);
 }
 
 /* Words with a blank after their comma, as in "Power, dBm", may be a single name. */
@@ -65,7 +70,7 @@ bool posi_sheet_may_be_column(const posi_sheet *sheet)
     bool pairs = false;
     for (uint32_t row = below_phrases(sheet); row < sheet->nrows; row++) {
         bool several = posi_sheet_extent(sheet, row) > 1;
-        if (several && !is_comma_number(sheet, row))
+        if (several && !is_comma_row(sheet, row))
             return false;
         pairs = pairs || several;
     }

@@ -43,9 +43,9 @@ typedef struct {
     int32_t count;
     double *probs; /* in the same block, after the outcomes */
     double least;  /* of `probs`; 0 until it is asked for */
-    int8_t
-        ascends;  /* 1 if the outcomes are ascending numbers, -1 if not; 0 until it is asked for */
-    double *sums; /* of `probs` so far, once a long one has been drawn from */
+    /* 1 if the outcomes are ascending numbers, -1 if not; 0 until it is asked for. */
+    int8_t ascends;
+    double *sums;   /* of `probs` so far, once a long one has been drawn from */
     int32_t *guide; /* into `sums` */
     posi_value outcomes[];
 } posi_distribution_cell;

@@ -1,5 +1,6 @@
 /* list.c - Lists, which hold their items, share them with other lists, or are ranges. */
 #include "base/limits.h"
+#include "base/process.h"
 #include "lang/cells.h"
 
 static posi_status check_count(int64_t count, posi_error *err)
@@ -201,6 +202,7 @@ posi_status posi_list_matrix(const double *numbers, int64_t rows, int64_t column
     POSI_TRY(posi_list_new(rows, &matrix, err));
     for (int64_t i = 0; i < rows; i++) {
         posi_value row;
+        POSI_TRY(posi_poll(err));
         POSI_TRY(posi_list_numbers(numbers + i * columns, columns, &row, err));
         POSI_TRY(posi_list_push(&matrix, row, err));
     }

@@ -135,9 +135,7 @@ double posi_modelling_beta(const posi_modelling *settings, const posi_task *task
 
 double posi_modelling_unit(const posi_shape *shape)
 {
-    /* An episode that has ended earns 0. */
-    bool ends = shape->first[POSI_STAGE_UNTIL] < shape->first[POSI_STAGES];
-    double low = ends ? fmin(shape->reward_low, 0) : shape->reward_low;
-    double high = ends ? fmax(shape->reward_high, 0) : shape->reward_high;
+    double low, high;
+    posi_shape_earnings(shape, &low, &high);
     return high > low ? high - low : 1;
 }

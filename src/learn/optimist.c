@@ -86,10 +86,9 @@ posi_status posi_optimist_new(const posi_shape *shape, double bonus, posi_optimi
     const posi_layout *layout = shape->layout;
     g_autoptr(posi_optimist) o = NULL;
     POSI_TRY(POSI_NEW(o, 1, err));
-    /* An episode that ends early earns 0 from then on, which the scale must cover. */
-    bool ends = shape->first[POSI_STAGE_UNTIL] < shape->first[POSI_STAGES];
-    double low = ends ? MIN(shape->reward_low, 0) : shape->reward_low;
-    double high = ends ? MAX(shape->reward_high, 0) : shape->reward_high;
+    bool ends = posi_shape_may_end(shape);
+    double low, high;
+    posi_shape_earnings(shape, &low, &high);
     *o = (posi_optimist){.shape = shape,
                          .bonus = bonus,
                          .low = low,

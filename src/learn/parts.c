@@ -22,11 +22,6 @@ static int32_t count_nodes(const posi_model *model)
     return model->layout->nvars + model->nrules;
 }
 
-static bool is_sub_state(const posi_var *var)
-{
-    return var->kind == POSI_VISIBLE || var->kind == POSI_HIDDEN;
-}
-
 static bool is_of_reward(const posi_rule *rule)
 {
     return rule->stage == POSI_STAGE_REWARD || rule->for_reward;
@@ -130,7 +125,7 @@ static void mark_open(posi_pieces *parts)
         const posi_var *info = &layout->vars[var];
         if (posi_kind_is_next(info->kind))
             is_open[var] = is_open[info->link] || model->is_read[var];
-        else if (!is_sub_state(info))
+        else if (!posi_kind_is_state(info->kind))
             is_open[var] &= model->is_read[var] && !is_reward_noise(model, var);
         parts->fused |= is_open[var] && (info->kind == POSI_QUERIED || info->kind == POSI_EMIT);
     }
@@ -153,7 +148,7 @@ static void join_rules(posi_pieces *parts)
     for (int32_t var = 0; var < layout->nvars; var++) {
         if (!parts->is_open[var])
             continue;
-        if (is_sub_state(&layout->vars[var]))
+        if (posi_kind_is_state(layout->vars[var].kind))
             posi_sets_join(parts->parent, var, layout->vars[var].link);
         /* Missing choices constrain one another: the pick lies in the query. */
         if (layout->vars[var].kind <= POSI_ACTION) {
@@ -253,7 +248,7 @@ static bool joined_too_many(posi_pieces *parts)
     for (int32_t var = 0; var < layout->nvars; var++)
         parts->states[var] = 1;
     for (int32_t var = 0; var < layout->nvars; var++)
-        if (parts->is_open[var] && is_sub_state(&layout->vars[var]))
+        if (parts->is_open[var] && posi_kind_is_state(layout->vars[var].kind))
             parts->states[posi_sets_find(parts->parent, var)] *= layout->vars[var].size;
     for (int32_t var = 0; var < layout->nvars; var++) {
         int32_t root = posi_sets_find(parts->parent, var);
@@ -283,7 +278,7 @@ static bool is_listed(const posi_pieces *parts, int32_t node)
     const posi_model *model = parts->model;
     if (node >= model->layout->nvars)
         return !is_of_reward(&model->rules[node - model->layout->nvars]);
-    return parts->is_open[node] && is_sub_state(&model->layout->vars[node]);
+    return parts->is_open[node] && posi_kind_is_state(model->layout->vars[node].kind);
 }
 
 /* Sort the listed nodes from `begin` up to `end` by part, numbering them from `begin`. */

@@ -24,4 +24,16 @@ posi_status posi_shape_new(const posi_model *model, bool known_reward, posi_shap
 void posi_shape_free(posi_shape *shape);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_shape, posi_shape_free)
 
+static inline bool posi_shape_may_end(const posi_shape *shape)
+{
+    return shape->first[POSI_STAGE_UNTIL] < shape->first[POSI_STAGES];
+}
+
+/* What a step may earn. An episode that ends early earns 0 from then on. */
+static inline void posi_shape_earnings(const posi_shape *shape, double *low, double *high)
+{
+    *low = posi_shape_may_end(shape) ? MIN(shape->reward_low, 0) : shape->reward_low;
+    *high = posi_shape_may_end(shape) ? MAX(shape->reward_high, 0) : shape->reward_high;
+}
+
 #endif

@@ -104,7 +104,7 @@ static int by_amount(const void *a, const void *b)
 static bool is_logged(const walker *w, double amount, double size)
 {
     const posi_structure *s = &w->model->structure;
-    double largest = fmax(s->reward_high, -s->reward_low), range = s->reward_high - s->reward_low;
+    double largest = posi_model_largest_reward(w->model), range = s->reward_high - s->reward_low;
     double slack = 1e-6 * fabs(amount) + fmin(1e-9, 1e-4 * largest);
     return posi_amounts_agree(w->link->reward, amount, size) ||
            (w->loose &&

@@ -27,6 +27,17 @@ typedef enum {
     POSI_KINDS
 } posi_kind;
 
+static inline bool posi_kind_is_state(posi_kind kind)
+{
+    return kind == POSI_VISIBLE || kind == POSI_HIDDEN;
+}
+
+/* Whether variables of this kind are chosen after the sight. */
+static inline bool posi_kind_is_act(posi_kind kind)
+{
+    return kind == POSI_PICK || kind == POSI_ACTION;
+}
+
 /* Whether variables of this kind are an x'. */
 static inline bool posi_kind_is_next(posi_kind kind)
 {

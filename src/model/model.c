@@ -186,6 +186,14 @@ int32_t posi_model_phase(const posi_model *model, int32_t step)
     return low;
 }
 
+int32_t posi_rule_first_read(const posi_layout *layout, const posi_rule *rule, posi_kind kind)
+{
+    for (int32_t i = 0; i < rule->nreads; i++)
+        if (layout->vars[rule->reads[i]].kind == kind)
+            return rule->reads[i];
+    return -1;
+}
+
 bool posi_rule_reads_move(const posi_model *model, const posi_rule *rule)
 {
     for (int32_t i = 0; i < rule->nreads; i++)

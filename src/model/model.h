@@ -97,10 +97,17 @@ posi_status posi_model_with(const posi_model *model, int32_t horizon, double dis
                             posi_model **out, posi_error *err);
 /* The index in `structure.phases` of the phase that holds a step. */
 int32_t posi_model_phase(const posi_model *model, int32_t step);
+/* The first variable of a kind that a rule reads, or -1. */
+int32_t posi_rule_first_read(const posi_layout *layout, const posi_rule *rule, posi_kind kind);
 /* Whether a rule reads an outcome of the move: noise, an x' or feedback. */
 bool posi_rule_reads_move(const posi_model *model, const posi_rule *rule);
 /* A rule that draws noise which a reward reads in the source, or NULL. It may be of `written`. */
 const posi_rule *posi_model_reward_noise(const posi_model *model);
+/* A bound on the size of one step's reward. */
+static inline double posi_model_largest_reward(const posi_model *model)
+{
+    return MAX(model->structure.reward_high, -model->structure.reward_low);
+}
 /* Whether an `until` can end an episode before the horizon. */
 static inline bool posi_model_may_end(const posi_model *model)
 {

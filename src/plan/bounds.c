@@ -11,7 +11,7 @@
 
 bool posi_bounds_cross(const posi_model *model, double lower, double upper)
 {
-    double largest = fmax(model->structure.reward_high, -model->structure.reward_low);
+    double largest = posi_model_largest_reward(model);
     double rounding = fmax(VALUE_ROUNDING * fmax(fabs(lower), fabs(upper)),
                            REWARD_ROUNDING * largest * posi_evaluate_weight(model->layout, 0));
     return !(lower - upper <= rounding);

@@ -9,11 +9,6 @@
 /* A node is BLIND if a step came to it without having seen the variable that it tests. */
 enum { REACHED = 1, BLIND = 2 };
 
-static bool is_act(const posi_layout *layout, int32_t var)
-{
-    return layout->vars[var].kind == POSI_PICK || layout->vars[var].kind == POSI_ACTION;
-}
-
 static posi_status watch(posi_payoffs *p, const posi_rule *rule, posi_error *err)
 {
     const posi_layout *layout = p->model->layout;
@@ -21,7 +16,7 @@ static posi_status watch(posi_payoffs *p, const posi_rule *rule, posi_error *err
     for (int32_t i = 0; i < rule->nreads; i++) {
         const posi_var *var = &layout->vars[rule->reads[i]];
         uint8_t **counts = &p->occurrences[rule->reads[i]];
-        acts |= is_act(layout, rule->reads[i]);
+        acts |= posi_kind_is_act(var->kind);
         if (acts && !*counts && (var->kind == POSI_VISIBLE || var->position >= 0)) {
             POSI_TRY(POSI_NEW(*counts, (size_t)var->size, err));
             p->watched[p->nwatched++] = rule->reads[i];
@@ -163,8 +158,9 @@ static posi_status prune_choice(pruner *p, const posi_node *node, bool acted, co
     POSI_TRY(POSI_NEW(children, (size_t)node->count, err));
     for (int32_t i = 0; i < node->count; i++)
         if (!chosen || is_reached(p, node->children[i]))
-            POSI_TRY(
-                prune(p, node->children[i], acted || is_act(layout, node->var), &children[i], err));
+            POSI_TRY(prune(p, node->children[i],
+                           acted || posi_kind_is_act(layout->vars[node->var].kind), &children[i],
+                           err));
     return posi_diagram_test(p->payoffs->forest, node->var, node->count, node->starts, children,
                              out, err);
 }

@@ -55,10 +55,8 @@ bool posi_readings_suit(const posi_model *model)
     POSI_EACH (var, layout, POSI_HIDDEN)
         suits = suits && model->structure.group_of[var] == 0;
     /* A reward may also depend on a reading through the move. */
-    POSI_EACH (var, layout, POSI_EMIT)
-        for (int32_t r = model->first[POSI_STAGE_MOVE]; r < model->nrules && suits; r++)
-            for (int32_t i = 0; i < model->rules[r].nreads; i++)
-                suits = suits && model->rules[r].reads[i] != var;
+    for (int32_t r = model->first[POSI_STAGE_MOVE]; r < model->nrules && suits; r++)
+        suits = posi_rule_first_read(layout, &model->rules[r], POSI_EMIT) < 0;
     return suits;
 }
 

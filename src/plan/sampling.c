@@ -78,13 +78,21 @@ static double chance_of_unseen(const posi_returns *sample)
     return fmin(-log1p(-POSI_CONFIDENCE) / sample->tally.count, 1);
 }
 
+posi_status posi_returns_rare(const posi_returns *sample, double *out, posi_error *err)
+{
+    POSI_TRY(posi_unmet_reach(sample->simulator->payoffs, false, sample->tally.mean, out, err));
+    *out *= chance_of_unseen(sample);
+    return POSI_OK;
+}
+
 posi_status posi_returns_bound(const posi_returns *sample, posi_confidence *out, posi_error *err)
 {
     const posi_tally *returns = &sample->tally;
     const posi_payoffs *payoffs = sample->simulator->payoffs;
     const posi_layout *layout = payoffs->model->layout;
     double chance = chance_of_unseen(sample), met, any;
-    POSI_TRY(posi_unmet_reach(payoffs, returns->mean, &met, &any, err));
+    POSI_TRY(posi_unmet_reach(payoffs, false, returns->mean, &met, err));
+    POSI_TRY(posi_unmet_reach(payoffs, true, returns->mean, &any, err));
     POSI_TRY(posi_unmet_bound(payoffs, POSI_LOSSES, chance, 0, &out->unmet, err));
     out->unmet.most = fmin(out->unmet.most, chance * (any - met));
     out->rare = chance * met;

@@ -30,5 +30,7 @@ typedef struct {
 } posi_confidence;
 
 posi_status posi_returns_bound(const posi_returns *sample, posi_confidence *out, posi_error *err);
+/* Only its `rare`, which needs no induction. */
+posi_status posi_returns_rare(const posi_returns *sample, double *out, posi_error *err);
 
 #endif

@@ -32,8 +32,8 @@ typedef struct {
     posi_player *favourite; /* of the policy whose trial episodes went best */
     const char *favourite_name;
     posi_tally trial;
-    posi_confidence trial_bound;
-    size_t refusals; /* of memory, before the work began */
+    double trial_rare; /* its margin for episodes worse than any drawn */
+    size_t refusals;   /* of memory, before the work began */
     bool relaxed;
 } solver;
 
@@ -207,7 +207,7 @@ static posi_status try_policy(solver *s, const posi_policy *policy, const char *
     if (s->favourite && trial.tally.mean - s->trial.mean <=
                             2 * hypot(posi_tally_error(&trial.tally), posi_tally_error(&s->trial)))
         return POSI_OK;
-    POSI_TRY(posi_returns_bound(&trial, &s->trial_bound, err));
+    POSI_TRY(posi_returns_rare(&trial, &s->trial_rare, err));
     posi_player_close(s->favourite);
     s->favourite = g_steal_pointer(&player);
     s->favourite_name = name;
@@ -223,7 +223,7 @@ static double count_episodes(const solver *s)
     double margin = fmax(gap / 10, (s->options.gap - gap - 2 * error) / 2);
     /* With n times the trial's episodes the margin is noise / sqrt(n) + rare / n. */
     double noise = gsl_cdf_ugaussian_Pinv(POSI_CONFIDENCE) * error / margin;
-    double rare = s->trial_bound.rare * fmax(-log1p(-POSI_CONFIDENCE) / s->trial.count, 1) / margin;
+    double rare = s->trial_rare * fmax(-log1p(-POSI_CONFIDENCE) / s->trial.count, 1) / margin;
     double wanted = s->trial.count * pow((noise + sqrt(noise * noise + 4 * rare)) / 2, 2);
     if (s->options.seconds > 0 && s->options.gap <= gap)
         wanted *= 100;
@@ -310,10 +310,9 @@ static bool only_detects(const solver *s)
     double readings = posi_layout_joint_size(model->layout, POSI_EMIT);
     bool detects = posi_readings_suit(model) &&
                    pow(readings, model->layout->horizon - 1.0) <= s->work / HISTORY_WORK;
-    for (const posi_rule *rule = model->rules; detects && rule < model->rules + model->nrules;
-         rule++)
-        for (int32_t i = 0; i < rule->nreads && rule->stage != POSI_STAGE_REWARD; i++)
-            detects = detects && model->layout->vars[rule->reads[i]].kind != POSI_ACTION;
+    for (int32_t r = 0; detects && r < model->nrules; r++)
+        detects = model->rules[r].stage == POSI_STAGE_REWARD ||
+                  posi_rule_first_read(model->layout, &model->rules[r], POSI_ACTION) < 0;
     return detects;
 }
 

@@ -12,8 +12,7 @@
 
 static bool is_sub_state(const posi_layout *layout, int32_t var)
 {
-    return var != POSI_LEAF &&
-           (layout->vars[var].kind == POSI_VISIBLE || layout->vars[var].kind == POSI_HIDDEN);
+    return var != POSI_LEAF && posi_kind_is_state(layout->vars[var].kind);
 }
 
 static bool touches(const posi_model *model, const int32_t *vars, int32_t count, int32_t group)
@@ -186,15 +185,16 @@ static posi_status reach(const posi_payoffs *payoffs, const posi_extremes *amoun
     return POSI_OK;
 }
 
-posi_status posi_unmet_reach(const posi_payoffs *payoffs, double value, double *met, double *any,
+posi_status posi_unmet_reach(const posi_payoffs *payoffs, bool any, double value, double *out,
                              posi_error *err)
 {
+    if (!any)
+        return reach(payoffs, payoffs->met, value, out, err);
     posi_auto posi_extremes *amounts = NULL;
     POSI_TRY(POSI_NEW(amounts, (size_t)payoffs->nterms, err));
     for (int32_t t = 0; t < payoffs->nterms; t++) {
         g_auto(posi_listing) term = {0};
         POSI_TRY(list_chosen(payoffs, t, &term, &amounts[t], err));
     }
-    POSI_TRY(reach(payoffs, payoffs->met, value, met, err));
-    return reach(payoffs, amounts, value, any, err);
+    return reach(payoffs, amounts, value, out, err);
 }

@@ -20,9 +20,9 @@ typedef struct {
 posi_status posi_unmet_bound(const posi_payoffs *payoffs, posi_side side, double chance,
                              double ignored, posi_unmet *out, posi_error *err);
 
-/* How far below `value` one episode's return can be: with only the amounts met, and with any that
+/* How far below `value` one episode's return can be: with only the amounts met, or with `any` that
  * the choices made allow. */
-posi_status posi_unmet_reach(const posi_payoffs *payoffs, double value, double *met, double *any,
+posi_status posi_unmet_reach(const posi_payoffs *payoffs, bool any, double value, double *out,
                              posi_error *err);
 
 #endif
