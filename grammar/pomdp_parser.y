@@ -12,7 +12,7 @@
 %param {void *scanner}
 
 %code requires {
-#include "io/pomdp_syntax.h"
+#include "io/pomdp/syntax.h"
 }
 
 %code provides {

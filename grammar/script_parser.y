@@ -13,7 +13,7 @@
 %param {posi_parser *parser}
 
 %code requires {
-#include "lang/parser.h"
+#include "lang/syntax/parser.h"
 }
 
 %code provides {

@@ -5,10 +5,10 @@
 #include "builtins/table.h"
 #include "check/decodable.h"
 #include "check/revealing.h"
+#include "experiment/mixture.h"
+#include "io/json/policy_file.h"
 #include "io/load.h"
-#include "io/policy_file.h"
-#include "lang/interp.h"
-#include "learn/mixture.h"
+#include "lang/eval/interp.h"
 #include "plan/solve.h"
 
 #include <math.h>

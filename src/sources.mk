@@ -7,6 +7,7 @@ libcore_la_SOURCES = \
 	src/base/file.h \
 	src/base/index.c \
 	src/base/index.h \
+	src/base/kernel.h \
 	src/base/limits.h \
 	src/base/linalg.c \
 	src/base/linalg.h \
@@ -30,66 +31,75 @@ libcore_la_SOURCES = \
 	src/base/text.h \
 	src/base/threads.c \
 	src/base/threads.h \
-	src/builtins/class_value.h \
-	src/builtins/classes.c \
-	src/builtins/condition_records.c \
-	src/builtins/condition_records.h \
-	src/builtins/condition_text.c \
-	src/builtins/condition_text.h \
-	src/builtins/conditions.c \
-	src/builtins/csv.h \
-	src/builtins/csv_calls.c \
-	src/builtins/csv_columns.c \
-	src/builtins/csv_read.c \
-	src/builtins/csv_write.c \
-	src/builtins/episode_rows.c \
-	src/builtins/episodes.c \
-	src/builtins/episodes.h \
+	src/belief/branches.c \
+	src/belief/branches.h \
+	src/belief/filter.c \
+	src/belief/filter.h \
+	src/belief/sparse.c \
+	src/belief/sparse.h \
+	src/belief/tracker.h \
+	src/builtins/check/conditions.c \
+	src/builtins/check/records.c \
+	src/builtins/check/records.h \
+	src/builtins/check/text.c \
+	src/builtins/check/text.h \
+	src/builtins/core/json.c \
+	src/builtins/core/json.h \
+	src/builtins/core/lists.c \
+	src/builtins/core/matrices.c \
+	src/builtins/core/numbers.c \
+	src/builtins/core/show.c \
+	src/builtins/core/show.h \
+	src/builtins/core/sorting.c \
+	src/builtins/core/text.c \
+	src/builtins/data/csv.h \
+	src/builtins/data/csv_calls.c \
+	src/builtins/data/csv_columns.c \
+	src/builtins/data/csv_read.c \
+	src/builtins/data/csv_write.c \
+	src/builtins/data/episode_rows.c \
+	src/builtins/data/episodes.c \
+	src/builtins/data/episodes.h \
 	src/builtins/files.c \
 	src/builtins/files.h \
-	src/builtins/fit.c \
 	src/builtins/help.c \
 	src/builtins/help.h \
-	src/builtins/json.c \
-	src/builtins/json.h \
-	src/builtins/learn.c \
-	src/builtins/learner_value.c \
-	src/builtins/learner_value.h \
-	src/builtins/lists.c \
-	src/builtins/matrices.c \
-	src/builtins/modelling.c \
-	src/builtins/numbers.c \
-	src/builtins/plan.c \
-	src/builtins/plan.h \
-	src/builtins/plan_inspect.c \
-	src/builtins/plan_play.c \
-	src/builtins/plot.c \
-	src/builtins/plot.h \
-	src/builtins/plot_table.c \
-	src/builtins/policy_value.c \
-	src/builtins/policy_value.h \
-	src/builtins/result_record.c \
-	src/builtins/result_record.h \
-	src/builtins/results.c \
-	src/builtins/results.h \
-	src/builtins/results_file.c \
-	src/builtins/script_choice.c \
-	src/builtins/script_choice.h \
-	src/builtins/script_learner.c \
-	src/builtins/script_learner.h \
-	src/builtins/script_policy.c \
-	src/builtins/script_policy.h \
-	src/builtins/shape_value.c \
-	src/builtins/show.c \
-	src/builtins/show.h \
-	src/builtins/sorting.c \
+	src/builtins/infer/class_value.h \
+	src/builtins/infer/classes.c \
+	src/builtins/infer/fit.c \
+	src/builtins/learn/learn.c \
+	src/builtins/learn/learner_value.c \
+	src/builtins/learn/learner_value.h \
+	src/builtins/learn/model_based.c \
+	src/builtins/learn/result_record.c \
+	src/builtins/learn/result_record.h \
+	src/builtins/learn/results.c \
+	src/builtins/learn/results.h \
+	src/builtins/learn/results_file.c \
+	src/builtins/learn/script_learner.c \
+	src/builtins/learn/script_learner.h \
+	src/builtins/learn/shape_value.c \
+	src/builtins/plan/inspect.c \
+	src/builtins/plan/plan.c \
+	src/builtins/plan/plan.h \
+	src/builtins/plan/play.c \
+	src/builtins/plan/policy_value.c \
+	src/builtins/plan/policy_value.h \
+	src/builtins/plan/script_choice.c \
+	src/builtins/plan/script_choice.h \
+	src/builtins/plan/script_policy.c \
+	src/builtins/plan/script_policy.h \
+	src/builtins/plot/plot.c \
+	src/builtins/plot/plot.h \
+	src/builtins/plot/table.c \
 	src/builtins/table.c \
 	src/builtins/table.h \
-	src/builtins/text.c \
-	src/check/budget.c \
-	src/check/budget.h \
+	src/check/constant.c \
+	src/check/constant.h \
 	src/check/decodable.c \
 	src/check/decodable.h \
+	src/check/effort.c \
+	src/check/effort.h \
 	src/check/fold.c \
 	src/check/fold.h \
 	src/check/guarantees.c \
@@ -100,8 +110,6 @@ libcore_la_SOURCES = \
 	src/check/left_inverse.h \
 	src/check/lookalikes.c \
 	src/check/lookalikes.h \
-	src/check/meter.c \
-	src/check/meter.h \
 	src/check/operators.c \
 	src/check/operators.h \
 	src/check/policy_norm.c \
@@ -122,201 +130,201 @@ libcore_la_SOURCES = \
 	src/check/survey.h \
 	src/check/window.c \
 	src/check/window.h \
+	src/experiment/comparators.c \
+	src/experiment/comparators.h \
+	src/experiment/experiment.c \
+	src/experiment/experiment.h \
+	src/experiment/mixture.c \
+	src/experiment/mixture.h \
+	src/experiment/outcome.c \
+	src/experiment/run.c \
+	src/experiment/run.h \
+	src/experiment/summary.c \
+	src/experiment/summary.h \
+	src/experiment/tasks/checkpoint.c \
+	src/experiment/tasks/checkpoint.h \
+	src/experiment/tasks/ranks.c \
+	src/experiment/tasks/ranks.h \
+	src/experiment/tasks/tasks.c \
+	src/experiment/tasks/tasks.h \
+	src/experiment/tasks/transport.h \
+	src/experiment/true_values.c \
+	src/experiment/true_values.h \
+	src/infer/chains.c \
+	src/infer/chains.h \
+	src/infer/class.c \
+	src/infer/class.h \
+	src/infer/em.c \
+	src/infer/em.h \
+	src/infer/em_errors.c \
+	src/infer/estimate.h \
+	src/infer/estimator.c \
+	src/infer/estimator.h \
+	src/infer/family.c \
+	src/infer/fit.c \
+	src/infer/fit.h \
+	src/infer/forward.c \
+	src/infer/forward.h \
+	src/infer/information.c \
+	src/infer/information.h \
+	src/infer/likelihood.c \
+	src/infer/likelihood.h \
+	src/infer/member.c \
+	src/infer/member.h \
+	src/infer/parts.c \
+	src/infer/parts.h \
+	src/infer/shape.c \
+	src/infer/shape.h \
+	src/infer/tables.c \
+	src/infer/tables.h \
+	src/infer/transfer.c \
+	src/infer/transfer.h \
 	src/io/buffer.c \
 	src/io/buffer.h \
-	src/io/classic.c \
-	src/io/classic.h \
-	src/io/classic_names.c \
-	src/io/classic_row.c \
+	src/io/classic/classic.c \
+	src/io/classic/classic.h \
+	src/io/classic/classic_names.c \
+	src/io/classic/classic_row.c \
+	src/io/classic/factor.c \
+	src/io/classic/factor.h \
+	src/io/classic/factor_compile.c \
+	src/io/csv/doubts.c \
+	src/io/csv/layout.c \
+	src/io/csv/matrix.c \
+	src/io/csv/sheet.c \
+	src/io/csv/sheet.h \
 	src/io/decimal.c \
 	src/io/decimal.h \
-	src/io/factor.c \
-	src/io/factor.h \
-	src/io/factor_compile.c \
-	src/io/figure.c \
-	src/io/figure.h \
-	src/io/figure_legend.c \
-	src/io/figure_scale.c \
-	src/io/figure_script.c \
-	src/io/figure_script.h \
-	src/io/json_size.c \
-	src/io/json_size.h \
+	src/io/json/policy_file.c \
+	src/io/json/policy_file.h \
+	src/io/json/size.c \
+	src/io/json/size.h \
 	src/io/load.c \
 	src/io/load.h \
 	src/io/names.c \
 	src/io/names.h \
-	src/io/policy_file.c \
-	src/io/policy_file.h \
-	src/io/pomdp_read.c \
-	src/io/pomdp_syntax.h \
-	src/io/pomdp_write.c \
-	src/io/pomdpx_read.c \
-	src/io/pomdpx_syntax.c \
-	src/io/pomdpx_syntax.h \
-	src/io/pomdpx_table.c \
-	src/io/pomdpx_write.c \
+	src/io/plot/figure.c \
+	src/io/plot/figure.h \
+	src/io/plot/legend.c \
+	src/io/plot/scale.c \
+	src/io/plot/script.c \
+	src/io/plot/script.h \
+	src/io/pomdp/read.c \
+	src/io/pomdp/syntax.h \
+	src/io/pomdp/write.c \
+	src/io/pomdpx/read.c \
+	src/io/pomdpx/syntax.c \
+	src/io/pomdpx/syntax.h \
+	src/io/pomdpx/table.c \
+	src/io/pomdpx/write.c \
 	src/io/save.h \
-	src/io/sheet.c \
-	src/io/sheet.h \
-	src/io/sheet_doubts.c \
-	src/io/sheet_layout.c \
-	src/io/sheet_matrix.c \
-	src/io/source_rule.c \
-	src/io/source_write.c \
-	src/io/source_writer.h \
-	src/lang/access.c \
-	src/lang/assign.c \
-	src/lang/assign.h \
-	src/lang/branch.c \
-	src/lang/builder.c \
-	src/lang/builder.h \
-	src/lang/call.c \
-	src/lang/call.h \
-	src/lang/cells.h \
-	src/lang/compare.c \
-	src/lang/comprehension.c \
-	src/lang/declare.c \
-	src/lang/definitions.c \
-	src/lang/describe.c \
-	src/lang/distribution.c \
-	src/lang/distributions.c \
-	src/lang/evaluate.c \
-	src/lang/execute.c \
-	src/lang/fingerprint.c \
-	src/lang/foresight.c \
-	src/lang/foresight.h \
-	src/lang/formula.c \
-	src/lang/formula.h \
-	src/lang/formula_call.c \
-	src/lang/formula_compare.c \
-	src/lang/frame.h \
-	src/lang/interp.c \
-	src/lang/interp.h \
-	src/lang/invoke.c \
-	src/lang/lazy.c \
-	src/lang/list.c \
-	src/lang/literal.c \
-	src/lang/lower.c \
-	src/lang/machine.h \
-	src/lang/modules.c \
-	src/lang/modules.h \
-	src/lang/notes.c \
-	src/lang/object.h \
-	src/lang/operate.c \
-	src/lang/operate.h \
-	src/lang/parse.c \
-	src/lang/parser.h \
-	src/lang/partial.c \
-	src/lang/partial.h \
-	src/lang/reach.c \
-	src/lang/reads.c \
-	src/lang/reads.h \
-	src/lang/record.c \
-	src/lang/reduction.c \
-	src/lang/reduction.h \
-	src/lang/resolve.c \
-	src/lang/rule_library.c \
-	src/lang/rules.c \
-	src/lang/signature.c \
-	src/lang/signature.h \
-	src/lang/string.c \
-	src/lang/syntax_error.c \
-	src/lang/term.c \
-	src/lang/term.h \
-	src/lang/term_apply.c \
-	src/lang/tree.c \
-	src/lang/tree.h \
-	src/lang/value.c \
-	src/lang/value.h \
-	src/lang/variable.c \
-	src/learn/appraiser.c \
-	src/learn/appraiser.h \
-	src/learn/chains.c \
-	src/learn/chains.h \
-	src/learn/checkpoint.c \
-	src/learn/checkpoint.h \
-	src/learn/class.c \
-	src/learn/class.h \
-	src/learn/comparators.c \
-	src/learn/comparators.h \
-	src/learn/confidence.c \
-	src/learn/confidence.h \
-	src/learn/distances.c \
-	src/learn/distances.h \
-	src/learn/e2d.c \
-	src/learn/e2d_program.c \
-	src/learn/e2d_program.h \
-	src/learn/em.c \
-	src/learn/em.h \
-	src/learn/em_errors.c \
-	src/learn/estimate.h \
-	src/learn/estimator.c \
-	src/learn/estimator.h \
-	src/learn/experiment.c \
-	src/learn/experiment.h \
+	src/io/source/rule.c \
+	src/io/source/write.c \
+	src/io/source/writer.h \
+	src/lang/compile/branch.c \
+	src/lang/compile/builder.c \
+	src/lang/compile/builder.h \
+	src/lang/compile/declare.c \
+	src/lang/compile/formula.c \
+	src/lang/compile/formula.h \
+	src/lang/compile/formula_call.c \
+	src/lang/compile/formula_compare.c \
+	src/lang/compile/lazy.c \
+	src/lang/compile/lower.c \
+	src/lang/compile/reach.c \
+	src/lang/compile/reduction.c \
+	src/lang/compile/reduction.h \
+	src/lang/compile/rule_library.c \
+	src/lang/compile/rules.c \
+	src/lang/compile/term.c \
+	src/lang/compile/term.h \
+	src/lang/compile/term_apply.c \
+	src/lang/compile/variable.c \
+	src/lang/eval/assign.c \
+	src/lang/eval/assign.h \
+	src/lang/eval/comprehension.c \
+	src/lang/eval/distributions.c \
+	src/lang/eval/evaluate.c \
+	src/lang/eval/execute.c \
+	src/lang/eval/foresight.c \
+	src/lang/eval/foresight.h \
+	src/lang/eval/frame.h \
+	src/lang/eval/interp.c \
+	src/lang/eval/interp.h \
+	src/lang/eval/invoke.c \
+	src/lang/eval/machine.h \
+	src/lang/eval/modules.c \
+	src/lang/eval/modules.h \
+	src/lang/eval/notes.c \
+	src/lang/eval/partial.c \
+	src/lang/eval/partial.h \
+	src/lang/eval/reads.c \
+	src/lang/eval/reads.h \
+	src/lang/syntax/definitions.c \
+	src/lang/syntax/literal.c \
+	src/lang/syntax/parse.c \
+	src/lang/syntax/parser.h \
+	src/lang/syntax/resolve.c \
+	src/lang/syntax/syntax_error.c \
+	src/lang/syntax/tree.c \
+	src/lang/syntax/tree.h \
+	src/lang/value/access.c \
+	src/lang/value/call.c \
+	src/lang/value/call.h \
+	src/lang/value/cells.h \
+	src/lang/value/compare.c \
+	src/lang/value/describe.c \
+	src/lang/value/distribution.c \
+	src/lang/value/fingerprint.c \
+	src/lang/value/list.c \
+	src/lang/value/object.h \
+	src/lang/value/operate.c \
+	src/lang/value/operate.h \
+	src/lang/value/record.c \
+	src/lang/value/signature.c \
+	src/lang/value/signature.h \
+	src/lang/value/string.c \
+	src/lang/value/value.c \
+	src/lang/value/value.h \
 	src/learn/explore.c \
 	src/learn/explore.h \
-	src/learn/explore_commit.c \
-	src/learn/explore_commit.h \
-	src/learn/family.c \
-	src/learn/farm.c \
-	src/learn/farm.h \
-	src/learn/fit.c \
-	src/learn/fit.h \
-	src/learn/follow.c \
-	src/learn/follow.h \
-	src/learn/follow_value.c \
-	src/learn/following.c \
-	src/learn/following.h \
-	src/learn/forward.c \
-	src/learn/forward.h \
-	src/learn/histories.c \
-	src/learn/histories.h \
-	src/learn/information.c \
-	src/learn/information.h \
+	src/learn/following/policy.c \
+	src/learn/following/policy.h \
+	src/learn/following/settings.c \
+	src/learn/following/settings.h \
+	src/learn/following/ucb.c \
+	src/learn/following/ucb.h \
+	src/learn/following/value.c \
 	src/learn/learner.c \
 	src/learn/learner.h \
-	src/learn/likelihood.c \
-	src/learn/likelihood.h \
-	src/learn/member.c \
-	src/learn/member.h \
-	src/learn/mixture.c \
-	src/learn/mixture.h \
-	src/learn/modeller.c \
-	src/learn/modeller.h \
-	src/learn/modelling.c \
-	src/learn/modelling.h \
-	src/learn/mops.c \
-	src/learn/oipol.c \
-	src/learn/oiposl.c \
-	src/learn/omle.c \
-	src/learn/omle_posi.c \
-	src/learn/optimist.c \
-	src/learn/optimist.h \
-	src/learn/outcome.c \
-	src/learn/parts.c \
-	src/learn/parts.h \
-	src/learn/pool.c \
-	src/learn/pool.h \
-	src/learn/premises.c \
-	src/learn/premises.h \
-	src/learn/psrl.c \
-	src/learn/ranks.c \
-	src/learn/ranks.h \
-	src/learn/run.c \
-	src/learn/run.h \
-	src/learn/shape.c \
-	src/learn/shape.h \
-	src/learn/summary.c \
-	src/learn/summary.h \
-	src/learn/tables.c \
-	src/learn/tables.h \
-	src/learn/transfer.c \
-	src/learn/transfer.h \
-	src/learn/transport.h \
+	src/learn/methods/e2d.c \
+	src/learn/methods/explore_commit.c \
+	src/learn/methods/explore_commit.h \
+	src/learn/methods/mops.c \
+	src/learn/methods/oipol.c \
+	src/learn/methods/oiposl.c \
+	src/learn/methods/omle.c \
+	src/learn/methods/omle_posi.c \
+	src/learn/methods/psrl.c \
+	src/learn/model_based/candidates.c \
+	src/learn/model_based/candidates.h \
+	src/learn/model_based/confidence.c \
+	src/learn/model_based/confidence.h \
+	src/learn/model_based/distances.c \
+	src/learn/model_based/distances.h \
+	src/learn/model_based/e2d_program.c \
+	src/learn/model_based/e2d_program.h \
+	src/learn/model_based/premises.c \
+	src/learn/model_based/premises.h \
+	src/learn/model_based/settings.c \
+	src/learn/model_based/settings.h \
+	src/learn/model_based/state.c \
+	src/learn/model_based/state.h \
 	src/model/archive.h \
 	src/model/archive_read.c \
 	src/model/archive_write.c \
+	src/model/arms.c \
+	src/model/arms.h \
 	src/model/choice.c \
 	src/model/choice.h \
 	src/model/diagram.c \
@@ -326,8 +334,6 @@ libcore_la_SOURCES = \
 	src/model/draft.h \
 	src/model/episode.c \
 	src/model/episode.h \
-	src/model/filter.c \
-	src/model/filter.h \
 	src/model/flat.c \
 	src/model/flat.h \
 	src/model/groups.c \
@@ -349,91 +355,85 @@ libcore_la_SOURCES = \
 	src/model/step.c \
 	src/model/step.h \
 	src/model/structure.h \
+	src/model/symmetry.c \
+	src/model/symmetry.h \
 	src/model/table.c \
 	src/model/table.h \
 	src/model/traits.c \
-	src/plan/agent.c \
-	src/plan/agent.h \
-	src/plan/arms.c \
-	src/plan/arms.h \
-	src/plan/best_fixed.c \
+	src/plan/arms/lagrange.c \
+	src/plan/arms/lagrange.h \
+	src/plan/arms/ranking.c \
+	src/plan/arms/ranking.h \
+	src/plan/arms/whittle.c \
+	src/plan/arms/whittle.h \
 	src/plan/bounds.c \
 	src/plan/bounds.h \
-	src/plan/branches.c \
-	src/plan/branches.h \
-	src/plan/choices.c \
-	src/plan/choices.h \
-	src/plan/controller.c \
-	src/plan/controller.h \
-	src/plan/evaluate.c \
-	src/plan/evaluate.h \
-	src/plan/exact.c \
-	src/plan/exact.h \
-	src/plan/greedy.c \
-	src/plan/induction.c \
-	src/plan/induction.h \
-	src/plan/lagrange.c \
-	src/plan/lagrange.h \
-	src/plan/payoffs.c \
-	src/plan/payoffs.h \
-	src/plan/policies.h \
-	src/plan/policy.c \
-	src/plan/policy.h \
-	src/plan/ranking.c \
-	src/plan/ranking.h \
-	src/plan/readings.c \
-	src/plan/readings.h \
-	src/plan/sampling.c \
-	src/plan/sampling.h \
-	src/plan/saved.c \
-	src/plan/saved.h \
-	src/plan/search.c \
-	src/plan/search.h \
-	src/plan/search_bank.c \
-	src/plan/search_bank.h \
-	src/plan/search_beliefs.c \
-	src/plan/search_beliefs.h \
-	src/plan/search_ceiling.c \
-	src/plan/search_ceiling.h \
-	src/plan/search_filter.c \
-	src/plan/search_filter.h \
-	src/plan/search_forward.c \
-	src/plan/search_forward.h \
-	src/plan/search_graph.c \
-	src/plan/search_graph.h \
-	src/plan/search_hull.c \
-	src/plan/search_hull.h \
-	src/plan/search_initial.c \
-	src/plan/search_initial.h \
-	src/plan/search_kernel.h \
-	src/plan/search_meter.h \
-	src/plan/search_policy.c \
-	src/plan/search_push.c \
-	src/plan/search_regions.c \
-	src/plan/search_regions.h \
-	src/plan/search_shelf.c \
-	src/plan/search_shelf.h \
-	src/plan/search_sieve.c \
-	src/plan/search_sieve.h \
-	src/plan/search_sites.c \
-	src/plan/search_sites.h \
-	src/plan/search_tail.c \
-	src/plan/search_tail.h \
-	src/plan/search_trials.c \
-	src/plan/search_trials.h \
-	src/plan/simulate.c \
-	src/plan/simulate.h \
+	src/plan/choice_values.c \
+	src/plan/choice_values.h \
+	src/plan/factored/exact.c \
+	src/plan/factored/exact.h \
+	src/plan/joint/alpha_vectors.c \
+	src/plan/joint/alpha_vectors.h \
+	src/plan/joint/belief_tree.c \
+	src/plan/joint/belief_tree.h \
+	src/plan/joint/hsvi.c \
+	src/plan/joint/hsvi.h \
+	src/plan/joint/hull.c \
+	src/plan/joint/hull.h \
+	src/plan/joint/initial_bounds.c \
+	src/plan/joint/initial_bounds.h \
+	src/plan/joint/meter.h \
+	src/plan/joint/prune.c \
+	src/plan/joint/prune.h \
+	src/plan/joint/push.c \
+	src/plan/joint/regions.c \
+	src/plan/joint/regions.h \
+	src/plan/joint/screen.c \
+	src/plan/joint/screen.h \
+	src/plan/joint/search.c \
+	src/plan/joint/search.h \
+	src/plan/joint/sites.c \
+	src/plan/joint/sites.h \
+	src/plan/joint/tail.c \
+	src/plan/joint/tail.h \
+	src/plan/joint/tiled_matrix.c \
+	src/plan/joint/tiled_matrix.h \
+	src/plan/joint/upper_bound.c \
+	src/plan/joint/upper_bound.h \
+	src/plan/named/best_fixed.c \
+	src/plan/named/greedy.c \
+	src/plan/named/policies.h \
+	src/plan/named/readings.c \
+	src/plan/named/readings.h \
+	src/plan/named/saved.c \
+	src/plan/named/saved.h \
 	src/plan/solve.c \
 	src/plan/solve.h \
-	src/plan/symmetry.c \
-	src/plan/symmetry.h \
-	src/plan/tracker.h \
-	src/plan/unmet.c \
-	src/plan/unmet.h \
-	src/plan/whittle.c \
-	src/plan/whittle.h \
 	src/posi.c \
-	src/posi.h
+	src/posi.h \
+	src/run/agent.c \
+	src/run/agent.h \
+	src/run/controller.c \
+	src/run/controller.h \
+	src/run/evaluate.c \
+	src/run/evaluate.h \
+	src/run/graph.c \
+	src/run/graph.h \
+	src/run/graph_policy.c \
+	src/run/histories.c \
+	src/run/histories.h \
+	src/run/induction.c \
+	src/run/induction.h \
+	src/run/payoffs.c \
+	src/run/payoffs.h \
+	src/run/policy.c \
+	src/run/policy.h \
+	src/run/sampling.c \
+	src/run/sampling.h \
+	src/run/simulate.c \
+	src/run/simulate.h \
+	src/run/unmet.c \
+	src/run/unmet.h
 
 posi_SOURCES = \
 	src/cli/blas_threads.c \

@@ -1,6 +1,6 @@
 /* blas.h - Products and norms, and the care that OpenBLAS needs. Matrices are row by row. */
-#ifndef POSI_BLAS_H
-#define POSI_BLAS_H
+#ifndef POSI_BASE_BLAS_H
+#define POSI_BASE_BLAS_H
 #include "base/memory.h"
 
 /* While a hold lasts, OpenBLAS has one thread, so that sums have one order. Afterwards it has what

@@ -1,6 +1,6 @@
 /* error.h - Errors and warnings: a place, a cause and a way out. */
-#ifndef POSI_ERROR_H
-#define POSI_ERROR_H
+#ifndef POSI_BASE_ERROR_H
+#define POSI_BASE_ERROR_H
 #include "base/source.h"
 
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* file.h - Writing a user's file. A symbolic link stands for the file that it leads to. */
-#ifndef POSI_FILE_H
-#define POSI_FILE_H
+#ifndef POSI_BASE_FILE_H
+#define POSI_BASE_FILE_H
 #include "base/error.h"
 
 /* The folder in which the file is written. The caller frees it with g_free. */

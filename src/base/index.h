@@ -1,8 +1,8 @@
 /* index.h - Number byte strings 0, 1, 2... in order of first appearance.
  * This is the hash table for inner loops and for whatever grows with the model: it counts against
  * the memory limit. Keep what belongs to each key in arrays beside it. */
-#ifndef POSI_INDEX_H
-#define POSI_INDEX_H
+#ifndef POSI_BASE_INDEX_H
+#define POSI_BASE_INDEX_H
 #include "base/memory.h"
 
 /* Start with `posi_index index = {0}`. */

@@ -1,6 +1,6 @@
 /* limits.h - The stated limits. Past one, the answer is a quick POSI_ELIMIT that names it. */
-#ifndef POSI_LIMITS_H
-#define POSI_LIMITS_H
+#ifndef POSI_BASE_LIMITS_H
+#define POSI_BASE_LIMITS_H
 
 enum {
     POSI_MAX_SOURCE = 256 << 20, /* bytes in a file that is read */

@@ -2,8 +2,8 @@
  * Matrices are arrays of doubles, row by row, with at least one row and one column; inputs are not
  * changed. GSL takes small ones, and LAPACK large ones if it is built in. An entry that is not
  * finite gives POSI_EINPUT. All are thread safe, and give POSI_EINTERRUPT soon after Ctrl-C. */
-#ifndef POSI_LINALG_H
-#define POSI_LINALG_H
+#ifndef POSI_BASE_LINALG_H
+#define POSI_BASE_LINALG_H
 #include "base/blas.h"
 
 typedef enum { POSI_LINALG_BY_SIZE, POSI_LINALG_GSL, POSI_LINALG_LAPACK } posi_linalg_library;

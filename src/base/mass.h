@@ -2,8 +2,8 @@
  * A MASS is one double. From 0 up it is the probability itself; a negative one is the logarithm of
  * a probability too small for that. So ordinary probabilities are masses as they stand, and keep
  * their speed and their digits; and only 0 is impossible. */
-#ifndef POSI_MASS_H
-#define POSI_MASS_H
+#ifndef POSI_BASE_MASS_H
+#define POSI_BASE_MASS_H
 #include <math.h>
 
 /* Results below this are kept as logarithms. */

@@ -1,7 +1,7 @@
 /* memory.h - Allocation against the memory limit.
  * GLib aborts when memory runs out, so whatever grows with the input is allocated here. */
-#ifndef POSI_MEMORY_H
-#define POSI_MEMORY_H
+#ifndef POSI_BASE_MEMORY_H
+#define POSI_BASE_MEMORY_H
 #include "base/error.h"
 
 /* `count` zeroed items; or NULL, with POSI_ELIMIT in `err`. Thread safe. */

@@ -1,6 +1,6 @@
 /* numbers.h - Arithmetic that does not depend on the unit of the numbers. */
-#ifndef POSI_NUMBERS_H
-#define POSI_NUMBERS_H
+#ifndef POSI_BASE_NUMBERS_H
+#define POSI_BASE_NUMBERS_H
 #include <stdbool.h>
 #include <stddef.h>
 

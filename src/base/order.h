@@ -1,6 +1,6 @@
 /* order.h - Comparisons for qsort and bsearch. */
-#ifndef POSI_ORDER_H
-#define POSI_ORDER_H
+#ifndef POSI_BASE_ORDER_H
+#define POSI_BASE_ORDER_H
 #include <stdint.h>
 
 static inline int posi_compare_int32(const void *a, const void *b)

@@ -1,7 +1,7 @@
 /* process.h - What belongs to the whole process: start-up, the clock, Ctrl-C and the status line.
  */
-#ifndef POSI_PROCESS_H
-#define POSI_PROCESS_H
+#ifndef POSI_BASE_PROCESS_H
+#define POSI_BASE_PROCESS_H
 #include "base/error.h"
 
 /* Turn off GSL's aborting error handler. Call before threads start; repeating it is harmless. */

@@ -1,6 +1,6 @@
 /* random.h - Random streams, and choices that can be either drawn or enumerated. */
-#ifndef POSI_RANDOM_H
-#define POSI_RANDOM_H
+#ifndef POSI_BASE_RANDOM_H
+#define POSI_BASE_RANDOM_H
 #include "base/memory.h"
 
 #include <gsl/gsl_rng.h>

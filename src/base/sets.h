@@ -1,7 +1,7 @@
 /* sets.h - Disjoint sets of the numbers 0, 1, 2..., each named by its least member.
  * Start with parent[i] = i. */
-#ifndef POSI_SETS_H
-#define POSI_SETS_H
+#ifndef POSI_BASE_SETS_H
+#define POSI_BASE_SETS_H
 #include <stdint.h>
 
 static inline int32_t posi_sets_find(int32_t *parent, int32_t member)

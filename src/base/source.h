@@ -1,6 +1,6 @@
 /* source.h - Users' text, and places in it. */
-#ifndef POSI_SOURCE_H
-#define POSI_SOURCE_H
+#ifndef POSI_BASE_SOURCE_H
+#define POSI_BASE_SOURCE_H
 #include "posi.h"
 
 #include <glib.h>

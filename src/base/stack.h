@@ -4,8 +4,8 @@
  *         return posi_stack_extend(go_on, &state, err);
  *
  * Code that does not check may use POSI_STACK_RESERVE bytes below the last check. */
-#ifndef POSI_STACK_H
-#define POSI_STACK_H
+#ifndef POSI_BASE_STACK_H
+#define POSI_BASE_STACK_H
 #include "base/error.h"
 
 enum { POSI_STACK_RESERVE = 4 << 20 };

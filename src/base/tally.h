@@ -1,6 +1,6 @@
 /* tally.h - A running mean and its standard error, by Welford's recurrence. */
-#ifndef POSI_TALLY_H
-#define POSI_TALLY_H
+#ifndef POSI_BASE_TALLY_H
+#define POSI_BASE_TALLY_H
 #include <math.h>
 
 /* Start with zeros. The squares are in a `unit` near the largest deviation, so that they neither

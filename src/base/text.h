@@ -1,6 +1,6 @@
 /* text.h - Numbers as text, and near misses. */
-#ifndef POSI_TEXT_H
-#define POSI_TEXT_H
+#ifndef POSI_BASE_TEXT_H
+#define POSI_BASE_TEXT_H
 #include <glib.h>
 
 /* Returned by value, so that `posi_number_exact(x).text` can be an argument. */

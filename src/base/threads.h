@@ -1,6 +1,6 @@
 /* threads.h - Teams of threads, and library calls that Ctrl-C need not wait for. */
-#ifndef POSI_THREADS_H
-#define POSI_THREADS_H
+#ifndef POSI_BASE_THREADS_H
+#define POSI_BASE_THREADS_H
 #include "base/error.h"
 
 #include <pthread.h>

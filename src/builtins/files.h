@@ -1,7 +1,7 @@
 /* files.h - What can be known of an output before there is anything to write. */
-#ifndef POSI_FILES_H
-#define POSI_FILES_H
-#include "lang/call.h"
+#ifndef POSI_BUILTINS_FILES_H
+#define POSI_BUILTINS_FILES_H
+#include "lang/value/call.h"
 
 typedef enum { POSI_SAVES_ANYTHING, POSI_SAVES_POLICY, POSI_SAVES_DATA } posi_saved_kind;
 

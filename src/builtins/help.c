@@ -2,9 +2,9 @@
 #include "builtins/help.h"
 
 #include "base/text.h"
-#include "builtins/show.h"
+#include "builtins/core/show.h"
 #include "builtins/table.h"
-#include "lang/interp.h"
+#include "lang/eval/interp.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* help.h - Help, from the table of builtins. Nothing here ends with a line break. */
-#ifndef POSI_HELP_H
-#define POSI_HELP_H
-#include "lang/call.h"
+#ifndef POSI_BUILTINS_HELP_H
+#define POSI_BUILTINS_HELP_H
+#include "lang/value/call.h"
 
 /* Explain a global name, a library name or a reserved word. */
 posi_status posi_help_name(GString *text, const posi_interp *interp, const char *name,

@@ -1,10 +1,10 @@
 /* decodable.c - Decodability, by following the sets of states that fit a window. */
 #include "check/decodable.h"
 
+#include "belief/filter.h"
 #include "check/reach.h"
 #include "check/revealing.h"
 #include "model/choice.h"
-#include "model/filter.h"
 
 #include <math.h>
 #include <string.h>

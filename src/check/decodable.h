@@ -1,8 +1,8 @@
 /* decodable.h - Whether what was seen and chosen in the last m steps settles the state.
  * A window runs from the query of its first step to the sight of its last, and the step is known.
  * Only trajectories that can occur count. Everything here is thread safe. */
-#ifndef POSI_DECODABLE_H
-#define POSI_DECODABLE_H
+#ifndef POSI_CHECK_DECODABLE_H
+#define POSI_CHECK_DECODABLE_H
 #include "model/model.h"
 
 /* Start with `g_auto(posi_decodable) result = {0}`. */

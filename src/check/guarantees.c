@@ -1,7 +1,7 @@
 /* guarantees.c - Which classes a model is in, and which learners' guarantees follow. */
 #include "check/guarantees.h"
 
-#include "check/budget.h"
+#include "check/effort.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* guarantees.h - Which classes a model is in, and which learners' guarantees follow.
  * The subclasses and Theorems 2, 3 and 5 are those of Shi, Liang and Shroff on partial online state
  * information; the count of episodes is that of Chen, Bai and Mei on B-stability. */
-#ifndef POSI_GUARANTEES_H
-#define POSI_GUARANTEES_H
+#ifndef POSI_CHECK_GUARANTEES_H
+#define POSI_CHECK_GUARANTEES_H
 #include "check/survey.h"
 
 typedef enum { POSI_NO, POSI_YES, POSI_UNKNOWN } posi_answer;

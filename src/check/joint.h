@@ -2,7 +2,7 @@
 #ifndef POSI_CHECK_JOINT_H
 #define POSI_CHECK_JOINT_H
 #include "base/index.h"
-#include "check/budget.h"
+#include "check/effort.h"
 #include "model/flat.h"
 
 /* Weights of any sign on some states, ascending. Each entry's `prob` is the weight. */

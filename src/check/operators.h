@@ -4,8 +4,8 @@
  * A vector over them holds the probability of the episode so far and of each test. An operator
  * takes that vector through one step, to the tests of the next query or, at the end, to a number.
  */
-#ifndef POSI_OPERATORS_H
-#define POSI_OPERATORS_H
+#ifndef POSI_CHECK_OPERATORS_H
+#define POSI_CHECK_OPERATORS_H
 #include "check/stability.h"
 
 /* Rows of an episode. */

@@ -4,8 +4,8 @@
  * sequence of later choices and of all that is seen, up to just before the m-th act. Alpha is the
  * least constant of these matrices. Constants are kept as base-10 logarithms, -inf for 0, since
  * those of many sub-states underflow. Everything here is thread safe. */
-#ifndef POSI_REVEALING_H
-#define POSI_REVEALING_H
+#ifndef POSI_CHECK_REVEALING_H
+#define POSI_CHECK_REVEALING_H
 #include "model/model.h"
 
 /* The longest window of any condition. */

@@ -5,7 +5,7 @@
  * seen variable is split again for each of its values, and takes the least result. */
 #ifndef POSI_CHECK_SENSORS_H
 #define POSI_CHECK_SENSORS_H
-#include "check/meter.h"
+#include "check/constant.h"
 
 /* Variables, ascending: queried bits, seen sub-states, signals, hidden sub-states. */
 typedef struct {

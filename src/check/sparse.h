@@ -1,7 +1,7 @@
 /* sparse.h - Sparse matrices, built column by column, and their diagonal blocks. */
 #ifndef POSI_CHECK_SPARSE_H
 #define POSI_CHECK_SPARSE_H
-#include "check/budget.h"
+#include "check/effort.h"
 
 /* Without padding, so that equal columns have equal bytes. */
 typedef struct {

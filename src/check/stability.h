@@ -1,8 +1,8 @@
 /* stability.h - The B-stability constant of Chen, Bai and Mei: the largest norm, from the fused
  * norm to the policy norm, of the product of a B-representation's operators from some step to the
  * end. Everything here is thread safe. */
-#ifndef POSI_STABILITY_H
-#define POSI_STABILITY_H
+#ifndef POSI_CHECK_STABILITY_H
+#define POSI_CHECK_STABILITY_H
 #include "model/model.h"
 
 /* Which B-representation a model has. That of a decodable model comes first. */

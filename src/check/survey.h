@@ -1,6 +1,6 @@
 /* survey.h - Every condition of a model that fits a budget of a few seconds. */
-#ifndef POSI_SURVEY_H
-#define POSI_SURVEY_H
+#ifndef POSI_CHECK_SURVEY_H
+#define POSI_CHECK_SURVEY_H
 #include "check/decodable.h"
 #include "check/revealing.h"
 #include "check/stability.h"

@@ -1,8 +1,8 @@
 /* cli.h - The commands. Each writes its results to standard output, and leaves errors to main. */
-#ifndef POSI_CLI_H
-#define POSI_CLI_H
+#ifndef POSI_CLI_CLI_H
+#define POSI_CLI_CLI_H
 #include "cli/options.h"
-#include "lang/interp.h"
+#include "lang/eval/interp.h"
 
 /* check, solve, simulate, learn and convert. */
 posi_status posi_cli_model_command(posi_interp *interp, const posi_options *options,

@@ -1,8 +1,8 @@
 /* commands.c - The commands that take a model. Each is one call of the library's function. */
 #include "base/process.h"
+#include "builtins/core/show.h"
 #include "builtins/files.h"
-#include "builtins/plot.h"
-#include "builtins/show.h"
+#include "builtins/plot/plot.h"
 #include "cli/cli.h"
 
 #include <string.h>

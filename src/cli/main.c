@@ -3,12 +3,12 @@
 
 #include "base/process.h"
 #include "base/threads.h"
+#include "builtins/core/json.h"
+#include "builtins/core/show.h"
 #include "builtins/help.h"
-#include "builtins/json.h"
-#include "builtins/show.h"
 #include "builtins/table.h"
 #include "cli/cli.h"
-#include "learn/ranks.h"
+#include "experiment/tasks/ranks.h"
 
 #include <errno.h>
 #include <stdio.h>

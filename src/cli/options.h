@@ -1,7 +1,7 @@
 /* options.h - The command line. */
 #ifndef POSI_CLI_OPTIONS_H
 #define POSI_CLI_OPTIONS_H
-#include "lang/call.h"
+#include "lang/value/call.h"
 
 typedef enum {
     POSI_COMMAND_RUN,

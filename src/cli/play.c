@@ -3,7 +3,7 @@
 
 #include "base/process.h"
 #include "model/archive.h"
-#include "plan/agent.h"
+#include "run/agent.h"
 
 #include <signal.h>
 #include <stdio.h>

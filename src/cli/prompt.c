@@ -2,11 +2,11 @@
 #include "config.h"
 
 #include "base/process.h"
+#include "builtins/core/show.h"
 #include "builtins/help.h"
-#include "builtins/show.h"
 #include "cli/cli.h"
 #include "cli/terminal.h"
-#include "lang/tree.h"
+#include "lang/syntax/tree.h"
 
 #include <stdio.h>
 #include <string.h>

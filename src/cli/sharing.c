@@ -1,8 +1,8 @@
 /* sharing.c - Which commands share their work between ranks. Only `learn` has any to share. */
 #include "base/process.h"
 #include "cli/cli.h"
-#include "lang/reads.h"
-#include "learn/ranks.h"
+#include "experiment/tasks/ranks.h"
+#include "lang/eval/reads.h"
 
 #include <signal.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 #include "cli/terminal.h"
 
 #include "base/process.h"
-#include "lang/tree.h"
+#include "lang/syntax/tree.h"
 
 #include <errno.h>
 #include <locale.h>

@@ -2,7 +2,7 @@
  */
 #ifndef POSI_CLI_TERMINAL_H
 #define POSI_CLI_TERMINAL_H
-#include "lang/interp.h"
+#include "lang/eval/interp.h"
 
 /* `interp` supplies the names to complete, until the terminal is closed. */
 void posi_terminal_open(posi_interp *interp);

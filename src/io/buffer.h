@@ -1,8 +1,8 @@
 /* buffer.h - The text of a file being written, kept within the memory limit.
  * Start with `posi_buffer out = {.err = err}`. After a failure, appending does nothing, and
  * `status` tells. */
-#ifndef POSI_BUFFER_H
-#define POSI_BUFFER_H
+#ifndef POSI_IO_BUFFER_H
+#define POSI_IO_BUFFER_H
 #include "base/memory.h"
 
 typedef struct {

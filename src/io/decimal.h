@@ -1,6 +1,6 @@
 /* decimal.h - Decimal numbers in data files. */
-#ifndef POSI_DECIMAL_H
-#define POSI_DECIMAL_H
+#ifndef POSI_IO_DECIMAL_H
+#define POSI_IO_DECIMAL_H
 #include <stdbool.h>
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 /* load.h - Models from the field's files: Cassandra's .pomdp, and POMDPX. */
-#ifndef POSI_LOAD_H
-#define POSI_LOAD_H
+#ifndef POSI_IO_LOAD_H
+#define POSI_IO_LOAD_H
 #include "model/model.h"
 
 /* What to put in place of the file's own settings. A NULL pointer or zeros change nothing.

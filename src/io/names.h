@@ -1,6 +1,6 @@
 /* names.h - Distinct names that a format allows. */
-#ifndef POSI_NAMES_H
-#define POSI_NAMES_H
+#ifndef POSI_IO_NAMES_H
+#define POSI_IO_NAMES_H
 #include "base/index.h"
 #include "model/set.h"
 

@@ -1,6 +1,6 @@
 /* save.h - Models as .pomdp, POMDPX and .posi files. */
-#ifndef POSI_SAVE_H
-#define POSI_SAVE_H
+#ifndef POSI_IO_SAVE_H
+#define POSI_IO_SAVE_H
 #include "io/buffer.h"
 #include "model/model.h"
 

@@ -1,7 +1,7 @@
 /* explore.h - Exploring variants of a policy, and the average of the policies that a run outputs.
  */
-#ifndef POSI_EXPLORE_H
-#define POSI_EXPLORE_H
+#ifndef POSI_LEARN_EXPLORE_H
+#define POSI_LEARN_EXPLORE_H
 #include "base/index.h"
 #include "learn/learner.h"
 

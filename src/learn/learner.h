@@ -1,9 +1,9 @@
 /* learner.h - The learner interface. A learner gets a shape and its own episodes, nothing more. */
-#ifndef POSI_LEARNER_H
-#define POSI_LEARNER_H
-#include "learn/shape.h"
+#ifndef POSI_LEARN_LEARNER_H
+#define POSI_LEARN_LEARNER_H
+#include "infer/shape.h"
 #include "model/episode.h"
-#include "plan/policy.h"
+#include "run/policy.h"
 
 typedef struct posi_learner posi_learner;
 

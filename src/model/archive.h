@@ -1,6 +1,6 @@
 /* archive.h - A compiled model as JSON, to the last bit, for saved policies and results. */
-#ifndef POSI_ARCHIVE_H
-#define POSI_ARCHIVE_H
+#ifndef POSI_MODEL_ARCHIVE_H
+#define POSI_MODEL_ARCHIVE_H
 #include "model/model.h"
 
 #include <jansson.h>

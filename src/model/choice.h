@@ -1,7 +1,7 @@
 /* choice.h - The agent's legal choices: a query, then an ACT, which is a pick with the actions.
  * Both live in the cells of a row. */
-#ifndef POSI_CHOICE_H
-#define POSI_CHOICE_H
+#ifndef POSI_MODEL_CHOICE_H
+#define POSI_MODEL_CHOICE_H
 #include "base/random.h"
 #include "model/layout.h"
 

@@ -1,8 +1,8 @@
 /* diagram.h - Decision diagrams: the compiled form of a rule.
  * Inner nodes test one variable, in increasing order along every path. Leaves are sparse
  * distributions. Within a forest, equal diagrams are the same pointer. */
-#ifndef POSI_DIAGRAM_H
-#define POSI_DIAGRAM_H
+#ifndef POSI_MODEL_DIAGRAM_H
+#define POSI_MODEL_DIAGRAM_H
 #include "base/memory.h"
 
 enum { POSI_LEAF = -1, POSI_LONG_LEAF = 32 };

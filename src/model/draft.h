@@ -1,8 +1,8 @@
 /* draft.h - A model under construction, for the language and the readers of files.
  * A draft numbers its variables by kind and rank, so the order that diagrams need is known as soon
  * as each is declared. Finishing renumbers them densely. */
-#ifndef POSI_DRAFT_H
-#define POSI_DRAFT_H
+#ifndef POSI_MODEL_DRAFT_H
+#define POSI_MODEL_DRAFT_H
 #include "model/model.h"
 
 typedef struct posi_draft posi_draft;

@@ -1,6 +1,6 @@
 /* episode.h - What the agent saw, chose and earned in one episode. */
-#ifndef POSI_EPISODE_H
-#define POSI_EPISODE_H
+#ifndef POSI_MODEL_EPISODE_H
+#define POSI_MODEL_EPISODE_H
 #include "base/memory.h"
 
 /* Start with `posi_episode episode = {.width = layout->width}`.

@@ -5,8 +5,8 @@
  * long as the flat form. Two requests give the same pointer when the rules concerned, with the
  * step and the choices fixed, are the same. A request takes a lock and a hash look-up, so inner
  * loops keep the pointers. */
-#ifndef POSI_FLAT_H
-#define POSI_FLAT_H
+#ifndef POSI_MODEL_FLAT_H
+#define POSI_MODEL_FLAT_H
 #include "model/model.h"
 
 /* One outcome from a state. */

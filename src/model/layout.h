@@ -4,8 +4,8 @@
  * or POSI_UNSEEN. Variables are numbered by kind, in the order below, then by declaration.
  * A ROW is the first `width` cells of a frame, holding only what the agent saw and chose in one
  * step. In C, steps and query positions count from 0. */
-#ifndef POSI_LAYOUT_H
-#define POSI_LAYOUT_H
+#ifndef POSI_MODEL_LAYOUT_H
+#define POSI_MODEL_LAYOUT_H
 #include "model/set.h"
 
 enum { POSI_UNSEEN = -1, POSI_ENDLESS = INT32_MAX };

@@ -1,7 +1,7 @@
 /* mean_reward.h - Each reward term's expected amount, given a step's state and choices.
  * A simulation that adds these up need not draw a rare outcome of the move to count it. */
-#ifndef POSI_MEAN_REWARD_H
-#define POSI_MEAN_REWARD_H
+#ifndef POSI_MODEL_MEAN_REWARD_H
+#define POSI_MODEL_MEAN_REWARD_H
 #include "model/model.h"
 
 /* Make in `forest` a diagram for each reward rule, whose leaves have one amount each. Outcomes of

@@ -1,6 +1,6 @@
 /* mix.h - Sum a rule's targets out of a diagram that reads them. */
-#ifndef POSI_MIX_H
-#define POSI_MIX_H
+#ifndef POSI_MODEL_MIX_H
+#define POSI_MODEL_MIX_H
 #include "model/model.h"
 #include "model/snap.h"
 

@@ -1,7 +1,7 @@
 /* model.h - The IR: an immutable list of variables and of rules over them.
  * Every leaf of every rule is a valid distribution, also for combinations that cannot occur. */
-#ifndef POSI_MODEL_H
-#define POSI_MODEL_H
+#ifndef POSI_MODEL_MODEL_H
+#define POSI_MODEL_MODEL_H
 #include "model/diagram.h"
 #include "model/layout.h"
 

@@ -1,6 +1,6 @@
 /* set.h - The values that a variable can take. Everything else refers to them by index from 0. */
-#ifndef POSI_SET_H
-#define POSI_SET_H
+#ifndef POSI_MODEL_SET_H
+#define POSI_MODEL_SET_H
 #include "base/memory.h"
 
 typedef enum {

@@ -1,6 +1,6 @@
 /* simplify.h - Rewrite rules so that a model's structure does not depend on how it was written. */
-#ifndef POSI_SIMPLIFY_H
-#define POSI_SIMPLIFY_H
+#ifndef POSI_MODEL_SIMPLIFY_H
+#define POSI_MODEL_SIMPLIFY_H
 #include "model/model.h"
 
 /* Replace `*model`, which nothing else may hold yet, with an equivalent one in the same forest:

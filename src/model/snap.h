@@ -1,8 +1,8 @@
 /* snap.h - Make computed leaves that are equal in theory the same leaf.
  * Their rounding differs, which would look like a dependence. The first of those that agree to
  * about 13 digits stands for them all. */
-#ifndef POSI_SNAP_H
-#define POSI_SNAP_H
+#ifndef POSI_MODEL_SNAP_H
+#define POSI_MODEL_SNAP_H
 #include "base/index.h"
 #include "model/diagram.h"
 

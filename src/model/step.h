@@ -1,6 +1,6 @@
 /* step.h - Run a model's rules on a frame: draw them, or sum over their outcomes. */
-#ifndef POSI_STEP_H
-#define POSI_STEP_H
+#ifndef POSI_MODEL_STEP_H
+#define POSI_MODEL_STEP_H
 #include "base/random.h"
 #include "model/model.h"
 

@@ -1,6 +1,6 @@
 /* structure.h - Read a model's structure from its diagrams. Private to the model layer. */
-#ifndef POSI_STRUCTURE_H
-#define POSI_STRUCTURE_H
+#ifndef POSI_MODEL_STRUCTURE_H
+#define POSI_MODEL_STRUCTURE_H
 #include "model/model.h"
 
 /* Each fills in its part of `model->structure`, given the rules and what they read. */

@@ -1,7 +1,7 @@
 /* bounds.c - What to do when a lower bound is above an upper one. */
 #include "plan/bounds.h"
 
-#include "plan/evaluate.h"
+#include "run/evaluate.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* bounds.h - What to do when a lower bound is above an upper one. */
-#ifndef POSI_BOUNDS_H
-#define POSI_BOUNDS_H
+#ifndef POSI_PLAN_BOUNDS_H
+#define POSI_PLAN_BOUNDS_H
 #include "model/model.h"
 
 /* Whether bounds on a model's value cross by more than rounding can explain. */

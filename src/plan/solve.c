@@ -2,13 +2,13 @@
 #include "plan/solve.h"
 
 #include "base/process.h"
+#include "plan/arms/lagrange.h"
 #include "plan/bounds.h"
-#include "plan/evaluate.h"
-#include "plan/exact.h"
-#include "plan/lagrange.h"
-#include "plan/policies.h"
-#include "plan/readings.h"
-#include "plan/search.h"
+#include "plan/factored/exact.h"
+#include "plan/joint/search.h"
+#include "plan/named/policies.h"
+#include "plan/named/readings.h"
+#include "run/evaluate.h"
 
 #include <gsl/gsl_cdf.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* solve.h - Bounds on a model's optimal value, and a policy that achieves the lower one. */
-#ifndef POSI_SOLVE_H
-#define POSI_SOLVE_H
-#include "plan/sampling.h"
+#ifndef POSI_PLAN_SOLVE_H
+#define POSI_PLAN_SOLVE_H
+#include "run/sampling.h"
 
 /* Zero in any member asks for its default. */
 typedef struct {

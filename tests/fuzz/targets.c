@@ -2,12 +2,12 @@
  * script, pomdp, pomdpx or policy. tests/fuzz/run builds and runs it. */
 #include "base/process.h"
 #include "builtins/table.h"
+#include "experiment/mixture.h"
+#include "io/json/policy_file.h"
 #include "io/load.h"
-#include "io/policy_file.h"
-#include "lang/interp.h"
-#include "learn/mixture.h"
-#include "plan/agent.h"
-#include "plan/evaluate.h"
+#include "lang/eval/interp.h"
+#include "run/agent.h"
+#include "run/evaluate.h"
 
 #include <signal.h>
 #include <stdio.h>

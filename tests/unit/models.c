@@ -2,7 +2,7 @@
 #include "models.h"
 
 #include "builtins/table.h"
-#include "plan/evaluate.h"
+#include "run/evaluate.h"
 
 /* Check runs each test in a process of its own, which ends with these still reachable. */
 static posi_interp *interp;

@@ -4,9 +4,9 @@
  * `import "tiger"` finds the files of models/ and of tests/conformance/. */
 #ifndef POSI_TEST_MODELS_H
 #define POSI_TEST_MODELS_H
-#include "lang/interp.h"
+#include "lang/eval/interp.h"
 #include "model/model.h"
-#include "plan/policy.h"
+#include "run/policy.h"
 #include "support.h"
 
 /* test_model("model M(H = 2) { ... }", "M(3)"); "M" means "M()". */

@@ -1,5 +1,5 @@
 /* test_json.c - Values to Jansson's documents and back. */
-#include "builtins/json.h"
+#include "builtins/core/json.h"
 #include "support.h"
 
 #include <math.h>

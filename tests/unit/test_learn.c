@@ -1,13 +1,13 @@
 /* test_learn.c - The shape, the following policies, the learners' steps and the run's accounts. */
+#include "experiment/mixture.h"
+#include "experiment/summary.h"
 #include "learn/explore.h"
-#include "learn/follow.h"
-#include "learn/following.h"
-#include "learn/mixture.h"
-#include "learn/summary.h"
+#include "learn/following/policy.h"
+#include "learn/following/settings.h"
 #include "models.h"
-#include "plan/evaluate.h"
-#include "plan/policies.h"
-#include "plan/simulate.h"
+#include "plan/named/policies.h"
+#include "run/evaluate.h"
+#include "run/simulate.h"
 #include "support.h"
 
 #include <math.h>

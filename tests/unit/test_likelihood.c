@@ -1,10 +1,10 @@
 /* test_likelihood.c - Likelihoods, counts and distances against sums over every hidden path. */
-#include "learn/distances.h"
-#include "learn/em.h"
-#include "learn/likelihood.h"
+#include "infer/em.h"
+#include "infer/likelihood.h"
+#include "learn/model_based/distances.h"
 #include "model/step.h"
 #include "models.h"
-#include "plan/simulate.h"
+#include "run/simulate.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* test_model.c - Sets, diagrams, layouts, structure, choices, the filter and the archive. */
+#include "belief/filter.h"
 #include "model/archive.h"
 #include "model/choice.h"
-#include "model/filter.h"
 #include "models.h"
 
 #include <math.h>

@@ -1,10 +1,10 @@
 /* test_modelling.c - Confidence sets, posteriors and E2D's program, against closed forms. */
-#include "builtins/learner_value.h"
+#include "builtins/learn/learner_value.h"
 #include "config.h"
-#include "learn/e2d_program.h"
-#include "learn/modeller.h"
+#include "learn/model_based/e2d_program.h"
+#include "learn/model_based/state.h"
 #include "models.h"
-#include "plan/simulate.h"
+#include "run/simulate.h"
 
 #include <gsl/gsl_sf_gamma.h>
 #include <gsl/gsl_statistics.h>

@@ -1,15 +1,15 @@
 /* test_plan.c - The methods for many sub-states, against each other and the joint search. */
 #include "base/process.h"
 #include "model/archive.h"
+#include "model/symmetry.h"
 #include "models.h"
+#include "plan/arms/lagrange.h"
 #include "plan/bounds.h"
-#include "plan/evaluate.h"
-#include "plan/exact.h"
-#include "plan/lagrange.h"
-#include "plan/policies.h"
-#include "plan/saved.h"
-#include "plan/search.h"
-#include "plan/symmetry.h"
+#include "plan/factored/exact.h"
+#include "plan/joint/search.h"
+#include "plan/named/policies.h"
+#include "plan/named/saved.h"
+#include "run/evaluate.h"
 
 #include <math.h>
 #include <signal.h>

@@ -1,5 +1,5 @@
 /* test_values.c - Values: sharing, hashing, digests, and what happens when memory runs out. */
-#include "lang/operate.h"
+#include "lang/value/operate.h"
 #include "support.h"
 
 static posi_value numbers(int64_t count, const double *items)

@@ -1,0 +1,52 @@
+/* branches.h - List all that the agent may see next, with the belief that each sight leaves.
+ *
+ * A BRANCH is a row, followed by one number for each group of sub-states: that of its belief.
+ * Equal beliefs get the same number, and what a rule does to a belief is worked out only once, so
+ * a step costs a few look-ups however large the groups are. Branches live on a stack, and are known
+ * by their place on it. A workspace is for one thread. */
+#ifndef POSI_BELIEF_BRANCHES_H
+#define POSI_BELIEF_BRANCHES_H
+#include "model/model.h"
+
+typedef struct {
+    const posi_model *model;
+    int32_t stride; /* cells in a branch */
+    size_t top;     /* lower it to drop branches */
+    int32_t *cells;
+    double *probs; /* of each branch, given the one that it came from */
+    /* Operations left. Once they run out, or the deadline passes, calls fail with POSI_ELIMIT. */
+    double work;
+    double deadline; /* on posi_clock, or 0 */
+    struct posi_beliefs *beliefs;
+} posi_branches;
+
+/* Borrows the model. */
+posi_status posi_branches_new(const posi_model *model, double work, posi_branches **out,
+                              posi_error *err);
+void posi_branches_free(posi_branches *branches);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_branches, posi_branches_free)
+
+/* Valid until the stack grows. */
+static inline int32_t *posi_branch(const posi_branches *branches, size_t at)
+{
+    return branches->cells + at * (size_t)branches->stride;
+}
+
+/* Push a copy of a branch, with probability 1. */
+posi_status posi_branches_copy(posi_branches *branches, size_t from, posi_error *err);
+/* Push the branches of the first step, one for each value of the visible sub-states. */
+posi_status posi_branches_start(posi_branches *branches, posi_error *err);
+/* Push the sights that may follow the query in a branch's row. */
+posi_status posi_branches_see(posi_branches *branches, size_t from, posi_error *err);
+/* Push the ways in which the episode may go on after the act in a branch's row. */
+posi_status posi_branches_move(posi_branches *branches, size_t from, posi_error *err);
+/* Push one branch for each joint value of the hidden sub-states, which its beliefs are sure of.
+ * The row does not show them. */
+posi_status posi_branches_reveal(posi_branches *branches, size_t from, posi_error *err);
+/* Make the complete row of a branch into the first cells of the next step's. */
+void posi_branches_shift(posi_branches *branches, size_t at);
+/* The expected reward of the act in a branch's row. */
+posi_status posi_branches_reward(posi_branches *branches, size_t at, double *reward,
+                                 posi_error *err);
+
+#endif

@@ -1,0 +1,433 @@
+/* records.c - The results of the checks as records. */
+#include "builtins/check/records.h"
+
+#include "builtins/check/text.h"
+#include "builtins/data/episodes.h"
+#include "check/effort.h"
+#include "model/choice.h"
+
+#include <math.h>
+#include <string.h>
+
+static void put_count(posi_maker *maker, const char *key, int32_t count)
+{
+    posi_put(maker, key, count > 0 ? posi_number(count) : posi_none());
+}
+
+posi_status posi_info_record(const posi_model *model, posi_value *out, posi_error *err)
+{
+    const posi_layout *layout = model->layout;
+    g_auto(posi_maker) info = {.err = err};
+    posi_put_string(&info, "name", model->name);
+    posi_put_number(&info, "sub_states",
+                    posi_layout_count(layout, POSI_VISIBLE) +
+                        posi_layout_count(layout, POSI_HIDDEN));
+    posi_put_number(&info, "states",
+                    posi_layout_joint_size(layout, POSI_VISIBLE) *
+                        posi_layout_joint_size(layout, POSI_HIDDEN));
+    posi_put_number(&info, "log10_states", posi_log10_states(layout));
+    posi_put_number(&info, "actions", posi_layout_joint_size(layout, POSI_ACTION));
+    posi_put_number(&info, "queries", posi_query_count(layout));
+    posi_put_number(&info, "query_size", layout->query_max);
+    posi_put_number(&info, "horizon",
+                    layout->horizon == POSI_ENDLESS ? (double)INFINITY : layout->horizon);
+    posi_put_number(&info, "discount", layout->discount);
+    posi_put_bool(&info, "independent", model->structure.independent.holds);
+    posi_put_bool(&info, "restless", model->structure.restless.holds && layout->query_max > 0);
+    posi_put_bool(&info, "factored", model->structure.factored.holds);
+    return posi_make_record(&info, out);
+}
+
+/* A record of some variables' values, by their full names. Value i is `values[vars[i]]` if
+ * `in_frame`, and otherwise `values[i]`. */
+static posi_status state_record(const posi_layout *layout, int32_t count, const int32_t *vars,
+                                const int32_t *values, bool in_frame, posi_value *out,
+                                posi_error *err)
+{
+    posi_auto const char **names = NULL;
+    posi_auto posi_value *labels = NULL;
+    g_autoptr(posi_keys) keys = NULL;
+    POSI_TRY(POSI_NEW(names, count + 1, err));
+    POSI_TRY(POSI_NEW(labels, count + 1, err));
+    for (int32_t i = 0; i < count; i++)
+        names[i] = layout->vars[vars[i]].name;
+    posi_status status = posi_keys_new(names, count, &keys, err);
+    for (int32_t i = 0; i < count && status == POSI_OK; i++)
+        status = posi_value_from_label(
+            posi_set_label(layout->vars[vars[i]].set, values[in_frame ? vars[i] : i]), &labels[i],
+            err);
+    if (status == POSI_OK)
+        status = posi_record_new(keys, labels, out, err);
+    for (int32_t i = 0; i < count; i++)
+        posi_value_unref(labels[i]);
+    return status;
+}
+
+/* Put the sub-states that a frame sets. */
+static posi_status put_frame(posi_maker *maker, const char *key, const posi_layout *layout,
+                             const int32_t *frame)
+{
+    posi_auto int32_t *vars = NULL;
+    int32_t count = 0;
+    posi_value record;
+    POSI_TRY(POSI_NEW(vars, layout->nvars, maker->err));
+    for (int32_t var = 0; var < layout->nvars; var++) {
+        posi_kind kind = layout->vars[var].kind;
+        if ((kind == POSI_VISIBLE || kind == POSI_HIDDEN) && frame[var] >= 0)
+            vars[count++] = var;
+    }
+    POSI_TRY(state_record(layout, count, vars, frame, true, &record, maker->err));
+    posi_put_taken(maker, key, record);
+    return maker->status;
+}
+
+/* As in an episode, a query is a list of positions, or none if the model has no query. */
+static void put_query(posi_maker *maker, const char *key, const posi_layout *layout,
+                      posi_maker *items)
+{
+    if (posi_layout_count(layout, POSI_QUERIED) > 0)
+        posi_put_list(maker, key, items);
+    else
+        posi_put(maker, key, posi_none());
+}
+
+static void put_where(posi_maker *maker, const posi_layout *layout, posi_constant constant,
+                      bool named)
+{
+    g_auto(posi_maker) items = {.err = maker->err};
+    posi_put_number(maker, "step", constant.step + 1);
+    for (int32_t i = 0; i < constant.nqueried; i++)
+        posi_put_number(&items, NULL, constant.queried[i] + 1);
+    put_query(maker, "query", layout, &items);
+    if (!named)
+        return;
+    for (int32_t i = 0; i < constant.nqueried; i++)
+        posi_put_string(&items, NULL,
+                        layout->vars[posi_layout_queryable(layout, constant.queried[i])].name);
+    put_query(maker, "queried", layout, &items);
+}
+
+static void put_alpha(posi_maker *maker, double log10_alpha)
+{
+    posi_put_number(maker, "alpha", pow(10, log10_alpha));
+    posi_put_number(maker, "log10_alpha", log10_alpha);
+}
+
+static posi_status put_belief(posi_maker *beliefs, const posi_layout *layout,
+                              const posi_lookalikes *witness, posi_mixture belief)
+{
+    g_auto(posi_maker) table = {.err = beliefs->err};
+    g_auto(posi_maker) row = {.err = beliefs->err};
+    for (int32_t i = 0; i < belief.count; i++) {
+        posi_value state;
+        POSI_TRY(state_record(layout, witness->nvars, witness->vars,
+                              belief.values + (size_t)i * witness->nvars, false, &state,
+                              beliefs->err));
+        posi_put_taken(&row, "state", state);
+        posi_put_number(&row, "probability", belief.probs[i]);
+        posi_put_record(&table, NULL, &row);
+        POSI_TRY(table.status);
+    }
+    posi_put_list(beliefs, NULL, &table);
+    return beliefs->status;
+}
+
+static posi_status put_lookalikes(posi_maker *maker, const posi_layout *layout,
+                                  const posi_revealing *result)
+{
+    const posi_lookalikes *witness = &result->witness;
+    g_auto(posi_maker) record = {.err = maker->err};
+    g_auto(posi_maker) items = {.err = maker->err};
+    if (witness->nvars == 0) {
+        posi_put(maker, "witness", posi_none());
+        return maker->status;
+    }
+    put_where(&record, layout, result->worst, false);
+    for (int side = 0; side < 2; side++)
+        POSI_TRY(put_belief(&items, layout, witness, witness->beliefs[side]));
+    posi_put_list(&record, "beliefs", &items);
+    POSI_TRY(put_frame(&record, "others", layout, witness->frame));
+    posi_put(&record, "distance",
+             isnan(witness->distance) ? posi_none() : posi_number(witness->distance));
+    for (int32_t i = 0; i < witness->nuncovered; i++)
+        posi_put_string(&items, NULL, layout->vars[witness->uncovered[i]].name);
+    posi_put_list(&record, "uncovered", &items);
+    posi_put_record(maker, "witness", &record);
+    return maker->status;
+}
+
+posi_status posi_revealing_record(const posi_model *model, posi_revealing_options options,
+                                  double wanted, const posi_revealing *result, posi_value *out,
+                                  posi_error *err)
+{
+    const posi_layout *layout = model->layout;
+    g_auto(posi_maker) record = {.err = err, .display = &posi_revealing_display};
+    g_auto(posi_maker) inner = {.err = err};
+    g_auto(posi_maker) table = {.err = err};
+    put_alpha(&record, result->worst.log10_alpha);
+    posi_put_bool(&record, "holds", posi_revealing_meets(result->worst.log10_alpha, wanted));
+    put_where(&record, layout, result->worst, true);
+    POSI_TRY(put_lookalikes(&record, layout, result));
+    if (result->best.step >= 0) {
+        put_alpha(&inner, result->best.log10_alpha);
+        put_where(&inner, layout, result->best, true);
+        posi_put_record(&record, "best", &inner);
+    } else {
+        posi_put(&record, "best", posi_none());
+    }
+    for (int32_t i = 0; i < result->nrows; i++) {
+        put_where(&inner, layout, result->table[i], false);
+        put_alpha(&inner, result->table[i].log10_alpha);
+        posi_put_record(&table, NULL, &inner);
+    }
+    if (result->nrows > 0)
+        posi_put_list(&record, "table", &table);
+    else
+        posi_put(&record, "table", posi_none());
+    posi_put_number(&record, "steps", options.steps);
+    posi_put_string(&record, "norm", options.norm == POSI_NORM_L1 ? "l1" : "l2");
+    posi_put_bool(&record, "reachable", options.reachable);
+    posi_put_number(&record, "wanted", wanted);
+    return posi_make_record(&record, out);
+}
+
+static posi_status put_row(posi_maker *maker, const char *key, posi_rows *rows,
+                           const int32_t *cells)
+{
+    posi_value row;
+    POSI_TRY(posi_rows_record(rows, 0, cells, NAN, &row, maker->err));
+    posi_put_taken(maker, key, row);
+    return maker->status;
+}
+
+static posi_status put_rows(posi_maker *maker, const char *key, posi_rows *rows, size_t width,
+                            posi_test_rows some)
+{
+    g_auto(posi_maker) table = {.err = maker->err};
+    for (int32_t i = 0; i < some.count; i++)
+        POSI_TRY(put_row(&table, NULL, rows, some.cells + i * width));
+    posi_put_list(maker, key, &table);
+    return maker->status;
+}
+
+posi_status posi_decodable_record(const posi_model *model, int32_t steps,
+                                  const posi_decodable *result, posi_value *out, posi_error *err)
+{
+    const posi_layout *layout = model->layout;
+    g_auto(posi_maker) record = {.err = err, .display = &posi_decodable_display};
+    g_auto(posi_maker) witness = {.err = err};
+    g_auto(posi_maker) states = {.err = err};
+    g_autoptr(posi_rows) rows = NULL;
+    posi_put_bool(&record, "holds", result->holds);
+    posi_put_number(&record, "steps", steps);
+    if (result->holds) {
+        posi_put(&record, "witness", posi_none());
+        return posi_make_record(&record, out);
+    }
+    POSI_TRY(posi_rows_new(layout, 0, &rows, err));
+    posi_put_number(&witness, "step", result->rows[0] + result->nrows);
+    POSI_TRY(put_rows(&witness, "window", rows, layout->width,
+                      (posi_test_rows){result->nrows, result->rows}));
+    for (int i = 0; i < 2; i++)
+        POSI_TRY(put_frame(&states, NULL, layout, result->states[i]));
+    posi_put_list(&witness, "states", &states);
+    posi_put_record(&record, "witness", &witness);
+    return posi_make_record(&record, out);
+}
+
+static void put_basis(posi_maker *maker, posi_basis basis)
+{
+    static const char *const names[] = {NULL, "decodable", "revealing"};
+    posi_put_string(maker, "representation", names[basis.kind]);
+    posi_put_number(maker, "steps", basis.steps);
+}
+
+posi_status posi_stability_record(posi_basis basis, const posi_stability *result, posi_value *out,
+                                  posi_error *err)
+{
+    g_auto(posi_maker) record = {.err = err, .display = &posi_stability_display};
+    bool stable = basis.kind != POSI_BY_NOTHING;
+    posi_put(&record, "lower", stable ? posi_number(result->lower) : posi_none());
+    posi_put(&record, "upper", stable ? posi_number(result->upper) : posi_none());
+    posi_put(&record, "log10_upper", stable ? posi_number(result->log10_upper) : posi_none());
+    posi_put_bool(&record, "exact", stable && result->lower >= result->upper * (1 - 1e-9));
+    put_basis(&record, basis);
+    return posi_make_record(&record, out);
+}
+
+static void put_query_of(posi_maker *maker, const char *key, const posi_layout *layout,
+                         const posi_tests *list)
+{
+    g_auto(posi_maker) positions = {.err = maker->err};
+    if (!list) {
+        posi_put(maker, key, posi_none());
+        return;
+    }
+    POSI_EACH (bit, layout, POSI_QUERIED)
+        if (list->row[bit])
+            posi_put_number(&positions, NULL, bit - layout->first[POSI_QUERIED] + 1);
+    put_query(maker, key, layout, &positions);
+}
+
+static posi_status put_tests(posi_maker *maker, const posi_layout *layout, posi_rows *rows,
+                             const posi_operators *result)
+{
+    g_auto(posi_maker) lists = {.err = maker->err};
+    g_auto(posi_maker) starts = {.err = maker->err};
+    g_auto(posi_maker) entry = {.err = maker->err};
+    g_auto(posi_maker) tests = {.err = maker->err};
+    for (const posi_tests *list = result->lists; list < result->lists + result->nlists; list++) {
+        posi_put_number(&entry, "step", list->row[0] + 1);
+        put_query_of(&entry, "query", layout, list);
+        for (int32_t t = 0; t < list->count; t++)
+            POSI_TRY(put_rows(&tests, NULL, rows, layout->width, list->tests[t]));
+        posi_put_list(&entry, "tests", &tests);
+        posi_put_record(&lists, NULL, &entry);
+        if (!list->start)
+            continue;
+        put_query_of(&entry, "query", layout, list);
+        posi_put_numbers(&entry, "vector", list->start, list->count);
+        posi_put_record(&starts, NULL, &entry);
+    }
+    posi_put_list(maker, "tests", &lists);
+    posi_put_list(maker, "start", &starts);
+    return maker->status;
+}
+
+posi_status posi_operators_record(const posi_model *model, posi_basis basis,
+                                  const posi_operators *result, posi_value *out, posi_error *err)
+{
+    const posi_layout *layout = model->layout;
+    g_auto(posi_maker) record = {.err = err, .display = &posi_operators_display};
+    g_auto(posi_maker) operators = {.err = err};
+    g_auto(posi_maker) entry = {.err = err};
+    g_autoptr(posi_rows) rows = NULL;
+    bool may_end = posi_model_may_end(model);
+    POSI_TRY(posi_rows_new(layout, may_end ? POSI_ROWS_ENDED : 0, &rows, err));
+    put_basis(&record, basis);
+    POSI_TRY(put_tests(&record, layout, rows, result));
+    for (int32_t i = 0; i < result->noperators; i++) {
+        const posi_operator *op = &result->operators[i];
+        posi_value matrix;
+        posi_put_number(&entry, "step", op->row[0] + 1);
+        POSI_TRY(put_row(&entry, "row", rows, op->row));
+        put_query_of(&entry, "next_query", layout, op->to);
+        posi_put_bool(&entry, "last", !op->to);
+        POSI_TRY(posi_list_matrix(op->matrix, op->to ? op->to->count : 1, op->from->count, &matrix,
+                                  err));
+        posi_put_taken(&entry, "matrix", matrix);
+        posi_put_record(&operators, NULL, &entry);
+    }
+    posi_put_list(&record, "operators", &operators);
+    return posi_make_record(&record, out);
+}
+
+static void put_verdicts(posi_maker *maker, const char *key, const posi_verdict *verdicts,
+                         int count, bool learners)
+{
+    g_auto(posi_maker) table = {.err = maker->err};
+    g_auto(posi_maker) row = {.err = maker->err};
+    for (const posi_verdict *v = verdicts; v < verdicts + count; v++) {
+        posi_put_string(&row, learners ? "learner" : "class", v->name);
+        posi_put(&row, learners ? "applies" : "holds",
+                 v->answer == POSI_UNKNOWN ? posi_none() : posi_bool(v->answer == POSI_YES));
+        posi_put_string(&row, "reason", v->reason);
+        posi_put_string(&row, "file", v->place.path);
+        put_count(&row, "line", v->place.path ? v->place.line : 0);
+        if (learners) {
+            posi_put_string(&row, "bound", v->bound);
+            posi_put(&row, "order", v->bound ? posi_number(pow(10, v->log10_order)) : posi_none());
+            posi_put(&row, "log10_order", v->bound ? posi_number(v->log10_order) : posi_none());
+            posi_put_string(&row, "unit", v->unit);
+        }
+        posi_put_record(&table, NULL, &row);
+    }
+    posi_put_list(maker, key, &table);
+}
+
+static void put_shortest(posi_maker *maker, const char *key, posi_shortest least, bool has_alpha)
+{
+    g_auto(posi_maker) record = {.err = maker->err};
+    put_count(&record, "steps", least.steps);
+    posi_put_number(&record, "fails_up_to", least.tried);
+    posi_put_bool(&record, "never", least.hopeless);
+    if (has_alpha && least.steps > 0)
+        put_alpha(&record, least.log10_alpha);
+    posi_put_record(maker, key, &record);
+}
+
+static void put_feedback(posi_maker *maker, const posi_layout *layout, const posi_survey *survey,
+                         int32_t *frame)
+{
+    g_auto(posi_maker) table = {.err = maker->err};
+    g_auto(posi_maker) row = {.err = maker->err};
+    g_auto(posi_maker) action = {.err = maker->err};
+    for (int32_t a = 0; a < survey->nactions; a++) {
+        posi_layout_decode(layout, POSI_ACTION, a, frame);
+        POSI_EACH (var, layout, POSI_ACTION)
+            posi_put_label(&action, layout->vars[var].name,
+                           posi_set_label(layout->vars[var].set, frame[var]));
+        posi_put_record(&row, "action", &action);
+        put_alpha(&row, survey->feedback[a]);
+        posi_put_record(&table, NULL, &row);
+    }
+    if (survey->nactions > 0)
+        posi_put_list(maker, "feedback", &table);
+    else
+        posi_put(maker, "feedback", posi_none());
+}
+
+static void put_refusal(posi_maker *skipped, const char *condition, const posi_error *refusal)
+{
+    g_auto(posi_maker) row = {.err = skipped->err};
+    if (refusal->status == POSI_OK)
+        return;
+    posi_put_string(&row, "condition", condition);
+    posi_put_string(&row, "reason", refusal->message);
+    /* The last note is the check's own. */
+    g_autofree char *advice =
+        refusal->notes
+            ? g_strchomp(g_strdup(g_strrstr(refusal->notes, "note: ") + strlen("note: ")))
+            : NULL;
+    posi_put_string(&row, "advice", advice);
+    posi_put_record(skipped, NULL, &row);
+}
+
+posi_status posi_survey_record(const posi_model *model, double wanted, const posi_survey *survey,
+                               posi_value *out, posi_error *err)
+{
+    g_auto(posi_maker) record = {.err = err, .display = &posi_survey_display};
+    g_auto(posi_maker) skipped = {.err = err};
+    g_auto(posi_guarantees) guarantees = {0};
+    g_auto(posi_value) revealing = {0};
+    posi_auto int32_t *frame = NULL;
+    posi_value part;
+    POSI_TRY(POSI_NEW(frame, model->layout->width, err));
+    posi_guarantees_judge(model, survey, &guarantees);
+    if (survey->revealing_refusal.status == POSI_OK)
+        POSI_TRY(posi_revealing_record(model, (posi_revealing_options){.steps = survey->steps},
+                                       wanted, &survey->revealing, &revealing, err));
+    posi_put(&record, "holds",
+             revealing.type == POSI_NONE ? revealing : posi_record_get(revealing, "holds"));
+    POSI_TRY(posi_info_record(model, &part, err));
+    posi_put_taken(&record, "info", part);
+    put_verdicts(&record, "classes", guarantees.classes, POSI_CLASSES, false);
+    posi_put(&record, "revealing", revealing);
+    put_shortest(&record, "least_revealing", survey->least_revealing, true);
+    put_feedback(&record, model->layout, survey, frame);
+    part = posi_none();
+    if (survey->decodable_refusal.status == POSI_OK)
+        POSI_TRY(posi_decodable_record(model, survey->steps, &survey->decodable, &part, err));
+    posi_put_taken(&record, "decodable", part);
+    put_shortest(&record, "least_decodable", survey->least_decodable, false);
+    put_refusal(&skipped, "revealing", &survey->revealing_refusal);
+    put_refusal(&skipped, "decodable", &survey->decodable_refusal);
+    part = posi_none();
+    if (survey->basis.kind != POSI_BY_NOTHING ||
+        (!survey->revealing_refusal.status && !survey->decodable_refusal.status))
+        POSI_TRY(posi_stability_record(survey->basis, &survey->stability, &part, err));
+    posi_put_taken(&record, "stability", part);
+    put_verdicts(&record, "learners", guarantees.learners, POSI_JUDGED_LEARNERS, true);
+    posi_put_list(&record, "skipped", &skipped);
+    return posi_make_record(&record, out);
+}

@@ -1,0 +1,62 @@
+/* episodes.h - Episodes as the language's table, and back.
+ * A row has `episode`, `step` (both from 1), `query` (a list of positions from 1, or none if the
+ * model has no query), `reward`, and each variable in the order of the source. An array is one
+ * field that holds a list, and what was not seen is none. */
+#ifndef POSI_BUILTINS_DATA_EPISODES_H
+#define POSI_BUILTINS_DATA_EPISODES_H
+#include "lang/value/value.h"
+#include "model/episode.h"
+#include "model/layout.h"
+
+enum {
+    POSI_ROWS_EPISODE = 1, /* has `episode` */
+    POSI_ROWS_REWARD = 2,  /* has `reward` */
+    POSI_ROWS_ENDED = 4,   /* has `ended`, for a model with `until`, unless that name is taken */
+    POSI_ROWS_NOISE = 8,   /* has the noise: the cells given are whole frames */
+    POSI_ROWS_USUAL = POSI_ROWS_EPISODE | POSI_ROWS_REWARD
+};
+
+/* Makes the rows of one layout, which share their keys and labels. */
+typedef struct posi_rows posi_rows;
+
+posi_status posi_rows_new(const posi_layout *layout, int flags, posi_rows **out, posi_error *err);
+void posi_rows_free(posi_rows *rows);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_rows, posi_rows_free)
+
+/* The record of one step. A reward that is NaN is none. */
+posi_status posi_rows_record(posi_rows *rows, int64_t episode, const int32_t *cells, double reward,
+                             posi_value *out, posi_error *err);
+/* Append an episode's rows to a list. */
+posi_status posi_rows_append(posi_rows *rows, int64_t number, const posi_episode *episode,
+                             posi_value *table, posi_error *err);
+/* A variable's value, borrowed from `rows`; none for POSI_UNSEEN. */
+posi_status posi_rows_label(posi_rows *rows, int32_t var, int32_t index, posi_value *out,
+                            posi_error *err);
+
+/* The episodes of a table. They borrow `cells` and `rewards`: never clear or grow one of them. */
+typedef struct {
+    int64_t count, nrows;
+    posi_episode *episodes;
+    int32_t *cells;
+    double *rewards;
+} posi_episodes;
+
+/* Read a table in which any cell or column may be missing, in time linear in its size.
+ * - Members of an array may be one list or columns such as `ch[2]`. Numbers and bools may be text;
+ *   letter case and surrounding spaces do not matter unless they tell two names apart.
+ * - An episode starts where `episode` changes or, without that column, where `step` does not rise.
+ *   Steps that are skipped become rows of which nothing was seen. It may be longer than the
+ * horizon.
+ * - Hidden cells hold whatever the table gives, queried or not. Without `query`, the queried bits
+ *   are POSI_UNSEEN. POSI_ENDED is 0 in all but an episode's last row, where it comes from `ended`.
+ * - A column that names nothing in the layout gets a warning. Errors give the row and the column.
+ */
+posi_status posi_episodes_read(const posi_layout *layout, posi_value table, posi_episodes *out,
+                               posi_error *err);
+/* Start a new episode after every `horizon` steps of a longer one. */
+posi_status posi_episodes_split(const posi_layout *layout, posi_episodes *episodes,
+                                posi_error *err);
+void posi_episodes_clear(posi_episodes *episodes);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_episodes, posi_episodes_clear)
+
+#endif

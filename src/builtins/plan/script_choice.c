@@ -1,0 +1,165 @@
+/* script_choice.c - The answers of a policy written in the language. */
+#include "builtins/plan/script_choice.h"
+
+#include "base/text.h"
+#include "model/choice.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Replace a distribution with one of its outcomes, which is borrowed from it. */
+static posi_status settle(posi_value *value, posi_chooser *chooser, posi_error *err)
+{
+    if (value->type != POSI_DISTRIBUTION)
+        return POSI_OK;
+    int32_t index = 0;
+    if (chooser->rarest)
+        *chooser->rarest = fmin(*chooser->rarest, posi_distribution_least(*value));
+    if (chooser->rng)
+        POSI_TRY(posi_distribution_draw(*value, chooser->rng, &index, err));
+    else
+        index =
+            posi_choose(chooser, posi_distribution_count(*value), posi_distribution_probs(*value));
+    *value = posi_distribution_outcome(*value, index);
+    return POSI_OK;
+}
+
+static posi_status add_position(const posi_layout *layout, posi_value position, int32_t *row,
+                                posi_error *err)
+{
+    int32_t count = posi_layout_count(layout, POSI_QUERIED);
+    if (position.type != POSI_NUMBER || position.number != floor(position.number) ||
+        position.number < 1 || position.number > count)
+        return posi_fail(err, POSI_EINPUT,
+                         "the policy's query has %s, but positions run from 1 to %d",
+                         posi_value_brief(position).text, count);
+    int32_t *bit = &row[layout->first[POSI_QUERIED] + (int32_t)position.number - 1];
+    if (*bit)
+        return posi_fail(err, POSI_EINPUT, "the policy's query has the position %g twice",
+                         position.number);
+    *bit = 1;
+    return POSI_OK;
+}
+
+posi_status posi_script_query(const posi_layout *layout, posi_value answer, int32_t *row,
+                              posi_chooser *chooser, posi_error *err)
+{
+    POSI_TRY(settle(&answer, chooser, err));
+    if (answer.type == POSI_NONE && posi_query_count(layout) == 1) {
+        posi_query_first(layout, row);
+        return POSI_OK;
+    }
+    if (answer.type == POSI_NONE) {
+        posi_fail(err, POSI_EINPUT, "the policy gives no query, but the model needs one");
+        return posi_error_note(err, "its `query` must return a position or a list of them");
+    }
+    int64_t size = answer.type == POSI_LIST ? posi_list_count(answer) : 1;
+    if (size < layout->query_min || size > layout->query_max)
+        return posi_fail(err, POSI_EINPUT, "the policy's query is %s, but the model queries %s %d",
+                         posi_value_brief(answer).text,
+                         layout->query_min == layout->query_max ? "exactly"
+                         : size < layout->query_min             ? "at least"
+                                                                : "at most",
+                         size < layout->query_min ? layout->query_min : layout->query_max);
+    POSI_EACH (bit, layout, POSI_QUERIED)
+        row[bit] = 0;
+    for (int64_t i = 0; i < size; i++)
+        POSI_TRY(add_position(layout, answer.type == POSI_LIST ? posi_list_at(answer, i) : answer,
+                              row, err));
+    return POSI_OK;
+}
+
+static posi_status refuse_field(const posi_layout *layout, const char *name, posi_error *err)
+{
+    posi_guess guess = {.word = name};
+    for (int32_t var = 0; var < layout->first[POSI_VISIBLE]; var++) {
+        if (posi_kind_is_act(layout->vars[var].kind) && strcmp(layout->vars[var].base, name) == 0)
+            return POSI_OK;
+        if (posi_kind_is_act(layout->vars[var].kind))
+            posi_guess_offer(&guess, layout->vars[var].base);
+    }
+    posi_fail(err, POSI_EINPUT,
+              "the policy's act has `%s`, which is not the model's pick or action", name);
+    return guess.best ? posi_error_note(err, "did you mean `%s`?", guess.best) : err->status;
+}
+
+/* The members of two arrays may have been declared in turn. */
+static bool is_last_member(const posi_layout *layout, int32_t var)
+{
+    for (int32_t later = var + 1; later < layout->first[POSI_VISIBLE]; later++)
+        if (strcmp(layout->vars[later].base, layout->vars[var].base) == 0)
+            return false;
+    return true;
+}
+
+static posi_status read_choice(const posi_layout *layout, int32_t var, posi_value value,
+                               int32_t *row, posi_chooser *chooser, posi_error *err)
+{
+    const posi_var *v = &layout->vars[var];
+    if (v->member > 0) {
+        if (value.type != POSI_LIST || posi_list_count(value) < v->member ||
+            (posi_list_count(value) > v->member && is_last_member(layout, var)))
+            return posi_fail(err, POSI_EINPUT,
+                             "the policy's `%s` is %s, but it must be a list with a value for each "
+                             "member",
+                             v->base, posi_value_brief(value).text);
+        value = posi_list_at(value, v->member - 1);
+    }
+    POSI_TRY(settle(&value, chooser, err));
+    if ((row[var] = posi_value_find(v->set, value)) >= 0)
+        return POSI_OK;
+    g_autoptr(GString) set = g_string_new(NULL);
+    posi_set_append(set, v->set);
+    return posi_fail(err, POSI_EINPUT, "the policy's `%s` is %s, which is not in its set %s",
+                     v->name, posi_value_brief(value).text, set->str);
+}
+
+/* Check the pick against the query, or fill it in if the query leaves no choice. */
+static posi_status settle_pick(const posi_layout *layout, int32_t var, int32_t *row,
+                               posi_error *err)
+{
+    const int32_t *bits = row + layout->first[POSI_QUERIED];
+    int32_t count = posi_layout_count(layout, POSI_QUERIED), size = 0, only = count;
+    for (int32_t i = 0; i < count; i++) {
+        size += bits[i];
+        only = bits[i] ? i : only;
+    }
+    if (row[var] == POSI_UNSEEN && size <= 1)
+        row[var] = only;
+    if (row[var] == POSI_UNSEEN || (row[var] < count ? bits[row[var]] : size == 0))
+        return POSI_OK;
+    g_autoptr(GString) text = g_string_new(NULL);
+    posi_layout_append(text, layout, var, row[var]);
+    posi_fail(err, POSI_EINPUT, "the policy picks %s, which is not in its query", text->str);
+    return posi_error_note(err, "a pick is one of the positions in view.now.query");
+}
+
+posi_status posi_script_act(const posi_layout *layout, posi_value answer, int32_t *row,
+                            posi_chooser *chooser, posi_error *err)
+{
+    POSI_TRY(settle(&answer, chooser, err));
+    if (answer.type != POSI_RECORD && answer.type != POSI_NONE) {
+        posi_fail(err, POSI_EINPUT, "the policy's act must be a record, but it is %s",
+                  posi_value_brief(answer).text);
+        return posi_error_note(err, "name the pick and each action, as in {c = 2, a = \"send\"}");
+    }
+    int32_t nfields = answer.type == POSI_RECORD ? posi_record_count(answer) : 0;
+    for (int32_t i = 0; i < nfields; i++)
+        POSI_TRY(refuse_field(layout, posi_record_key(answer, i), err));
+    for (int32_t var = 0; var < layout->first[POSI_VISIBLE]; var++) {
+        const posi_var *v = &layout->vars[var];
+        if (!posi_kind_is_act(v->kind))
+            continue;
+        int32_t field = nfields > 0 ? posi_record_find(answer, v->base) : -1;
+        row[var] = v->size == 1 ? 0 : POSI_UNSEEN;
+        if (field >= 0)
+            POSI_TRY(read_choice(layout, var, posi_record_at(answer, field), row, chooser, err));
+        if (v->kind == POSI_PICK)
+            POSI_TRY(settle_pick(layout, var, row, err));
+        if (row[var] != POSI_UNSEEN)
+            continue;
+        posi_fail(err, POSI_EINPUT, "the policy does not choose `%s`", v->base);
+        return posi_error_note(err, "its `act` must return a record such as {%s = ...}", v->base);
+    }
+    return POSI_OK;
+}

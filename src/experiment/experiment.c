@@ -1,0 +1,258 @@
+/* experiment.c - Two farms of tasks: the comparators of each model, and then the runs. */
+#include "experiment/experiment.h"
+
+#include "experiment/mixture.h"
+#include "learn/model_based/settings.h"
+#include "plan/named/policies.h"
+#include "plan/solve.h"
+
+#include <math.h>
+
+/* About what a run's outcome takes as text. */
+static const double BYTES_PER_RUN = 10e3;
+
+typedef struct {
+    const posi_experiment *plan;
+    posi_summary *summaries; /* by pair of a model and a learner */
+    bool *serial;            /* by pair */
+    posi_shape **shapes;     /* by model */
+    /* If results travel, the digests of the models and then of the learners. */
+    char **digests;
+} lab;
+
+static void lab_clear(lab *l)
+{
+    for (int64_t m = 0; l->shapes && m < l->plan->nmodels; m++)
+        posi_shape_free(l->shapes[m]);
+    posi_free(l->shapes);
+    posi_free(l->serial);
+    g_strfreev(l->digests);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lab, lab_clear)
+
+void posi_summaries_clear(posi_summaries *summaries)
+{
+    for (int64_t i = 0; i < summaries->count; i++)
+        g_clear_pointer(&summaries->items[i].policy, posi_policy_unref);
+    posi_free(summaries->items);
+    *summaries = (posi_summaries){0};
+}
+
+/* Before any work, so that a sweep cannot fail on its last pair after hours. */
+static posi_status admit(lab *l, posi_error *err)
+{
+    const posi_experiment *plan = l->plan;
+    for (int64_t m = 0; m < plan->nmodels; m++) {
+        POSI_TRY(posi_shape_new(plan->models[m], plan->known_reward, &l->shapes[m], err));
+        for (int64_t i = 0; i < plan->nlearners; i++) {
+            const posi_learner *learner = plan->learners[i];
+            bool *serial = &l->serial[m * plan->nlearners + i];
+            if (!learner->type->admit ||
+                learner->type->admit(learner, l->shapes[m], serial, err) == POSI_OK)
+                continue;
+            if (plan->nmodels > 1)
+                posi_error_note(err, "for model %.0f of the list", (double)m + 1);
+            return err->status;
+        }
+    }
+    return POSI_OK;
+}
+
+static posi_status take_digests(lab *l, posi_error *err)
+{
+    const posi_experiment *plan = l->plan;
+    char **digest = l->digests = g_new0(char *, plan->nmodels + plan->nlearners + 1);
+    for (int64_t m = 0; m < plan->nmodels; m++) {
+        g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+        POSI_TRY(posi_digest_model(sum, plan->models[m], err));
+        *digest++ = g_strdup(g_checksum_get_string(sum));
+    }
+    for (int64_t i = 0; i < plan->nlearners; i++)
+        POSI_TRY(posi_learner_digest(plan->learners[i], digest++, err));
+    return POSI_OK;
+}
+
+static void identify_model(void *context, int64_t m, GChecksum *sum)
+{
+    const lab *l = context;
+    posi_digest_text(sum, l->digests[m]);
+    g_checksum_update(sum, (const guchar *)&l->plan->seed, sizeof l->plan->seed);
+}
+
+/* An entry with other fields than these is not used. */
+static void identify_comparators(void *context, int64_t m, GChecksum *sum)
+{
+    identify_model(context, m, sum);
+    posi_digest_text(sum, "lower upper exact simulated fixed");
+}
+
+static posi_status find_comparators(void *context, int64_t m, posi_pulse *pulse, json_t *result,
+                                    posi_error *err)
+{
+    (void)pulse;
+    const lab *l = context;
+    const posi_model *model = l->plan->models[m];
+    g_auto(posi_solution) best = {0};
+    double fixed = NAN;
+    if (posi_solve(model, &(posi_solve_options){.seed = l->plan->seed}, &best, err) != POSI_OK)
+        return posi_error_note(err, "regret needs the optimal value of %s", model->name);
+    if (posi_best_fixed_applies(model))
+        POSI_TRY(posi_best_fixed_value(model, &fixed, err));
+    posi_comparators found;
+    POSI_TRY(posi_comparators_settle(model, &best, fixed, &found, err));
+    json_object_set_new(result, "lower", posi_json_number(found.lower));
+    json_object_set_new(result, "upper", posi_json_number(found.upper));
+    json_object_set_new(result, "exact", json_boolean(found.exact));
+    json_object_set_new(result, "simulated", json_boolean(found.simulated));
+    json_object_set_new(result, "fixed", posi_json_number(fixed));
+    return POSI_OK;
+}
+
+static bool is_inexact(const json_t *comparators)
+{
+    return !json_is_true(json_object_get(comparators, "exact"));
+}
+
+static posi_status collect_comparators(void *context, int64_t m, json_t *result, posi_error *err)
+{
+    (void)err;
+    const lab *l = context;
+    for (int64_t i = 0; i < l->plan->nlearners; i++)
+        l->summaries[m * l->plan->nlearners + i].comparators =
+            (posi_comparators){.lower = posi_json_number_value(json_object_get(result, "lower")),
+                               .upper = posi_json_number_value(json_object_get(result, "upper")),
+                               .exact = json_is_true(json_object_get(result, "exact")),
+                               .simulated = json_is_true(json_object_get(result, "simulated")),
+                               .fixed = posi_json_number_value(json_object_get(result, "fixed"))};
+    return POSI_OK;
+}
+
+static posi_run run_of(const lab *l, int64_t task)
+{
+    const posi_experiment *plan = l->plan;
+    int64_t pair = task / plan->runs;
+    return (posi_run){.model = plan->models[pair / plan->nlearners],
+                      .learner = plan->learners[pair % plan->nlearners],
+                      .known_reward = plan->known_reward,
+                      .shape = l->shapes[pair / plan->nlearners],
+                      .comparators = l->summaries[pair].comparators,
+                      .points = &l->summaries[pair].points,
+                      .valuation = plan->valuation,
+                      .seed = plan->seed,
+                      .number = task % plan->runs};
+}
+
+static void identify_run(void *context, int64_t task, GChecksum *sum)
+{
+    const lab *l = context;
+    const posi_experiment *plan = l->plan;
+    int64_t pair = task / plan->runs;
+    identify_model(context, pair / plan->nlearners, sum);
+    posi_digest_text(sum, l->digests[plan->nmodels + pair % plan->nlearners]);
+    posi_digest_number(sum, (double)plan->episodes);
+    posi_digest_number(sum, (double)(task % plan->runs));
+    posi_digest_number(sum, plan->known_reward);
+    /* Some checkpoints hold runs in which these learners were told the rewards. */
+    if (l->shapes[pair / plan->nlearners]->reward_noise >= 0 ||
+        (!plan->known_reward && posi_modelling_has_tables(plan->learners[pair % plan->nlearners])))
+        posi_digest_text(sum, "rewards untold");
+    /* Others hold runs whose likelihoods took rewards within 1e-9 of each other for the same. */
+    double unit = plan->models[pair / plan->nlearners]->structure.reward_unit;
+    if (unit > 0 && unit < 1e-6)
+        posi_digest_text(sum, "small rewards");
+    posi_digest_number(sum, plan->valuation);
+    posi_digest_number(sum, l->summaries[pair].comparators.lower);
+}
+
+static bool run_is_serial(void *context, int64_t task)
+{
+    const lab *l = context;
+    return l->serial[task / l->plan->runs];
+}
+
+static posi_status play_run(void *context, int64_t task, posi_pulse *pulse, json_t *result,
+                            posi_error *err)
+{
+    const lab *l = context;
+    posi_run run = run_of(l, task);
+    posi_policy **policy = run.number == 0 ? &l->summaries[task / l->plan->runs].policy : NULL;
+    g_autoptr(posi_policy) found = NULL;
+    posi_outcome outcome;
+    if (posi_run_play(&run, pulse, &outcome, policy ? &found : NULL, err) != POSI_OK) {
+        if (err->status != POSI_EINTERRUPT)
+            posi_error_note(err, "in run %.0f of %s on %s", (double)run.number + 1,
+                            run.learner->name, run.model->name);
+        return err->status;
+    }
+    posi_outcome_write(&outcome, run.points->count, result);
+    if (policy && posi_farm_travels(l->plan->checkpoint)) {
+        /* One that cannot be saved is left out, and found again if it is ever used. */
+        g_auto(posi_error) unsaved = {0};
+        json_t *saved = json_object();
+        if (found->type->save(found, saved, &unsaved) == POSI_OK)
+            json_object_set(result, "policy", saved);
+        json_decref(saved);
+    }
+    POSI_TRY(posi_account_check(err));
+    if (policy)
+        *policy = g_steal_pointer(&found);
+    return POSI_OK;
+}
+
+static posi_status collect_run(void *context, int64_t task, json_t *result, posi_error *err)
+{
+    const lab *l = context;
+    posi_summary *summary = &l->summaries[task / l->plan->runs];
+    posi_run run = run_of(l, task);
+    posi_outcome outcome;
+    POSI_TRY(posi_outcome_read(result, run.points->count, &outcome, err));
+    posi_summary_add(summary, &outcome);
+    if (summary->policy)
+        return POSI_OK;
+    const json_t *saved = json_object_get(result, "policy");
+    return saved ? posi_mixture_load(run.model, saved, &summary->policy, err)
+                 : posi_mixture_deferred(&run, &summary->policy, err);
+}
+
+posi_status posi_experiment_run(const posi_experiment *plan, posi_summaries *out, posi_error *err)
+{
+    g_auto(posi_summaries) summaries = {0};
+    g_auto(lab) l = {.plan = plan};
+    int64_t pairs = plan->nmodels * plan->nlearners;
+    POSI_TRY(posi_memory_check((double)pairs *
+                                   ((double)plan->runs * BYTES_PER_RUN + sizeof *summaries.items),
+                               "the curves of so many runs", err));
+    POSI_TRY(POSI_NEW(summaries.items, pairs, err));
+    summaries.count = pairs;
+    l.summaries = summaries.items;
+    for (int64_t pair = 0; pair < pairs; pair++)
+        posi_points_set(&summaries.items[pair].points, plan->episodes);
+    POSI_TRY(POSI_NEW(l.serial, pairs, err));
+    POSI_TRY(POSI_NEW(l.shapes, plan->nmodels, err));
+    POSI_TRY(admit(&l, err));
+    posi_learn_register_policies();
+    if (posi_farm_travels(plan->checkpoint))
+        POSI_TRY(take_digests(&l, err));
+
+    posi_farm farm = {.label = "solving",
+                      .count = plan->nmodels,
+                      .threads = plan->threads,
+                      .checkpoint = plan->checkpoint,
+                      .context = &l,
+                      .identify = identify_comparators,
+                      .doubtful = is_inexact,
+                      .work = find_comparators,
+                      .collect = collect_comparators};
+    POSI_TRY(posi_farm_run(&farm, err));
+    farm.label = "learning";
+    farm.count = pairs * plan->runs;
+    farm.identify = identify_run;
+    farm.serial = run_is_serial;
+    farm.doubtful = NULL;
+    farm.work = play_run;
+    farm.collect = collect_run;
+    POSI_TRY(posi_farm_run(&farm, err));
+    *out = summaries;
+    summaries = (posi_summaries){0};
+    return POSI_OK;
+}

@@ -1,0 +1,230 @@
+/* mixture.c - The policy that a run recommends. */
+#include "experiment/mixture.h"
+
+#include "experiment/tasks/ranks.h"
+#include "learn/following/policy.h"
+#include "plan/named/saved.h"
+
+#include <math.h>
+
+typedef struct {
+    int32_t count; /* 0 while it is deferred */
+    posi_policy **parts;
+    double *weights;
+    bool informed;
+    /* If deferred: the run, without its shape, and what that borrows. */
+    posi_run run;
+    posi_learner *learner;
+    posi_points points;
+} mixture;
+
+/* A player's memory is the number of the part that was drawn, and then that part's memory. */
+enum { HEADER = sizeof(double) };
+
+static posi_status replay(mixture *deferred, posi_error *err)
+{
+    g_autoptr(posi_shape) shape = NULL;
+    g_autoptr(posi_policy) found = NULL;
+    posi_run run = deferred->run;
+    posi_outcome outcome;
+    POSI_TRY(posi_shape_new(run.model, run.known_reward, &shape, err));
+    run.shape = shape;
+    posi_ranks_part();
+    posi_status status = posi_run_play(&run, NULL, &outcome, &found, err);
+    posi_ranks_rejoin();
+    POSI_TRY(status);
+    mixture *played = found->data;
+    deferred->parts = g_steal_pointer(&played->parts);
+    deferred->weights = g_steal_pointer(&played->weights);
+    deferred->informed = played->informed;
+    deferred->count = played->count;
+    played->count = 0;
+    return POSI_OK;
+}
+
+static posi_status mixture_open(posi_player *player, posi_error *err)
+{
+    mixture *self = player->policy->data;
+    if (self->count == 0)
+        POSI_TRY(replay(self, err));
+    posi_player **players = NULL;
+    POSI_TRY(POSI_NEW(players, self->count, err));
+    player->state = players;
+    for (int32_t i = 0; i < self->count; i++) {
+        POSI_TRY(posi_player_open(self->parts[i], player->layout,
+                                  self->informed ? player->model : NULL, &players[i], err));
+        player->memory_size = MAX(player->memory_size, HEADER + players[i]->memory_size);
+        player->step_work = fmax(player->step_work, players[i]->step_work);
+    }
+    return POSI_OK;
+}
+
+static void mixture_close(posi_player *player)
+{
+    const mixture *self = player->policy->data;
+    posi_player **players = player->state;
+    for (int32_t i = 0; players && i < self->count; i++)
+        g_clear_pointer(&players[i], posi_player_close);
+    posi_free(players);
+}
+
+/* Pass a turn on to the part that was drawn. */
+#define DELEGATE(turn)                                                                             \
+    static posi_status pass_##turn(posi_player *player, void *memory, int32_t *row,                \
+                                   posi_chooser *chooser, posi_error *err)                         \
+    {                                                                                              \
+        posi_player *part = ((posi_player **)player->state)[*(int32_t *)memory];                   \
+        posi_turn play = part->policy->type->turn;                                                 \
+        return play ? play(part, (char *)memory + HEADER, row, chooser, err) : POSI_OK;            \
+    }
+DELEGATE(begin)
+DELEGATE(query)
+DELEGATE(act)
+DELEGATE(advance)
+
+static posi_status mixture_begin(posi_player *player, void *memory, int32_t *row,
+                                 posi_chooser *chooser, posi_error *err)
+{
+    const mixture *self = player->policy->data;
+    *(int32_t *)memory = posi_choose(chooser, self->count, self->weights);
+    return pass_begin(player, memory, row, chooser, err);
+}
+
+static posi_status mixture_value(const posi_policy *policy, const posi_model *model, bool *found,
+                                 double *value, posi_error *err)
+{
+    const mixture *self = policy->data;
+    /* A part without a model of its own would take its beliefs from the one being played. */
+    *found = self->count > 0 && (!self->informed || model == policy->model);
+    *value = 0;
+    for (int32_t i = 0; *found && i < self->count; i++) {
+        const posi_policy *part = self->parts[i];
+        double own = 0;
+        *found = false;
+        if (part->type->value)
+            POSI_TRY(part->type->value(part, model, found, &own, err));
+        *value += self->weights[i] * own;
+    }
+    return POSI_OK;
+}
+
+static posi_status mixture_save(const posi_policy *policy, json_t *object, posi_error *err)
+{
+    const mixture *self = policy->data;
+    json_t *parts = json_array();
+    json_object_set_new(object, "informed", json_boolean(self->informed));
+    json_object_set_new(object, "parts", parts);
+    bool saved = self->count > 0;
+    for (int32_t i = 0; saved && i < self->count; i++) {
+        json_t *part = NULL;
+        saved = self->parts[i]->type->save != NULL;
+        if (saved) {
+            POSI_TRY(posi_policy_pack(self->parts[i], &part, err));
+            json_array_append_new(parts,
+                                  json_pack("{sf so}", "weight", self->weights[i], "policy", part));
+        }
+    }
+    return saved ? POSI_OK
+                 : posi_fail(err, POSI_EINPUT, "a policy written in the language cannot be saved");
+}
+
+static void mixture_destroy(void *data)
+{
+    mixture *self = data;
+    for (int32_t i = 0; i < self->count; i++)
+        posi_policy_unref(self->parts[i]);
+    posi_free(self->parts);
+    posi_free(self->weights);
+    posi_learner_unref(self->learner);
+    posi_free(self);
+}
+
+static const posi_policy_type mixture_type = {.name = "learned",
+                                              .open = mixture_open,
+                                              .close = mixture_close,
+                                              .begin = mixture_begin,
+                                              .query = pass_query,
+                                              .act = pass_act,
+                                              .advance = pass_advance,
+                                              .value = mixture_value,
+                                              .save = mixture_save,
+                                              .destroy = mixture_destroy};
+
+static posi_status make_empty(const posi_model *model, size_t room, bool informed,
+                              posi_policy **out, posi_error *err)
+{
+    mixture *self = NULL;
+    POSI_TRY(POSI_NEW(self, 1, err));
+    self->informed = informed;
+    POSI_TRY(posi_policy_new(&mixture_type, model, self, out, err));
+    if (room == 0)
+        return POSI_OK;
+    POSI_TRY(POSI_NEW(self->parts, room, err));
+    return POSI_NEW(self->weights, room, err);
+}
+
+static void add_part(posi_policy *policy, const posi_policy *part, double weight)
+{
+    mixture *self = policy->data;
+    self->weights[self->count] = weight;
+    self->parts[self->count++] = posi_policy_ref(part);
+    policy->serial |= part->serial;
+}
+
+posi_status posi_mixture_new(const posi_model *model, const posi_advice *advice, bool informed,
+                             posi_policy **out, posi_error *err)
+{
+    g_autoptr(posi_policy) policy = NULL;
+    POSI_TRY(make_empty(model, (size_t)advice->count, informed, &policy, err));
+    for (int32_t i = 0; i < advice->count; i++) {
+        double weight = advice->weights ? advice->weights[i] : 1.0 / advice->count;
+        if (weight > 0)
+            add_part(policy, advice->policies[i], weight);
+    }
+    *out = g_steal_pointer(&policy);
+    return POSI_OK;
+}
+
+posi_status posi_mixture_load(const posi_model *model, const json_t *object, posi_policy **out,
+                              posi_error *err)
+{
+    if (!model)
+        return posi_fail(err, POSI_EINPUT, "a learned policy needs its `model`");
+    const json_t *parts = json_object_get(object, "parts");
+    g_autoptr(posi_policy) policy = NULL;
+    POSI_TRY(make_empty(model, json_array_size(parts),
+                        json_is_true(json_object_get(object, "informed")), &policy, err));
+    double total = 0;
+    for (size_t i = 0; i < json_array_size(parts); i++) {
+        const json_t *item = json_array_get(parts, i);
+        double weight = json_number_value(json_object_get(item, "weight"));
+        g_autoptr(posi_policy) part = NULL;
+        POSI_TRY(posi_policy_unpack(json_object_get(item, "policy"), model, &part, err));
+        add_part(policy, part, weight);
+        total += weight > 0 ? weight : NAN;
+    }
+    if (!(fabs(total - 1) < 1e-6))
+        return posi_fail(err, POSI_EINPUT,
+                         "the weights of a policy's `parts` must be positive and sum to 1");
+    *out = g_steal_pointer(&policy);
+    return POSI_OK;
+}
+
+posi_status posi_mixture_deferred(const posi_run *run, posi_policy **out, posi_error *err)
+{
+    POSI_TRY(make_empty(run->model, 0, false, out, err));
+    mixture *self = (*out)->data;
+    (*out)->serial = true;
+    self->learner = posi_learner_ref(run->learner);
+    self->points = *run->points;
+    self->run = *run;
+    self->run.points = &self->points;
+    self->run.shape = NULL;
+    return POSI_OK;
+}
+
+void posi_learn_register_policies(void)
+{
+    posi_policy_register("follow", posi_follow_load);
+    posi_policy_register("learned", posi_mixture_load);
+}

@@ -1,0 +1,21 @@
+/* mixture.h - The policy that a run ends with: it draws one of several at the start of each
+ * episode. Its model is the true one, so that it can be saved and played; its parts do not see
+ * that. */
+#ifndef POSI_EXPERIMENT_MIXTURE_H
+#define POSI_EXPERIMENT_MIXTURE_H
+#include "experiment/run.h"
+
+/* Takes references to the advice's policies, which see the model only if they are `informed`. */
+posi_status posi_mixture_new(const posi_model *model, const posi_advice *advice, bool informed,
+                             posi_policy **out, posi_error *err);
+/* Read back what the type's `save` wrote for this model. */
+posi_status posi_mixture_load(const posi_model *model, const json_t *object, posi_policy **out,
+                              posi_error *err);
+/* For a policy that cannot be saved, from a run that another process made: the run is played again
+ * if the policy is ever opened. */
+posi_status posi_mixture_deferred(const posi_run *run, posi_policy **out, posi_error *err);
+
+/* Let posi_policy_unpack read the kinds of policy that learners make. */
+void posi_learn_register_policies(void);
+
+#endif

@@ -1,0 +1,162 @@
+/* run.c - Play a learner's episodes, and account for its regret. */
+#include "experiment/run.h"
+
+#include "base/process.h"
+#include "experiment/mixture.h"
+#include "run/evaluate.h"
+#include "run/simulate.h"
+
+#include <math.h>
+
+enum { LINEAR_POINTS = 100, POINTS_PER_DECADE = 10 };
+/* To estimate a recommended policy's value where it cannot be had exactly. */
+enum { GAP_EPISODES = 4000 };
+
+/* Nature has a stream of its own, so that learners which choose alike meet the same luck. */
+enum { NATURE, LEARNER, GAP, STREAMS_PER_RUN, FIRST_STREAM = 1 << 16 };
+
+void posi_points_set(posi_points *points, int64_t episodes)
+{
+    int linear = 1, decadic = 0;
+    points->count = 0;
+    for (int64_t latest = 0; latest < episodes;) {
+        int64_t even = (episodes * linear + LINEAR_POINTS - 1) / LINEAR_POINTS;
+        int64_t power = llround(pow(10, (double)decadic / POINTS_PER_DECADE));
+        int64_t next = MIN(even, power);
+        linear += even == next;
+        decadic += power == next;
+        if (next > latest)
+            points->episodes[points->count++] = latest = next;
+    }
+}
+
+typedef struct {
+    const posi_run *run;
+    gsl_rng *streams[STREAMS_PER_RUN];
+    posi_task task;
+    void *state;
+    posi_appraiser *appraiser;
+    posi_simulator *simulator;
+} runner;
+
+static void runner_clear(runner *r)
+{
+    posi_appraiser_free(r->appraiser);
+    if (r->state)
+        r->run->learner->type->destroy(r->state);
+    g_clear_pointer(&r->simulator, posi_simulator_free);
+    for (int i = 0; i < STREAMS_PER_RUN; i++)
+        g_clear_pointer(&r->streams[i], gsl_rng_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(runner, runner_clear)
+
+static posi_status runner_start(runner *r, posi_error *err)
+{
+    const posi_run *run = r->run;
+    for (int i = 0; i < STREAMS_PER_RUN; i++)
+        POSI_TRY(posi_random_new(run->seed, FIRST_STREAM + STREAMS_PER_RUN * run->number + i,
+                                 &r->streams[i], err));
+    POSI_TRY(posi_appraiser_new(run->model, run->learner->type->informed, run->valuation,
+                                &r->appraiser, err));
+    POSI_TRY(posi_simulator_new(run->model, &r->simulator, err));
+    r->task = (posi_task){.shape = run->shape,
+                          .episodes = run->points->episodes[run->points->count - 1],
+                          .rng = r->streams[LEARNER]};
+    return run->learner->type->create(run->learner, &r->task, &r->state, err);
+}
+
+/* Two exact values of equally good policies differ by rounding, which must not add up. */
+static double shortfall(double best, double value)
+{
+    return fabs(best - value) <= 1e-12 * fabs(best) ? 0 : best - value;
+}
+
+/* `value` gets the policy's exact value or else the episode's return. */
+static posi_status play_episode(runner *r, int64_t k, double *value, bool *exact, posi_error *err)
+{
+    const posi_learner_type *type = r->run->learner->type;
+    posi_offer offer = {0};
+    posi_player *player = NULL;
+    POSI_TRY(type->plan(r->state, k, &offer, err));
+    POSI_TRY(posi_appraiser_take(r->appraiser, &offer, &player, value, err));
+    *exact = !isnan(*value);
+    /* The comparator counts losses too rare to be drawn, so what stands in for a value must too. */
+    if (!*exact && !r->simulator->payoffs && r->run->valuation != POSI_VALUES_REALISED)
+        POSI_TRY(posi_simulator_expect(r->simulator, false, err));
+    POSI_TRY(posi_simulator_play(r->simulator, player, r->run->model->layout->horizon,
+                                 r->streams[NATURE], err));
+    if (!*exact)
+        *value = r->simulator->total;
+    return type->update(r->state, &r->simulator->episode, err);
+}
+
+static posi_status play_all(runner *r, posi_pulse *pulse, posi_outcome *out, posi_error *err)
+{
+    const posi_run *run = r->run;
+    double regret = 0, regret_fixed = 0;
+    int64_t k = 0, next_beat = 0;
+    for (int32_t point = 0; point < run->points->count; point++) {
+        for (; k < run->points->episodes[point]; k++) {
+            if (k == next_beat) {
+                POSI_TRY(posi_pulse_beat(pulse, (double)k / (double)r->task.episodes, err));
+                next_beat += MIN(1 + k / 256, 1024);
+            }
+            POSI_TRY(posi_poll(err));
+            double value = 0;
+            bool exact = false;
+            if (play_episode(r, k, &value, &exact, err) != POSI_OK)
+                return err->status == POSI_EINTERRUPT
+                           ? POSI_EINTERRUPT
+                           : posi_error_note(err, "in episode %.0f", (double)k + 1);
+            out->realised += !exact;
+            regret += shortfall(run->comparators.lower, value);
+            regret_fixed += shortfall(run->comparators.fixed, value);
+        }
+        out->regret[point] = regret;
+        out->regret_fixed[point] = regret_fixed;
+    }
+    return POSI_OK;
+}
+
+static posi_status measure_gap(runner *r, const posi_advice *advice, posi_outcome *out,
+                               posi_error *err)
+{
+    posi_appraiser_renew(r->appraiser);
+    out->gap_exact = true;
+    for (int32_t i = 0; i < advice->count; i++) {
+        double weight = advice->weights ? advice->weights[i] : 1.0 / advice->count;
+        if (weight == 0)
+            continue;
+        /* `recommend` may have changed it in place. */
+        posi_offer offer = {.policy = advice->policies[i], .changed = true};
+        posi_player *player = NULL;
+        posi_worth worth = {0};
+        POSI_TRY(posi_appraiser_take(r->appraiser, &offer, &player, &worth.value, err));
+        if (isnan(worth.value)) {
+            out->gap_exact = false;
+            POSI_TRY(posi_evaluate_sampled(r->run->model, player,
+                                           (int64_t)ceil(weight * GAP_EPISODES), r->streams[GAP],
+                                           &worth, err));
+        }
+        out->gap += weight * shortfall(r->run->comparators.lower, worth.value);
+    }
+    return POSI_OK;
+}
+
+posi_status posi_run_play(const posi_run *run, posi_pulse *pulse, posi_outcome *out,
+                          posi_policy **policy, posi_error *err)
+{
+    g_auto(runner) r = {.run = run};
+    posi_advice advice = {0};
+    *out = (posi_outcome){0};
+    POSI_TRY(runner_start(&r, err));
+    POSI_TRY(play_all(&r, pulse, out, err));
+    POSI_TRY(run->learner->type->recommend(r.state, &advice, err));
+    POSI_TRY(measure_gap(&r, &advice, out, err));
+    out->approximate = advice.approximate;
+    for (; out->nextras < advice.nextras; out->nextras++)
+        out->extras[out->nextras] = advice.extras[out->nextras];
+    if (!policy)
+        return POSI_OK;
+    return posi_mixture_new(run->model, &advice, run->learner->type->informed, policy, err);
+}

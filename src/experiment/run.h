@@ -1,0 +1,53 @@
+/* run.h - One run of a learner. Only this loop holds the true model. */
+#ifndef POSI_EXPERIMENT_RUN_H
+#define POSI_EXPERIMENT_RUN_H
+#include "experiment/comparators.h"
+#include "experiment/tasks/tasks.h"
+#include "experiment/true_values.h"
+
+enum { POSI_MAX_POINTS = 256 };
+
+/* The episodes after which regret is noted: evenly spaced on both a linear and a log axis. */
+typedef struct {
+    int32_t count;
+    int64_t episodes[POSI_MAX_POINTS]; /* ascending; the last is K */
+} posi_points;
+
+void posi_points_set(posi_points *points, int64_t episodes);
+
+/* All that settles a run's outcome. */
+typedef struct {
+    const posi_learner *learner;
+    const posi_model *model;
+    bool known_reward;
+    const posi_shape *shape; /* made from the two */
+    posi_comparators comparators;
+    const posi_points *points;
+    posi_valuation valuation;
+    uint64_t seed;
+    int64_t number; /* from 0 */
+} posi_run;
+
+typedef struct {
+    double regret[POSI_MAX_POINTS], regret_fixed[POSI_MAX_POINTS]; /* by point */
+    int64_t realised; /* episodes whose return stood in for the policy's value */
+    double gap;
+    bool gap_exact; /* the recommended policy's value is, whatever the comparator */
+    int32_t nextras;
+    posi_extra extras[POSI_MAX_EXTRAS];
+    const char *approximate;
+} posi_outcome;
+
+/* `policy` gets the recommended one; it and `pulse` may be NULL. Memory does not grow with the
+ * episodes, unless the learner's does. */
+posi_status posi_run_play(const posi_run *run, posi_pulse *pulse, posi_outcome *out,
+                          posi_policy **policy, posi_error *err);
+
+/* Every number reads back exactly. A JSON value of another form is refused. */
+void posi_outcome_write(const posi_outcome *outcome, int32_t npoints, json_t *object);
+posi_status posi_outcome_read(json_t *object, int32_t npoints, posi_outcome *out, posi_error *err);
+/* JSON has no NaN, so null stands for it. */
+json_t *posi_json_number(double number);
+double posi_json_number_value(const json_t *number);
+
+#endif

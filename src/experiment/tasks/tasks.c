@@ -1,0 +1,286 @@
+/* tasks.c - Task t belongs to rank t mod n, where threads take the tasks one at a time. */
+#include "experiment/tasks/tasks.h"
+
+#include "base/memory.h"
+#include "base/process.h"
+#include "base/threads.h"
+#include "config.h"
+#include "experiment/tasks/checkpoint.h"
+#include "experiment/tasks/ranks.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const posi_farm *farm;
+    /* By task: two lines of JSON, the warnings about its checkpoint and then its result. */
+    char **texts;
+    GPtrArray **notices;                   /* by task, until its text is made */
+    int64_t *pending, npending, nparallel; /* those that threads may take come first */
+    atomic_int_fast64_t next;              /* among those */
+    size_t base;                           /* the memory in use before any task */
+    double started;
+    GMutex lock; /* for the rest */
+    double done; /* in tasks */
+    int64_t failed;
+    posi_error failure;
+} field;
+
+struct posi_pulse {
+    field *field;
+    double fraction;
+    bool in_company; /* of other threads */
+    bool put_off;    /* until it can run alone, since those left it too little memory */
+    bool called_off;
+};
+
+static void field_clear(field *f)
+{
+    for (int64_t task = 0; f->texts && f->notices && task < f->farm->count; task++) {
+        g_free(f->texts[task]);
+        g_clear_pointer(&f->notices[task], g_ptr_array_unref);
+    }
+    posi_free(f->texts);
+    posi_free(f->notices);
+    posi_free(f->pending);
+    posi_error_clear(&f->failure);
+    g_mutex_clear(&f->lock);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(field, field_clear)
+
+bool posi_farm_travels(const char *checkpoint)
+{
+    return checkpoint || posi_ranks_count() > 1;
+}
+
+posi_status posi_pulse_beat(posi_pulse *pulse, double fraction, posi_error *err)
+{
+    if (!pulse)
+        return POSI_OK;
+    field *f = pulse->field;
+    g_mutex_lock(&f->lock);
+    double done = f->done += fraction - pulse->fraction;
+    pulse->called_off = f->failure.status != POSI_OK;
+    g_mutex_unlock(&f->lock);
+    pulse->fraction = fraction;
+    posi_status_bar(f->started, f->farm->label, done / (double)f->npending);
+    return pulse->called_off ? posi_fail(err, POSI_EINTERRUPT, "called off") : POSI_OK;
+}
+
+static char *key_of(const posi_farm *farm, int64_t task)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(sum, (const guchar *)PACKAGE_VERSION, sizeof PACKAGE_VERSION);
+    g_checksum_update(sum, (const guchar *)farm->label, -1);
+    farm->identify(farm->context, task, sum);
+    return g_strdup(g_checksum_get_string(sum));
+}
+
+static json_t *strings_of(const GPtrArray *texts)
+{
+    json_t *array = json_array();
+    for (guint i = 0; texts && i < texts->len; i++)
+        json_array_append_new(array, json_string(texts->pdata[i]));
+    return array;
+}
+
+/* Releases `json`. The text has no line break; the caller frees it with g_free. */
+static char *dump(json_t *json)
+{
+    char *text = json_dumps(json, JSON_COMPACT);
+    json_decref(json);
+    return text;
+}
+
+static void keep(field *f, int64_t task, const char *result)
+{
+    g_autofree char *notices = dump(strings_of(f->notices[task]));
+    f->texts[task] = g_strconcat(notices, "\n", result, "\n", NULL);
+    g_clear_pointer(&f->notices[task], g_ptr_array_unref);
+}
+
+/* A task that was refused memory may have made do with less, so its result stands only where it
+ * would be refused again. Version 1 did not record that. */
+static bool stands(const field *f, const char *text, int version)
+{
+    json_auto_t *result = json_loads(text, 0, NULL);
+    if (version == 1)
+        return !f->farm->doubtful || !f->farm->doubtful(result);
+    const json_t *refused = json_object_get(result, "refused");
+    return !refused ||
+           json_number_value(refused) > fmax(0, (double)posi_memory_limit() - (double)f->base);
+}
+
+static char *recall(field *f, int64_t task)
+{
+    g_autofree char *key = key_of(f->farm, task);
+    f->notices[task] = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *outer = posi_warn_divert(f->notices[task]);
+    int version = 0;
+    g_autofree char *stored = posi_checkpoint_get(f->farm->checkpoint, key, &version);
+    posi_warn_divert(outer);
+    return stored && stands(f, stored, version) ? g_steal_pointer(&stored) : NULL;
+}
+
+/* Take this rank's tasks from the checkpoints, and list the others, the serial ones last. */
+static posi_status find_pending(field *f, posi_error *err)
+{
+    const posi_farm *farm = f->farm;
+    for (int serial = 0; serial < 2; serial++) {
+        f->nparallel = f->npending;
+        for (int64_t task = posi_ranks_own(); task < farm->count; task += posi_ranks_count()) {
+            if ((farm->serial && farm->serial(farm->context, task)) != serial)
+                continue;
+            POSI_TRY(posi_poll(err));
+            g_autofree char *stored = farm->checkpoint ? recall(f, task) : NULL;
+            if (stored)
+                keep(f, task, stored);
+            else
+                f->pending[f->npending++] = task;
+        }
+    }
+    return POSI_OK;
+}
+
+static posi_status work(field *f, int64_t task, posi_pulse *pulse, json_t *result, posi_error *err)
+{
+    posi_account account;
+    posi_account_open(&account, f->base, pulse->in_company);
+    posi_status status = f->farm->work(f->farm->context, task, pulse, result, err);
+    if (account.crowded)
+        status = posi_account_check(err);
+    posi_account_close(&account);
+    pulse->put_off = account.crowded && pulse->in_company;
+    if (isfinite(account.refused))
+        json_object_set_new(result, "refused", json_real(account.refused));
+    return status;
+}
+
+static posi_status compute(field *f, int64_t task, posi_pulse *pulse, posi_error *err)
+{
+    const posi_farm *farm = f->farm;
+    POSI_TRY(posi_pulse_beat(pulse, 0, err));
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    json_t *result = json_object();
+    GPtrArray *outer = posi_warn_divert(warnings);
+    posi_status status = work(f, task, pulse, result, err);
+    json_object_set_new(result, "warnings", strings_of(warnings));
+    g_autofree char *text = dump(result);
+    if (status == POSI_OK && !text)
+        status = posi_fail(err, POSI_ELIMIT, "out of memory");
+    if (status == POSI_OK && farm->checkpoint) {
+        g_autofree char *key = key_of(farm, task);
+        posi_warn_divert(f->notices[task]);
+        posi_checkpoint_put(farm->checkpoint, key, text);
+    }
+    posi_warn_divert(outer);
+    POSI_TRY(status);
+    /* A full disk cannot wait until the end. Each warning is shown only once. */
+    for (guint i = 0; f->notices[task] && i < f->notices[task]->len; i++)
+        posi_warn_again(f->notices[task]->pdata[i]);
+    keep(f, task, text);
+    return posi_pulse_beat(pulse, 1, err);
+}
+
+static void attempt(field *f, int64_t task, bool in_company)
+{
+    posi_pulse pulse = {.field = f, .in_company = in_company};
+    g_auto(posi_error) err = {0};
+    if (compute(f, task, &pulse, &err) == POSI_OK || pulse.called_off)
+        return;
+    g_mutex_lock(&f->lock);
+    if (pulse.put_off) {
+        f->done -= pulse.fraction;
+    } else if (f->failure.status == POSI_OK || task < f->failed) {
+        f->failed = task;
+        posi_error_move(&f->failure, &err);
+    }
+    g_mutex_unlock(&f->lock);
+}
+
+static void take_tasks(void *data)
+{
+    field *f = data;
+    for (int64_t i; (i = atomic_fetch_add(&f->next, 1)) < f->nparallel;)
+        attempt(f, f->pending[i], true);
+}
+
+static posi_status do_pending(field *f, posi_error *err)
+{
+    int threads =
+        (int)MIN(f->nparallel, f->farm->threads > 0 ? f->farm->threads : posi_threads_default());
+    f->started = posi_clock();
+    posi_ranks_part();
+    posi_status status = threads > 1 ? posi_threads_run(threads, take_tasks, f, err) : POSI_OK;
+    for (int64_t i = 0; status == POSI_OK && i < f->npending; i++)
+        if (!f->texts[f->pending[i]])
+            attempt(f, f->pending[i], false);
+    posi_ranks_rejoin();
+    posi_status_hide();
+    return f->failure.status == POSI_OK ? status : posi_error_move(err, &f->failure);
+}
+
+/* A name for the meeting that differs between ranks unless they have the same tasks. */
+static char *purpose_of(const posi_farm *farm)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    for (int64_t task = 0; task < farm->count; task++)
+        farm->identify(farm->context, task, sum);
+    return g_strdup(g_checksum_get_string(sum));
+}
+
+static posi_status exchange(field *f, posi_error *err)
+{
+    const int ranks = posi_ranks_count();
+    g_autoptr(GString) own = g_string_new(NULL);
+    for (int64_t task = posi_ranks_own(); task < f->farm->count; task += ranks)
+        g_string_append_len(own, f->texts[task], (gssize)strlen(f->texts[task]) + 1);
+    g_autofree char *purpose = purpose_of(f->farm);
+    posi_auto char *all = NULL;
+    size_t size = 0;
+    POSI_TRY(posi_ranks_share(purpose, own->str, own->len, &all, &size, err));
+    const char *text = all;
+    for (int rank = 0; rank < ranks; rank++)
+        for (int64_t task = rank; task < f->farm->count; task += ranks, text += strlen(text) + 1)
+            if (!f->texts[task])
+                f->texts[task] = g_strdup(text);
+    return POSI_OK;
+}
+
+static void warn_of(const json_t *warnings)
+{
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        if (json_is_string(json_array_get(warnings, i)))
+            posi_warn_again(json_string_value(json_array_get(warnings, i)));
+}
+
+static posi_status collect(field *f, int64_t task, posi_error *err)
+{
+    g_autofree char *text = g_steal_pointer(&f->texts[task]);
+    json_auto_t *notices = json_loads(text, JSON_DISABLE_EOF_CHECK, NULL);
+    json_auto_t *result = json_loads(strchr(text, '\n'), 0, NULL);
+    warn_of(notices);
+    warn_of(json_object_get(result, "warnings"));
+    return f->farm->collect(f->farm->context, task, result, err);
+}
+
+posi_status posi_farm_run(const posi_farm *farm, posi_error *err)
+{
+    g_auto(field) f = {.farm = farm};
+    g_mutex_init(&f.lock);
+    POSI_TRY(POSI_NEW(f.texts, farm->count, err));
+    POSI_TRY(POSI_NEW(f.notices, farm->count, err));
+    POSI_TRY(POSI_NEW(f.pending, farm->count, err));
+    if (farm->checkpoint)
+        POSI_TRY(posi_checkpoint_open(farm->checkpoint, err));
+    f.base = posi_memory_used();
+    POSI_TRY(find_pending(&f, err));
+    POSI_TRY(do_pending(&f, err));
+    if (posi_ranks_count() > 1)
+        POSI_TRY(exchange(&f, err));
+    for (int64_t task = 0; task < farm->count; task++)
+        POSI_TRY(collect(&f, task, err));
+    return POSI_OK;
+}

@@ -1,0 +1,41 @@
+/* tasks.h - Independent tasks, spread over threads and ranks, and kept in checkpoints.
+ *
+ * Every result passes through JSON and is collected in the order of the tasks, wherever and
+ * whenever it was computed. So are the warnings that it gave. */
+#ifndef POSI_EXPERIMENT_TASKS_TASKS_H
+#define POSI_EXPERIMENT_TASKS_TASKS_H
+#include "base/error.h"
+
+#include <jansson.h>
+
+typedef struct posi_pulse posi_pulse;
+
+/* A task calls this now and then, with the fraction of it that is done. It fails once there is no
+ * point in going on. `pulse` may be NULL. */
+posi_status posi_pulse_beat(posi_pulse *pulse, double fraction, posi_error *err);
+
+typedef struct {
+    const char *label; /* beside the progress bar */
+    int64_t count;
+    int32_t threads;        /* 0 for one on each processor */
+    const char *checkpoint; /* a folder, or NULL */
+    void *context;
+    /* Add to a checksum all that settles the result. Called only if results travel. */
+    void (*identify)(void *context, int64_t task, GChecksum *sum);
+    /* Whether the task must stay on the calling thread. May be NULL. */
+    bool (*serial)(void *context, int64_t task);
+    /* Whether a result in a checkpoint of version 1 may have been short of memory. May be NULL. */
+    bool (*doubtful)(const json_t *result);
+    /* Fill in a JSON object. If other threads leave it too little memory, it is called again. */
+    posi_status (*work)(void *context, int64_t task, posi_pulse *pulse, json_t *result,
+                        posi_error *err);
+    /* Called on every rank, on the calling thread. */
+    posi_status (*collect)(void *context, int64_t task, json_t *result, posi_error *err);
+} posi_farm;
+
+/* Whether results may be collected by a process other than the one that computed them. */
+bool posi_farm_travels(const char *checkpoint);
+/* All ranks call this together. */
+posi_status posi_farm_run(const posi_farm *farm, posi_error *err);
+
+#endif

@@ -1,0 +1,312 @@
+/* em.c - The estimator over tables. */
+#include "infer/em.h"
+
+#include "run/simulate.h"
+
+#include <gsl/gsl_randist.h>
+#include <gsl/gsl_sf_gamma.h>
+#include <string.h>
+
+/* No drawn or projected probability is smaller, so no history is impossible. */
+static const double LEAST = 1e-9;
+/* A wander makes as many sweeps as this much work allows, within these bounds. */
+enum { SWEEP_WORK = 2000000, MIN_SWEEPS = 2, MAX_SWEEPS = 50 };
+/* Simulated steps behind the gradient of a policy's value. */
+enum { GRADIENT_STEPS = 6000, MIN_GRADIENT_EPISODES = 50 };
+
+static void normalise(const posi_tables *tables, double *point)
+{
+    for (int32_t r = 0; r < tables->nrows; r++) {
+        const posi_tables_row *row = &tables->rows[r];
+        double sum = posi_em_row_sum(row, point);
+        for (int32_t i = row->first; i < row->first + row->count; i++)
+            point[i] = sum > 0 ? point[i] / sum : 1.0 / row->count;
+    }
+}
+
+static void project(const posi_estimator *e, double *point)
+{
+    for (int32_t i = 0; i < e->size; i++)
+        point[i] = fmax(point[i], LEAST);
+    normalise(((const posi_em *)e)->tables, point);
+}
+
+static void scatter(posi_estimator *e, double *point)
+{
+    for (int32_t i = 0; i < e->size; i++)
+        point[i] = gsl_ran_exponential(e->rng, 1);
+    project(e, point);
+}
+
+/* An unknown reward is rounded at random to an end of its range, which keeps its mean and makes
+ * its table one of probabilities (Agrawal and Goyal, Analysis of Thompson Sampling). */
+static posi_status add(posi_estimator *e, const posi_episode *episode, posi_error *err)
+{
+    posi_em *em = (posi_em *)e;
+    if (em->tables->known_reward)
+        return posi_chains_add(em->chains, episode, err);
+    double low = em->tables->reward_low, high = em->tables->reward_high;
+    POSI_TRY(POSI_GROW(em->rewards, episode->length, err));
+    for (int32_t step = 0; step < episode->length; step++) {
+        double reward = episode->rewards[step];
+        bool up = gsl_rng_uniform(e->rng) * (high - low) < reward - low;
+        em->rewards[step] = isnan(reward) ? NAN : up ? high : low;
+    }
+    posi_episode rounded = *episode;
+    rounded.rewards = em->rewards;
+    return posi_chains_add(em->chains, &rounded, err);
+}
+
+static posi_status weigh(posi_em *em, const double *point, posi_error *err)
+{
+    POSI_TRY(posi_transfer_extend(&em->transfer, em->chains, em->tables->skeleton, err));
+    posi_transfer_weigh(&em->transfer, point);
+    return POSI_OK;
+}
+
+static posi_status score(posi_estimator *e, const double *point, posi_score *out, posi_error *err)
+{
+    posi_em *em = (posi_em *)e;
+    POSI_TRY(weigh(em, point, err));
+    *out = (posi_score){0};
+    return posi_forward_score(&em->forward, em->chains, &em->transfer, out, err);
+}
+
+static posi_status model(posi_estimator *e, const double *point, posi_model **out, posi_error *err)
+{
+    return posi_tables_model(((posi_em *)e)->tables, point, out, err);
+}
+
+posi_status posi_em_count(posi_em *em, const double *point, gsl_rng *rng, posi_score *out,
+                          posi_error *err)
+{
+    POSI_TRY(weigh(em, point, err));
+    memset(em->uses, 0, sizeof *em->uses * em->base.size);
+    *out = (posi_score){0};
+    return posi_forward_count(&em->forward, em->chains, &em->transfer, point, rng, em->uses, out,
+                              err);
+}
+
+posi_status posi_em_step(posi_em *em, const double *point, double *next, double *height,
+                         posi_error *err)
+{
+    double smoothing = em->pseudocounts.smoothing;
+    posi_score found;
+    POSI_TRY(posi_em_count(em, point, NULL, &found, err));
+    *height = posi_score_rank(found);
+    for (int32_t i = 0; i < em->base.size; i++) {
+        if (smoothing > 0)
+            *height += smoothing * log(point[i]);
+        next[i] = em->uses[i] + smoothing;
+    }
+    normalise(em->tables, next);
+    return POSI_OK;
+}
+
+/* Continue the curve through three successive points of EM, by at most `reach`, which is returned
+ * as used (SQUAREM: Varadhan and Roland). No probability falls below a tenth of its latest. */
+static double extrapolate(const posi_em *em, const double *a, const double *b, const double *c,
+                          double reach, double *far)
+{
+    double speed = 0, turn = 0;
+    for (int32_t i = 0; i < em->base.size; i++) {
+        speed += (b[i] - a[i]) * (b[i] - a[i]);
+        turn += (c[i] - 2 * b[i] + a[i]) * (c[i] - 2 * b[i] + a[i]);
+    }
+    reach = fmax(1, turn > 0 ? fmin(reach, sqrt(speed / turn)) : 1);
+    for (int32_t i = 0; i < em->base.size; i++)
+        far[i] = fmax(c[i] / 10,
+                      a[i] + 2 * reach * (b[i] - a[i]) + reach * reach * (c[i] - 2 * b[i] + a[i]));
+    normalise(em->tables, far);
+    return reach;
+}
+
+static posi_status climb(posi_estimator *e, double *point, posi_climb *how, posi_error *err)
+{
+    posi_em *em = (posi_em *)e;
+    posi_auto double *once = NULL;
+    POSI_TRY(POSI_NEW(once, 3 * (size_t)e->size, err));
+    double *twice = once + e->size, *far = twice + e->size;
+    double reach = 4, before = -INFINITY;
+    for (int32_t i = 0;; i++) {
+        POSI_TRY(posi_em_step(em, point, once, &how->height, err));
+        how->converged = how->height - before < how->tolerance;
+        if (how->converged || i == how->iterations)
+            return POSI_OK;
+        before = how->height;
+        double plain, leapt;
+        POSI_TRY(posi_em_step(em, once, twice, &plain, err));
+        double used = extrapolate(em, point, once, twice, reach, far);
+        POSI_TRY(posi_em_step(em, far, far, &leapt, err));
+        memcpy(point, leapt >= plain ? far : twice, sizeof *point * e->size);
+        reach = leapt >= plain ? fmax(reach, 4 * used) : fmax(2, used / 4);
+    }
+}
+
+/* The log-probability of a row's counts, in one order, under a Dirichlet prior. */
+static double evidence(const posi_tables_row *row, const double *uses, double eta,
+                       double concentration)
+{
+    double sum = 0, total = 0, none = gsl_sf_lngamma(concentration);
+    for (int32_t i = row->first; i < row->first + row->count; i++)
+        if (uses[i] > 0) {
+            sum += gsl_sf_lngamma(concentration + eta * uses[i]) - none;
+            total += eta * uses[i];
+        }
+    double whole = concentration * row->count;
+    return total > 0 ? sum + gsl_sf_lngamma(whole) - gsl_sf_lngamma(whole + total) : 0;
+}
+
+/* Draw the concentration of one rule's rows from its posterior. If the rows that were used are
+ * nearly certain, those that were not are then often drawn so too, and are worth trying. */
+static double draw_concentration(posi_em *em, int32_t first, int32_t end, double eta)
+{
+    static const double CHOICES[] = {1, 0.3, 0.1};
+    double best = -INFINITY, drawn = CHOICES[0];
+    for (size_t c = 0; c < G_N_ELEMENTS(CHOICES); c++) {
+        /* With Gumbel noise, the greatest log-weight is a draw. */
+        double weight = -log(-log(gsl_rng_uniform_pos(em->base.rng)));
+        for (int32_t r = first; r < end; r++)
+            weight += evidence(&em->tables->rows[r], em->uses, eta, CHOICES[c]);
+        if (weight > best) {
+            best = weight;
+            drawn = CHOICES[c];
+        }
+    }
+    return drawn;
+}
+
+static void draw_tables(posi_em *em, double eta, double *point)
+{
+    const posi_tables_row *rows = em->tables->rows;
+    for (int32_t first = 0, end = 0; first < em->tables->nrows; first = end) {
+        while (end < em->tables->nrows && rows[end].rule == rows[first].rule)
+            end++;
+        double prior = em->pseudocounts.prior;
+        if (isnan(prior))
+            prior = draw_concentration(em, first, end, eta);
+        for (int32_t i = rows[first].first; i < rows[end - 1].first + rows[end - 1].count; i++)
+            point[i] = gsl_ran_gamma(em->base.rng, prior + eta * em->uses[i], 1);
+    }
+    normalise(em->tables, point);
+    project(&em->base, point);
+}
+
+/* With eta below 1 the filled-in counts are scaled, which is exact only if nothing is unseen. */
+static posi_status wander(posi_estimator *e, double eta, double *point, posi_error *err)
+{
+    posi_em *em = (posi_em *)e;
+    double work = 0;
+    for (int sweep = 0; sweep < MIN_SWEEPS || (sweep < MAX_SWEEPS && work < SWEEP_WORK); sweep++) {
+        posi_score found;
+        POSI_TRY(posi_em_count(em, point, e->rng, &found, err));
+        work += em->forward.work + 20.0 * e->size;
+        draw_tables(em, eta, point);
+    }
+    return POSI_OK;
+}
+
+/* Add `advantage` to each parameter of a stage that was used in the frame. */
+static void credit(const posi_tables *tables, posi_stage stage, const int32_t *frame,
+                   double advantage, double *sums)
+{
+    const posi_model *skeleton = tables->skeleton;
+    for (int32_t r = skeleton->first[stage]; r < skeleton->first[stage + 1]; r++) {
+        const posi_rule *rule = &skeleton->rules[r];
+        const posi_node *leaf = posi_diagram_walk(rule->root, frame);
+        bool drawn = tables->parameter_of[leaf->id] >= 0;
+        int32_t outcome = 0;
+        for (int32_t i = 0; i < rule->ntargets; i++) {
+            outcome =
+                outcome * skeleton->layout->vars[rule->targets[i]].size + frame[rule->targets[i]];
+            drawn &= frame[rule->targets[i]] >= 0;
+        }
+        if (drawn)
+            sums[tables->parameter_of[leaf->id] + outcome] += advantage;
+    }
+}
+
+/* Credit each draw with what was earned from its step on, less the running mean of that. */
+static void credit_episode(const posi_tables *tables, const posi_simulator *simulator,
+                           int32_t number, double *means, double *sums)
+{
+    const posi_layout *layout = simulator->model->layout;
+    double to_go = 0;
+    for (int32_t step = simulator->episode.length - 1; step >= 0; step--) {
+        const int32_t *frame = simulator->frames + (size_t)step * layout->nvars;
+        to_go += pow(layout->discount, step) * simulator->episode.rewards[step];
+        means[step] += (to_go - means[step]) / (number + 1);
+        for (int stage = step == 0 ? POSI_STAGE_START : POSI_STAGE_SIGHT; stage <= POSI_STAGE_MOVE;
+             stage++)
+            credit(tables, stage, frame, to_go - means[step], sums);
+    }
+}
+
+/* The natural gradient of the policy's value, by the likelihood-ratio method: a row moves less
+ * the more often the data have used it. */
+static posi_status brighten(posi_estimator *e, const double *point, posi_member *member,
+                            double *direction, posi_error *err)
+{
+    posi_em *em = (posi_em *)e;
+    const posi_layout *layout = member->model->layout;
+    g_autoptr(posi_simulator) simulator = NULL;
+    g_autoptr(posi_player) player = NULL;
+    posi_auto double *means = NULL;
+    POSI_TRY(posi_member_plan(member, err));
+    POSI_TRY(posi_player_open(member->policy, layout, NULL, &player, err));
+    POSI_TRY(posi_simulator_new(member->model, &simulator, err));
+    POSI_TRY(POSI_NEW(means, layout->horizon, err));
+    simulator->keep_frames = true;
+    memset(direction, 0, sizeof *direction * e->size);
+    for (int32_t i = 0; i < MAX(MIN_GRADIENT_EPISODES, GRADIENT_STEPS / layout->horizon); i++) {
+        POSI_TRY(posi_simulator_play(simulator, player, layout->horizon, e->rng, err));
+        credit_episode(em->tables, simulator, i, means, direction);
+    }
+    posi_score found;
+    POSI_TRY(posi_em_count(em, point, NULL, &found, err));
+    for (int32_t r = 0; r < em->tables->nrows; r++) {
+        const posi_tables_row *row = &em->tables->rows[r];
+        double total = posi_em_row_sum(row, direction), uses = posi_em_row_sum(row, em->uses);
+        for (int32_t i = row->first; i < row->first + row->count; i++)
+            direction[i] = (direction[i] - point[i] * total) / (uses + 1);
+    }
+    return POSI_OK;
+}
+
+static void em_free(posi_estimator *e)
+{
+    posi_em *em = (posi_em *)e;
+    posi_chains_free(em->chains);
+    posi_transfer_clear(&em->transfer);
+    posi_forward_clear(&em->forward);
+    posi_free(em->uses);
+    posi_free(em->rewards);
+    posi_free(em);
+}
+
+static const posi_estimator_type type = {.add = add,
+                                         .score = score,
+                                         .model = model,
+                                         .project = project,
+                                         .scatter = scatter,
+                                         .climb = climb,
+                                         .wander = wander,
+                                         .brighten = brighten,
+                                         .errors = posi_em_errors,
+                                         .free = em_free};
+
+posi_status posi_em_new(const posi_tables *tables, posi_pseudocounts pseudocounts, gsl_rng *rng,
+                        posi_estimator **out, posi_error *err)
+{
+    posi_em *em;
+    POSI_TRY(POSI_NEW(em, 1, err));
+    *em = (posi_em){.base = {&type, tables->size, rng},
+                    .tables = tables,
+                    .pseudocounts = pseudocounts,
+                    .transfer.parameter_of = tables->parameter_of};
+    g_autoptr(posi_estimator) e = &em->base;
+    POSI_TRY(POSI_NEW(em->uses, tables->size, err));
+    POSI_TRY(posi_chains_new(tables->skeleton, &em->chains, err));
+    *out = g_steal_pointer(&e);
+    return POSI_OK;
+}

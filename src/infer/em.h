@@ -1,0 +1,37 @@
+/* em.h - The estimator over tables: EM to climb, and Gibbs sampling to wander. */
+#ifndef POSI_INFER_EM_H
+#define POSI_INFER_EM_H
+#include "infer/estimator.h"
+
+typedef struct {
+    posi_estimator base;
+    const posi_tables *tables;
+    posi_pseudocounts pseudocounts;
+    posi_chains *chains;
+    posi_transfer transfer;
+    posi_forward forward;
+    double *uses;    /* by parameter: from the latest posi_em_count */
+    double *rewards; /* an episode's, rounded at random to the ends of their range */
+} posi_em;
+
+posi_status posi_em_new(const posi_tables *tables, posi_pseudocounts pseudocounts, gsl_rng *rng,
+                        posi_estimator **out, posi_error *err);
+/* Set `uses` as posi_forward_count does. */
+posi_status posi_em_count(posi_em *em, const double *point, gsl_rng *rng, posi_score *out,
+                          posi_error *err);
+/* One plain step of EM, from `point` to `next`, which may be the same. `height` is the point's. */
+posi_status posi_em_step(posi_em *em, const double *point, double *next, double *height,
+                         posi_error *err);
+
+/* The type's `errors`. */
+posi_status posi_em_errors(posi_estimator *e, const double *point, double *errors, posi_error *err);
+
+static inline double posi_em_row_sum(const posi_tables_row *row, const double *numbers)
+{
+    double sum = 0;
+    for (int32_t i = row->first; i < row->first + row->count; i++)
+        sum += numbers[i];
+    return sum;
+}
+
+#endif

@@ -1,0 +1,55 @@
+/* estimator.c - What estimators over families and over tables have in common. */
+#include "infer/estimator.h"
+
+#include "infer/em.h"
+
+#include <string.h>
+
+posi_status posi_estimator_new(const posi_class *class, posi_pseudocounts pseudocounts,
+                               gsl_rng *rng, posi_estimator **out, posi_error *err)
+{
+    if (class->kind == POSI_CLASS_FAMILY)
+        return posi_estimator_of_family(class, rng, out, err);
+    return posi_em_new(class->tables, pseudocounts, rng, out, err);
+}
+
+void posi_estimator_free(posi_estimator *e)
+{
+    if (e)
+        e->type->free(e);
+}
+
+posi_status posi_estimator_centre(const posi_estimator *e, double **point, posi_error *err)
+{
+    POSI_TRY(POSI_NEW(*point, e->size, err));
+    for (int32_t i = 0; i < e->size; i++)
+        (*point)[i] = 0.5;
+    e->type->project(e, *point);
+    return POSI_OK;
+}
+
+posi_status posi_estimator_maximise(posi_estimator *e, int32_t starts, double *point,
+                                    posi_climb *climb, double *ends, posi_error *err)
+{
+    posi_auto double *other = NULL;
+    /* Starts are compared after a short climb, and only the best goes on to the top. */
+    const posi_climb brief = {.iterations = 25, .tolerance = fmax(0.01, climb->tolerance)};
+    posi_climb best = brief;
+    POSI_TRY(POSI_NEW(other, e->size, err));
+    if (starts > 0)
+        POSI_TRY(e->type->climb(e, point, &best, err));
+    if (ends)
+        memcpy(ends + (size_t)starts * e->size, point, sizeof *point * e->size);
+    for (int32_t i = 0; i < starts; i++) {
+        posi_climb trial = brief;
+        e->type->scatter(e, other);
+        POSI_TRY(e->type->climb(e, other, &trial, err));
+        if (ends)
+            memcpy(ends + (size_t)i * e->size, other, sizeof *point * e->size);
+        if (trial.height > best.height + 1e-6) {
+            best = trial;
+            memcpy(point, other, sizeof *point * e->size);
+        }
+    }
+    return e->type->climb(e, point, climb, err);
+}

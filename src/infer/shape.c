@@ -1,0 +1,83 @@
+/* shape.c - Strip a model of its probabilities. */
+#include "infer/shape.h"
+
+#include "model/simplify.h"
+
+#include <string.h>
+
+static posi_status copy_rule(posi_shape *shape, const posi_rule *from, posi_rule *to,
+                             posi_error *err)
+{
+    *to = (posi_rule){.stage = from->stage,
+                      .ntargets = from->ntargets,
+                      .nreads = from->nreads,
+                      .place = from->place,
+                      .for_reward = from->for_reward};
+    /* Copies, so that no pointer leads back into the model. */
+    int32_t *vars =
+        posi_arena_alloc(&shape->arena, from->ntargets + from->nreads + 1, sizeof *vars, err);
+    if (!vars)
+        return POSI_ELIMIT;
+    to->targets = vars;
+    for (int32_t i = 0; i < from->ntargets; i++)
+        *vars++ = from->targets[i];
+    to->reads = vars;
+    for (int32_t i = 0; i < from->nreads; i++)
+        *vars++ = from->reads[i];
+    if (from->stage == POSI_STAGE_REWARD && shape->known_reward)
+        return posi_diagram_rebuild(shape->forest, from->root, NULL, &to->root, err);
+    return POSI_OK;
+}
+
+/* A trait of `model`, with its rule numbered as in `told`, which may have more rules for noise. */
+static posi_trait renumber(posi_trait trait, const posi_model *model, const posi_model *told)
+{
+    if (trait.holds || trait.rule < 0)
+        return trait;
+    const posi_rule *rule = &model->rules[trait.rule];
+    trait.rule = rule->ntargets > 0 ? told->rule_of[rule->targets[0]]
+                                    : trait.rule + told->nrules - model->nrules;
+    return trait;
+}
+
+posi_status posi_shape_new(const posi_model *model, bool known_reward, posi_shape **out,
+                           posi_error *err)
+{
+    g_autoptr(posi_model) told = NULL;
+    if (known_reward && model->written && posi_model_reward_noise(model))
+        POSI_TRY(posi_model_simplified(model, true, &told, err));
+    else
+        told = posi_model_ref(model);
+    const posi_rule *noise = known_reward ? posi_model_reward_noise(told) : NULL;
+    const posi_structure *structure = &model->structure;
+    g_autoptr(posi_shape) shape = NULL;
+    POSI_TRY(POSI_NEW(shape, 1, err));
+    *shape = (posi_shape){.layout = posi_layout_ref(model->layout),
+                          .nrules = told->nrules,
+                          .known_reward = known_reward,
+                          .reward_noise = noise ? told->rule_of[noise->targets[0]] : -1,
+                          .reward_low = told->structure.reward_low,
+                          .reward_high = told->structure.reward_high,
+                          .independent = renumber(structure->independent, model, told),
+                          .picked_reward = renumber(structure->picked_reward, model, told),
+                          .factored = renumber(structure->factored, model, told)};
+    memcpy(shape->first, told->first, sizeof shape->first);
+    POSI_TRY(posi_forest_new(&shape->forest, err));
+    POSI_TRY(POSI_NEW(shape->rules, told->nrules, err));
+    for (int32_t r = 0; r < told->nrules; r++)
+        POSI_TRY(copy_rule(shape, &told->rules[r], &shape->rules[r], err));
+    *out = g_steal_pointer(&shape);
+    return POSI_OK;
+}
+
+void posi_shape_free(posi_shape *shape)
+{
+    if (!shape)
+        return;
+    posi_layout_unref(shape->layout);
+    if (shape->forest)
+        posi_forest_unref(shape->forest);
+    posi_free(shape->rules);
+    posi_arena_clear(&shape->arena);
+    posi_free(shape);
+}

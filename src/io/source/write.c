@@ -1,0 +1,331 @@
+/* write.c - A model as a .posi file: its names, declarations and statements. */
+#include "io/names.h"
+#include "io/save.h"
+#include "io/source/writer.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef posi_source_writer writer;
+
+static void writer_clear(writer *self)
+{
+    posi_index_clear(&self->names);
+    posi_index_clear(&self->bare);
+    posi_free(self->stem);
+    posi_free(self->member);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(writer, writer_clear)
+
+static const posi_var *var_of(const writer *self, int32_t var)
+{
+    return &self->model->layout->vars[var];
+}
+
+void posi_source_var(const writer *self, int32_t var)
+{
+    const posi_var *at = var_of(self, var);
+    if (at->kind == POSI_STEP) {
+        posi_buffer_text(self->out, "step");
+    } else if (at->kind == POSI_QUERIED || posi_kind_is_next(at->kind)) {
+        posi_buffer_text(self->out, posi_kind_is_next(at->kind) ? "" : "queried(");
+        posi_source_var(self, at->link);
+        posi_buffer_text(self->out, posi_kind_is_next(at->kind) ? "'" : ")");
+    } else {
+        posi_buffer_text(self->out, posi_names_get(&self->names, self->stem[var]));
+        if (self->member[var])
+            posi_buffer_format(self->out, "[%d]", self->member[var]);
+    }
+}
+
+static bool is_bare(const writer *self, posi_label label)
+{
+    return label.type == POSI_LABEL_STRING &&
+           posi_index_find(&self->bare, label.string, strlen(label.string) + 1) >= 0;
+}
+
+static void write_string(posi_buffer *out, const char *text)
+{
+    static const char special[] = "\n\t\r\"\\", escapes[] = "ntr\"\\";
+    posi_buffer_text(out, "\"");
+    for (; *text; text++) {
+        const char *found = strchr(special, *text);
+        posi_buffer_text(out, found ? "\\" : "");
+        posi_buffer_append(out, found ? escapes + (found - special) : text, 1);
+    }
+    posi_buffer_text(out, "\"");
+}
+
+void posi_source_label(const writer *self, posi_label label)
+{
+    if (label.type == POSI_LABEL_NUMBER) {
+        posi_buffer_number(self->out, label.number);
+    } else if (is_bare(self, label)) {
+        posi_buffer_text(self->out, label.string);
+    } else if (label.type == POSI_LABEL_STRING) {
+        write_string(self->out, label.string);
+    } else if (label.type == POSI_LABEL_LIST) {
+        posi_buffer_text(self->out, "[");
+        for (int32_t i = 0; i < label.count; i++) {
+            posi_buffer_text(self->out, i ? ", " : "");
+            posi_source_label(self, label.items[i]);
+        }
+        posi_buffer_text(self->out, "]");
+    } else {
+        posi_buffer_text(self->out, label.type == POSI_LABEL_NONE ? "none"
+                                    : label.number != 0           ? "true"
+                                                                  : "false");
+    }
+}
+
+static bool is_range(const posi_set *set)
+{
+    posi_label first = posi_set_label(set, 0);
+    for (int32_t i = 0; i < posi_set_size(set); i++) {
+        posi_label label = posi_set_label(set, i);
+        if (label.type != POSI_LABEL_NUMBER || label.number != floor(first.number) + i)
+            return false;
+    }
+    return isfinite(first.number);
+}
+
+static void write_set(const writer *self, const posi_set *set)
+{
+    enum { LINE = 80 };
+    int32_t size = posi_set_size(set);
+    posi_buffer_text(self->out, " : ");
+    if (is_range(set)) {
+        posi_source_label(self, posi_set_label(set, 0));
+        posi_buffer_text(self->out, "..");
+        posi_source_label(self, posi_set_label(set, size - 1));
+        return;
+    }
+    bool bare = true;
+    for (int32_t i = 0; i < size; i++)
+        bare = bare && is_bare(self, posi_set_label(set, i));
+    size_t line = self->out->length;
+    for (int32_t i = 0; i < size; i++) {
+        bool full = self->out->length - line > LINE;
+        line = full ? self->out->length : line;
+        posi_buffer_text(self->out, i == 0 ? (bare ? "{" : "[") : full ? ",\n    " : ", ");
+        posi_source_label(self, posi_set_label(set, i));
+    }
+    posi_buffer_text(self->out, bare ? "}" : "]");
+}
+
+/* Names */
+
+/* The variables in the order in which the file declares them. */
+static int32_t list_declared(const writer *self, int32_t *order)
+{
+    static const posi_kind plain[] = {POSI_VISIBLE, POSI_HIDDEN, POSI_PICK, POSI_ACTION};
+    const posi_model *model = self->model;
+    int32_t count = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(plain); i++)
+        POSI_EACH (var, model->layout, plain[i])
+            order[count++] = var;
+    for (int32_t r = model->first[POSI_STAGE_SIGHT]; r < model->nrules; r++)
+        for (int32_t i = 0; i < model->rules[r].ntargets; i++)
+            if (!posi_kind_is_next(var_of(self, model->rules[r].targets[i])->kind))
+                order[count++] = model->rules[r].targets[i];
+    return count;
+}
+
+/* An array stays one if its members are declared in order, as the language demands. */
+static posi_status name_variables(writer *self, const int32_t *order, int32_t count,
+                                  posi_error *err)
+{
+    g_auto(posi_index) bases = {0};
+    posi_auto struct {
+        int32_t members, stem;
+        bool broken;
+    } *arrays = NULL;
+    POSI_TRY(POSI_NEW(arrays, count + 1, err));
+    for (int pass = 0; pass < 2; pass++) {
+        for (int32_t i = 0, id; i < count; i++) {
+            const posi_var *var = var_of(self, order[i]);
+            POSI_TRY(posi_index_add(&bases, var->base, strlen(var->base), &id, NULL, err));
+            if (pass == 0) {
+                arrays[id].broken = var->member != ++arrays[id].members || arrays[id].broken;
+                continue;
+            }
+            if (arrays[id].broken || var->member == 1)
+                POSI_TRY(posi_names_add(&self->names, POSI_NAMES_SOURCE,
+                                        arrays[id].broken ? var->name : var->base, &arrays[id].stem,
+                                        err));
+            self->stem[order[i]] = arrays[id].stem;
+            self->member[order[i]] = arrays[id].broken ? 0 : var->member;
+        }
+    }
+    return POSI_OK;
+}
+
+static bool is_free(const writer *self, posi_label label)
+{
+    return label.type == POSI_LABEL_STRING && g_str_is_ascii(label.string) &&
+           posi_name_allowed(POSI_NAMES_SOURCE, label.string) &&
+           (is_bare(self, label) ||
+            posi_index_find(&self->names, label.string, strlen(label.string) + 1) < 0);
+}
+
+/* Bind the members of a set to their names, if all of them can be. */
+static posi_status name_members(writer *self, const posi_set *set, posi_error *err)
+{
+    int32_t size = posi_set_size(set), id;
+    for (int32_t i = 0; i < size; i++)
+        if (!is_free(self, posi_set_label(set, i)))
+            return POSI_OK;
+    for (int32_t i = 0; i < size; i++) {
+        const char *name = posi_set_label(set, i).string;
+        POSI_TRY(posi_index_add(&self->bare, name, strlen(name) + 1, &id, NULL, err));
+        POSI_TRY(posi_index_add(&self->names, name, strlen(name) + 1, &id, NULL, err));
+    }
+    return POSI_OK;
+}
+
+/* Statements */
+
+static bool continues(const writer *self, int32_t var, int32_t next)
+{
+    return self->member[var] && self->stem[next] == self->stem[var] &&
+           self->member[next] == self->member[var] + 1 &&
+           posi_set_equal(var_of(self, var)->set, var_of(self, next)->set);
+}
+
+static void declare(const writer *self, int32_t first, int32_t last)
+{
+    static const char *const words[POSI_KINDS] = {
+        [POSI_ACTION] = "action", [POSI_VISIBLE] = "visible",   [POSI_HIDDEN] = "state",
+        [POSI_EMIT] = "emit",     [POSI_FEEDBACK] = "feedback", [POSI_NOISE] = "noise"};
+    posi_buffer_format(self->out, "  %s ", words[var_of(self, first)->kind]);
+    if (first == last)
+        posi_source_var(self, first);
+    else
+        posi_buffer_format(self->out, "%s[%d..%d]", posi_names_get(&self->names, self->stem[first]),
+                           self->member[first], self->member[last]);
+    write_set(self, var_of(self, first)->set);
+}
+
+static posi_status declare_kind(writer *self, posi_kind kind, posi_error *err)
+{
+    const posi_layout *layout = self->model->layout;
+    POSI_EACH (var, layout, kind) {
+        int32_t first = var;
+        while (var + 1 < layout->first[kind + 1] && continues(self, var, var + 1))
+            var++;
+        POSI_TRY(name_members(self, var_of(self, first)->set, err));
+        declare(self, first, var);
+        posi_buffer_text(self->out, "\n");
+    }
+    return POSI_OK;
+}
+
+static void write_query(const writer *self)
+{
+    const posi_layout *layout = self->model->layout;
+    int32_t count = posi_layout_count(layout, POSI_QUERIED);
+    if (count == 0)
+        return;
+    int32_t first = posi_layout_queryable(layout, 0), members = 0, in_place = 0;
+    POSI_EACH (var, layout, POSI_HIDDEN) {
+        members += self->stem[var] == self->stem[first];
+        in_place += self->stem[var] == self->stem[first] && self->member[var] &&
+                    self->member[var] == var_of(self, var)->position + 1;
+    }
+    posi_buffer_format(self->out, "  %s %d", layout->probe ? "probe" : "query", layout->query_min);
+    if (layout->query_max > layout->query_min)
+        posi_buffer_format(self->out, "..%d", layout->query_max);
+    if (members == count && in_place == count) {
+        posi_buffer_format(self->out, " of %s\n", posi_names_get(&self->names, self->stem[first]));
+        return;
+    }
+    for (int32_t i = 0; i < count; i++) {
+        posi_buffer_text(self->out, i ? ", " : " of [");
+        posi_source_var(self, posi_layout_queryable(layout, i));
+    }
+    posi_buffer_text(self->out, "]\n");
+}
+
+static bool declares(const writer *self, const posi_rule *rule)
+{
+    return rule->stage != POSI_STAGE_START && rule->ntargets &&
+           !posi_kind_is_next(var_of(self, rule->targets[0])->kind);
+}
+
+static void write_head(const writer *self, const posi_rule *rule, int32_t part)
+{
+    if (rule->ntargets == 0) {
+        posi_buffer_text(self->out, rule->stage == POSI_STAGE_REWARD ? "  reward" : "  until");
+        return;
+    }
+    if (declares(self, rule)) {
+        declare(self, rule->targets[MAX(part, 0)],
+                rule->targets[part < 0 ? rule->ntargets - 1 : part]);
+    } else {
+        bool start = rule->stage == POSI_STAGE_START;
+        posi_buffer_text(self->out, start ? "  start " : "  next ");
+        for (int32_t i = 0; i < rule->ntargets; i++) {
+            posi_buffer_text(self->out, i ? ", " : rule->ntargets > 1 ? "[" : "");
+            posi_source_var(self, start ? rule->targets[i] : var_of(self, rule->targets[i])->link);
+        }
+        posi_buffer_text(self->out, rule->ntargets > 1 ? "]" : "");
+    }
+    posi_buffer_text(self->out, " ~");
+}
+
+/* A declaration draws several variables at once only if they are a range of one array. */
+static posi_status write_stage(writer *self, posi_stage stage, posi_error *err)
+{
+    const posi_model *model = self->model;
+    for (int32_t r = model->first[stage]; r < model->first[stage + 1]; r++) {
+        const posi_rule *rule = &model->rules[r];
+        bool whole = true;
+        for (int32_t i = 1; declares(self, rule) && i < rule->ntargets; i++)
+            whole = whole && continues(self, rule->targets[i - 1], rule->targets[i]);
+        posi_buffer_text(self->out, r == model->first[stage] ? "\n" : "");
+        for (int32_t part = 0; part < (whole ? 1 : rule->ntargets); part++)
+            POSI_TRY(posi_source_rule(self, rule, whole ? -1 : part, write_head, err));
+    }
+    return POSI_OK;
+}
+
+static posi_status write_model(writer *self, const char *name, posi_error *err)
+{
+    const posi_layout *layout = self->model->layout;
+    int32_t id;
+    POSI_TRY(posi_names_add(&self->names, POSI_NAMES_SOURCE, name, &id, err));
+    posi_buffer_format(self->out, "# posi export, version 1\nmodel %s() {\n",
+                       posi_names_get(&self->names, id));
+    if (layout->horizon != POSI_ENDLESS)
+        posi_buffer_format(self->out, "  horizon %d\n", layout->horizon);
+    if (layout->discount != 1) {
+        posi_buffer_text(self->out, "  discount ");
+        posi_buffer_number(self->out, layout->discount);
+        posi_buffer_text(self->out, "\n");
+    }
+    POSI_TRY(declare_kind(self, POSI_VISIBLE, err));
+    POSI_TRY(declare_kind(self, POSI_HIDDEN, err));
+    write_query(self);
+    POSI_TRY(write_stage(self, POSI_STAGE_START, err));
+    POSI_TRY(write_stage(self, POSI_STAGE_SIGHT, err));
+    posi_buffer_text(self->out, "\n");
+    POSI_EACH (var, layout, POSI_PICK)
+        posi_buffer_format(self->out, "  pick %s\n", posi_names_get(&self->names, self->stem[var]));
+    POSI_TRY(declare_kind(self, POSI_ACTION, err));
+    for (posi_stage stage = POSI_STAGE_MOVE; stage < POSI_STAGES; stage++)
+        POSI_TRY(write_stage(self, stage, err));
+    posi_buffer_text(self->out, "}\n");
+    return self->out->status;
+}
+
+posi_status posi_source_write(const posi_model *model, posi_buffer *out, posi_error *err)
+{
+    g_auto(writer) self = {.model = model->written ? model->written : model, .out = out};
+    int32_t nvars = model->layout->nvars;
+    posi_auto int32_t *order = NULL;
+    POSI_TRY(POSI_NEW(order, nvars, err));
+    POSI_TRY(POSI_NEW(self.stem, nvars, err));
+    POSI_TRY(POSI_NEW(self.member, nvars, err));
+    POSI_TRY(name_variables(&self, order, list_declared(&self, order), err));
+    return write_model(&self, model->name, err);
+}

@@ -1,0 +1,59 @@
+/* frame.h - The evaluator: a running function, and what its parts call each other for. */
+#ifndef POSI_LANG_EVAL_FRAME_H
+#define POSI_LANG_EVAL_FRAME_H
+#include "lang/eval/machine.h"
+
+typedef struct posi_frame {
+    posi_interp *interp;
+    const posi_function *code;
+    posi_value *slots;
+    posi_error *err;
+    bool returning;
+    posi_value result;
+} posi_frame;
+
+/* Every error from these has a place. */
+posi_status posi_eval(posi_frame *frame, const posi_syntax *node, posi_value *out);
+/* A condition: a bool, or a formula of bools. */
+posi_status posi_eval_test(posi_frame *frame, const posi_syntax *node, posi_value *out);
+/* What a `for` runs over. It is a list even if it depends on variables: see posi_formula_force. */
+posi_status posi_eval_items(posi_frame *frame, const posi_syntax *node, posi_value *out);
+posi_status posi_eval_operate(posi_frame *frame, posi_op op, posi_value left, posi_value right,
+                              posi_span span, posi_value *out);
+posi_status posi_eval_distribution(posi_frame *frame, const posi_syntax *node, posi_value *out);
+posi_status posi_eval_comprehension(posi_frame *frame, const posi_syntax *node, posi_value *out);
+/* In a model: every item that a list's comprehension may have, and the condition on which it has
+ * each. An item may be a fault. It may unwind to branch. */
+posi_status posi_eval_candidates(posi_frame *frame, const posi_syntax *node, posi_value *items,
+                                 posi_value *tests);
+posi_status posi_eval_call(posi_frame *frame, const posi_syntax *node, posi_value *out);
+posi_status posi_execute(posi_frame *frame, const posi_syntax *statement);
+posi_status posi_fail_unset(const char *name, posi_error *err);
+
+/* Replace a slot's value with one that it TAKES. */
+static inline void posi_frame_bind(posi_frame *frame, int32_t slot, posi_value value)
+{
+    posi_value old = frame->slots[slot];
+    frame->slots[slot] = value;
+    if (old.type >= POSI_STRING)
+        posi_value_unref(old);
+}
+
+/* The names that a piece of code reads, with their values, for a note to an error. */
+enum { POSI_SHOWN_NAMES = 6 };
+typedef struct {
+    int32_t count;
+    const char *names[POSI_SHOWN_NAMES];
+    posi_value values[POSI_SHOWN_NAMES];
+} posi_locals;
+
+/* The values are borrowed from the frame. */
+void posi_locals_gather(posi_locals *locals, const posi_frame *frame, const posi_syntax *node);
+/* Append "i = 2 and p = 0.8", leaving out what depends on variables. */
+void posi_locals_append(GString *text, const posi_locals *locals);
+/* Add "with i = 2" to the frame's error, unless an inner statement has done so. */
+void posi_note_locals(const posi_frame *frame, const posi_syntax *node);
+/* Add "in f(), called at ...", unless the notes are already long. */
+void posi_note_call(posi_error *err, const char *function, posi_span site);
+
+#endif

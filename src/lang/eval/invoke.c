@@ -1,0 +1,231 @@
+/* invoke.c - Calls. */
+#include "base/limits.h"
+#include "base/process.h"
+#include "base/stack.h"
+#include "lang/compile/builder.h"
+#include "lang/compile/reduction.h"
+
+/* Up to this many values stay on the C stack. */
+enum { FEW = 12 };
+
+static void release(posi_value *values, int32_t count)
+{
+    for (int32_t i = 0; i < count; i++)
+        if (values[i].type >= POSI_STRING)
+            posi_value_unref(values[i]);
+}
+
+static posi_status run_body(posi_frame *frame, posi_value function, posi_value *out)
+{
+    const posi_function *code = frame->code;
+    for (int32_t i = 0; i < code->ncaptures; i++)
+        if (code->captures[i].slot >= code->nparams)
+            frame->slots[code->captures[i].slot] =
+                posi_value_ref(posi_value_closure(function)->captured[i]);
+    if (code->self_slot >= 0)
+        posi_frame_bind(frame, code->self_slot, posi_value_ref(function));
+    for (int32_t i = 0; i < code->nparams; i++)
+        if (posi_is_unset(frame->slots[i]))
+            POSI_TRY(posi_eval(frame, code->params[i]->kids[0], &frame->slots[i]));
+    if (code->is_model)
+        return posi_builder_run(frame, out);
+    if (code->body->kind != POSI_NODE_BLOCK) {
+        posi_status status = posi_eval(frame, code->body, out);
+        if (status != POSI_OK && frame->err->message)
+            posi_note_locals(frame, code->body);
+        return status;
+    }
+    POSI_TRY(posi_execute(frame, code->body));
+    *out = frame->result;
+    return POSI_OK;
+}
+
+typedef struct {
+    posi_interp *interp;
+    posi_value function;
+    posi_arguments *arguments;
+    posi_value *out;
+} pending;
+
+/* TAKES those arguments that it binds. */
+static posi_status run_function(void *data, posi_error *err)
+{
+    if (posi_stack_low())
+        return posi_stack_extend(run_function, data, err);
+    const pending *call = data;
+    posi_interp *interp = call->interp;
+    posi_value function = call->function;
+    posi_arguments *arguments = call->arguments;
+    const posi_function *code = posi_value_closure(function)->code;
+    if (interp->depth >= POSI_MAX_CALL_DEPTH) {
+        posi_fail(err, POSI_ELIMIT, "calls are nested deeper than the limit of %d",
+                  POSI_MAX_CALL_DEPTH);
+        return posi_error_note(err, "check that the recursion of %s() ends, or write it as a loop",
+                               posi_function_name(function));
+    }
+    POSI_TRY(posi_poll(err));
+    posi_value few[FEW];
+    posi_auto posi_value *many = NULL;
+    if (code->nslots > FEW)
+        POSI_TRY(POSI_NEW(many, (size_t)code->nslots, err));
+    posi_frame frame = {interp, code, many ? many : few, .err = err};
+    for (int32_t i = 0; i < code->nslots; i++)
+        frame.slots[i] = posi_unset();
+    posi_status status = posi_arguments_bind(code, arguments, frame.slots, err);
+    if (status == POSI_OK) {
+        interp->depth++;
+        status = run_body(&frame, function, call->out);
+        interp->depth--;
+        if (status != POSI_OK && err->message)
+            posi_note_call(err, posi_function_name(function), arguments->span);
+    }
+    release(frame.slots, code->nslots);
+    return status;
+}
+
+/* Run the call on a copy of its arguments. */
+static posi_status attempt(void *context, posi_value *out, posi_error *err)
+{
+    const pending *call = context;
+    posi_arguments copy = *call->arguments;
+    posi_auto posi_value *values = NULL;
+    POSI_TRY(POSI_NEW(values, (size_t)copy.count + 1, err));
+    for (int32_t i = 0; i < copy.count; i++)
+        values[i] = posi_value_ref(copy.values[i]);
+    copy.values = values;
+    posi_status status = run_function(&(pending){call->interp, call->function, &copy, out}, err);
+    release(values, copy.count);
+    return status;
+}
+
+/* A function of variables. It may have to run several times, so the arguments are kept. */
+static posi_status run_symbolic(posi_interp *interp, posi_value function, posi_arguments *arguments,
+                                posi_value *out, posi_error *err)
+{
+    posi_builder *builder = interp->builder;
+    const posi_function *code = posi_value_closure(function)->code;
+    if (code->is_model)
+        return posi_fail(err, POSI_EINPUT,
+                         "the model %s cannot be built from the variables of another model",
+                         posi_function_name(function));
+    posi_caller caller = {posi_function_name(function), arguments->span, builder->caller};
+    pending call = {interp, function, arguments, NULL};
+    builder->caller = &caller;
+    builder->recursions += code->self_slot >= 0;
+    posi_status status = posi_formula_branch(builder, attempt, &call, out, err);
+    builder->recursions -= code->self_slot >= 0;
+    builder->caller = caller.outer;
+    return status;
+}
+
+/* One of the functions that a formula chooses among. */
+static posi_status invoke_chosen(void *context, const posi_value *values, posi_value *out,
+                                 posi_error *err)
+{
+    const pending *call = context;
+    return posi_interp_call(call->interp, values[0], call->arguments->count,
+                            call->arguments->values, call->arguments->names, out, err);
+}
+
+/* May take arguments, leaving none in their places. */
+static posi_status invoke(posi_interp *interp, posi_value function, posi_arguments *arguments,
+                          posi_value *out, posi_error *err)
+{
+    if (function.type == POSI_FORMULA) {
+        pending call = {interp, function, arguments, NULL};
+        return posi_formula_map(interp->builder, 1, &function, invoke_chosen, &call,
+                                arguments->span, out, err);
+    }
+    if (function.type != POSI_FUNCTION) {
+        posi_fail(err, POSI_EINPUT, "this is %s, not a function", posi_value_kind(function));
+        if (function.type == POSI_LIST)
+            return posi_error_note(err, "an item of a list is written with square brackets: xs[1]");
+        if (posi_is_numeric(function) || function.type == POSI_VARIABLE)
+            return posi_error_note(err, "a product needs its sign: a * (b)");
+        return POSI_EINPUT;
+    }
+    bool symbolic = posi_is_symbolic(function);
+    for (int32_t i = 0; interp->builder && i < arguments->count; i++)
+        symbolic |= posi_is_symbolic(arguments->values[i]);
+    if (!posi_value_closure(function)->builtin)
+        return symbolic ? run_symbolic(interp, function, arguments, out, err)
+                        : run_function(&(pending){interp, function, arguments, out}, err);
+    POSI_TRY(posi_poll(err));
+    if (interp->builder)
+        POSI_TRY(posi_builder_allow(interp->builder, posi_value_closure(function)->builtin, err));
+    return symbolic ? posi_formula_call(interp->builder, function, arguments, out, err)
+                    : posi_builtin_call(interp, function, arguments, out, err);
+}
+
+posi_status posi_eval_call(posi_frame *frame, const posi_syntax *node, posi_value *out)
+{
+    g_auto(posi_value) function = {0};
+    POSI_TRY(posi_eval(frame, node->kids[0], &function));
+    if (posi_reduction_applies(frame, node, function))
+        return posi_reduction_eval(frame, node, function, out);
+    size_t count = (size_t)node->count - 1;
+    size_t each = sizeof(posi_value) + sizeof(posi_span) + sizeof(char *);
+    posi_auto char *many = NULL;
+    if (count > FEW)
+        POSI_TRY(POSI_NEW(many, count * each, frame->err));
+    posi_value *values = many ? (void *)many : g_alloca(count * each + 1);
+    posi_span *spans = (posi_span *)(values + count);
+    const char **names = (const char **)(spans + count);
+    posi_arguments arguments = {0, values, names, spans, .span = node->span};
+    posi_status status = POSI_OK;
+    for (size_t i = 0; i < count && status == POSI_OK; i++) {
+        const posi_syntax *kid = node->kids[i + 1];
+        names[i] = kid->kind == POSI_NODE_NAMED ? kid->name : NULL;
+        spans[i] = kid->span;
+        status = posi_eval(frame, names[i] ? kid->kids[0] : kid, &values[i]);
+        arguments.count += status == POSI_OK;
+    }
+    if (status == POSI_OK)
+        status = invoke(frame->interp, function, &arguments, out, frame->err);
+    release(values, arguments.count);
+    /* A search that was interrupted returns what it has, and no script may compute with that. */
+    if (status == POSI_OK && (status = posi_poll(frame->err)) != POSI_OK)
+        posi_value_clear(out);
+    return status;
+}
+
+posi_status posi_interp_call_taking(posi_interp *interp, posi_value function, int32_t count,
+                                    posi_value *args, const char *const *names, posi_value *out,
+                                    posi_error *err)
+{
+    posi_arguments arguments = {count, args, .names = names};
+    posi_status status = invoke(interp, function, &arguments, out, err);
+    for (int32_t i = 0; i < count; i++)
+        posi_value_clear(&args[i]);
+    return status;
+}
+
+posi_status posi_interp_call(posi_interp *interp, posi_value function, int32_t count,
+                             const posi_value *args, const char *const *names, posi_value *out,
+                             posi_error *err)
+{
+    posi_value few[FEW];
+    posi_auto posi_value *many = NULL;
+    if (count > FEW)
+        POSI_TRY(POSI_NEW(many, (size_t)count, err));
+    posi_value *copies = many ? many : few;
+    for (int32_t i = 0; i < count; i++)
+        copies[i] = posi_value_ref(args[i]);
+    return posi_interp_call_taking(interp, function, count, copies, names, out, err);
+}
+
+posi_status posi_interp_model(posi_interp *interp, posi_value value, posi_value *out,
+                              posi_error *err)
+{
+    g_auto(posi_value) model = {0};
+    if (value.type == POSI_FUNCTION && !posi_function_builtin(value))
+        POSI_TRY(posi_interp_call(interp, value, 0, NULL, NULL, &model, err));
+    else
+        model = posi_value_ref(value);
+    if (model.type != POSI_MODEL)
+        return posi_fail(err, POSI_EINPUT, "a model is wanted here, but this %s %s",
+                         value.type == model.type ? "is" : "function gives",
+                         posi_value_kind(model));
+    *out = posi_value_steal(&model);
+    return POSI_OK;
+}

@@ -1,0 +1,117 @@
+/* cells.h - How each kind of object is laid out, for the files that implement values. */
+#ifndef POSI_LANG_VALUE_CELLS_H
+#define POSI_LANG_VALUE_CELLS_H
+#include "base/index.h"
+#include "lang/value/object.h"
+
+typedef struct {
+    posi_object head;
+    size_t length;
+    size_t characters;             /* 0 until it is asked for */
+    struct posi_text_store *store; /* NULL if the bytes follow the cell */
+    char *text;                    /* with a store, NULL until it is asked for */
+} posi_string_cell;
+
+/* The items of long lists that grew from one another. Each list is a prefix of them. */
+typedef struct {
+    size_t refs;
+    int64_t count;
+    posi_value *items;
+} posi_item_store;
+
+typedef struct {
+    posi_object head;
+    int64_t count, capacity; /* the capacity of a range is -1 */
+    union {
+        double first;           /* of a range */
+        posi_item_store *store; /* of another list; NULL if it has `items` */
+    };
+    uint64_t hash; /* 0 until it is asked for */
+    posi_value items[];
+} posi_list_cell;
+
+typedef struct {
+    posi_object head;
+    posi_keys *keys;
+    const posi_display *display;
+    uint64_t hash; /* 0 until it is asked for */
+    posi_value values[];
+} posi_record_cell;
+
+typedef struct {
+    posi_object head;
+    int32_t count;
+    double *probs; /* in the same block, after the outcomes */
+    double least;  /* of `probs`; 0 until it is asked for */
+    /* 1 if the outcomes are ascending numbers, -1 if not; 0 until it is asked for. */
+    int8_t ascends;
+    double *sums;   /* of `probs` so far, once a long one has been drawn from */
+    int32_t *guide; /* into `sums` */
+    posi_value outcomes[];
+} posi_distribution_cell;
+
+typedef struct {
+    posi_object head;
+    posi_model *model;
+    posi_value arguments;
+} posi_model_cell;
+
+typedef struct {
+    posi_object head;
+    const posi_handle_type *type;
+    void *data;
+} posi_handle_cell;
+
+#define POSI_CELL(kind, value) ((posi_##kind##_cell *)(value).object)
+
+/* A zeroed object with one reference, followed by `extra` bytes; NULL if memory is short. */
+void *posi_cell_new(size_t size, size_t extra, posi_error *err);
+
+static inline posi_value posi_cell_value(posi_type type, void *cell)
+{
+    return (posi_value){.type = type, .object = cell};
+}
+
+static inline int32_t posi_value_nesting(posi_value value)
+{
+    return value.type >= POSI_STRING ? value.object->nesting : 0;
+}
+
+/* Whether it may hold values that its nesting does not count. */
+static inline bool posi_value_is_opaque(posi_value value)
+{
+    return value.type >= POSI_FUNCTION || (value.type >= POSI_STRING && value.object->opaque);
+}
+
+/* Of a list that is not a range. */
+static inline posi_value *posi_list_items(posi_value list)
+{
+    posi_list_cell *cell = POSI_CELL(list, list);
+    return cell->store ? cell->store->items : cell->items;
+}
+
+/* Let go of what a dead value holds. */
+void posi_string_release(posi_value string);
+void posi_list_release(posi_value list);
+
+/* Fail if `item`, inside this many containers, would be nested past the limit. */
+posi_status posi_cell_check_nesting(posi_value item, int32_t containers, posi_error *err);
+
+/* Record in a container's head that it holds `item`. */
+static inline void posi_cell_note(posi_object *head, posi_value item)
+{
+    head->nesting = MAX(head->nesting, posi_value_nesting(item) + 1);
+    head->symbolic |= posi_is_symbolic(item);
+    head->opaque |= posi_value_is_opaque(item);
+}
+
+/* Make a list or a record safe to change in place, copying it if it is shared. A list then stores
+ * its items. On failure the value is as it was. */
+posi_status posi_list_own(posi_value *list, posi_error *err);
+posi_status posi_record_own(posi_value *record, posi_error *err);
+/* Call after an item that was nested `before` deep has been replaced by `item` in place. */
+void posi_cell_replaced(posi_value container, int32_t before, posi_value item);
+/* Let a record that nothing else holds use the keys of `other`, if they are the same. */
+void posi_record_share_keys(posi_value record, posi_value other);
+
+#endif

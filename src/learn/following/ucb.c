@@ -1,0 +1,262 @@
+/* ucb.c - Optimistic value iteration on each sub-state's own chain. */
+#include "learn/following/ucb.h"
+
+#include "base/process.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A step, a value and an action of one sub-state. */
+struct posi_pair {
+    double reward;   /* the mean; 1 while it is unknown */
+    double rewarded; /* how many rewards that is the mean of; infinite if it was given */
+    double visits;   /* whose outcome was seen */
+    double share;    /* 1 / visits */
+    double width;    /* 1 / sqrt(the lesser count); 0 while that is 0 */
+};
+
+static struct posi_pair *pairs_at(const posi_optimist *o, int32_t position, int32_t step,
+                                  int32_t value)
+{
+    return o->pairs + posi_follow_cell(o->follow, position, step, value) * (size_t)o->nactions;
+}
+
+static double *moves_of(const posi_optimist *o, int32_t position, const struct posi_pair *pair)
+{
+    size_t rank = (size_t)(pair - pairs_at(o, position, 0, 0));
+    return o->moves + o->first_move[position] + rank * (size_t)o->follow->sizes[position];
+}
+
+static posi_status fill_rewards(posi_optimist *o, int32_t position, int32_t *frame, posi_error *err)
+{
+    const posi_shape *shape = o->shape;
+    const posi_layout *layout = shape->layout;
+    const posi_rule *rules = shape->rules + shape->first[POSI_STAGE_REWARD];
+    int32_t count = shape->first[POSI_STAGE_UNTIL] - shape->first[POSI_STAGE_REWARD];
+    int32_t var = posi_layout_queryable(layout, position);
+    struct posi_pair *pair = pairs_at(o, position, 0, 0);
+    for (frame[0] = 0; frame[0] < layout->horizon; frame[0]++) {
+        POSI_TRY(posi_poll(err));
+        for (int32_t value = 0; value < layout->vars[var].size; value++)
+            for (int32_t action = 0; action < o->nactions; action++, pair++) {
+                pair->reward = 1;
+                if (!o->knows_reward)
+                    continue;
+                frame[var] = value;
+                posi_layout_decode(layout, POSI_ACTION, action, frame);
+                double reward = posi_follow_reward(layout, rules, count, position, frame);
+                pair->reward = (reward - o->low) * o->scale;
+                pair->rewarded = INFINITY;
+            }
+    }
+    return POSI_OK;
+}
+
+static posi_status allocate(posi_optimist *o, posi_error *err)
+{
+    const posi_layout *layout = o->shape->layout;
+    double nactions = posi_layout_joint_size(layout, POSI_ACTION), bytes = 0;
+    int32_t count = posi_layout_count(layout, POSI_QUERIED), widest = 0;
+    for (int32_t i = 0; i < count; i++) {
+        double size = layout->vars[posi_layout_queryable(layout, i)].size;
+        bytes += layout->horizon * size * nactions * (sizeof *o->pairs + size * sizeof *o->moves);
+        widest = MAX(widest, (int32_t)size);
+    }
+    POSI_TRY(posi_memory_check(bytes, "counts for each sub-state, step, value and action", err));
+    if (nactions > INT32_MAX)
+        return posi_fail(err, POSI_ELIMIT, "%g joint actions are too many to count", nactions);
+    o->nactions = (int32_t)nactions;
+    POSI_TRY(posi_follow_new(layout, &o->policy, err));
+    const posi_follow *follow = o->follow = o->policy->data;
+    POSI_TRY(POSI_NEW(o->first_move, count + 1, err));
+    for (int32_t i = 0; i < count; i++)
+        o->first_move[i + 1] = o->first_move[i] + (follow->first[i + 1] - follow->first[i]) *
+                                                      o->nactions * follow->sizes[i];
+    POSI_TRY(POSI_NEW(o->pairs, follow->first[count] * o->nactions, err));
+    POSI_TRY(POSI_NEW(o->moves, o->first_move[count], err));
+    POSI_TRY(POSI_NEW(o->returns, count, err));
+    POSI_TRY(POSI_NEW(o->after_end, (size_t)layout->horizon + 1, err));
+    POSI_TRY(POSI_NEW(o->values, 2 * widest, err));
+    return POSI_NEW(o->key, follow->first[count] + 4 * (size_t)count + 1, err);
+}
+
+posi_status posi_optimist_new(const posi_shape *shape, double bonus, posi_optimist **out,
+                              posi_error *err)
+{
+    const posi_layout *layout = shape->layout;
+    g_autoptr(posi_optimist) o = NULL;
+    POSI_TRY(POSI_NEW(o, 1, err));
+    bool ends = posi_shape_may_end(shape);
+    double low, high;
+    posi_shape_earnings(shape, &low, &high);
+    *o = (posi_optimist){.shape = shape,
+                         .bonus = bonus,
+                         .low = low,
+                         .scale = high > low ? 1 / (high - low) : 0,
+                         .knows_reward = shape->known_reward && shape->reward_noise < 0 &&
+                                         shape->picked_reward.holds,
+                         .value_ignores_query =
+                             shape->independent.holds && shape->picked_reward.holds && !ends};
+    POSI_TRY(allocate(o, err));
+    for (int32_t step = layout->horizon - 1; ends && step >= 0; step--)
+        o->after_end[step] = -low * o->scale + layout->discount * o->after_end[step + 1];
+    posi_auto int32_t *frame = NULL;
+    POSI_TRY(POSI_NEW(frame, layout->nvars, err));
+    for (int32_t position = 0; position < o->follow->count; position++)
+        POSI_TRY(fill_rewards(o, position, frame, err));
+    *out = g_steal_pointer(&o);
+    return POSI_OK;
+}
+
+void posi_optimist_free(posi_optimist *optimist)
+{
+    if (!optimist)
+        return;
+    if (optimist->policy)
+        posi_policy_unref(optimist->policy);
+    posi_free(optimist->returns);
+    posi_free(optimist->pairs);
+    posi_free(optimist->moves);
+    posi_free(optimist->first_move);
+    posi_free(optimist->after_end);
+    posi_free(optimist->values);
+    posi_free(optimist->key);
+    posi_free(optimist);
+}
+
+/* Eq. 4, backwards over the steps. Without `hope`, there is no bonus, and a pair that was never
+ * tried is worth only what it is known to pay. */
+static void choose_actions(posi_optimist *o, int32_t position, bool hope)
+{
+    const int32_t size = o->follow->sizes[position], nactions = o->nactions;
+    const int32_t steps = o->shape->layout->horizon;
+    const double discount = o->shape->layout->discount, cap = steps;
+    const double bonus = hope ? o->bonus * steps : 0;
+    /* `later` is V at the next step less the value of having ended, so that visits that ended the
+     * episode, which are in no count of moves, need no term of their own. */
+    double *later = o->values, *now = o->values + size;
+    memset(later, 0, (size_t)size * sizeof *later);
+    for (int32_t step = steps - 1; step >= 0; step--) {
+        const struct posi_pair *pair = pairs_at(o, position, step, 0);
+        const double *moves = moves_of(o, position, pair);
+        int32_t *actions = o->follow->actions + posi_follow_cell(o->follow, position, step, 0);
+        for (int32_t value = 0; value < size; value++) {
+            double best = -1;
+            int32_t chosen = 0;
+            for (int32_t action = 0; action < nactions; action++, pair++, moves += size) {
+                double q = hope ? cap : pair->rewarded > 0 ? pair->reward : 0;
+                if (pair->width > 0) {
+                    double sum = 0;
+                    for (int32_t next = 0; next < size; next++)
+                        sum += moves[next] * later[next];
+                    q = pair->reward + discount * (o->after_end[step + 1] + sum * pair->share) +
+                        bonus * pair->width;
+                    q = q < cap ? q : cap;
+                }
+                chosen = q > best ? action : chosen;
+                best = q > best ? q : best;
+            }
+            actions[value] = chosen;
+            now[value] = best - o->after_end[step];
+        }
+        double *swap = later;
+        later = now, now = swap;
+    }
+}
+
+void posi_optimist_offer(posi_optimist *o, posi_offer *offer)
+{
+    const posi_follow *follow = o->follow;
+    int32_t *key = o->key;
+    for (int32_t m = 0; m < follow->nmembers; m++) {
+        int32_t position = follow->members[m];
+        if (follow->followed >= 0 && follow->followed != m) {
+            if (!o->value_ignores_query)
+                *key++ = -1 - position;
+            continue;
+        }
+        choose_actions(o, position, true);
+        size_t cells = follow->first[position + 1] - follow->first[position];
+        *key++ = position;
+        memcpy(key, follow->actions + follow->first[position], cells * sizeof *key);
+        key += cells;
+    }
+    size_t size = (size_t)(key - o->key) * sizeof *key;
+    size_t probs = follow->followed < 0 ? follow->nmembers * sizeof *follow->probs : 0;
+    memcpy(key, follow->probs, probs);
+    *offer = (posi_offer){.policy = o->policy, .key = o->key, .key_size = size + probs};
+}
+
+/* Count one step of a queried sub-state, and return its mean reward. */
+static double count_step(posi_optimist *o, const posi_episode *episode, int32_t step,
+                         int32_t position, int32_t action)
+{
+    const posi_layout *layout = o->shape->layout;
+    const int32_t *row = posi_episode_row(episode, step);
+    int32_t var = posi_layout_queryable(layout, position);
+    struct posi_pair *pair = pairs_at(o, position, step, row[var]) + action;
+    if (!o->knows_reward &&
+        (posi_layout_count(layout, POSI_PICK) == 0 || row[layout->first[POSI_PICK]] == position)) {
+        double reward = (episode->rewards[step] - o->low) * o->scale;
+        pair->reward += (reward - pair->reward) / ++pair->rewarded;
+    }
+    bool last = step + 1 == episode->length;
+    int32_t next = last ? POSI_UNSEEN : row[episode->width + var];
+    if (next != POSI_UNSEEN)
+        moves_of(o, position, pair)[next]++;
+    if (last || next != POSI_UNSEEN)
+        pair->share = 1 / ++pair->visits;
+    if (pair->visits <= pair->rewarded)
+        pair->width = sqrt(pair->share);
+    else if (pair->rewarded > 0)
+        pair->width = 1 / sqrt(pair->rewarded);
+    return pair->reward;
+}
+
+void posi_optimist_count(posi_optimist *o, const posi_episode *episode)
+{
+    const posi_layout *layout = o->shape->layout;
+    const posi_follow *follow = o->follow;
+    for (int32_t m = 0; m < follow->nmembers; m++)
+        o->returns[follow->members[m]] = 0;
+    double weight = 1;
+    for (int32_t step = 0; step < episode->length; step++) {
+        const int32_t *row = posi_episode_row(episode, step);
+        int32_t action = (int32_t)posi_layout_encode(layout, POSI_ACTION, row);
+        double tail = step + 1 == episode->length ? layout->discount * o->after_end[step + 1] : 0;
+        for (int32_t m = 0; m < follow->nmembers; m++) {
+            int32_t position = follow->members[m];
+            if (!row[layout->first[POSI_QUERIED] + position])
+                continue;
+            double reward = count_step(o, episode, step, position, action);
+            /* Eq. 35 uses the reward received; only Eq. 2 needs those that were not. */
+            if (!follow->together)
+                reward = (episode->rewards[step] - o->low) * o->scale;
+            o->returns[position] += weight * (reward + tail);
+        }
+        weight *= layout->discount;
+    }
+}
+
+static int by_weight(const void *a, const void *b, void *log_weights)
+{
+    int32_t left = *(const int32_t *)a, right = *(const int32_t *)b;
+    const double *weights = log_weights;
+    return weights[left] == weights[right] ? left - right : weights[left] > weights[right] ? -1 : 1;
+}
+
+void posi_optimist_recommend(posi_optimist *o, const double *log_weights, int32_t queried,
+                             posi_advice *advice)
+{
+    posi_follow *follow = o->follow;
+    for (int32_t i = 0; i < follow->count; i++)
+        follow->members[i] = i;
+    g_qsort_with_data(follow->members, follow->count, sizeof *follow->members, by_weight,
+                      (void *)log_weights);
+    follow->nmembers = queried;
+    follow->followed = 0;
+    follow->together = true;
+    choose_actions(o, follow->members[0], false);
+    advice->count = 1;
+    advice->policies = &o->policy;
+}

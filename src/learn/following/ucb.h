@@ -1,0 +1,43 @@
+/* ucb.h - The inner layer of OIPOL and OIPOSL: for each sub-state, counts by step, value and
+ * action, and the actions that maximise the optimistic Q of Eq. 4 and 36.
+ * Rewards here are rescaled to [0, 1]. */
+#ifndef POSI_LEARN_FOLLOWING_UCB_H
+#define POSI_LEARN_FOLLOWING_UCB_H
+#include "learn/following/policy.h"
+#include "learn/learner.h"
+
+typedef struct {
+    const posi_shape *shape;
+    posi_policy *policy;
+    posi_follow *follow; /* the policy's data: the caller sets its members */
+    /* By position: the return that following it would have had in the latest episode, with the
+     * actions that were taken, over the steps in which it was queried. */
+    double *returns;
+
+    double bonus, low, scale;
+    int32_t nactions;
+    bool knows_reward;
+    bool value_ignores_query; /* only the followed sub-state's actions set the policy's value */
+    struct posi_pair *pairs;  /* at follow cell * nactions + action */
+    double *moves;            /* how often each pair led to each value */
+    size_t *first_move;       /* by position */
+    double *after_end;        /* by step: what the steps from there on earn once an episode ended */
+    double *values;           /* two rows of V */
+    int32_t *key;
+} posi_optimist;
+
+posi_status posi_optimist_new(const posi_shape *shape, double bonus, posi_optimist **out,
+                              posi_error *err);
+void posi_optimist_free(posi_optimist *optimist);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_optimist, posi_optimist_free)
+
+/* Bring the actions of the members that may be followed up to date, and offer the policy. */
+void posi_optimist_offer(posi_optimist *optimist, posi_offer *offer);
+/* Count an episode of that policy, and set the members' `returns`. */
+void posi_optimist_count(posi_optimist *optimist, const posi_episode *episode);
+/* Recommend following the position of the greatest weight, without a bonus, while querying the
+ * `queried` greatest. */
+void posi_optimist_recommend(posi_optimist *optimist, const double *log_weights, int32_t queried,
+                             posi_advice *advice);
+
+#endif

@@ -1,0 +1,105 @@
+/* explore_commit.c - Explore uniformly, then play the optimal policy of the estimated model. */
+#include "learn/methods/explore_commit.h"
+
+#include "infer/estimate.h"
+#include "infer/likelihood.h"
+#include "plan/solve.h"
+
+#include <math.h>
+
+typedef struct {
+    const posi_task *task;
+    int64_t explore;
+    posi_log log;
+    posi_policy *policy;
+} committer;
+
+static posi_status admit(const posi_learner *learner, const posi_shape *shape, bool *serial,
+                         posi_error *err)
+{
+    (void)learner, (void)serial;
+    return posi_estimate_admit(shape, err);
+}
+
+static posi_status create(const posi_learner *learner, const posi_task *task, void **state,
+                          posi_error *err)
+{
+    committer *self = NULL;
+    POSI_TRY(POSI_NEW(self, 1, err));
+    *state = self;
+    self->task = task;
+    self->explore = *(const int64_t *)learner->settings;
+    if (self->explore == 0)
+        self->explore = (int64_t)ceil(cbrt((double)task->episodes * (double)task->episodes) - 1e-9);
+    self->explore = MIN(self->explore, task->episodes);
+    POSI_TRY(POSI_GROW(self->log.episodes, self->explore, err));
+    return posi_policy_random(&self->policy, err);
+}
+
+static posi_status plan(void *state, int64_t k, posi_offer *offer, posi_error *err)
+{
+    (void)k, (void)err;
+    offer->policy = ((committer *)state)->policy;
+    return POSI_OK;
+}
+
+static posi_status commit(committer *self, posi_error *err)
+{
+    g_autoptr(posi_model) estimate = NULL;
+    g_auto(posi_solution) best = {0};
+    POSI_TRY(posi_estimate_model(self->task->shape, self->log.count, self->log.episodes,
+                                 self->task->rng, &estimate, err));
+    POSI_TRY(posi_solve(estimate, &(posi_solve_options){0}, &best, err));
+    posi_policy_unref(self->policy);
+    self->policy = posi_policy_ref(best.policy);
+    return POSI_OK;
+}
+
+static posi_status update(void *state, const posi_episode *episode, posi_error *err)
+{
+    committer *self = state;
+    if (self->log.count == self->explore)
+        return POSI_OK;
+    POSI_TRY(posi_log_add(&self->log, episode, err));
+    return self->log.count == self->explore ? commit(self, err) : POSI_OK;
+}
+
+static posi_status recommend(void *state, posi_advice *advice, posi_error *err)
+{
+    (void)err;
+    committer *self = state;
+    advice->count = 1;
+    advice->policies = &self->policy;
+    advice->extras[advice->nextras++] = (posi_extra){"explored", (double)self->explore};
+    return POSI_OK;
+}
+
+static void destroy(void *state)
+{
+    committer *self = state;
+    g_clear_pointer(&self->policy, posi_policy_unref);
+    posi_log_clear(&self->log);
+    posi_free(self);
+}
+
+static posi_status digest(const posi_learner *learner, GChecksum *sum, posi_error *err)
+{
+    (void)err;
+    posi_digest_number(sum, (double)*(const int64_t *)learner->settings);
+    return POSI_OK;
+}
+
+static const posi_learner_type explore_commit = {.name = "explore_commit",
+                                                 .admit = admit,
+                                                 .create = create,
+                                                 .plan = plan,
+                                                 .update = update,
+                                                 .recommend = recommend,
+                                                 .destroy = destroy,
+                                                 .digest = digest,
+                                                 .free_settings = g_free};
+
+posi_status posi_explore_commit_new(int64_t explore, posi_learner **out, posi_error *err)
+{
+    return posi_learner_new(&explore_commit, NULL, g_memdup2(&explore, sizeof explore), out, err);
+}

@@ -1,0 +1,96 @@
+/* oiposl.c - OIPOSL (Algorithm 3): exponential weights over the one sub-state to query. */
+#include "learn/following/settings.h"
+#include "learn/following/ucb.h"
+
+typedef struct {
+    posi_optimist *optimist;
+    gsl_rng *rng;
+    double eta;
+    bool each_step;
+    double *log_weights, *probs;
+} oiposl;
+
+static posi_status admit(const posi_learner *learner, const posi_shape *shape, bool *serial,
+                         posi_error *err)
+{
+    (void)serial;
+    if (shape->layout->query_min > 1 && !shape->layout->probe) {
+        posi_fail(err, POSI_EINPUT, "oiposl queries one sub-state, and this model queries %d",
+                  shape->layout->query_min);
+        return posi_error_note(err, "oipol() is the learner for larger queries");
+    }
+    return posi_following_admit(learner, shape, err);
+}
+
+static posi_status create(const posi_learner *learner, const posi_task *task, void **state,
+                          posi_error *err)
+{
+    const posi_following *settings = learner->settings;
+    oiposl *self = NULL;
+    POSI_TRY(POSI_NEW(self, 1, err));
+    *state = self;
+    self->rng = task->rng;
+    self->eta = posi_following_eta1(settings, task);
+    self->each_step = settings->each_step;
+    POSI_TRY(posi_optimist_new(task->shape, settings->bonus, &self->optimist, err));
+    posi_follow *follow = self->optimist->follow;
+    follow->nmembers = self->each_step ? follow->count : 1;
+    follow->followed = self->each_step ? -1 : 0;
+    for (int32_t i = 0; i < follow->count; i++)
+        follow->members[i] = i;
+    self->probs = follow->probs;
+    return POSI_NEW(self->log_weights, follow->count, err);
+}
+
+static posi_status plan(void *state, int64_t k, posi_offer *offer, posi_error *err)
+{
+    (void)k, (void)err;
+    oiposl *self = state;
+    posi_follow *follow = self->optimist->follow;
+    posi_following_mix(self->log_weights, NULL, follow->count, self->eta, self->probs);
+    if (!self->each_step)
+        follow->members[0] = posi_random_index(self->rng, follow->count, self->probs);
+    posi_optimist_offer(self->optimist, offer);
+    return POSI_OK;
+}
+
+/* Eq. 34 and 35. */
+static posi_status update(void *state, const posi_episode *episode, posi_error *err)
+{
+    (void)err;
+    oiposl *self = state;
+    const posi_follow *follow = self->optimist->follow;
+    posi_optimist_count(self->optimist, episode);
+    for (int32_t m = 0; m < follow->nmembers; m++) {
+        int32_t i = follow->members[m];
+        self->log_weights[i] +=
+            self->eta / (follow->count * self->probs[i]) * self->optimist->returns[i];
+    }
+    return POSI_OK;
+}
+
+static posi_status recommend(void *state, posi_advice *advice, posi_error *err)
+{
+    (void)err;
+    oiposl *self = state;
+    posi_optimist_recommend(self->optimist, self->log_weights, 1, advice);
+    return POSI_OK;
+}
+
+static void destroy(void *state)
+{
+    oiposl *self = state;
+    posi_optimist_free(self->optimist);
+    posi_free(self->log_weights);
+    posi_free(self);
+}
+
+const posi_learner_type posi_learner_oiposl = {.name = "oiposl",
+                                               .admit = admit,
+                                               .create = create,
+                                               .plan = plan,
+                                               .update = update,
+                                               .recommend = recommend,
+                                               .destroy = destroy,
+                                               .digest = posi_following_digest,
+                                               .free_settings = g_free};

@@ -1,0 +1,21 @@
+/* omle_posi.c - Optimistic maximum likelihood with partial online state information.
+ * Algorithm 2 of Shi, Liang and Shroff: play the plan, queries and actions together, of the model
+ * of highest value among those that are nearly the most likely. */
+#include "learn/model_based/premises.h"
+#include "learn/model_based/state.h"
+
+static posi_status plan(void *state, G_GNUC_UNUSED int64_t k, posi_offer *offer, posi_error *err)
+{
+    posi_modeller *modeller = state;
+    POSI_TRY(posi_pool_optimist(&modeller->pool, &modeller->chosen, err));
+    offer->policy = modeller->chosen->policy;
+    return POSI_OK;
+}
+
+const posi_learner_type posi_learner_omle_posi = {.name = "omle_posi",
+                                                  .admit = posi_premises_revealing,
+                                                  .create = posi_modeller_create,
+                                                  .plan = plan,
+                                                  .recommend = posi_modeller_recommend_best,
+                                                  .destroy = posi_modeller_destroy,
+                                                  POSI_MODELLER_DEFAULTS};

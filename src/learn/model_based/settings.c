@@ -1,0 +1,141 @@
+/* settings.c - The settings of the learners that estimate a model. */
+#include "learn/model_based/settings.h"
+
+#include "infer/estimate.h"
+#include "learn/model_based/distances.h"
+#include "model/simplify.h"
+
+#include <math.h>
+
+/* The chance that the default confidence set ever loses the true model. */
+static const double DELTA = 0.05;
+
+posi_modelling *posi_modelling_new(const posi_class *class)
+{
+    posi_modelling *settings = g_new(posi_modelling, 1);
+    *settings = (posi_modelling){.class = class ? posi_class_ref(class) : NULL,
+                                 .concentration = NAN,
+                                 .beta = NAN,
+                                 .alpha = NAN,
+                                 .gamma = NAN,
+                                 .eta = 1,
+                                 .growth = 1.1,
+                                 .steps = 1};
+    g_mutex_init(&settings->lock);
+    return settings;
+}
+
+void posi_modelling_free(void *data)
+{
+    posi_modelling *settings = data;
+    g_clear_pointer(&settings->class, posi_class_unref);
+    posi_free(settings->weights);
+    posi_distances_free(settings->distances);
+    g_mutex_clear(&settings->lock);
+    g_free(settings);
+}
+
+bool posi_modelling_has_tables(const posi_learner *learner)
+{
+    const posi_modelling *s = learner->settings;
+    return learner->type->digest == posi_modelling_digest && s->class && s->class->tables;
+}
+
+posi_status posi_modelling_class(const posi_modelling *settings, const posi_shape *shape,
+                                 posi_class **out, posi_error *err)
+{
+    const posi_class *given = settings->class;
+    if (!given)
+        return posi_class_tables(shape, "Estimate", out, err);
+    if (given->kind != POSI_CLASS_TABLES || shape->known_reward) {
+        *out = posi_class_ref(given);
+        return POSI_OK;
+    }
+    g_autoptr(posi_model) example = NULL;
+    g_autoptr(posi_shape) untold = NULL;
+    POSI_TRY(posi_model_simplified(given->example, false, &example, err));
+    POSI_TRY(posi_shape_new(example, false, &untold, err));
+    untold->reward_low = shape->reward_low;
+    untold->reward_high = shape->reward_high;
+    return posi_class_tables(untold, example->name, out, err);
+}
+
+/* A list or a family is made of whole models, so its rewards cannot be taken away. */
+static posi_status warn_of_told_rewards(const posi_learner *learner, const posi_class *class,
+                                        posi_error *err)
+{
+    bool agree;
+    POSI_TRY(posi_class_rewards_agree(class, &agree, err));
+    if (agree)
+        posi_warn("known_reward = false hides nothing from %s, since all the models of its class "
+                  "have the same rewards; let them differ, or use tables()",
+                  learner->name);
+    return POSI_OK;
+}
+
+posi_status posi_modelling_admit(const posi_learner *learner, const posi_shape *shape, bool *serial,
+                                 posi_error *err)
+{
+    const posi_class *class = ((const posi_modelling *)learner->settings)->class;
+    if (!class)
+        return posi_estimate_admit(shape, err);
+    if (class->kind == POSI_CLASS_FAMILY)
+        *serial = true;
+    POSI_TRY(posi_class_match(class, shape->layout, err));
+    if (class->kind != POSI_CLASS_TABLES && !shape->known_reward)
+        return warn_of_told_rewards(learner, class, err);
+    g_autoptr(posi_class) used = NULL;
+    return posi_modelling_class(learner->settings, shape, &used, err);
+}
+
+posi_status posi_modelling_digest(const posi_learner *learner, GChecksum *sum, posi_error *err)
+{
+    const posi_modelling *s = learner->settings;
+    double numbers[] = {s->concentration, s->beta, s->paper_beta, s->alpha,
+                        s->gamma,         s->eta,  s->growth,     s->steps};
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        posi_digest_number(sum, numbers[i]);
+    for (int32_t i = 0; s->weights && i < s->class->count; i++)
+        posi_digest_number(sum, s->weights[i]);
+    return s->class ? posi_class_digest(s->class, sum, err) : POSI_OK;
+}
+
+/* Lemma 8 of Shi, Liang and Shroff, with constant 1. Sub-states of unequal sizes count as their
+ * geometric mean. */
+static double paper_beta(const posi_layout *layout, double episodes)
+{
+    double hidden = posi_layout_joint_size(layout, POSI_HIDDEN);
+    double states = hidden * posi_layout_joint_size(layout, POSI_VISIBLE);
+    double actions = posi_layout_joint_size(layout, POSI_ACTION);
+    double readings =
+        posi_layout_joint_size(layout, POSI_EMIT) * posi_layout_joint_size(layout, POSI_FEEDBACK);
+    double shown = layout->probe ? 0 : layout->query_min;
+    double unqueried = pow(hidden, 1 - shown / MAX(1, posi_layout_count(layout, POSI_HIDDEN)));
+    return (states * states * actions + unqueried * readings) *
+               log(states * actions * readings * layout->horizon * episodes) +
+           log(episodes / DELTA);
+}
+
+double posi_modelling_gamma(const posi_modelling *settings, const posi_task *task)
+{
+    return isnan(settings->gamma) ? 10 * sqrt((double)task->episodes) : settings->gamma;
+}
+
+double posi_modelling_beta(const posi_modelling *settings, const posi_task *task,
+                           int32_t parameters)
+{
+    if (settings->paper_beta)
+        return paper_beta(task->shape->layout, (double)task->episodes);
+    if (!isnan(settings->beta))
+        return settings->beta;
+    if (settings->class && settings->class->kind == POSI_CLASS_LIST)
+        return log(settings->class->count / DELTA);
+    return log((1.0 + parameters) / DELTA);
+}
+
+double posi_modelling_unit(const posi_shape *shape)
+{
+    double low, high;
+    posi_shape_earnings(shape, &low, &high);
+    return high > low ? high - low : 1;
+}

@@ -1,0 +1,344 @@
+/* choice_values.c - Look one step ahead, and solve the model that starts at each belief found
+ * there. */
+#include "plan/choice_values.h"
+
+#include "base/index.h"
+#include "base/mass.h"
+#include "belief/filter.h"
+#include "model/choice.h"
+
+#include <math.h>
+#include <string.h>
+
+/* For all the beliefs together, and the least for one of them. */
+#define TOTAL_WORK 2e10
+#define LEAST_WORK 2e7
+enum { MAX_CHOICES = 10000, MAX_BELIEFS = 2000 };
+
+/* The step is the first variable, so only a diagram's root can test it. */
+static posi_status shift_rule(posi_forest *forest, const posi_layout *layout, int32_t step,
+                              const posi_node *root, const posi_node **out, posi_error *err)
+{
+    if (root->var != layout->first[POSI_STEP])
+        return posi_diagram_rebuild(forest, root, NULL, out, err);
+    posi_auto int32_t *starts = NULL;
+    posi_auto const posi_node **children = NULL;
+    POSI_TRY(POSI_NEW(starts, root->count, err));
+    POSI_TRY(POSI_NEW(children, root->count, err));
+    int32_t count = 0;
+    for (int32_t i = 0; i < root->count; i++) {
+        if (i + 1 < root->count && root->starts[i + 1] <= step)
+            continue;
+        starts[count] = MAX(root->starts[i] - step, 0);
+        POSI_TRY(posi_diagram_rebuild(forest, root->children[i], NULL, &children[count++], err));
+    }
+    return posi_diagram_test(forest, root->var, count, starts, children, out, err);
+}
+
+static posi_status is_replaced(const posi_layout *layout, const posi_rule *rule, const bool *given,
+                               bool *replaced, posi_error *err)
+{
+    *replaced = rule->stage == POSI_STAGE_START && given[rule->targets[0]];
+    for (int32_t i = 1; rule->stage == POSI_STAGE_START && i < rule->ntargets; i++)
+        if (given[rule->targets[i]] != *replaced)
+            return posi_fail(
+                err, POSI_EINPUT, "%s and %s start from a joint rule, so a belief must give both",
+                layout->vars[rule->targets[0]].name, layout->vars[rule->targets[i]].name);
+    return POSI_OK;
+}
+
+posi_status posi_model_from(const posi_model *model, int32_t step, int32_t count,
+                            const posi_given *given, posi_model **out, posi_error *err)
+{
+    const posi_layout *old = model->layout;
+    g_autoptr(posi_layout) layout = NULL;
+    g_autoptr(posi_forest) forest = NULL;
+    posi_auto posi_rule *rules = NULL;
+    posi_auto bool *is_given = NULL;
+    POSI_TRY(posi_layout_with(old,
+                              old->horizon == POSI_ENDLESS ? POSI_ENDLESS : old->horizon - step,
+                              old->discount, &layout, err));
+    POSI_TRY(posi_forest_new(&forest, err));
+    POSI_TRY(POSI_NEW(rules, count + model->nrules + 1, err));
+    POSI_TRY(POSI_NEW(is_given, old->nvars, err));
+    int32_t nrules = 0;
+    for (const posi_given *g = given; g < given + count; g++) {
+        rules[nrules] =
+            (posi_rule){.stage = POSI_STAGE_START, .ntargets = g->nvars, .targets = g->vars};
+        POSI_TRY(posi_diagram_leaf(forest, g->nvars, g->count, g->values, g->probs,
+                                   &rules[nrules++].root, err));
+        for (int32_t i = 0; i < g->nvars; i++)
+            is_given[g->vars[i]] = true;
+    }
+    for (const posi_rule *rule = model->rules; rule < model->rules + model->nrules; rule++) {
+        bool replaced;
+        POSI_TRY(is_replaced(old, rule, is_given, &replaced, err));
+        if (replaced)
+            continue;
+        rules[nrules] = *rule;
+        POSI_TRY(shift_rule(forest, old, step, rule->root, &rules[nrules++].root, err));
+    }
+    return posi_model_new(model->name, layout, forest, nrules, rules, out, err);
+}
+
+/* An act leads to a belief with some probability. */
+typedef struct {
+    int32_t choice, belief;
+    double prob;
+} edge;
+
+typedef struct {
+    const posi_model *model;
+    const posi_layout *layout;
+    posi_choices *out;
+    posi_filter *filter;
+    size_t size; /* of a belief, in bytes */
+    /* Before the query, after the sight, and after the move; the visible values follow the last. */
+    double *beliefs[3];
+    int32_t *row;
+    posi_index reached;
+    edge *edges;
+    size_t nedges;
+    int32_t *sight_of, *query_of, *start_of; /* by choice: the first choice that shares each */
+} lister;
+
+static void lister_clear(lister *l)
+{
+    g_clear_pointer(&l->filter, posi_filter_free);
+    posi_index_clear(&l->reached);
+    void *blocks[] = {l->beliefs[0], l->beliefs[1], l->beliefs[2], l->row,
+                      l->edges,      l->sight_of,   l->query_of,   l->start_of};
+    for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++)
+        posi_free(blocks[i]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lister, lister_clear)
+
+static posi_status too_many(const lister *l, int limit, const char *what, posi_error *err)
+{
+    posi_fail(err, POSI_ELIMIT, "one step of %s has more than %d %s, too many for a table",
+              l->model->name, limit, what);
+    return posi_error_note(err, "for many channels, whittle_index() ranks them one by one");
+}
+
+static posi_status list_moves(lister *l, posi_error *err)
+{
+    const posi_layout *layout = l->layout;
+    size_t visible = sizeof(int32_t) * posi_layout_count(layout, POSI_VISIBLE);
+    g_auto(posi_chooser) moves = {0};
+    do {
+        double log_prob;
+        memcpy(l->beliefs[2], l->beliefs[1], l->size);
+        POSI_TRY(posi_filter_move(l->filter, l->row, &moves, l->beliefs[2], &log_prob, err));
+        if (l->nedges == (size_t)100 * MAX_CHOICES)
+            return too_many(l, 100 * MAX_CHOICES, "outcomes", err);
+        if (l->row[layout->first[POSI_ENDED]] == 1)
+            continue;
+        memcpy((char *)l->beliefs[2] + l->size, l->row + layout->first[POSI_NEXT_VISIBLE], visible);
+        POSI_TRY(POSI_GROW(l->edges, l->nedges + 1, err));
+        edge *e = &l->edges[l->nedges++];
+        *e = (edge){.choice = l->out->count - 1, .prob = posi_chooser_weight(&moves)};
+        POSI_TRY(
+            posi_index_add(&l->reached, l->beliefs[2], l->size + visible, &e->belief, NULL, err));
+        if (l->reached.count > MAX_BELIEFS)
+            return too_many(l, MAX_BELIEFS, "next beliefs", err);
+    } while (posi_chooser_next(&moves));
+    return POSI_OK;
+}
+
+static void forget_from(const lister *l, posi_kind first, posi_kind last)
+{
+    for (posi_kind kind = first; kind <= last; kind++)
+        posi_layout_forget(l->layout, kind, l->row);
+}
+
+static posi_status list_acts(lister *l, int32_t start, int32_t query, double chance,
+                             posi_error *err)
+{
+    posi_choices *out = l->out;
+    int32_t sight = out->count;
+    posi_act_first(l->layout, l->row);
+    do {
+        if (out->count == MAX_CHOICES)
+            return too_many(l, MAX_CHOICES, "combinations of query, sight and act", err);
+        POSI_TRY(POSI_GROW(out->items, out->count + 1, err));
+        l->start_of[out->count] = start;
+        l->query_of[out->count] = query;
+        l->sight_of[out->count] = sight;
+        posi_choice *choice = &out->items[out->count++];
+        choice->chance = chance;
+        choice->opens_query = choice == &out->items[query];
+        choice->row = posi_arena_copy(&out->arena, l->row, sizeof(int32_t) * l->layout->width, err);
+        if (!choice->row)
+            return POSI_ELIMIT;
+        POSI_TRY(posi_filter_reward(l->filter, l->row, l->beliefs[1], &choice->lower, err));
+        choice->upper = choice->lower;
+        if (l->layout->horizon > 1)
+            POSI_TRY(list_moves(l, err));
+        forget_from(l, POSI_NEXT_VISIBLE, POSI_ENDED);
+    } while (posi_act_next(l->layout, l->row));
+    return POSI_OK;
+}
+
+static posi_status list_queries(lister *l, posi_error *err)
+{
+    int32_t start = l->out->count;
+    g_auto(posi_chooser) sights = {0};
+    posi_query_first(l->layout, l->row);
+    do {
+        int32_t query = l->out->count;
+        do {
+            double log_prob;
+            forget_from(l, POSI_EMIT, POSI_HIDDEN);
+            memcpy(l->beliefs[1], l->beliefs[0], l->size);
+            POSI_TRY(posi_filter_see(l->filter, l->row, &sights, l->beliefs[1], &log_prob, err));
+            POSI_TRY(list_acts(l, start, query, posi_chooser_weight(&sights), err));
+        } while (posi_chooser_next(&sights));
+    } while (posi_query_next(l->layout, l->row));
+    return POSI_OK;
+}
+
+/* One group's part of a belief of the filter. */
+static posi_status give_group(const lister *l, int32_t group, const double *belief,
+                              posi_arena *arena, posi_given *out, posi_error *err)
+{
+    const posi_structure *structure = &l->model->structure;
+    *out = (posi_given){.count = 1, .vars = structure->group_vars + structure->group_first[group]};
+    while (l->layout->vars[out->vars[out->nvars]].kind == POSI_HIDDEN)
+        out->count *= l->layout->vars[out->vars[out->nvars++]].size;
+    int32_t *values = posi_arena_alloc(arena, out->count, sizeof(int32_t) * out->nvars, err);
+    double *probs = values ? posi_arena_alloc(arena, out->count, sizeof *probs, err) : NULL;
+    if (!probs)
+        return POSI_ELIMIT;
+    for (int32_t joint = 0; joint < out->count; joint++) {
+        probs[joint] = posi_mass_plain(belief[posi_filter_offset(l->filter, group) + joint]);
+        for (int32_t i = out->nvars - 1, rest = joint; i >= 0; i--) {
+            values[(size_t)joint * out->nvars + i] = rest % l->layout->vars[out->vars[i]].size;
+            rest /= l->layout->vars[out->vars[i]].size;
+        }
+    }
+    out->values = values;
+    out->probs = probs;
+    return POSI_OK;
+}
+
+static posi_status solve_belief(const lister *l, int32_t id, const posi_solve_options *options,
+                                posi_solution *out, posi_error *err)
+{
+    static const double sure = 1;
+    const posi_layout *layout = l->layout;
+    const double *belief = posi_index_key(&l->reached, id);
+    const int32_t *visible = (const int32_t *)((const char *)belief + l->size);
+    g_auto(posi_arena) arena = {0};
+    posi_auto posi_given *given = NULL;
+    posi_auto int32_t *vars = NULL;
+    POSI_TRY(POSI_NEW(given, layout->width, err));
+    POSI_TRY(POSI_NEW(vars, layout->width, err));
+    int32_t count = 0, ngroups = 0;
+    POSI_EACH (var, layout, POSI_VISIBLE) {
+        vars[count] = var;
+        given[count] = (posi_given){1, 1, &vars[count], &visible[count], &sure};
+        count++;
+    }
+    POSI_EACH (var, layout, POSI_HIDDEN)
+        if (l->model->structure.group_of[var] == ngroups)
+            POSI_TRY(give_group(l, ngroups++, belief, &arena, &given[count++], err));
+    g_autoptr(posi_model) rest = NULL;
+    POSI_TRY(posi_model_from(l->model, 1, count, given, &rest, err));
+    return posi_solve(rest, options, out, err);
+}
+
+static posi_status add_futures(lister *l, posi_solve_options options, posi_error *err)
+{
+    posi_auto posi_solution *solutions = NULL;
+    POSI_TRY(POSI_NEW(solutions, l->reached.count + 1, err));
+    options.work = fmax(TOTAL_WORK / MAX(l->reached.count, 5), LEAST_WORK);
+    options.seconds /= MAX(l->reached.count, 1);
+    for (int32_t id = 0; id < l->reached.count; id++) {
+        POSI_TRY(solve_belief(l, id, &options, &solutions[id], err));
+        l->out->simulated |= solutions[id].simulated;
+        g_clear_pointer(&solutions[id].policy, posi_policy_unref);
+    }
+    for (size_t i = 0; i < l->nedges; i++) {
+        edge e = l->edges[i];
+        l->out->items[e.choice].lower += l->layout->discount * e.prob * solutions[e.belief].lower;
+        l->out->items[e.choice].upper += l->layout->discount * e.prob * solutions[e.belief].upper;
+    }
+    return POSI_OK;
+}
+
+static int32_t end_of(const int32_t *firsts, int32_t first, int32_t count)
+{
+    int32_t end = first;
+    while (end < count && firsts[end] == first)
+        end++;
+    return end;
+}
+
+static bool ties_with(double value, double best)
+{
+    return value >= best - 1e-9 * fabs(best);
+}
+
+/* Mark the best acts of each sight, and add their values up to those of the queries. */
+static void rank_choices(const lister *l)
+{
+    posi_choice *items = l->out->items;
+    int32_t count = l->out->count;
+    for (int32_t first = 0, end; first < count; first = end) {
+        double lower = -INFINITY, upper = -INFINITY;
+        end = end_of(l->sight_of, first, count);
+        for (int32_t i = first; i < end; i++) {
+            lower = fmax(lower, items[i].lower);
+            upper = fmax(upper, items[i].upper);
+        }
+        for (int32_t i = first; i < end; i++)
+            items[i].best_act = ties_with(items[i].lower, lower);
+        items[l->query_of[first]].query_lower += items[first].chance * lower;
+        items[l->query_of[first]].query_upper += items[first].chance * upper;
+    }
+    for (int32_t first = 0, end; first < count; first = end) {
+        double best = -INFINITY;
+        end = end_of(l->start_of, first, count);
+        for (int32_t i = first; i < end; i++) {
+            items[i].query_lower = items[l->query_of[i]].query_lower;
+            items[i].query_upper = items[l->query_of[i]].query_upper;
+            best = fmax(best, items[i].query_lower);
+        }
+        for (int32_t i = first; i < end; i++)
+            items[i].best_query = ties_with(items[i].query_lower, best);
+    }
+}
+
+posi_status posi_choices_list(const posi_model *model, const posi_solve_options *options,
+                              posi_choices *out, posi_error *err)
+{
+    const posi_layout *layout = model->layout;
+    g_auto(lister) l = {.model = model, .layout = layout, .out = out};
+    if (posi_query_count(layout) > MAX_CHOICES)
+        return too_many(&l, MAX_CHOICES, "queries", err);
+    POSI_TRY(posi_filter_new(model, &l.filter, err));
+    l.size = sizeof(double) * posi_filter_size(l.filter);
+    for (int i = 0; i < 3; i++)
+        POSI_TRY(POSI_NEW(l.beliefs[i], posi_filter_size(l.filter) + layout->width, err));
+    POSI_TRY(POSI_NEW(l.row, layout->width, err));
+    POSI_TRY(POSI_NEW(l.start_of, MAX_CHOICES, err));
+    POSI_TRY(POSI_NEW(l.query_of, MAX_CHOICES, err));
+    POSI_TRY(POSI_NEW(l.sight_of, MAX_CHOICES, err));
+    g_auto(posi_chooser) starts = {0};
+    do {
+        double log_prob;
+        forget_from(&l, POSI_PICK, POSI_HIDDEN);
+        POSI_TRY(posi_filter_start(l.filter, l.row, &starts, l.beliefs[0], &log_prob, err));
+        POSI_TRY(list_queries(&l, err));
+    } while (posi_chooser_next(&starts));
+    POSI_TRY(add_futures(&l, *options, err));
+    rank_choices(&l);
+    return POSI_OK;
+}
+
+void posi_choices_clear(posi_choices *choices)
+{
+    posi_free(choices->items);
+    posi_arena_clear(&choices->arena);
+    *choices = (posi_choices){0};
+}

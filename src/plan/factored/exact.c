@@ -1,0 +1,600 @@
+/* exact.c - List the beliefs that can be reached, before the query and before the act, as a graph;
+ * value them backwards from the horizon; then follow the best choices to make the policy.
+ *
+ * Equal beliefs share a node, and so do those that differ by a permutation of identical sub-states.
+ * Unless the rules read the step, one node serves for every step at which its belief occurs. */
+#include "plan/factored/exact.h"
+
+#include "base/index.h"
+#include "base/process.h"
+#include "belief/branches.h"
+#include "model/choice.h"
+#include "model/symmetry.h"
+#include "run/controller.h"
+
+#include <math.h>
+
+/* Making the policy recurses as deep as the horizon is long. */
+enum { MAX_STEPS = 1000 };
+/* The work of finding a belief in a table, of adding one, and of one use of an edge or a value. */
+enum { FIND_WORK = 150, ADD_WORK = 200, FINAL_WORK = 40, EDGE_WORK = 4, VALUE_WORK = 80 };
+
+/* A choice at a node. Its edges start where those of the one before it end. */
+typedef struct {
+    size_t end;
+    double reward;
+} option;
+
+/* The nodes of one kind, numbered in the order of the first step that reaches them. */
+typedef struct {
+    posi_index nodes;
+    int32_t *reached; /* by step: how many nodes it and the earlier steps reach */
+    size_t *first;    /* node n has the options first[n] .. first[n + 1] - 1 */
+    option *options;
+    size_t noptions, nedges;
+    double *probs; /* by edge */
+    int32_t *children;
+} side;
+
+typedef struct {
+    const posi_layout *layout;
+    posi_branches *branches;
+    int32_t *twins;    /* by position: the nearest earlier one that is identical, or -1 */
+    int32_t *group_at; /* by position */
+    bool symmetric, bit_per_group, stepped;
+    int32_t *read; /* the emissions that rules read */
+    int32_t nread;
+    int64_t period; /* acts this far apart lead to the same beliefs; 0 if none do */
+    int32_t *key;
+    side queries, acts;
+    double **values; /* by step, and by node before the query from the step's first on */
+    posi_index finals;
+    double *final_values;
+    double *futures;
+    posi_index planned;
+    int32_t *plans;
+    posi_controller *controller;
+} search;
+
+static void side_clear(side *self)
+{
+    posi_index_clear(&self->nodes);
+    void *blocks[] = {self->reached, self->first, self->options, self->probs, self->children};
+    for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++)
+        posi_free(blocks[i]);
+}
+
+static void search_clear(search *s)
+{
+    posi_branches_free(s->branches);
+    posi_controller_free(s->controller);
+    side_clear(&s->queries);
+    side_clear(&s->acts);
+    posi_index_clear(&s->finals);
+    posi_index_clear(&s->planned);
+    for (int32_t step = 0; s->values && step < s->layout->horizon; step++)
+        posi_free(s->values[step]);
+    void *blocks[] = {s->twins,  s->group_at,     s->read,    s->key,
+                      s->values, s->final_values, s->futures, s->plans};
+    for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++)
+        posi_free(blocks[i]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(search, search_clear)
+
+static posi_status too_many(posi_error *err)
+{
+    return posi_fail(err, POSI_ELIMIT, "there are too many beliefs to list");
+}
+
+static int32_t step_of(const search *s, size_t at)
+{
+    return posi_branch(s->branches, at)[s->layout->first[POSI_STEP]];
+}
+
+/* An insertion sort within each set of identical sub-states. */
+static void sort_twins(const search *s, int32_t *ids)
+{
+    for (int32_t i = 1; i < posi_layout_count(s->layout, POSI_QUERIED); i++) {
+        int32_t id = ids[s->group_at[i]], at = i;
+        for (; s->twins[at] >= 0 && ids[s->group_at[s->twins[at]]] > id; at = s->twins[at])
+            ids[s->group_at[at]] = ids[s->group_at[s->twins[at]]];
+        ids[s->group_at[at]] = id;
+    }
+}
+
+/* Number a branch by all that its future depends on. */
+static posi_status look_up(search *s, posi_index *index, posi_node_kind kind, size_t at,
+                           int32_t *id, bool *added, posi_error *err)
+{
+    const posi_layout *layout = s->layout;
+    const int32_t *row = posi_branch(s->branches, at), *bits = row + layout->first[POSI_QUERIED];
+    int32_t ngroups = s->branches->stride - layout->width, *key = s->key, size = 0;
+    for (; size < ngroups; size++)
+        key[size] = 2 * row[layout->width + size];
+    bool merging = index != &s->planned;
+    key[size++] = 2 * (merging && !s->stepped ? 0 : step_of(s, at)) + (kind == POSI_NODE_ACT);
+    POSI_EACH (var, layout, POSI_VISIBLE)
+        key[size++] = row[var];
+    if (kind == POSI_NODE_ACT) {
+        for (int32_t i = 0, count = posi_layout_count(layout, POSI_QUERIED); i < count; i++) {
+            if (s->bit_per_group)
+                key[s->group_at[i]] += bits[i];
+            else
+                key[size++] = bits[i];
+        }
+        for (int32_t i = 0; i < s->nread; i++)
+            key[size++] = row[s->read[i]];
+    }
+    if (s->symmetric && merging)
+        sort_twins(s, key);
+    POSI_TRY(posi_index_add(index, key, size * sizeof *key, id, added, err));
+    s->branches->work -= FIND_WORK + size + (*added ? ADD_WORK + 8 * size : 0);
+    return POSI_OK;
+}
+
+/* Push the branch of a node before the query. */
+static posi_status push_node(search *s, int32_t id, int32_t step, posi_error *err)
+{
+    const posi_layout *layout = s->layout;
+    POSI_TRY(posi_branches_copy(s->branches, 0, err));
+    const int32_t *key = posi_index_key(&s->queries.nodes, id);
+    int32_t *row = posi_branch(s->branches, s->branches->top - 1);
+    for (int32_t cell = layout->width; cell < s->branches->stride; cell++)
+        row[cell] = *key++ / 2;
+    row[layout->first[POSI_STEP]] = step;
+    POSI_EACH (var, layout, POSI_VISIBLE)
+        row[var] = *++key;
+    return POSI_OK;
+}
+
+/* Whether the query passes over a sub-state that is just like a later one that it takes. */
+static bool is_redundant(const search *s, const int32_t *row)
+{
+    const int32_t *bits = row + s->layout->first[POSI_QUERIED], *ids = row + s->layout->width;
+    for (int32_t i = 1; s->symmetric && i < posi_layout_count(s->layout, POSI_QUERIED); i++)
+        for (int32_t j = bits[i] ? s->twins[i] : -1; j >= 0; j = s->twins[j])
+            if (!bits[j] && ids[s->group_at[j]] == ids[s->group_at[i]])
+                return true;
+    return false;
+}
+
+/* Push the branches of the next step. */
+static posi_status push_moves(search *s, size_t at, posi_error *err)
+{
+    size_t base = s->branches->top;
+    POSI_TRY(posi_branches_move(s->branches, at, err));
+    for (size_t next = base; next < s->branches->top; next++)
+        posi_branches_shift(s->branches, next);
+    return POSI_OK;
+}
+
+static posi_status expand_act(search *s, size_t at, int32_t id, posi_error *err);
+
+/* Add an option whose edges lead to the branches from `base` up, which are dropped. */
+static posi_status add_option(search *s, side *from, size_t base, double reward, posi_error *err)
+{
+    posi_branches *t = s->branches;
+    bool sights = from == &s->queries;
+    POSI_TRY(POSI_GROW(from->probs, from->nedges + t->top - base, err));
+    POSI_TRY(POSI_GROW(from->children, from->nedges + t->top - base, err));
+    for (size_t at = base, end = t->top; at < end; at++) {
+        int32_t id;
+        bool added;
+        POSI_TRY(look_up(s, sights ? &s->acts.nodes : &s->queries.nodes,
+                         sights ? POSI_NODE_ACT : POSI_NODE_QUERY, at, &id, &added, err));
+        if (added && sights)
+            POSI_TRY(expand_act(s, at, id, err));
+        from->probs[from->nedges] = t->probs[at];
+        from->children[from->nedges++] = id;
+    }
+    t->top = base;
+    POSI_TRY(POSI_GROW(from->options, from->noptions + 1, err));
+    from->options[from->noptions++] = (option){from->nedges, reward};
+    return POSI_OK;
+}
+
+static posi_status close_node(side *self, int32_t id, posi_error *err)
+{
+    POSI_TRY(POSI_GROW(self->first, id + 2, err));
+    self->first[id + 1] = self->noptions;
+    return POSI_OK;
+}
+
+/* Acts with the same future are one option, with the best of their rewards. */
+static posi_status expand_act(search *s, size_t at, int32_t id, posi_error *err)
+{
+    size_t first = s->acts.noptions, base = s->branches->top;
+    int64_t tried = 0;
+    posi_act_first(s->layout, posi_branch(s->branches, at));
+    do {
+        double reward;
+        POSI_TRY(posi_branches_reward(s->branches, at, &reward, err));
+        if (s->period && tried >= s->period) {
+            option *same = &s->acts.options[first + tried % s->period];
+            same->reward = fmax(same->reward, reward);
+        } else {
+            POSI_TRY(push_moves(s, at, err));
+            POSI_TRY(add_option(s, &s->acts, base, reward, err));
+        }
+        tried++;
+    } while (posi_act_next(s->layout, posi_branch(s->branches, at)));
+    return close_node(&s->acts, id, err);
+}
+
+static posi_status expand_query(search *s, int32_t id, int32_t step, posi_error *err)
+{
+    posi_branches *t = s->branches;
+    size_t at = t->top;
+    POSI_TRY(push_node(s, id, step, err));
+    posi_query_first(s->layout, posi_branch(t, at));
+    do {
+        t->work -= t->stride;
+        if (is_redundant(s, posi_branch(t, at)))
+            continue;
+        POSI_TRY(posi_branches_see(t, at, err));
+        POSI_TRY(add_option(s, &s->queries, at + 1, 0, err));
+    } while (posi_query_next(s->layout, posi_branch(t, at)));
+    t->top = at;
+    return close_node(&s->queries, id, err);
+}
+
+/* The first node that a step has to value. */
+static int32_t first_node(const search *s, const side *self, int32_t step)
+{
+    return s->stepped && step > 0 ? self->reached[step - 1] : 0;
+}
+
+/* Whether the power law through the costs up to the last two steps leads far past the work that is
+ * left. Costs level off once beliefs settle, so it is trusted only for as many steps again. */
+static bool is_hopeless(const search *s, int32_t steps, double cost, double earlier_cost)
+{
+    double left = s->branches->work;
+    if (steps == 1 || cost < left / 200)
+        return false;
+    double power = log(cost / earlier_cost) / log(steps / (steps - 1.0));
+    return cost * pow(fmin(2, (s->layout->horizon - 1.0) / steps), power) > 3 * left;
+}
+
+/* The branches of the first step are on the stack. Nodes that only the last step reaches get no
+ * options, and the work of valuing the rest is paid for as they are listed. */
+static posi_status list_nodes(search *s, posi_error *err)
+{
+    posi_branches *t = s->branches;
+    int32_t last = s->layout->horizon - 1, expanded = 0;
+    double work = t->work, cost = 0;
+    for (size_t at = 0; at < t->top; at++) {
+        int32_t id;
+        bool added;
+        POSI_TRY(look_up(s, &s->queries.nodes, POSI_NODE_QUERY, at, &id, &added, err));
+    }
+    for (int32_t step = 0; step <= last; step++) {
+        int32_t count = s->queries.reached[step] = s->queries.nodes.count, fresh = count - expanded;
+        size_t nedges = s->queries.nedges + s->acts.nedges;
+        for (; step < last && expanded < count; expanded++)
+            POSI_TRY(expand_query(s, expanded, step, err));
+        s->acts.reached[step] = s->acts.nodes.count;
+        nedges = s->queries.nedges + s->acts.nedges - nedges;
+        t->work -= (EDGE_WORK * (double)nedges + VALUE_WORK * (double)fresh) *
+                   (s->stepped ? 1 : last + 1 - step);
+        if (t->work < 0 || (step < last && is_hopeless(s, step + 1, work - t->work, cost)))
+            return too_many(err);
+        cost = work - t->work;
+    }
+    return POSI_OK;
+}
+
+static size_t first_edge(const side *self, size_t option)
+{
+    return option ? self->options[option - 1].end : 0;
+}
+
+/* The value of a node before the act, given those of the next step. */
+static double act_value(const search *s, int32_t id, int32_t step)
+{
+    const side *acts = &s->acts;
+    const double *later = step + 1 < s->layout->horizon ? s->values[step + 1] : NULL;
+    int32_t offset = first_node(s, &s->queries, step + 1);
+    double best = -INFINITY;
+    for (size_t i = acts->first[id]; i < acts->first[id + 1]; i++) {
+        double mean = 0;
+        for (size_t edge = first_edge(acts, i); later && edge < acts->options[i].end; edge++)
+            mean += acts->probs[edge] * later[acts->children[edge] - offset];
+        best = MAX(best, acts->options[i].reward + s->layout->discount * mean);
+    }
+    return best;
+}
+
+/* The value of a node before the query, and the rank of its best option. `act_values` is NULL if
+ * they have not been worked out for the step. */
+static double node_value(const search *s, int32_t id, int32_t step, const double *act_values,
+                         int64_t *rank)
+{
+    const side *queries = &s->queries;
+    double best = -INFINITY;
+    for (size_t i = queries->first[id]; i < queries->first[id + 1]; i++) {
+        double mean = 0;
+        for (size_t edge = first_edge(queries, i); edge < queries->options[i].end; edge++) {
+            int32_t child = queries->children[edge];
+            mean +=
+                queries->probs[edge] * (act_values ? act_values[child] : act_value(s, child, step));
+        }
+        if (mean > best) {
+            best = mean;
+            *rank = (int64_t)(i - queries->first[id]);
+        }
+    }
+    return best;
+}
+
+/* The node of a branch that the listing has reached. */
+static posi_status find_node(search *s, posi_node_kind kind, size_t at, int32_t *id,
+                             posi_error *err)
+{
+    side *self = kind == POSI_NODE_ACT ? &s->acts : &s->queries;
+    bool added;
+    POSI_TRY(look_up(s, &self->nodes, kind, at, id, &added, err));
+    /* Rounding could take a belief off the graph after a permutation of sub-states. */
+    return *id < self->reached[step_of(s, at)] ? POSI_OK : too_many(err);
+}
+
+/* The mean value of the branches of one step from `base` up, which are dropped. */
+static posi_status mean_value(search *s, size_t base, double *mean, posi_error *err)
+{
+    *mean = 0;
+    for (size_t at = base; at < s->branches->top; at++) {
+        int32_t id, step = step_of(s, at);
+        POSI_TRY(find_node(s, POSI_NODE_QUERY, at, &id, err));
+        *mean += s->branches->probs[at] * s->values[step][id - first_node(s, &s->queries, step)];
+    }
+    s->branches->top = base;
+    return POSI_OK;
+}
+
+static bool is_last(const search *s, size_t at)
+{
+    return step_of(s, at) + 1 == s->layout->horizon;
+}
+
+/* The best act at any branch: by its reward and, if it looks `ahead`, the next step's values. */
+static posi_status best_act(search *s, size_t at, bool ahead, double *best, int64_t *rank,
+                            posi_error *err)
+{
+    size_t base = s->branches->top;
+    int64_t tried = 0;
+    *best = -INFINITY;
+    posi_act_first(s->layout, posi_branch(s->branches, at));
+    do {
+        double value;
+        POSI_TRY(posi_branches_reward(s->branches, at, &value, err));
+        if (ahead) {
+            int64_t future = s->period ? tried % s->period : tried;
+            if (future == tried) {
+                POSI_TRY(POSI_GROW(s->futures, future + 1, err));
+                POSI_TRY(push_moves(s, at, err));
+                POSI_TRY(mean_value(s, base, &s->futures[future], err));
+            }
+            value += s->layout->discount * s->futures[future];
+        }
+        if (value > *best) {
+            *best = value;
+            *rank = tried;
+        }
+        tried++;
+        s->branches->work -= 10;
+    } while (posi_act_next(s->layout, posi_branch(s->branches, at)));
+    return POSI_OK;
+}
+
+static posi_status query_value(search *s, size_t at, double *mean, posi_error *err)
+{
+    posi_branches *t = s->branches;
+    size_t base = t->top;
+    POSI_TRY(posi_branches_see(t, at, err));
+    *mean = 0;
+    for (size_t sight = base; sight < t->top; sight++) {
+        double value;
+        int64_t rank;
+        int32_t id;
+        if (is_last(s, at)) {
+            POSI_TRY(best_act(s, sight, false, &value, &rank, err));
+        } else {
+            POSI_TRY(find_node(s, POSI_NODE_ACT, sight, &id, err));
+            value = act_value(s, id, step_of(s, at));
+        }
+        *mean += t->probs[sight] * value;
+    }
+    t->top = base;
+    return POSI_OK;
+}
+
+/* Most beliefs are at the last step. If only the picked sub-state pays, a query there is worth the
+ * same whatever is believed of the sub-states that it leaves out. */
+static posi_status final_query_value(search *s, size_t at, double *value, posi_error *err)
+{
+    const int32_t *row = posi_branch(s->branches, at), *bits = row + s->layout->first[POSI_QUERIED];
+    int32_t size = 0, id;
+    bool added;
+    for (int32_t i = 0, count = posi_layout_count(s->layout, POSI_QUERIED); i < count; i++) {
+        if (bits[i]) {
+            s->key[size++] = i;
+            s->key[size++] = row[s->layout->width + s->group_at[i]];
+        }
+    }
+    POSI_TRY(posi_index_add(&s->finals, s->key, size * sizeof *s->key, &id, &added, err));
+    s->branches->work -= FINAL_WORK;
+    if (added) {
+        POSI_TRY(POSI_GROW(s->final_values, id + 1, err));
+        POSI_TRY(query_value(s, at, &s->final_values[id], err));
+    }
+    *value = s->final_values[id];
+    return POSI_OK;
+}
+
+/* Without symmetry a node's options are its branch's queries, in order. */
+static posi_status best_query(search *s, size_t at, double *best, int64_t *rank, posi_error *err)
+{
+    posi_branches *t = s->branches;
+    if (!s->symmetric && !is_last(s, at)) {
+        int32_t id;
+        POSI_TRY(find_node(s, POSI_NODE_QUERY, at, &id, err));
+        *best = node_value(s, id, step_of(s, at), NULL, rank);
+        return POSI_OK;
+    }
+    int64_t tried = -1;
+    bool final = is_last(s, at) && t->model->structure.picked_reward.holds && !s->layout->probe;
+    *best = -INFINITY;
+    posi_query_first(s->layout, posi_branch(t, at));
+    do {
+        tried++;
+        t->work -= t->stride;
+        if (is_redundant(s, posi_branch(t, at)))
+            continue;
+        double value;
+        POSI_TRY((final ? final_query_value : query_value)(s, at, &value, err));
+        if (value > *best) {
+            *best = value;
+            *rank = tried;
+        }
+    } while (posi_query_next(s->layout, posi_branch(t, at)));
+    return POSI_OK;
+}
+
+static posi_status value_step(search *s, int32_t step, double *act_values, posi_error *err)
+{
+    const posi_layout *layout = s->layout;
+    for (int32_t id = first_node(s, &s->acts, step); id < s->acts.reached[step]; id++)
+        act_values[id] = act_value(s, id, step);
+    int32_t first = first_node(s, &s->queries, step);
+    int32_t expanded = layout->horizon > 1 ? s->queries.reached[layout->horizon - 2] : 0;
+    POSI_TRY(POSI_NEW(s->values[step], s->queries.reached[step] - first + 1, err));
+    for (int32_t id = first; id < s->queries.reached[step]; id++) {
+        double *value = &s->values[step][id - first];
+        int64_t rank;
+        if (id < expanded) {
+            *value = node_value(s, id, step, act_values, &rank);
+            continue;
+        }
+        POSI_TRY(push_node(s, id, step, err));
+        POSI_TRY(best_query(s, s->branches->top - 1, value, &rank, err));
+        s->branches->top--;
+    }
+    if (s->branches->deadline > 0 && posi_clock() > s->branches->deadline)
+        return too_many(err);
+    return posi_poll(err);
+}
+
+static posi_status plan_of(search *s, posi_node_kind kind, size_t at, int32_t *node,
+                           posi_error *err);
+
+/* Make the node whose choice is in the branch `at`, and whose edges are those from `base` up. */
+static posi_status make_node(search *s, posi_node_kind kind, size_t at, size_t base, int32_t *node,
+                             posi_error *err)
+{
+    posi_branches *t = s->branches;
+    size_t end = t->top;
+    for (size_t edge = base; edge < end; edge++) {
+        int32_t child;
+        POSI_TRY(posi_branches_copy(t, edge, err));
+        if (kind == POSI_NODE_ACT)
+            posi_branches_shift(t, end);
+        POSI_TRY(plan_of(s, kind == POSI_NODE_QUERY ? POSI_NODE_ACT : POSI_NODE_QUERY, end, &child,
+                         err));
+        POSI_TRY(posi_controller_edge(s->controller, kind, posi_branch(t, edge), child, err));
+        t->top = end;
+    }
+    t->top = base;
+    return posi_controller_node(s->controller, kind, posi_branch(t, at), end - base, node, err);
+}
+
+/* The optimal policy from a branch on. */
+static posi_status plan_of(search *s, posi_node_kind kind, size_t at, int32_t *node,
+                           posi_error *err)
+{
+    int32_t id;
+    bool added, acts = kind == POSI_NODE_ACT;
+    POSI_TRY(look_up(s, &s->planned, kind, at, &id, &added, err));
+    if (!added) {
+        *node = s->plans[id];
+        return POSI_OK;
+    }
+    POSI_TRY(POSI_GROW(s->plans, id + 1, err));
+    double value;
+    int64_t rank = 0;
+    /* If all acts have the same future, the rewards alone choose between them. */
+    POSI_TRY(acts ? best_act(s, at, s->period != 1 && !is_last(s, at), &value, &rank, err)
+                  : best_query(s, at, &value, &rank, err));
+    int32_t *row = posi_branch(s->branches, at);
+    for ((acts ? posi_act_first : posi_query_first)(s->layout, row); rank > 0; rank--)
+        (acts ? posi_act_next : posi_query_next)(s->layout, row);
+    size_t base = s->branches->top;
+    if (!acts || !is_last(s, at))
+        POSI_TRY((acts ? posi_branches_move : posi_branches_see)(s->branches, at, err));
+    POSI_TRY(make_node(s, kind, at, base, node, err));
+    s->plans[id] = *node;
+    return POSI_OK;
+}
+
+static bool future_reads(const posi_model *model, posi_kind kind)
+{
+    for (int32_t i = model->first[POSI_STAGE_MOVE]; i < model->nrules; i++)
+        for (int32_t j = 0; j < model->rules[i].nreads; j++)
+            if (model->rules[i].stage != POSI_STAGE_REWARD &&
+                model->layout->vars[model->rules[i].reads[j]].kind == kind)
+                return true;
+    return false;
+}
+
+static posi_status prepare(search *s, const posi_model *model, posi_error *err)
+{
+    const posi_layout *layout = model->layout;
+    int32_t count = posi_layout_count(layout, POSI_QUERIED);
+    POSI_TRY(POSI_NEW(s->twins, count + 1, err));
+    POSI_TRY(POSI_NEW(s->group_at, count + 1, err));
+    POSI_TRY(POSI_NEW(s->read, layout->width, err));
+    POSI_TRY(POSI_NEW(s->key, s->branches->stride, err));
+    POSI_TRY(POSI_NEW(s->queries.reached, layout->horizon, err));
+    POSI_TRY(POSI_NEW(s->acts.reached, layout->horizon, err));
+    POSI_TRY(POSI_NEW(s->values, layout->horizon, err));
+    POSI_TRY(posi_symmetry_twins(model, s->twins, err));
+    for (int32_t i = 0; i < count; i++) {
+        s->group_at[i] = model->structure.group_of[posi_layout_queryable(layout, i)];
+        s->symmetric |= s->twins[i] >= 0;
+    }
+    s->stepped = model->structure.nphases > 1;
+    s->bit_per_group = s->symmetric || model->structure.factored.holds;
+    POSI_EACH (var, layout, POSI_EMIT)
+        if (model->is_read[var])
+            s->read[s->nread++] = var;
+    if (!future_reads(model, POSI_PICK))
+        s->period = future_reads(model, POSI_ACTION)
+                        ? (int64_t)posi_layout_joint_size(layout, POSI_ACTION)
+                        : 1;
+    return posi_controller_new(layout, &s->controller, err);
+}
+
+posi_status posi_exact_solve(const posi_model *model, double work, double deadline, double *value,
+                             posi_policy **policy, posi_error *err)
+{
+    const posi_layout *layout = model->layout;
+    double choices = posi_query_count(layout) * posi_layout_joint_size(layout, POSI_ACTION);
+    if (layout->horizon > MAX_STEPS || choices * layout->horizon * layout->width > work)
+        return posi_fail(err, POSI_ELIMIT, "there are too many steps or choices to try them all");
+    g_auto(search) s = {.layout = layout};
+    POSI_TRY(posi_branches_new(model, work, &s.branches, err));
+    s.branches->deadline = deadline;
+    POSI_TRY(prepare(&s, model, err));
+    POSI_TRY(posi_branches_start(s.branches, err));
+    POSI_TRY(list_nodes(&s, err));
+    posi_auto double *act_values = NULL;
+    POSI_TRY(POSI_NEW(act_values, s.acts.nodes.count + 1, err));
+    for (int32_t step = layout->horizon - 1; step >= 0; step--)
+        POSI_TRY(value_step(&s, step, act_values, err));
+    POSI_TRY(mean_value(&s, 0, value, err));
+
+    /* The values are worth nothing without the policy, so it gets a budget of its own. */
+    s.branches->work = work;
+    int32_t root;
+    POSI_TRY(posi_branches_start(s.branches, err));
+    POSI_TRY(make_node(&s, POSI_NODE_START, 0, 0, &root, err));
+    return posi_controller_policy(g_steal_pointer(&s.controller), model, policy, err);
+}

@@ -1,0 +1,24 @@
+/* hsvi.h - Anytime heuristic search, with bounds on both sides.
+ * After Smith and Simmons, "Heuristic search value iteration for POMDPs". */
+#ifndef POSI_PLAN_JOINT_HSVI_H
+#define POSI_PLAN_JOINT_HSVI_H
+#include "plan/joint/sites.h"
+#include "run/policy.h"
+
+typedef struct posi_trials posi_trials;
+
+/* Work out the first bounds, to about `tolerance`. Borrows the sites and the meter. */
+posi_status posi_trials_new(posi_sites *sites, double tolerance, posi_meter *meter,
+                            posi_trials **out, posi_error *err);
+void posi_trials_free(posi_trials *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_trials, posi_trials_free)
+
+/* Follow one path of beliefs on which the bounds are further apart than `gap` allows, and tighten
+ * them on the way back. `moved` is false if rounding leaves nothing to gain. After a failure the
+ * bounds still hold. */
+posi_status posi_trials_run(posi_trials *self, double gap, bool *moved, posi_error *err);
+void posi_trials_bounds(const posi_trials *self, double *lower, double *upper);
+/* A policy that earns the lower bound. The trials can then only be freed. */
+posi_status posi_trials_finish(posi_trials *self, posi_policy **out, posi_error *err);
+
+#endif

@@ -1,0 +1,20 @@
+/* hull.h - The best mixture of a bank's columns that fits under a belief. */
+#ifndef POSI_PLAN_JOINT_HULL_H
+#define POSI_PLAN_JOINT_HULL_H
+#include "plan/joint/tiled_matrix.h"
+
+enum { POSI_HULL_STATES = 32 };
+
+typedef struct {
+    int32_t count, columns[POSI_HULL_STATES];
+    double weights[POSI_HULL_STATES];
+    double prices[POSI_HULL_STATES]; /* what more of each of the belief's entries would gain */
+} posi_mix;
+
+/* The bank's last row is a gain, and it has at most POSI_HULL_STATES others. The weights nearly
+ * maximise the total gain, while the weighted columns stay, but for rounding, below the belief.
+ * It stops early if the gain reaches `enough`. */
+void posi_hull_mix(const posi_bank *bank, posi_sparse belief, double tolerance, double enough,
+                   posi_mix *out, posi_meter *meter);
+
+#endif

@@ -1,0 +1,19 @@
+/* initial_bounds.h - The bounds that heuristic search starts from.
+ * For an endless horizon both iterate until they are within about `tolerance`, or the meter or
+ * their share of it runs out. For a finite one, the steps that the meter leaves no time for get the
+ * range of the rewards. They are valid wherever they stop. */
+#ifndef POSI_PLAN_JOINT_INITIAL_BOUNDS_H
+#define POSI_PLAN_JOINT_INITIAL_BOUNDS_H
+#include "plan/joint/alpha_vectors.h"
+#include "plan/joint/upper_bound.h"
+
+/* Put on every shelf the values of policies that always repeat one choice. */
+posi_status posi_initial_lower(posi_sites *sites, posi_shelf *shelves, posi_graph *graph,
+                               double tolerance, posi_meter *meter, posi_error *err);
+/* Give every ceiling the fast informed bound (Hauskrecht, "Value-function approximations for
+ * partially observable Markov decision processes"): the value of each choice to an agent that is
+ * told each state one decision late. */
+posi_status posi_initial_upper(posi_sites *sites, posi_ceiling *ceilings, double tolerance,
+                               posi_meter *meter, posi_error *err);
+
+#endif

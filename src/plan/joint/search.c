@@ -1,0 +1,180 @@
+/* Share the work between forward search and heuristic search, and decide when to stop. */
+#include "plan/joint/search.h"
+
+#include "plan/bounds.h"
+#include "plan/joint/belief_tree.h"
+#include "plan/joint/hsvi.h"
+
+#include <math.h>
+
+#define EXACT 1e-9
+/* Amounts of work; a processor does about 2e9 a second. */
+#define DEFAULT_WORK 1e10
+#define HEAD_START 2e7 /* forward search goes alone while its outlook is within this */
+#define POLISH 1e9     /* after this, an endless search without a gap settles for GOOD_ENOUGH */
+#define GOOD_ENOUGH 1e-4
+
+typedef struct {
+    posi_solve_options options;
+    posi_meter meter;
+    double started;
+    double margin; /* what treating a long horizon as endless may change */
+    posi_sites *sites;
+    posi_forward *forward;
+    double forward_work, head_start;
+    posi_trials *trials;
+} search;
+
+static void search_clear(search *self)
+{
+    posi_forward_free(self->forward);
+    posi_trials_free(self->trials);
+    posi_sites_free(self->sites);
+    if (self->options.attended)
+        posi_status_hide();
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(search, search_clear)
+
+static posi_meter start_meter(const posi_solve_options *options, double now)
+{
+    posi_meter meter = {.limit = options->work};
+    meter.deadline = options->seconds > 0 ? now + options->seconds : INFINITY;
+    /* Whoever names a gap is prepared to wait for it, and whoever names a time has set the limit.
+     */
+    if (options->work <= 0)
+        meter.limit = options->seconds > 0 ? INFINITY : DEFAULT_WORK * (options->gap > 0 ? 20 : 1);
+    return meter;
+}
+
+/* Whether to plan without telling the steps apart, and what the steps past the horizon may add. */
+static bool is_endless(const posi_model *model, double gap, double *margin)
+{
+    const posi_layout *layout = model->layout;
+    *margin = 0;
+    if (layout->horizon == POSI_ENDLESS)
+        return true;
+    if (model->structure.nphases > 1 || layout->discount >= 1 || layout->horizon < 100)
+        return false;
+    double beyond = pow(layout->discount, layout->horizon) / (1 - layout->discount);
+    double reward = MAX(fabs(model->structure.reward_low), fabs(model->structure.reward_high));
+    if (beyond > 1e-15 && beyond * reward > gap / 20)
+        return false;
+    *margin = beyond * reward;
+    return true;
+}
+
+/* What "relative" refers to. A value near 0 is compared with the smallest reward, since a large one
+ * may be a penalty that is never paid. */
+static double scale(const search *self, const posi_solution *out)
+{
+    return MAX(MAX(fabs(out->lower), fabs(out->upper)),
+               self->sites->flat->model->structure.reward_unit);
+}
+
+static double wanted_gap(const search *self, const posi_solution *out)
+{
+    if (self->options.gap > 0)
+        return self->options.gap;
+    bool settle = self->sites->flat->model->layout->horizon == POSI_ENDLESS &&
+                  self->options.seconds <= 0 && self->meter.work > POLISH;
+    return (settle ? GOOD_ENOUGH : EXACT / 10) * scale(self, out);
+}
+
+/* A gap that will still be small enough once the bounds have closed. */
+static double sure_gap(const search *self, const posi_solution *out)
+{
+    posi_solution least = {.lower = MAX(out->lower, 0), .upper = MIN(out->upper, 0)};
+    return self->options.gap > 0 ? self->options.gap / 2 : EXACT / 10 * scale(self, &least);
+}
+
+/* Let forward search go on while its next few layers fit within `allowance`. It has no bounds to
+ * offer until it ends, so if it meets a limit it is just dropped. */
+static void run_forward(search *self, double allowance, posi_solution *out)
+{
+    g_auto(posi_error) ignored = {0};
+    while (self->forward && !out->policy) {
+        double outlook = posi_forward_outlook(self->forward, INT32_MAX), before = self->meter.work;
+        /* Storing beliefs takes about a byte for every three units of work. */
+        bool hopeless = outlook > posi_meter_left(&self->meter) || posi_meter_over(&self->meter) ||
+                        posi_memory_check(outlook, "forward search", &ignored) != POSI_OK;
+        if (!hopeless && self->forward_work + posi_forward_outlook(self->forward, 8) > allowance)
+            return;
+        if (hopeless ||
+            posi_forward_step(self->forward, sure_gap(self, out), out, &ignored) != POSI_OK)
+            g_clear_pointer(&self->forward, posi_forward_free);
+        self->forward_work += self->meter.work - before;
+    }
+}
+
+static posi_status read_bounds(const search *self, posi_solution *out, posi_error *err)
+{
+    posi_trials_bounds(self->trials, &out->lower, &out->upper);
+    POSI_TRY(posi_bounds_order(self->sites->flat->model, out->lower, &out->upper, err));
+    out->upper += self->margin;
+    out->lower -= self->margin;
+    return POSI_OK;
+}
+
+/* The bounds outlast a trial that meets a limit or Ctrl-C. */
+static posi_status run_trial(search *self, double gap, bool *moved, posi_error *err)
+{
+    size_t refusals = posi_memory_refusals();
+    posi_status status = posi_trials_run(self->trials, gap, moved, err);
+    if (status != POSI_ELIMIT && status != POSI_EINTERRUPT)
+        return status;
+    posi_error_clear(err);
+    self->meter.stopped = status == POSI_EINTERRUPT           ? "interrupt"
+                          : posi_memory_refusals() > refusals ? "memory"
+                                                              : "work";
+    return POSI_OK;
+}
+
+static posi_status run_trials(search *self, posi_solution *out, posi_error *err)
+{
+    posi_meter *meter = &self->meter;
+    POSI_TRY(posi_trials_new(self->sites, self->options.gap / 10, meter, &self->trials, err));
+    double next_show = 0;
+    for (bool moved = true; !out->policy;) {
+        POSI_TRY(read_bounds(self, out, err));
+        double gap = wanted_gap(self, out);
+        if (out->upper - out->lower <= gap || !moved || posi_meter_over(meter)) {
+            if (out->upper - out->lower > gap)
+                out->stopped = meter->stopped ? meter->stopped : "work";
+            out->method = "heuristic search";
+            g_clear_pointer(&self->forward, posi_forward_free);
+            return posi_trials_finish(self->trials, &out->policy, err);
+        }
+        if (self->options.attended && meter->work >= next_show) {
+            next_show = meter->work + 1e7;
+            posi_status_show(self->started, "solving: %.7g to %.7g, gap %.3g", out->lower,
+                             out->upper, out->upper - out->lower);
+        }
+        POSI_TRY(run_trial(self, gap - 2 * self->margin, &moved, err));
+        run_forward(self, self->head_start + (meter->work - self->forward_work) / 2, out);
+    }
+    return POSI_OK;
+}
+
+posi_status posi_search(const posi_model *model, const posi_solve_options *options,
+                        posi_solution *out, posi_error *err)
+{
+    g_auto(search) self = {.started = posi_clock()};
+    if (options)
+        self.options = *options;
+    self.meter = start_meter(&self.options, self.started);
+    *out = (posi_solution){.stopped = "gap"};
+    bool endless = is_endless(model, self.options.gap, &self.margin);
+    POSI_TRY(posi_sites_new(model, endless, self.meter.deadline, &self.sites, err));
+    if (!endless)
+        POSI_TRY(posi_forward_new(self.sites, &self.meter, &self.forward, err));
+    /* Forward search has nothing to show if the work runs out, so it must leave most of it. */
+    self.head_start = MIN(HEAD_START, posi_meter_left(&self.meter) / 8);
+    run_forward(&self, self.head_start, out);
+    if (!out->policy)
+        POSI_TRY(run_trials(&self, out, err));
+    out->exact = out->upper - out->lower <= EXACT * scale(&self, out);
+    if (g_strcmp0(self.meter.stopped, "interrupt") != 0 || self.options.attended)
+        return POSI_OK;
+    g_clear_pointer(&out->policy, posi_policy_unref);
+    return posi_fail(err, POSI_EINTERRUPT, "interrupted");
+}

@@ -1,0 +1,299 @@
+#include "plan/joint/sites.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A site. With the first step of its phase, or -1 - that if the episode ends there, a menu. */
+typedef struct {
+    int32_t step, region, query, sight;
+} site_key;
+
+typedef struct {
+    posi_sites *sites;
+    bool nested; /* there are sites for queries */
+    posi_index site_keys, menu_keys, tables;
+    posi_menu **menus;
+    posi_outcome *outcomes; /* of the menu being made */
+    int32_t *marks, mark;   /* by signal: whether the branch being made has it */
+    int32_t most_signals;
+    size_t most_width;
+} builder;
+
+static void builder_clear(builder *self)
+{
+    posi_index_clear(&self->site_keys);
+    posi_index_clear(&self->menu_keys);
+    posi_index_clear(&self->tables);
+    posi_free(self->menus);
+    posi_free(self->outcomes);
+    posi_free(self->marks);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(builder, builder_clear)
+
+static int compare_outcomes(const void *a, const void *b)
+{
+    return ((const posi_outcome *)a)->signal - ((const posi_outcome *)b)->signal;
+}
+
+static posi_status add_branch(builder *self, posi_menu *menu, const posi_table *table,
+                              posi_error *err)
+{
+    const posi_regions *regions = &self->sites->regions;
+    posi_route route = regions->routes[table->id];
+    posi_branch *branch = &menu->branches[menu->nbranches++];
+    *branch = (posi_branch){.table = table, .local = route.local, .first = menu->noutcomes};
+    POSI_TRY(POSI_GROW(self->marks, table->nsignals, err));
+    POSI_TRY(POSI_GROW(self->outcomes, (size_t)menu->noutcomes + table->nsignals, err));
+    self->mark++;
+    for (int32_t i = 0; i < menu->size; i++) {
+        const size_t *first = table->first + menu->states[i];
+        branch->nentries += first[1] - first[0];
+        for (size_t e = first[0]; e < first[1]; e++) {
+            int32_t signal = table->entries[e].signal;
+            if (route.region[e] < 0 || self->marks[signal] == self->mark)
+                continue;
+            self->marks[signal] = self->mark;
+            int32_t size = posi_region_size(regions, route.region[e]);
+            self->outcomes[menu->noutcomes++] = (posi_outcome){signal, route.region[e], size};
+            branch->width += size;
+        }
+    }
+    branch->count = menu->noutcomes - branch->first;
+    qsort(self->outcomes + branch->first, branch->count, sizeof *self->outcomes, compare_outcomes);
+    self->most_signals = MAX(self->most_signals, table->nsignals);
+    self->most_width = MAX(self->most_width, branch->width);
+    return posi_flat_poll(self->sites->flat, err);
+}
+
+static posi_status list_queries(builder *self, posi_menu *menu, int32_t step, posi_error *err)
+{
+    for (int32_t query = 0; query < menu->nchoices; query++) {
+        const posi_table *table;
+        POSI_TRY(posi_flat_sights(self->sites->flat, step, query, &table, err));
+        menu->branch_of[query] = query;
+        POSI_TRY(add_branch(self, menu, table, err));
+    }
+    return POSI_OK;
+}
+
+static posi_status list_acts(builder *self, posi_menu *menu, posi_moment moment, bool last,
+                             posi_error *err)
+{
+    posi_sites *sites = self->sites;
+    posi_index_reset(&self->tables);
+    menu->nbranches = last;
+    for (moment.act = 0; moment.act < menu->nchoices; moment.act++) {
+        const double *rewards;
+        POSI_TRY(posi_flat_rewards(sites->flat, moment, &rewards, err));
+        for (int32_t i = 0; i < menu->size; i++) {
+            double reward = rewards[menu->states[i]];
+            menu->rewards[(size_t)i * menu->nchoices + moment.act] = reward;
+            sites->least_reward = MIN(sites->least_reward, reward);
+            sites->most_reward = MAX(sites->most_reward, reward);
+        }
+        if (last)
+            continue;
+        const posi_table *table;
+        bool added;
+        POSI_TRY(posi_flat_moves(sites->flat, moment, &table, err));
+        POSI_TRY(posi_index_add(&self->tables, &table->id, sizeof table->id,
+                                &menu->branch_of[moment.act], &added, err));
+        if (added)
+            POSI_TRY(add_branch(self, menu, table, err));
+    }
+    return POSI_OK;
+}
+
+static posi_status make_menu(builder *self, site_key key, posi_menu *menu, posi_error *err)
+{
+    posi_sites *sites = self->sites;
+    posi_moment moment = {key.step < 0 ? -1 - key.step : key.step, key.query, key.sight, 0};
+    bool asks = key.query < 0;
+    menu->size = posi_region_size(&sites->regions, key.region);
+    menu->states = posi_region_states(&sites->regions, key.region);
+    menu->query = key.query;
+    menu->nchoices = asks ? sites->flat->nqueries : sites->flat->nacts[key.query];
+    menu->discount = asks ? 1 : sites->flat->model->layout->discount;
+    POSI_TRY(
+        POSI_ARENA_NEW(&sites->arena, menu->rewards, (size_t)menu->size * menu->nchoices, err));
+    POSI_TRY(POSI_ARENA_NEW(&sites->arena, menu->branch_of, menu->nchoices, err));
+    POSI_TRY(POSI_ARENA_NEW(&sites->arena, menu->branches, menu->nchoices, err));
+    POSI_TRY(asks ? list_queries(self, menu, moment.step, err)
+                  : list_acts(self, menu, moment, key.step < 0, err));
+    POSI_TRY(POSI_ARENA_NEW(&sites->arena, menu->outcomes, menu->noutcomes, err));
+    for (int32_t o = 0; o < menu->noutcomes; o++)
+        menu->outcomes[o] = self->outcomes[o];
+    sites->most_states = MAX(sites->most_states, menu->size);
+    sites->most_choices = MAX(sites->most_choices, menu->nchoices);
+    sites->most_outcomes = MAX(sites->most_outcomes, menu->noutcomes);
+    return POSI_OK;
+}
+
+static posi_status find_menu(builder *self, site_key key, const posi_menu **out, posi_error *err)
+{
+    const posi_model *model = self->sites->flat->model;
+    bool last = !self->sites->endless && key.query >= 0 && key.step == model->layout->horizon - 1;
+    key.step = model->structure.phases[posi_model_phase(model, key.step)];
+    if (last)
+        key.step = -1 - key.step;
+    int32_t id;
+    bool added;
+    POSI_TRY(posi_index_add(&self->menu_keys, &key, sizeof key, &id, &added, err));
+    if (added) {
+        POSI_TRY(POSI_GROW(self->menus, id + 1, err));
+        POSI_TRY(POSI_ARENA_NEW(&self->sites->arena, self->menus[id], 1, err));
+        POSI_TRY(make_menu(self, key, self->menus[id], err));
+    }
+    *out = self->menus[id];
+    return POSI_OK;
+}
+
+/* The site at which a step begins. */
+static site_key opening(const builder *self, int32_t step, int32_t region)
+{
+    return (site_key){MIN(step, self->sites->last_step), region, self->nested ? -1 : 0, 0};
+}
+
+static posi_status link_site(builder *self, posi_site *site, site_key key, posi_error *err)
+{
+    site->step = key.step;
+    POSI_TRY(find_menu(self, key, &site->menu, err));
+    const posi_menu *menu = site->menu;
+    bool reads_sight = posi_flat_reads_sight(self->sites->flat);
+    POSI_TRY(POSI_ARENA_NEW(&self->sites->arena, site->next, menu->noutcomes, err));
+    for (int32_t b = 0; b < menu->nbranches; b++) {
+        const posi_branch *branch = &menu->branches[b];
+        for (int32_t o = branch->first; o < branch->first + branch->count; o++) {
+            posi_outcome seen = menu->outcomes[o];
+            site_key next = {key.step, seen.region, b, reads_sight ? seen.signal : 0};
+            if (key.query >= 0)
+                next = opening(self, key.step + 1, seen.region);
+            POSI_TRY(
+                posi_index_add(&self->site_keys, &next, sizeof next, &site->next[o], NULL, err));
+        }
+    }
+    return posi_flat_poll(self->sites->flat, err);
+}
+
+static posi_status add_root(builder *self, int32_t visible, int32_t *states, posi_error *err)
+{
+    posi_sites *sites = self->sites;
+    const posi_flat *flat = sites->flat;
+    int32_t count = 0, region, *at;
+    double mass = 0, *p;
+    for (int32_t s = visible * flat->nhidden; s < (visible + 1) * flat->nhidden; s++) {
+        if (flat->start[s] > 0)
+            states[count++] = s;
+        mass += flat->start[s];
+    }
+    if (count == 0)
+        return POSI_OK;
+    POSI_TRY(POSI_ARENA_NEW(&sites->arena, at, count, err));
+    POSI_TRY(POSI_ARENA_NEW(&sites->arena, p, count, err));
+    for (int32_t i = 0; i < count; i++) {
+        at[i] = i;
+        p[i] = flat->start[states[i]] / mass;
+    }
+    POSI_TRY(
+        posi_index_add(&sites->regions.sets, states, count * sizeof *states, &region, NULL, err));
+    POSI_TRY(POSI_GROW(sites->roots, sites->nroots + 1, err));
+    posi_root *root = &sites->roots[sites->nroots++];
+    *root = (posi_root){.visible = visible, .mass = mass, .belief = {count, at, p}};
+    site_key key = opening(self, 0, region);
+    return posi_index_add(&self->site_keys, &key, sizeof key, &root->site, NULL, err);
+}
+
+/* Refuse a horizon that is too long before memory fills, going by the latest layer. */
+static posi_status check_horizon(const posi_sites *sites, posi_error *err)
+{
+    int32_t layer = sites->nlayers;
+    if (layer < 64 || (layer & (layer - 1)) != 0)
+        return POSI_OK;
+    double bytes = 0;
+    for (int32_t s = sites->layers[layer - 1]; s < sites->count; s++)
+        bytes += 1024 + 8.0 * sites->sites[s].menu->size * (sites->sites[s].menu->nchoices + 8);
+    g_autofree char *what = g_strdup_printf("planning %d steps ahead", sites->last_step + 1);
+    int32_t left = sites->last_step - sites->sites[sites->count - 1].step;
+    if (posi_memory_check(bytes * left, what, err) != POSI_OK)
+        return posi_error_note(err, "shorten the horizon, or discount the rewards");
+    return POSI_OK;
+}
+
+static posi_status link_sites(builder *self, posi_error *err)
+{
+    posi_sites *sites = self->sites;
+    while (sites->count < self->site_keys.count) {
+        int32_t end = self->site_keys.count;
+        POSI_TRY(POSI_GROW(sites->layers, (size_t)sites->nlayers + 2, err));
+        POSI_TRY(POSI_GROW(sites->sites, end, err));
+        sites->layers[++sites->nlayers] = end;
+        for (; sites->count < end; sites->count++) {
+            const site_key *key = posi_index_key(&self->site_keys, sites->count);
+            POSI_TRY(link_site(self, &sites->sites[sites->count], *key, err));
+        }
+        POSI_TRY(check_horizon(sites, err));
+    }
+    return POSI_OK;
+}
+
+static posi_status build(posi_sites *sites, posi_error *err)
+{
+    const posi_layout *layout = sites->flat->model->layout;
+    g_auto(builder) self = {.sites = sites};
+    self.nested = layout->query_max > 0 || posi_layout_count(layout, POSI_EMIT) > 0;
+    POSI_TRY(posi_regions_build(&sites->regions, sites->flat, self.nested, sites->last_step + 1,
+                                sites->last_step + sites->endless, err));
+    posi_auto int32_t *states = NULL;
+    POSI_TRY(POSI_NEW(states, sites->flat->nhidden, err));
+    for (int32_t visible = 0; visible < sites->flat->nvisible; visible++)
+        POSI_TRY(add_root(&self, visible, states, err));
+    POSI_TRY(link_sites(&self, err));
+
+    POSI_TRY(POSI_ARENA_NEW(&sites->arena, sites->by_signal, self.most_signals, err));
+    POSI_TRY(POSI_ARENA_NEW(&sites->arena, sites->sums, self.most_width, err));
+    POSI_TRY(POSI_ARENA_NEW(&sites->arena, sites->probs, self.most_width, err));
+    POSI_TRY(POSI_ARENA_NEW(&sites->arena, sites->positions, self.most_width, err));
+    POSI_TRY(POSI_ARENA_NEW(&sites->arena, sites->touched, self.most_width / 64 + 1, err));
+    return POSI_ARENA_NEW(&sites->arena, sites->successors, sites->most_outcomes, err);
+}
+
+posi_status posi_sites_new(const posi_model *model, bool endless, double deadline, posi_sites **out,
+                           posi_error *err)
+{
+    g_autoptr(posi_sites) sites = NULL;
+    POSI_TRY(POSI_NEW(sites, 1, err));
+    const posi_structure *structure = &model->structure;
+    sites->endless = endless;
+    sites->last_step =
+        endless ? structure->phases[structure->nphases - 1] : model->layout->horizon - 1;
+    POSI_TRY(posi_flat_new(model, &sites->flat, err));
+    /* A small model gets its first bounds however little time there is. */
+    sites->flat->deadline = MAX(deadline, posi_clock() + 0.1);
+    POSI_TRY(build(sites, err));
+    sites->flat->deadline = INFINITY;
+    *out = g_steal_pointer(&sites);
+    return POSI_OK;
+}
+
+double posi_sites_weight(const posi_sites *sites, int32_t step)
+{
+    const posi_layout *layout = sites->flat->model->layout;
+    double steps = sites->endless ? INFINITY : (double)(layout->horizon - step);
+    if (layout->discount >= 1)
+        return steps;
+    return -expm1(steps * log(layout->discount)) / (1 - layout->discount);
+}
+
+void posi_sites_free(posi_sites *sites)
+{
+    if (!sites)
+        return;
+    if (sites->flat)
+        posi_flat_unref(sites->flat);
+    posi_free(sites->sites);
+    posi_free(sites->roots);
+    posi_free(sites->layers);
+    posi_regions_clear(&sites->regions);
+    posi_arena_clear(&sites->arena);
+    posi_free(sites);
+}

@@ -1,0 +1,132 @@
+#include "plan/joint/tiled_matrix.h"
+
+#include "base/kernel.h"
+
+#include <string.h>
+
+enum { LINE = POSI_TILE * sizeof(double) };
+
+static posi_status grow(posi_bank *bank, posi_error *err)
+{
+    size_t tiles = bank->capacity / POSI_TILE;
+    tiles += tiles / 4 + 1;
+    char *block = posi_alloc(tiles * bank->rows + 1, LINE, err);
+    if (!block)
+        return POSI_ELIMIT;
+    double *aligned = (double *)(block + (LINE - (uintptr_t)block % LINE) % LINE);
+    if (bank->tiles)
+        memcpy(aligned, bank->tiles, (size_t)bank->capacity * bank->rows * sizeof(double));
+    posi_free(bank->block);
+    bank->block = block;
+    bank->tiles = aligned;
+    bank->capacity = (int32_t)(tiles * POSI_TILE);
+    return POSI_OK;
+}
+
+posi_status posi_bank_add(posi_bank *bank, const double *values, posi_error *err)
+{
+    if (bank->count == bank->capacity)
+        POSI_TRY(grow(bank, err));
+    double *column = posi_bank_column(bank, bank->count++);
+    for (size_t row = 0; row < (size_t)bank->rows; row++)
+        column[row * POSI_TILE] = values ? values[row] : 0;
+    return POSI_OK;
+}
+
+void posi_bank_copy(posi_bank *bank, int32_t to, const posi_bank *source, int32_t from)
+{
+    double *target = posi_bank_column(bank, to);
+    const double *values = posi_bank_column(source, from);
+    for (size_t row = 0; row < (size_t)bank->rows; row++)
+        target[row * POSI_TILE] = values[row * POSI_TILE];
+}
+
+void posi_bank_clear(posi_bank *bank)
+{
+    posi_free(bank->block);
+    *bank = (posi_bank){.rows = bank->rows};
+}
+
+POSI_KERNEL static int32_t scan_best(const posi_bank *bank, int32_t from,
+                                     const posi_sparse *weights, double *value)
+{
+    const int32_t *at = weights->at;
+    const double *p = weights->p;
+    int32_t best = -1, count = weights->count;
+    double top = *value;
+    for (int32_t base = from - from % POSI_TILE; base < bank->count; base += POSI_TILE) {
+        const posi_quad *tile = (const posi_quad *)(bank->tiles + (size_t)base * bank->rows);
+        /* Four sums in flight hide the latency of an addition. */
+        posi_quad low = {0}, high = {0}, low2 = {0}, high2 = {0};
+        int32_t i = 0;
+        for (; i + 1 < count; i += 2) {
+            const posi_quad *row = tile + 2 * (size_t)at[i], *row2 = tile + 2 * (size_t)at[i + 1];
+            low += row[0] * p[i];
+            high += row[1] * p[i];
+            low2 += row2[0] * p[i + 1];
+            high2 += row2[1] * p[i + 1];
+        }
+        if (i < count) {
+            low += tile[2 * (size_t)at[i]] * p[i];
+            high += tile[2 * (size_t)at[i] + 1] * p[i];
+        }
+        low += low2;
+        high += high2;
+        posi_quad_mask better = (posi_quad_mask)(low > top) | (posi_quad_mask)(high > top);
+        if (!POSI_ANY(better))
+            continue;
+        double sums[POSI_TILE] = {low[0],  low[1],  low[2],  low[3],
+                                  high[0], high[1], high[2], high[3]};
+        int32_t end = MIN(POSI_TILE, bank->count - base);
+        for (int32_t lane = MAX(from - base, 0); lane < end; lane++) {
+            best = sums[lane] > top ? base + lane : best;
+            top = sums[lane] > top ? sums[lane] : top;
+        }
+    }
+    *value = top;
+    return best;
+}
+
+int32_t posi_bank_best(const posi_bank *bank, int32_t from, posi_sparse weights, double *value,
+                       posi_meter *meter)
+{
+    if (from >= bank->count)
+        return -1;
+    meter->work += 20 + (bank->count - from + POSI_TILE) * (weights.count + 4) * 0.25;
+    return scan_best(bank, from, &weights, value);
+}
+
+POSI_KERNEL static int32_t scan_above(const posi_bank *bank, int32_t from, const double *values,
+                                      size_t stride, size_t *rows)
+{
+    int32_t found = -1;
+    size_t done = 0, count = bank->rows;
+    for (int32_t base = from - from % POSI_TILE; found < 0 && base < bank->count;
+         base += POSI_TILE) {
+        const posi_quad *tile = (const posi_quad *)(bank->tiles + (size_t)base * bank->rows);
+        posi_quad_mask low = {-1, -1, -1, -1}, high = low, either = low;
+        size_t i = 0;
+        while (i < count && POSI_ANY(either)) {
+            for (size_t end = MIN(i + 8, count); i < end; i++) {
+                low &= (posi_quad_mask)(tile[2 * i] >= values[i * stride]);
+                high &= (posi_quad_mask)(tile[2 * i + 1] >= values[i * stride]);
+            }
+            either = low | high;
+        }
+        done += i + 4;
+        int32_t end = POSI_ANY(either) ? MIN(POSI_TILE, bank->count - base) : 0;
+        for (int32_t lane = MAX(from - base, 0); found < 0 && lane < end; lane++)
+            found = (lane < 4 ? low[lane] : high[lane - 4]) ? base + lane : -1;
+    }
+    *rows = done;
+    return found;
+}
+
+int32_t posi_bank_above(const posi_bank *bank, int32_t from, const double *values, size_t stride,
+                        posi_meter *meter)
+{
+    size_t rows;
+    int32_t found = scan_above(bank, from, values, stride, &rows);
+    meter->work += 20 + 3.0 * rows;
+    return found;
+}

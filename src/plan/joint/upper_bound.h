@@ -1,0 +1,60 @@
+/* upper_bound.h - The upper bound at a site: the informed bound, lowered by POINTS.
+ *
+ * The optimal value is convex and scales with the belief. So if a belief b is a sum of points p_i
+ * with weights w_i and a rest r, none of them negative, V(b) <= sum of w_i V(p_i) + informed(r).
+ * The sawtooth takes the best single point. A belief over few states gets the best mixture. */
+#ifndef POSI_PLAN_JOINT_UPPER_BOUND_H
+#define POSI_PLAN_JOINT_UPPER_BOUND_H
+#include "plan/joint/hull.h"
+#include "plan/joint/screen.h"
+#include "plan/joint/sites.h"
+
+typedef struct {
+    posi_sparse belief;
+    double value;
+    double base;            /* what the value is compared with when choosing points */
+    const double *informed; /* by choice, for the sawtooth */
+    int32_t column;         /* in the bank or the sieve, or -1 */
+    int32_t next;           /* if the belief is sparse: the next point with its anchor, or -1 */
+} posi_point;
+
+typedef struct {
+    int32_t point;
+    bool used; /* in a bound, since the last pruning */
+} posi_column_note;
+
+typedef struct {
+    int32_t size, nchoices;
+    double *informed; /* [position * nchoices + choice] */
+    double *corners;  /* by position: the largest of those */
+    int32_t npoints;
+    int32_t clock; /* counts the changes */
+    posi_point *points;
+    posi_bank bank;   /* for mixtures: a point's belief, then how far it is below its base */
+    posi_sieve sieve; /* for the sawtooth */
+    int32_t kept;     /* columns, by the last pruning */
+    posi_column_note *notes;
+    int32_t *anchors; /* by position: 1 + the first sparse point that is likeliest there */
+} posi_ceiling;
+
+/* The ceilings of all the sites, and a workspace. */
+typedef struct {
+    int32_t count;
+    posi_ceiling *at;
+    double floor; /* no policy earns less than this, which is not positive */
+    double span;  /* no two values differ by more */
+    double *informed, *inverse;
+    posi_sounding *soundings;
+    posi_arena arena;
+} posi_ceilings;
+
+/* The informed bounds start as zeros. Release with posi_ceilings_clear, also after a failure. */
+posi_status posi_ceilings_init(posi_ceilings *all, const posi_sites *sites, posi_error *err);
+void posi_ceilings_clear(posi_ceilings *all);
+
+double posi_ceilings_value(posi_ceilings *all, int32_t site, posi_sparse belief, posi_meter *meter);
+/* Record a bound at a belief whose arrays last. `point` is -1 the first time, and gets a number. */
+posi_status posi_ceilings_lower(posi_ceilings *all, int32_t site, posi_sparse belief, double value,
+                                int32_t *point, posi_error *err);
+
+#endif

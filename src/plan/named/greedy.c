@@ -1,0 +1,324 @@
+/* greedy.c - The myopic and Whittle policies.
+ * The myopic one tries every query and sight where they are few, and otherwise ranks the arms. */
+#include "base/index.h"
+#include "base/process.h"
+#include "belief/tracker.h"
+#include "model/choice.h"
+#include "plan/arms/ranking.h"
+#include "plan/named/policies.h"
+#include "plan/named/readings.h"
+
+#define TIE 1e-12
+/* Acts to try for one decision: below the first that is the quicker way, above the second too slow.
+ */
+#define FEW_TRIALS 1e3
+#define MAX_TRIALS 1e7
+#define APPROXIMATE_TRIALS 1e5
+enum { MAX_REMEMBERED_BYTES = 16 << 20 };
+
+typedef struct {
+    posi_ranking *ranking; /* NULL if it is the policy's */
+    posi_ranker *ranker;   /* NULL if choices are tried in turn */
+    posi_filter *filter;
+    bool many_readings;
+    posi_readings *readings; /* of the last step, once they are needed */
+    int32_t *row;
+    double *belief;
+    /* The best query, by its rank, for each phase, visible values and belief met so far. */
+    char *key;
+    posi_index met;
+    int64_t *ranks;
+} greedy;
+
+static const posi_policy_type whittle_type;
+
+/* An upper bound on the acts that one choice of a query has to try. */
+static double count_trials(const posi_layout *layout)
+{
+    double largest = 1;
+    POSI_EACH (bit, layout, POSI_QUERIED)
+        largest = fmax(largest, layout->vars[layout->vars[bit].link].size);
+    double acts = posi_layout_joint_size(layout, POSI_ACTION) *
+                  (posi_layout_count(layout, POSI_PICK) ? MAX(layout->query_max, 1) : 1);
+    double queries = posi_query_count(layout);
+    if (queries == 1)
+        return acts;
+    return queries * (layout->probe ? 1 : pow(largest, layout->query_max)) *
+           posi_layout_joint_size(layout, POSI_EMIT) * acts;
+}
+
+/* The ranking by which the myopic policy plays; NULL if it tries every choice. */
+static posi_status rank_myopically(const posi_model *model, posi_ranking **out, posi_error *err)
+{
+    double trials = count_trials(model->layout);
+    if (trials <= FEW_TRIALS)
+        return POSI_OK;
+    g_auto(posi_error) refusal = {0};
+    g_autoptr(posi_ranking) ranking = NULL;
+    if (posi_ranking_new(model, false, &ranking, &refusal) == POSI_EINTERRUPT)
+        return posi_error_move(err, &refusal);
+    if (!ranking && trials > MAX_TRIALS) {
+        posi_fail(err, POSI_ELIMIT,
+                  "myopic() would try up to %.3g acts at each step; the limit is %g", trials,
+                  MAX_TRIALS);
+        return posi_error_note(err, "it has a short cut for restless bandits, but %s",
+                               refusal.message);
+    }
+    if (ranking && (posi_ranking_is_myopic(ranking) || trials > APPROXIMATE_TRIALS))
+        *out = g_steal_pointer(&ranking);
+    return POSI_OK;
+}
+
+static posi_status make_ranking(const posi_policy_type *type, const posi_model *model,
+                                posi_ranking **out, posi_error *err)
+{
+    return type == &whittle_type ? posi_ranking_new(model, true, out, err)
+                                 : rank_myopically(model, out, err);
+}
+
+static void warn_if_ranked(const posi_policy *policy, const posi_ranking *ranking,
+                           const posi_model *model)
+{
+    if (ranking && policy->type != &whittle_type && !posi_ranking_is_myopic(ranking))
+        posi_warn("%s has too many queries for myopic() to compare, so it ranks the "
+                  "sub-states one by one, which may miss the best query",
+                  model->name);
+}
+
+void posi_myopic_warn(const posi_policy *policy)
+{
+    warn_if_ranked(policy, policy->data, policy->model);
+}
+
+static size_t key_size(const posi_player *player)
+{
+    return player->memory_size +
+           sizeof(int32_t) * (1 + posi_layout_count(player->layout, POSI_VISIBLE));
+}
+
+static posi_status open_greedy(posi_player *player, posi_error *err)
+{
+    const posi_policy *policy = player->policy;
+    if (!player->model)
+        return posi_fail(err, POSI_EINPUT,
+                         "a learner cannot see the true model, so write %s(estimate) to give the "
+                         "policy a model for its beliefs",
+                         policy->type->name);
+    greedy *g;
+    POSI_TRY(POSI_NEW(g, 1, err));
+    player->state = g;
+    if (!policy->model) {
+        POSI_TRY(make_ranking(policy->type, player->model, &g->ranking, err));
+        warn_if_ranked(policy, g->ranking, player->model);
+    }
+    const posi_ranking *ranking = policy->model ? policy->data : g->ranking;
+    if (ranking)
+        return posi_ranker_new(ranking, &g->ranker, player, err);
+    POSI_TRY(posi_filter_new(player->model, &g->filter, err));
+    g->many_readings = posi_readings_suit(player->model);
+    player->memory_size = posi_tracked_size(g->filter);
+    player->step_work = posi_filter_work(g->filter) +
+                        count_trials(player->layout) *
+                            (20.0 * player->model->nrules + 4.0 * (double)player->memory_size);
+    POSI_TRY(POSI_NEW(g->row, player->layout->width, err));
+    POSI_TRY(POSI_NEW(g->belief, posi_filter_size(g->filter) + 1, err));
+    return POSI_NEW(g->key, key_size(player), err);
+}
+
+static void close_greedy(posi_player *player)
+{
+    greedy *g = player->state;
+    if (!g)
+        return;
+    posi_ranker_free(g->ranker);
+    posi_ranking_free(g->ranking);
+    g_clear_pointer(&g->filter, posi_filter_free);
+    posi_readings_free(g->readings);
+    posi_index_clear(&g->met);
+    posi_free(g->row);
+    posi_free(g->belief);
+    posi_free(g->key);
+    posi_free(g->ranks);
+    posi_free(g);
+}
+
+static bool improves(double value, double best)
+{
+    return isnan(best) || value > best + TIE * fabs(best);
+}
+
+/* Leave the best act in the row. */
+static posi_status best_act(const posi_player *player, int32_t *row, const double *belief,
+                            double *best, posi_error *err)
+{
+    const greedy *g = player->state;
+    int64_t tried = 0, rank = 0;
+    *best = NAN;
+    posi_act_first(player->layout, row);
+    do {
+        double reward;
+        POSI_TRY(posi_filter_reward(g->filter, row, belief, &reward, err));
+        if (improves(reward, *best)) {
+            *best = reward;
+            rank = tried;
+        }
+        tried++;
+    } while (posi_act_next(player->layout, row));
+    for (posi_act_first(player->layout, row); rank > 0; rank--)
+        posi_act_next(player->layout, row);
+    return posi_poll(err);
+}
+
+static posi_status query_value(const posi_player *player, const int32_t *row, const double *belief,
+                               double *value, posi_error *err)
+{
+    const greedy *g = player->state;
+    g_auto(posi_chooser) sights = {0};
+    *value = 0;
+    do {
+        double log_prob, reward;
+        memcpy(g->row, row, sizeof(int32_t) * player->layout->width);
+        memcpy(g->belief, belief, sizeof(double) * posi_filter_size(g->filter));
+        POSI_TRY(posi_filter_see(g->filter, g->row, &sights, g->belief, &log_prob, err));
+        POSI_TRY(best_act(player, g->row, g->belief, &reward, err));
+        *value += posi_chooser_weight(&sights) * reward;
+    } while (posi_chooser_next(&sights));
+    return POSI_OK;
+}
+
+static posi_status best_query(const posi_player *player, int32_t *row, const double *belief,
+                              int64_t *rank, posi_error *err)
+{
+    int64_t tried = 0;
+    double best = NAN;
+    posi_query_first(player->layout, row);
+    do {
+        double value;
+        POSI_TRY(query_value(player, row, belief, &value, err));
+        if (improves(value, best)) {
+            best = value;
+            *rank = tried;
+        }
+        tried++;
+    } while (posi_query_next(player->layout, row));
+    return POSI_OK;
+}
+
+static posi_status recall_query(const posi_player *player, const posi_tracked *memory, int32_t *row,
+                                int64_t *rank, posi_error *err)
+{
+    greedy *g = player->state;
+    const posi_layout *layout = player->layout;
+    int32_t phase = posi_model_phase(player->model, row[layout->first[POSI_STEP]]);
+    memcpy(g->key, memory, player->memory_size);
+    memcpy(g->key + player->memory_size, &phase, sizeof phase);
+    memcpy(g->key + player->memory_size + sizeof phase, row + layout->first[POSI_VISIBLE],
+           sizeof(int32_t) * posi_layout_count(layout, POSI_VISIBLE));
+    int32_t id = posi_index_find(&g->met, g->key, key_size(player));
+    if (id >= 0) {
+        *rank = g->ranks[id];
+        return POSI_OK;
+    }
+    POSI_TRY(best_query(player, row, memory->belief, rank, err));
+    if (g->met.count * key_size(player) > MAX_REMEMBERED_BYTES)
+        posi_index_reset(&g->met);
+    POSI_TRY(POSI_GROW(g->ranks, g->met.count + 1, err));
+    g->ranks[g->met.count] = *rank;
+    return posi_index_add(&g->met, g->key, key_size(player), &id, NULL, err);
+}
+
+static posi_status begin(posi_player *player, void *memory, int32_t *row,
+                         G_GNUC_UNUSED posi_chooser *chooser, posi_error *err)
+{
+    const greedy *g = player->state;
+    return g->ranker ? posi_ranker_begin(g->ranker, memory, row, err)
+                     : posi_track(g->filter, posi_filter_start, memory, row, err);
+}
+
+static posi_status query(posi_player *player, void *memory, int32_t *row, posi_chooser *chooser,
+                         posi_error *err)
+{
+    const greedy *g = player->state;
+    if (g->ranker) {
+        posi_ranker_query(g->ranker, memory, row, chooser);
+    } else if (((const posi_tracked *)memory)->lost) {
+        posi_query_uniform(player->layout, row, chooser);
+    } else {
+        int64_t rank = 0;
+        if (player->layout->query_max > 0 && posi_query_count(player->layout) > 1)
+            POSI_TRY(recall_query(player, memory, row, &rank, err));
+        for (posi_query_first(player->layout, row); rank > 0; rank--)
+            posi_query_next(player->layout, row);
+    }
+    return POSI_OK;
+}
+
+static posi_status act(posi_player *player, void *memory, int32_t *row, posi_chooser *chooser,
+                       posi_error *err)
+{
+    const greedy *g = player->state;
+    if (g->ranker)
+        return posi_ranker_act(g->ranker, memory, row, chooser, err);
+    posi_tracked *tracked = memory;
+    double reward;
+    POSI_TRY(posi_track(g->filter, posi_filter_see, tracked, row, err));
+    if (!tracked->lost)
+        return best_act(player, row, tracked->belief, &reward, err);
+    posi_act_uniform(player->layout, row, chooser);
+    return POSI_OK;
+}
+
+static posi_status advance(posi_player *player, void *memory, int32_t *row,
+                           G_GNUC_UNUSED posi_chooser *chooser, posi_error *err)
+{
+    const greedy *g = player->state;
+    return g->ranker ? posi_ranker_advance(g->ranker, memory, row, err)
+                     : posi_track(g->filter, posi_filter_move, memory, row, err);
+}
+
+static posi_status last_reward(posi_player *player, const void *memory, double *reward,
+                               double *work, posi_error *err)
+{
+    greedy *g = player->state;
+    if (!g->many_readings)
+        return POSI_OK;
+    if (!g->readings)
+        POSI_TRY(posi_readings_new(player->model, player->model->layout->horizon - 1, &g->readings,
+                                   err));
+    *reward = posi_readings_value(g->readings, ((const posi_tracked *)memory)->belief, work);
+    return POSI_OK;
+}
+
+static void destroy(void *data)
+{
+    posi_ranking_free(data);
+}
+
+#define GREEDY_TYPE(NAME)                                                                          \
+    {                                                                                              \
+        .name = (NAME), .open = open_greedy, .close = close_greedy, .begin = begin,                \
+        .query = query, .act = act, .advance = advance, .save = posi_policy_save_nothing,          \
+        .last_reward = last_reward, .destroy = destroy                                             \
+    }
+
+static const posi_policy_type myopic_type = GREEDY_TYPE("myopic");
+static const posi_policy_type whittle_type = GREEDY_TYPE("whittle");
+
+static posi_status make_policy(const posi_policy_type *type, const posi_model *model,
+                               posi_policy **out, posi_error *err)
+{
+    posi_ranking *ranking = NULL;
+    if (model)
+        POSI_TRY(make_ranking(type, model, &ranking, err));
+    return posi_policy_new(type, model, ranking, out, err);
+}
+
+posi_status posi_policy_myopic(const posi_model *model, posi_policy **out, posi_error *err)
+{
+    return make_policy(&myopic_type, model, out, err);
+}
+
+posi_status posi_policy_whittle(const posi_model *model, posi_policy **out, posi_error *err)
+{
+    return make_policy(&whittle_type, model, out, err);
+}

@@ -1,0 +1,28 @@
+/* policies.h - The named policies.
+ *
+ * Each takes its beliefs from `model`. If that is NULL the policy fits any model and uses the one
+ * being played, so it cannot be opened inside a learner. After a history that its model calls
+ * impossible, a policy chooses uniformly. */
+#ifndef POSI_PLAN_NAMED_POLICIES_H
+#define POSI_PLAN_NAMED_POLICIES_H
+#include "run/policy.h"
+
+/* Maximises this step's expected reward. Ties go to the first choice. */
+posi_status posi_policy_myopic(const posi_model *model, posi_policy **out, posi_error *err);
+/* Warn if such a policy, made from a model with too many queries, only approximates that. One
+ * without a model warns when it is opened. */
+void posi_myopic_warn(const posi_policy *policy);
+
+/* Queries the sub-states with the highest Whittle indices, then acts myopically. Fails with
+ * POSI_EINPUT, giving the reason, for a model that is not a restless bandit. */
+posi_status posi_policy_whittle(const posi_model *model, posi_policy **out, posi_error *err);
+
+/* The best policy that queries and picks one sub-state all episode, and chooses its actions from
+ * that sub-state's value. Fails with POSI_EINPUT, giving the reason, outside Subclass 1. */
+posi_status posi_policy_best_fixed(const posi_model *model, posi_policy **out, posi_error *err);
+/* Whether the model is in Subclass 1, where best_fixed is defined. */
+bool posi_best_fixed_applies(const posi_model *model);
+/* That policy's exact value. */
+posi_status posi_best_fixed_value(const posi_model *model, double *value, posi_error *err);
+
+#endif

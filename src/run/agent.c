@@ -1,0 +1,268 @@
+/* agent.c - Run a policy against a world outside posi. */
+#include "run/agent.h"
+
+#include "base/process.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <string.h>
+
+void posi_agent_free(posi_agent *agent)
+{
+    if (!agent)
+        return;
+    posi_player_close(agent->player);
+    posi_filter_free(agent->filter);
+    gsl_rng_free(agent->rng);
+    posi_free(agent->row);
+    posi_free(agent->needs);
+    posi_free(agent->memory);
+    posi_free(agent->belief);
+    g_free(agent->text);
+    g_free(agent);
+}
+
+static bool at_last_step(const posi_agent *agent)
+{
+    return agent->row[0] + 1 == agent->layout->horizon;
+}
+
+static void need_all(posi_agent *agent, posi_kind kind)
+{
+    POSI_EACH (v, agent->layout, kind)
+        agent->needs[agent->nneeds++] = v;
+}
+
+static void await(posi_agent *agent, posi_await what)
+{
+    const posi_layout *layout = agent->layout;
+    agent->awaits = what;
+    agent->nneeds = 0;
+    if (what == POSI_AWAITS_START) {
+        need_all(agent, POSI_VISIBLE);
+    } else if (what == POSI_AWAITS_SIGHT) {
+        POSI_EACH (bit, layout, POSI_QUERIED)
+            if (agent->row[bit] && !layout->probe)
+                agent->needs[agent->nneeds++] = layout->vars[bit].link;
+        need_all(agent, POSI_EMIT);
+    } else {
+        need_all(agent, POSI_FEEDBACK);
+        if (!at_last_step(agent))
+            need_all(agent, POSI_NEXT_VISIBLE);
+    }
+}
+
+typedef posi_status (*update)(posi_filter *filter, int32_t *row, posi_chooser *chooser,
+                              double *belief, double *log_prob, posi_error *err);
+
+/* Check the new cells against the model, then let the policy take its turn. */
+static posi_status take_turn(posi_agent *agent, update check, posi_turn turn, posi_error *err)
+{
+    if (check && agent->filter && !agent->lost) {
+        double log_prob;
+        POSI_TRY(check(agent->filter, agent->row, NULL, agent->belief, &log_prob, err));
+        agent->surprised = agent->lost = isinf(log_prob);
+    }
+    posi_chooser chooser = {.rng = agent->rng};
+    return turn ? turn(agent->player, agent->memory, agent->row, &chooser, err) : POSI_OK;
+}
+
+/* Clear the row for a step, keeping as its visible cells those that the last one led to. */
+static void start_row(posi_agent *agent, int32_t step)
+{
+    const posi_layout *layout = agent->layout;
+    for (int32_t v = 1; v < layout->width; v++) {
+        bool kept = step > 0 && layout->vars[v].kind == POSI_VISIBLE;
+        agent->row[v] = kept ? agent->row[layout->vars[v].link] : POSI_UNSEEN;
+    }
+    agent->row[0] = step;
+}
+
+static void start_episode(posi_agent *agent)
+{
+    agent->episode++;
+    agent->lost = false;
+    memset(agent->memory, 0, agent->player->memory_size);
+    start_row(agent, 0);
+    await(agent, POSI_AWAITS_START);
+}
+
+/* Take in the cells that were awaited, and make the next choice. */
+static posi_status resume(posi_agent *agent, posi_error *err)
+{
+    const posi_policy_type *type = agent->player->policy->type;
+    if (agent->awaits == POSI_AWAITS_SIGHT) {
+        POSI_TRY(take_turn(agent, posi_filter_see, type->act, err));
+        await(agent, POSI_AWAITS_OUTCOME);
+        return POSI_OK;
+    }
+    if (agent->awaits == POSI_AWAITS_START) {
+        POSI_TRY(take_turn(agent, posi_filter_start, type->begin, err));
+    } else if (at_last_step(agent)) {
+        start_episode(agent);
+        return POSI_OK;
+    } else {
+        agent->row[agent->layout->first[POSI_ENDED]] = 0;
+        POSI_TRY(take_turn(agent, posi_filter_move, type->advance, err));
+        start_row(agent, agent->row[0] + 1);
+    }
+    POSI_TRY(take_turn(agent, NULL, type->query, err));
+    await(agent, POSI_AWAITS_SIGHT);
+    return POSI_OK;
+}
+
+static posi_status run_until_need(posi_agent *agent, posi_error *err)
+{
+    while (agent->nneeds == 0 && agent->awaits != POSI_AWAITS_OUTCOME)
+        POSI_TRY(resume(agent, err));
+    return POSI_OK;
+}
+
+posi_status posi_agent_new(const posi_policy *policy, uint64_t seed, posi_agent **out,
+                           posi_error *err)
+{
+    posi_init();
+    if (!policy->model) {
+        posi_fail(err, POSI_EINPUT,
+                  "this %s policy was not made for any one model, so it does "
+                  "not know what it will see",
+                  policy->type->name);
+        return posi_error_note(err, "make it from a model, as in solve(m).policy or myopic(m)");
+    }
+    const posi_layout *layout = policy->model->layout;
+    g_autoptr(posi_agent) agent = g_new0(posi_agent, 1);
+    agent->layout = layout;
+    POSI_TRY(posi_player_open(policy, layout, NULL, &agent->player, err));
+    POSI_TRY(posi_random_new(seed, 0, &agent->rng, err));
+    POSI_TRY(POSI_NEW(agent->row, (size_t)layout->width, err));
+    POSI_TRY(POSI_NEW(agent->needs, (size_t)layout->width, err));
+    POSI_TRY(posi_grow(&agent->memory, agent->player->memory_size, 1, err));
+    g_auto(posi_error) too_large = {0};
+    if (posi_filter_new(policy->model, &agent->filter, &too_large) == POSI_OK)
+        POSI_TRY(POSI_NEW(agent->belief, posi_filter_size(agent->filter), err));
+    else
+        posi_warn("impossible observations will go unnoticed: %s", too_large.message);
+    POSI_TRY(posi_agent_restart(agent, err));
+    *out = g_steal_pointer(&agent);
+    return POSI_OK;
+}
+
+posi_status posi_agent_restart(posi_agent *agent, posi_error *err)
+{
+    agent->surprised = false;
+    start_episode(agent);
+    return run_until_need(agent, err);
+}
+
+const char *posi_agent_need(const posi_agent *agent, int index)
+{
+    if (index < 0 || index >= agent->nneeds)
+        return NULL;
+    const posi_var *var = &agent->layout->vars[agent->needs[index]];
+    return var->kind == POSI_NEXT_VISIBLE ? agent->layout->vars[var->link].name : var->name;
+}
+
+/* The variable that a name stands for, if the agent waits for it; or -1. */
+static int32_t needed(const posi_agent *agent, const char *name)
+{
+    const posi_layout *layout = agent->layout;
+    int32_t v = posi_layout_find(layout, name);
+    if (v >= 0 && layout->vars[v].kind == POSI_VISIBLE && agent->awaits == POSI_AWAITS_OUTCOME)
+        v = layout->vars[v].link;
+    for (int32_t i = 0; i < agent->nneeds; i++)
+        if (agent->needs[i] == v)
+            return v;
+    return -1;
+}
+
+static posi_status unwanted(const posi_agent *agent, const char *name, posi_error *err)
+{
+    posi_guess guess = {.word = name};
+    for (int32_t i = 0; i < agent->nneeds; i++)
+        posi_guess_offer(&guess, posi_agent_need(agent, i));
+    if (guess.best)
+        return posi_fail(err, POSI_EINPUT, "%s is not needed now; did you mean %s?", name,
+                         guess.best);
+    return posi_fail(err, POSI_EINPUT, "%s is not needed now", name);
+}
+
+static posi_status outside_set(const posi_var *var, const char *name, const char *value,
+                               posi_error *err)
+{
+    g_autoptr(GString) set = g_string_new(NULL);
+    posi_set_append(set, var->set);
+    return posi_fail(err, POSI_EINPUT, "%s cannot be %s: its values are %s", name, value, set->str);
+}
+
+posi_status posi_agent_give(posi_agent *agent, const char *name, posi_label value, posi_error *err)
+{
+    int32_t v = needed(agent, name);
+    if (v < 0)
+        return unwanted(agent, name, err);
+    agent->row[v] = posi_set_find(agent->layout->vars[v].set, value);
+    if (agent->row[v] >= 0)
+        return POSI_OK;
+    g_autoptr(GString) text = g_string_new(NULL);
+    posi_label_append(text, value);
+    return outside_set(&agent->layout->vars[v], name, text->str, err);
+}
+
+posi_status posi_agent_see(posi_agent *agent, const char *name, const char *value, posi_error *err)
+{
+    int32_t v = needed(agent, name);
+    if (v < 0)
+        return unwanted(agent, name, err);
+    const posi_var *var = &agent->layout->vars[v];
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int32_t i = 0; i < var->size; i++) {
+        posi_label_append(g_string_truncate(text, 0), posi_set_label(var->set, i));
+        if (strcmp(text->str, value) == 0) {
+            agent->row[v] = i;
+            return POSI_OK;
+        }
+    }
+    char *end;
+    posi_label number = {.type = POSI_LABEL_NUMBER, .number = g_ascii_strtod(value, &end)};
+    if (end == value || *end != '\0' || isnan(number.number))
+        return outside_set(var, name, value, err);
+    return posi_agent_give(agent, name, number, err);
+}
+
+void posi_agent_retract(posi_agent *agent)
+{
+    for (int32_t i = 0; i < agent->nneeds; i++)
+        agent->row[agent->needs[i]] = POSI_UNSEEN;
+}
+
+posi_status posi_agent_step(posi_agent *agent, bool *impossible, posi_error *err)
+{
+    for (int32_t i = 0; i < agent->nneeds; i++)
+        if (agent->row[agent->needs[i]] == POSI_UNSEEN)
+            return posi_fail(err, POSI_EINPUT, "the value of %s is missing",
+                             posi_agent_need(agent, i));
+    agent->surprised = false;
+    POSI_TRY(resume(agent, err));
+    POSI_TRY(run_until_need(agent, err));
+    if (impossible)
+        *impossible = agent->surprised;
+    return POSI_OK;
+}
+
+bool posi_agent_queried(const posi_agent *agent, const char *name)
+{
+    const posi_layout *layout = agent->layout;
+    int32_t v = posi_layout_find(layout, name), position = v < 0 ? -1 : layout->vars[v].position;
+    return position >= 0 && agent->row[layout->first[POSI_QUERIED] + position] > 0;
+}
+
+const char *posi_agent_choice(posi_agent *agent, const char *name)
+{
+    int32_t v = posi_layout_find(agent->layout, name);
+    const posi_var *var = &agent->layout->vars[MAX(v, 0)];
+    if ((var->kind != POSI_PICK && var->kind != POSI_ACTION) || agent->row[v] == POSI_UNSEEN)
+        return NULL;
+    GString *text = g_string_new(NULL);
+    posi_label_append(text, posi_set_label(var->set, agent->row[v]));
+    g_free(agent->text);
+    return agent->text = g_string_free(text, FALSE);
+}

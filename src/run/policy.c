@@ -1,0 +1,93 @@
+/* policy.c - Policies and their players, and the policy that plays at random. */
+#include "run/policy.h"
+
+#include "model/choice.h"
+
+#include <stdatomic.h>
+
+posi_status posi_policy_new(const posi_policy_type *type, const posi_model *model, void *data,
+                            posi_policy **out, posi_error *err)
+{
+    (void)err;
+    static atomic_uint_fast64_t made;
+    *out = g_atomic_rc_box_new(posi_policy);
+    **out = (posi_policy){.type = type, .model = posi_model_ref(model), .id = ++made, .data = data};
+    return POSI_OK;
+}
+
+posi_policy *posi_policy_ref(const posi_policy *policy)
+{
+    return policy ? g_atomic_rc_box_acquire((posi_policy *)policy) : NULL;
+}
+
+static void release(void *data)
+{
+    posi_policy *policy = data;
+    if (policy->type->destroy && policy->data)
+        policy->type->destroy(policy->data);
+    posi_model_unref(policy->model);
+}
+
+void posi_policy_unref(posi_policy *policy)
+{
+    if (policy)
+        g_atomic_rc_box_release_full(policy, release);
+}
+
+posi_status posi_player_open(const posi_policy *policy, const posi_layout *layout,
+                             const posi_model *known, posi_player **out, posi_error *err)
+{
+    if (policy->model && posi_layout_match(policy->model->layout, layout, err) != POSI_OK)
+        return posi_fail(err, POSI_EINPUT,
+                         "this policy was made for %s and does not fit the model being played: %s",
+                         policy->model->name, err->message);
+    g_autoptr(posi_player) player = g_new0(posi_player, 1);
+    player->policy = posi_policy_ref(policy);
+    player->layout = posi_layout_ref(layout);
+    player->model = posi_model_ref(policy->model ? policy->model : known);
+    if (policy->type->open)
+        POSI_TRY(policy->type->open(player, err));
+    *out = g_steal_pointer(&player);
+    return POSI_OK;
+}
+
+void posi_player_close(posi_player *player)
+{
+    if (!player)
+        return;
+    if (player->policy->type->close)
+        player->policy->type->close(player);
+    posi_policy_unref(player->policy);
+    posi_layout_unref(player->layout);
+    posi_model_unref(player->model);
+    g_free(player);
+}
+
+static posi_status random_query(posi_player *player, void *memory G_GNUC_UNUSED, int32_t *row,
+                                posi_chooser *chooser, posi_error *err G_GNUC_UNUSED)
+{
+    posi_query_uniform(player->layout, row, chooser);
+    return POSI_OK;
+}
+
+static posi_status random_act(posi_player *player, void *memory G_GNUC_UNUSED, int32_t *row,
+                              posi_chooser *chooser, posi_error *err G_GNUC_UNUSED)
+{
+    posi_act_uniform(player->layout, row, chooser);
+    return POSI_OK;
+}
+
+posi_status posi_policy_save_nothing(G_GNUC_UNUSED const posi_policy *policy,
+                                     G_GNUC_UNUSED json_t *object, G_GNUC_UNUSED posi_error *err)
+{
+    return POSI_OK;
+}
+
+posi_status posi_policy_random(posi_policy **out, posi_error *err)
+{
+    static const posi_policy_type type = {.name = "random",
+                                          .query = random_query,
+                                          .act = random_act,
+                                          .save = posi_policy_save_nothing};
+    return posi_policy_new(&type, NULL, NULL, out, err);
+}

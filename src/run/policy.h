@@ -1,0 +1,85 @@
+/* policy.h - The policy interface.
+ *
+ * A POLICY is immutable and can be shared between threads. Opening it gives a PLAYER, the workspace
+ * of one thread. All that a player remembers within an episode is its MEMORY: plain bytes that the
+ * caller owns and may copy or compare, which lets exact evaluation branch and merge. */
+#ifndef POSI_RUN_POLICY_H
+#define POSI_RUN_POLICY_H
+#include "base/random.h"
+#include "model/model.h"
+
+#include <jansson.h>
+
+typedef struct posi_player posi_player;
+
+/* One decision or update. `row` holds the step so far, and POSI_UNSEEN in all other cells.
+ * All randomness comes from `chooser`. */
+typedef posi_status (*posi_turn)(posi_player *player, void *memory, int32_t *row,
+                                 posi_chooser *chooser, posi_error *err);
+
+typedef struct {
+    const char *name; /* also the `kind` in a saved policy */
+    /* Set the player's `memory_size` and `state`. NULL if it needs neither. */
+    posi_status (*open)(posi_player *player, posi_error *err);
+    /* Release `state`, also after a failed `open`. May be NULL. */
+    void (*close)(posi_player *player);
+    posi_turn begin;   /* memory is zeroed; the row has step 0 and the visible cells. May be NULL */
+    posi_turn query;   /* set every queried bit. Called even if the model has no query */
+    posi_turn act;     /* the row has gained the sight: set the pick and the actions */
+    posi_turn advance; /* the row is complete, and another step follows. May be NULL */
+    /* A short cut to the exact value in `model`, where the type has one: set `found` and `value`.
+     * May be NULL. */
+    posi_status (*value)(const posi_policy *policy, const posi_model *model, bool *found,
+                         double *value, posi_error *err);
+    /* A short cut to the expected reward of the last step of the player's own model, from the
+     * memory with which it begins. Sets `reward` if it has one, and takes from `work`. May be NULL.
+     */
+    posi_status (*last_reward)(posi_player *player, const void *memory, double *reward,
+                               double *work, posi_error *err);
+    /* Add to a JSON object what is needed, beside the model, to make the policy again. NULL if the
+     * type cannot be saved. */
+    posi_status (*save)(const posi_policy *policy, json_t *object, posi_error *err);
+    void (*destroy)(void *data); /* may be NULL */
+} posi_policy_type;
+
+/* Reference counted. */
+struct posi_policy {
+    const posi_policy_type *type;
+    posi_model *model; /* the model that it was made for, or NULL if it fits any */
+    bool serial;       /* it calls the interpreter, so it runs only on that thread */
+    uint64_t id;       /* no other policy in this process has had it */
+    void *data;
+};
+
+struct posi_player {
+    posi_policy *policy;
+    posi_layout *layout; /* of the model being played */
+    /* The source of beliefs: the policy's own model, else the one being played. NULL if there is
+     * neither, as inside a learner. */
+    posi_model *model;
+    size_t memory_size; /* memory is aligned for doubles */
+    double step_work; /* operations in a step's decisions, if many more than the memory suggests */
+    void *state;
+};
+
+/* Takes over `data`, also on failure, and a new reference to `model`, which may be NULL. */
+posi_status posi_policy_new(const posi_policy_type *type, const posi_model *model, void *data,
+                            posi_policy **out, posi_error *err);
+posi_policy *posi_policy_ref(const posi_policy *policy);
+void posi_policy_unref(posi_policy *policy);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_policy, posi_policy_unref)
+
+/* Prepare to play under `layout`, which must match that of the policy's own model.
+ * `known` is the model being played, or NULL where the policy must not see it. */
+posi_status posi_player_open(const posi_policy *policy, const posi_layout *layout,
+                             const posi_model *known, posi_player **out, posi_error *err);
+void posi_player_close(posi_player *player);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_player, posi_player_close)
+
+/* Draws the query, then the pick and the actions, uniformly. */
+posi_status posi_policy_random(posi_policy **out, posi_error *err);
+
+/* The `save` of a policy that its type's name and its model are enough to make again. */
+posi_status posi_policy_save_nothing(const posi_policy *policy, json_t *object, posi_error *err);
+
+#endif
