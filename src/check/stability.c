@@ -139,7 +139,7 @@ static posi_status bound_all(search *s, int32_t length, double *upper, posi_erro
     for (int32_t step = 0; step < model->layout->horizon - s->steps;
          step = posi_window_next(model, step, length))
         for (int32_t query = 0; query < s->joint.flat->nqueries; query++) {
-            double bound;
+            double bound = 0;
             POSI_TRY(bound_query(s, step, query, length, &bound, err));
             *upper = fmax(*upper, bound);
         }
