@@ -22,7 +22,10 @@ test_environment = POSI=$(abs_builddir)/posi POSI_SRCDIR=$(abs_srcdir) \
 LDADD = libsupport.la libcore.la
 
 if WITH_CHECK
-check_PROGRAMS = $(suites)
+check_PROGRAMS = $(suites) tests/releases/0ff4beb/radio
+# A program of the first release, with that release's posi.h, against today's library.
+tests_releases_0ff4beb_radio_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/tests/releases/0ff4beb
+tests_releases_0ff4beb_radio_LDADD = libposi.la
 check_LTLIBRARIES = libsupport.la
 libsupport_la_SOURCES = \
 	tests/unit/models.c \
@@ -32,7 +35,7 @@ libsupport_la_SOURCES = \
 libsupport_la_LIBADD = $(CHECK_LIBS)
 AM_CPPFLAGS += $(CHECK_CFLAGS)
 
-check-local: $(suites)
+check-local: $(check_PROGRAMS)
 	@$(test_environment) $(PYTHON) $(srcdir)/tests/run.py --suites $(suites) -- $(ONLY)
 else
 check-local:
@@ -53,4 +56,4 @@ bench: all $(bench_programs)
 		$(PYTHON) $(srcdir)/tests/bench/run.py $(ONLY)
 
 EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(call shipped,tests/*.py tests/*/*.py)) \
-	tests/conformance tests/faults tests/scripts tests/fuzz tests/installed
+	tests/conformance tests/faults tests/scripts tests/fuzz tests/installed tests/releases
