@@ -143,10 +143,10 @@ libcore_la_SOURCES = \
 	src/experiment/summary.h \
 	src/experiment/tasks/checkpoint.c \
 	src/experiment/tasks/checkpoint.h \
+	src/experiment/tasks/farm.c \
+	src/experiment/tasks/farm.h \
 	src/experiment/tasks/ranks.c \
 	src/experiment/tasks/ranks.h \
-	src/experiment/tasks/tasks.c \
-	src/experiment/tasks/tasks.h \
 	src/experiment/tasks/transport.h \
 	src/experiment/true_values.c \
 	src/experiment/true_values.h \
@@ -288,10 +288,10 @@ libcore_la_SOURCES = \
 	src/lang/value/value.h \
 	src/learn/explore.c \
 	src/learn/explore.h \
+	src/learn/following/exp_weights.c \
+	src/learn/following/exp_weights.h \
 	src/learn/following/policy.c \
 	src/learn/following/policy.h \
-	src/learn/following/settings.c \
-	src/learn/following/settings.h \
 	src/learn/following/ucb.c \
 	src/learn/following/ucb.h \
 	src/learn/following/value.c \
@@ -323,8 +323,8 @@ libcore_la_SOURCES = \
 	src/model/archive.h \
 	src/model/archive_read.c \
 	src/model/archive_write.c \
-	src/model/arms.c \
-	src/model/arms.h \
+	src/model/arm_tables.c \
+	src/model/arm_tables.h \
 	src/model/choice.c \
 	src/model/choice.h \
 	src/model/diagram.c \
@@ -401,7 +401,7 @@ libcore_la_SOURCES = \
 	src/plan/joint/upper_bound.c \
 	src/plan/joint/upper_bound.h \
 	src/plan/named/best_fixed.c \
-	src/plan/named/greedy.c \
+	src/plan/named/myopic.c \
 	src/plan/named/policies.h \
 	src/plan/named/readings.c \
 	src/plan/named/readings.h \

@@ -8,7 +8,7 @@
 #include "base/index.h"
 #include "base/process.h"
 #include "belief/branches.h"
-#include "model/arms.h"
+#include "model/arm_tables.h"
 
 #include <math.h>
 #include <string.h>

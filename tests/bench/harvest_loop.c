@@ -1,7 +1,7 @@
 /* harvest_loop.c - OIPOL on Harvest(d = 6, seen = 2, H = 5), written for that one model, with the
  * generator that posi uses. It is the yardstick for learn(): it plays and learns, but values no
  * policy. Usage: harvest_loop EPISODES. Prints the mean return. */
-#include "learn/following/settings.h"
+#include "learn/following/exp_weights.h"
 
 #include <math.h>
 #include <stdio.h>

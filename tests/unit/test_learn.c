@@ -3,7 +3,7 @@
 #include "experiment/summary.h"
 #include "learn/explore.h"
 #include "learn/following/policy.h"
-#include "learn/following/settings.h"
+#include "learn/following/exp_weights.h"
 #include "models.h"
 #include "plan/named/policies.h"
 #include "run/evaluate.h"

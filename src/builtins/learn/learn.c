@@ -4,7 +4,7 @@
 #include "builtins/learn/results.h"
 #include "builtins/learn/script_learner.h"
 #include "builtins/plan/policy_value.h"
-#include "learn/following/settings.h"
+#include "learn/following/exp_weights.h"
 #include "learn/methods/explore_commit.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
  *
  * A leader lasts for a BLOCK of episodes, which is split into kappa BATCHES, each with its own
  * followers. In OIPOL a batch is one episode. */
-#include "learn/following/settings.h"
+#include "learn/following/exp_weights.h"
 #include "learn/following/ucb.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* oiposl.c - OIPOSL (Algorithm 3): exponential weights over the one sub-state to query. */
-#include "learn/following/settings.h"
+#include "learn/following/exp_weights.h"
 #include "learn/following/ucb.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
  * the act with the best expected reward. */
 #ifndef POSI_PLAN_ARMS_RANKING_H
 #define POSI_PLAN_ARMS_RANKING_H
-#include "model/arms.h"
+#include "model/arm_tables.h"
 #include "run/policy.h"
 
 /* Immutable, so threads may share it. */

@@ -2,7 +2,7 @@
  * which resting and being queried are equally good. */
 #ifndef POSI_PLAN_ARMS_WHITTLE_H
 #define POSI_PLAN_ARMS_WHITTLE_H
-#include "model/arms.h"
+#include "model/arm_tables.h"
 
 /* Fails with POSI_EINPUT, giving the reason, unless the arms can be scheduled by an index. */
 posi_status posi_whittle_check(const posi_arms *arms, posi_error *err);

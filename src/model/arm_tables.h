@@ -1,8 +1,8 @@
-/* arms.h - A restless bandit as small dense tables, one set for each sub-state.
+/* arm_tables.h - A restless bandit as small dense tables, one set for each sub-state.
  * A step's reward is the sum over the arms of the entry for their role, plus `idle` if no arm is
  * picked. */
-#ifndef POSI_MODEL_ARMS_H
-#define POSI_MODEL_ARMS_H
+#ifndef POSI_MODEL_ARM_TABLES_H
+#define POSI_MODEL_ARM_TABLES_H
 #include "model/model.h"
 
 typedef enum { POSI_RESTING, POSI_SENSED, POSI_PICKED, POSI_ROLES } posi_role;

@@ -1,9 +1,9 @@
-/* tasks.h - Independent tasks, spread over threads and ranks, and kept in checkpoints.
+/* farm.h - Independent tasks, spread over threads and ranks, and kept in checkpoints.
  *
  * Every result passes through JSON and is collected in the order of the tasks, wherever and
  * whenever it was computed. So are the warnings that it gave. */
-#ifndef POSI_EXPERIMENT_TASKS_TASKS_H
-#define POSI_EXPERIMENT_TASKS_TASKS_H
+#ifndef POSI_EXPERIMENT_TASKS_FARM_H
+#define POSI_EXPERIMENT_TASKS_FARM_H
 #include "base/error.h"
 
 #include <jansson.h>

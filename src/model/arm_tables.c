@@ -1,7 +1,7 @@
-/* arms.c - Read a restless bandit's tables from its rules.
+/* arm_tables.c - Read a restless bandit's tables from its rules.
  * Each rule is walked with only one arm's variables assigned. If it then fails to reach a leaf, the
  * model is not a restless bandit. */
-#include "model/arms.h"
+#include "model/arm_tables.h"
 
 #include "base/index.h"
 #include "base/process.h"

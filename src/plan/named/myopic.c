@@ -1,4 +1,4 @@
-/* greedy.c - The myopic and Whittle policies.
+/* myopic.c - The myopic and Whittle policies.
  * The myopic one tries every query and sight where they are few, and otherwise ranks the arms. */
 #include "base/index.h"
 #include "base/process.h"

@@ -1,5 +1,5 @@
-/* tasks.c - Task t belongs to rank t mod n, where threads take the tasks one at a time. */
-#include "experiment/tasks/tasks.h"
+/* farm.c - Task t belongs to rank t mod n, where threads take the tasks one at a time. */
+#include "experiment/tasks/farm.h"
 
 #include "base/memory.h"
 #include "base/process.h"

@@ -1,7 +1,7 @@
-/* settings.h - The learners that find one sub-state to follow: OIPOL, OIPOSL and PDOL.
+/* exp_weights.h - The learners that find one sub-state to follow: OIPOL, OIPOSL and PDOL.
  * Equations are those of Shi, Liang and Shroff on POMDPs with partial online state information. */
-#ifndef POSI_LEARN_FOLLOWING_SETTINGS_H
-#define POSI_LEARN_FOLLOWING_SETTINGS_H
+#ifndef POSI_LEARN_FOLLOWING_EXP_WEIGHTS_H
+#define POSI_LEARN_FOLLOWING_EXP_WEIGHTS_H
 #include "learn/learner.h"
 
 /* The default of `bonus`; doc/following.md has the measurement. */

@@ -1,5 +1,5 @@
-/* settings.c - Settings, needs and exponential weights of OIPOL, OIPOSL and PDOL. */
-#include "learn/following/settings.h"
+/* exp_weights.c - Settings, needs and exponential weights of OIPOL, OIPOSL and PDOL. */
+#include "learn/following/exp_weights.h"
 
 #include "check/guarantees.h"
 
