@@ -157,7 +157,6 @@ libcore_la_SOURCES = \
 	src/infer/em.c \
 	src/infer/em.h \
 	src/infer/em_errors.c \
-	src/infer/estimate.h \
 	src/infer/estimator.c \
 	src/infer/estimator.h \
 	src/infer/family.c \

@@ -39,7 +39,7 @@ typedef struct {
     int32_t values[];
 } entry;
 
-typedef struct posi_beliefs {
+typedef struct posi_belief_cache {
     posi_arena arena;
     posi_index belief_keys, effect_keys;
     belief *all;
@@ -58,14 +58,14 @@ typedef struct posi_beliefs {
     char *entries;
     size_t nentries, entry_size;
     int32_t nvalues;
-} posi_beliefs;
+} posi_belief_cache;
 
-static entry *entry_at(const posi_beliefs *b, size_t index)
+static entry *entry_at(const posi_belief_cache *b, size_t index)
 {
     return (entry *)(b->entries + index * b->entry_size);
 }
 
-static void begin_entries(posi_beliefs *b, int32_t nvalues)
+static void begin_entries(posi_belief_cache *b, int32_t nvalues)
 {
     b->nentries = 0;
     b->nvalues = nvalues;
@@ -79,7 +79,7 @@ static posi_status out_of_work(posi_error *err)
 
 static posi_status add_entry(posi_branches *t, double prob, entry **out, posi_error *err)
 {
-    posi_beliefs *b = t->beliefs;
+    posi_belief_cache *b = t->beliefs;
     if ((t->work -= ENTRY_WORK + CELL_WORK * b->nvalues) < 0)
         return out_of_work(err);
     POSI_TRY(POSI_GROW(b->entries, (b->nentries + 1) * b->entry_size, err));
@@ -94,7 +94,7 @@ static int compare_entries(const void *left, const void *right, void *nvalues)
                   *(const int32_t *)nvalues * sizeof(int32_t));
 }
 
-static void merge_entries(posi_beliefs *b)
+static void merge_entries(posi_belief_cache *b)
 {
     g_qsort_with_data(b->entries, (int)b->nentries, b->entry_size, compare_entries, &b->nvalues);
     size_t kept = 0;
@@ -109,8 +109,8 @@ static void merge_entries(posi_beliefs *b)
 }
 
 /* Make a belief of `count` entries, which are overwritten, without their first `nseen` values. */
-static posi_status intern(posi_beliefs *b, size_t first, int32_t count, int32_t nseen, outcome *out,
-                          posi_error *err)
+static posi_status intern(posi_belief_cache *b, size_t first, int32_t count, int32_t nseen,
+                          outcome *out, posi_error *err)
 {
     int32_t nvars = b->nvalues - nseen;
     size_t size = sizeof(int32_t) * nvars;
@@ -148,7 +148,7 @@ static posi_status intern(posi_beliefs *b, size_t first, int32_t count, int32_t 
 }
 
 /* Split the entries by the `nseen` values with which they start. */
-static posi_status finish_effect(posi_beliefs *b, int32_t nseen, effect *out, posi_error *err)
+static posi_status finish_effect(posi_belief_cache *b, int32_t nseen, effect *out, posi_error *err)
 {
     merge_entries(b);
     int32_t count = b->nentries > 0;
@@ -183,7 +183,7 @@ static void assume(const posi_branches *t, int32_t group, int32_t nvars, const i
 static posi_status draw_leaf(posi_branches *t, int32_t index, const posi_node *leaf, double prob,
                              const int32_t *values, posi_error *err)
 {
-    const posi_beliefs *b = t->beliefs;
+    const posi_belief_cache *b = t->beliefs;
     const posi_rule *rule = &t->model->rules[index];
     int32_t nseen = b->first_seen[index + 1] - b->first_seen[index];
     bool until = rule->stage == POSI_STAGE_UNTIL;
@@ -202,7 +202,7 @@ static posi_status draw_leaf(posi_branches *t, int32_t index, const posi_node *l
 static posi_status make_rule_effect(posi_branches *t, int32_t index, const posi_node *node,
                                     int32_t group, belief from, effect *out, posi_error *err)
 {
-    posi_beliefs *b = t->beliefs;
+    posi_belief_cache *b = t->beliefs;
     int32_t nseen = b->first_seen[index + 1] - b->first_seen[index];
     begin_entries(b, nseen + from.nvars);
     for (int32_t i = 0; i < from.count; i++) {
@@ -240,7 +240,7 @@ static posi_status make_plain_effect(posi_branches *t, int32_t kind, int32_t whi
 static posi_status find_effect(posi_branches *t, int32_t kind, int32_t which, const posi_node *node,
                                int32_t group, int32_t from, const effect **out, posi_error *err)
 {
-    posi_beliefs *b = t->beliefs;
+    posi_belief_cache *b = t->beliefs;
     int32_t key[] = {kind, which, from}, id;
     bool added;
     t->work -= LOOKUP_WORK;
@@ -256,7 +256,7 @@ static posi_status find_effect(posi_branches *t, int32_t kind, int32_t which, co
 
 static posi_status make_room(posi_branches *t, posi_error *err)
 {
-    posi_beliefs *b = t->beliefs;
+    posi_belief_cache *b = t->beliefs;
     if ((t->work -= 8 + t->stride) < 0)
         return out_of_work(err);
     if (++b->calls % CALLS_PER_POLL == 0) {
@@ -316,7 +316,7 @@ static const posi_node *hidden_part(const posi_layout *layout, const posi_node *
 static posi_status run_stage(posi_branches *t, posi_stage stage, size_t base, posi_error *err)
 {
     const posi_model *model = t->model;
-    const posi_beliefs *b = t->beliefs;
+    const posi_belief_cache *b = t->beliefs;
     for (int32_t rule = model->first[stage]; rule < model->first[stage + 1]; rule++) {
         for (size_t at = base, end = t->top; at < end; at++) {
             const int32_t *row = posi_branch(t, at);
@@ -487,7 +487,7 @@ posi_status posi_branches_reward(posi_branches *branches, size_t at, double *rew
     return branches->work < 0 ? out_of_work(err) : POSI_OK;
 }
 
-static void describe_groups(const posi_model *model, posi_beliefs *b)
+static void describe_groups(const posi_model *model, posi_belief_cache *b)
 {
     const posi_structure *structure = &model->structure;
     for (int32_t var = 0; var < model->layout->nvars; var++)
@@ -502,7 +502,7 @@ static void describe_groups(const posi_model *model, posi_beliefs *b)
     }
 }
 
-static void describe_rules(const posi_model *model, posi_beliefs *b)
+static void describe_rules(const posi_model *model, posi_belief_cache *b)
 {
     for (int32_t i = 0; i < model->nrules; i++) {
         const posi_rule *rule = &model->rules[i];
@@ -527,7 +527,7 @@ posi_status posi_branches_new(const posi_model *model, double work, posi_branche
     *t = (posi_branches){
         .model = model, .stride = model->layout->width + model->structure.ngroups, .work = work};
     POSI_TRY(POSI_NEW(t->beliefs, 1, err));
-    posi_beliefs *b = t->beliefs;
+    posi_belief_cache *b = t->beliefs;
     POSI_TRY(POSI_NEW(b->slot, model->layout->nvars, err));
     POSI_TRY(POSI_NEW(b->frame, model->layout->nvars, err));
     POSI_TRY(POSI_NEW(b->seen, model->layout->nvars, err));
@@ -545,7 +545,7 @@ void posi_branches_free(posi_branches *branches)
 {
     if (!branches)
         return;
-    posi_beliefs *b = branches->beliefs;
+    posi_belief_cache *b = branches->beliefs;
     if (b) {
         posi_arena_clear(&b->arena);
         posi_index_clear(&b->belief_keys);

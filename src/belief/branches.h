@@ -17,7 +17,7 @@ typedef struct {
     /* Operations left. Once they run out, or the deadline passes, calls fail with POSI_ELIMIT. */
     double work;
     double deadline; /* on posi_clock, or 0 */
-    struct posi_beliefs *beliefs;
+    struct posi_belief_cache *beliefs;
 } posi_branches;
 
 /* Borrows the model. */

@@ -8,8 +8,8 @@
 /* Rounding errors stay in the low bits of a probability, which the hash leaves out. */
 enum { NOISY_BITS = 12 };
 
-POSI_KERNEL static void weigh_quads(const posi_sparse *belief, const double *matrix, size_t columns,
-                                    double *out)
+POSI_KERNEL static void weigh_quads(const posi_sparse_belief *belief, const double *matrix,
+                                    size_t columns, double *out)
 {
     /* The last two quads overlap those before them, and perhaps each other. */
     for (size_t next = 0; next < columns; next += 8) {
@@ -27,7 +27,8 @@ POSI_KERNEL static void weigh_quads(const posi_sparse *belief, const double *mat
     }
 }
 
-void posi_sparse_weigh(posi_sparse belief, const double *matrix, int32_t columns, double *out)
+void posi_sparse_expect(posi_sparse_belief belief, const double *matrix, int32_t columns,
+                        double *out)
 {
     if (columns >= 4) {
         weigh_quads(&belief, matrix, columns, out);
@@ -47,7 +48,7 @@ static uint64_t mix(uint64_t hash, uint64_t word)
     return hash ^ hash >> 29;
 }
 
-static uint64_t hash_belief(int32_t site, posi_sparse belief)
+static uint64_t hash_belief(int32_t site, posi_sparse_belief belief)
 {
     uint64_t hash = mix(1, site);
     for (int32_t i = 0; i < belief.count; i++) {
@@ -59,7 +60,7 @@ static uint64_t hash_belief(int32_t site, posi_sparse belief)
     return hash;
 }
 
-static bool same(const posi_stored *stored, int32_t site, posi_sparse belief)
+static bool same(const posi_stored_belief *stored, int32_t site, posi_sparse_belief belief)
 {
     if (stored->site != site || stored->belief.count != belief.count)
         return false;
@@ -70,7 +71,8 @@ static bool same(const posi_stored *stored, int32_t site, posi_sparse belief)
     return true;
 }
 
-static const int32_t *keep_positions(posi_beliefs *store, posi_sparse belief, posi_error *err)
+static const int32_t *keep_positions(posi_belief_store *store, posi_sparse_belief belief,
+                                     posi_error *err)
 {
     size_t bytes = belief.count * sizeof *belief.at;
     const int32_t **recent =
@@ -84,8 +86,8 @@ static const int32_t *keep_positions(posi_beliefs *store, posi_sparse belief, po
     return *recent = memcpy(copy + 1, belief.at, bytes);
 }
 
-posi_status posi_beliefs_add(posi_beliefs *store, int32_t site, posi_sparse belief, int32_t *id,
-                             posi_error *err)
+posi_status posi_belief_store_add(posi_belief_store *store, int32_t site, posi_sparse_belief belief,
+                                  int32_t *id, posi_error *err)
 {
     uint64_t hash = hash_belief(site, belief);
     for (; (*id = posi_index_find(&store->hashes, &hash, sizeof hash)) >= 0; hash++)
@@ -98,14 +100,14 @@ posi_status posi_beliefs_add(posi_beliefs *store, int32_t site, posi_sparse beli
         return POSI_ELIMIT;
     POSI_TRY(POSI_GROW(store->items, (size_t)store->count + 1, err));
     POSI_TRY(posi_index_add(&store->hashes, &hash, sizeof hash, id, NULL, err));
-    store->items[store->count++] = (posi_stored){site, {belief.count, at, p}};
+    store->items[store->count++] = (posi_stored_belief){site, {belief.count, at, p}};
     return POSI_OK;
 }
 
-void posi_beliefs_clear(posi_beliefs *store)
+void posi_belief_store_clear(posi_belief_store *store)
 {
     posi_free(store->items);
     posi_index_clear(&store->hashes);
     posi_arena_clear(&store->arena);
-    *store = (posi_beliefs){0};
+    *store = (posi_belief_store){0};
 }

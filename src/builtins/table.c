@@ -16,7 +16,7 @@
     AREA(conditions) \
     AREA(learn) \
     AREA(classes) \
-    AREA(modelling) \
+    AREA(model_based) \
     AREA(fit) \
     AREA(files) \
     AREA(csv) \

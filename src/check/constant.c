@@ -9,11 +9,11 @@
 
 enum { REMEMBERED_BYTES = 256 << 20, CELL_WORK = 10 };
 
-void posi_meter_clear(posi_meter *meter)
+void posi_constant_finder_clear(posi_constant_finder *finder)
 {
-    posi_index_clear(&meter->blocks);
-    posi_free(meter->results);
-    posi_arena_clear(&meter->arena);
+    posi_index_clear(&finder->blocks);
+    posi_free(finder->results);
+    posi_arena_clear(&finder->arena);
 }
 
 void posi_contrast_clear(posi_contrast *contrast)
@@ -22,16 +22,16 @@ void posi_contrast_clear(posi_contrast *contrast)
     *contrast = (posi_contrast){0};
 }
 
-static double block_work(const posi_meter *meter, posi_block block)
+static double block_work(const posi_constant_finder *finder, posi_block block)
 {
     double work = block.ncolumns > 1 ? posi_svd_work(block.nrows, block.ncolumns) : 200;
-    if (meter->norm == POSI_NORM_L1 && block.nrows >= block.ncolumns)
+    if (finder->norm == POSI_NORM_L1 && block.nrows >= block.ncolumns)
         work += posi_left_inverse_work(block.nrows, block.ncolumns);
     return work;
 }
 
 /* Write the constant, then the vector. */
-static posi_status decompose(posi_meter *meter, posi_block block, const double *dense,
+static posi_status decompose(posi_constant_finder *finder, posi_block block, const double *dense,
                              double *result, posi_error *err)
 {
     if (block.ncolumns == 1) {
@@ -40,7 +40,7 @@ static posi_status decompose(posi_meter *meter, posi_block block, const double *
     } else {
         POSI_TRY(posi_svd_least(block.nrows, block.ncolumns, dense, result, result + 1, err));
     }
-    if (meter->norm == POSI_NORM_L1 && result[0] > 0) {
+    if (finder->norm == POSI_NORM_L1 && result[0] > 0) {
         POSI_TRY(posi_left_inverse_norm(block.nrows, block.ncolumns, dense, result, err));
         result[0] = 1 / result[0];
     }
@@ -48,8 +48,8 @@ static posi_status decompose(posi_meter *meter, posi_block block, const double *
 }
 
 /* The same, from memory if it can. The key is the block's entries and then its width. */
-static posi_status measure_block(posi_meter *meter, const posi_blocks *blocks, posi_block block,
-                                 double *result, posi_error *err)
+static posi_status measure_block(posi_constant_finder *finder, const posi_blocks *blocks,
+                                 posi_block block, double *result, posi_error *err)
 {
     size_t entries = (size_t)block.nrows * block.ncolumns,
            key_size = (entries + 1) * sizeof(double);
@@ -57,23 +57,23 @@ static posi_status measure_block(posi_meter *meter, const posi_blocks *blocks, p
     posi_auto double *dense = NULL;
     POSI_TRY(posi_blocks_dense(blocks, block, &dense, err));
     dense[entries] = block.ncolumns;
-    int32_t id = posi_index_find(&meter->blocks, dense, key_size);
+    int32_t id = posi_index_find(&finder->blocks, dense, key_size);
     if (id >= 0) {
-        memcpy(result, meter->results[id], result_size);
+        memcpy(result, finder->results[id], result_size);
         return POSI_OK;
     }
-    POSI_TRY(posi_budget_spend(&meter->budget, block_work(meter, block), err,
+    POSI_TRY(posi_budget_spend(&finder->budget, block_work(finder, block), err,
                                "one more block of %d × %d", block.nrows, block.ncolumns));
-    POSI_TRY(decompose(meter, block, dense, result, err));
-    if (meter->bytes + key_size > MIN(REMEMBERED_BYTES, posi_memory_limit() / 8))
+    POSI_TRY(decompose(finder, block, dense, result, err));
+    if (finder->bytes + key_size > MIN(REMEMBERED_BYTES, posi_memory_limit() / 8))
         return POSI_OK;
-    meter->bytes += key_size + result_size;
-    double *kept = posi_arena_copy(&meter->arena, result, result_size, err);
+    finder->bytes += key_size + result_size;
+    double *kept = posi_arena_copy(&finder->arena, result, result_size, err);
     if (!kept)
         return POSI_ELIMIT;
-    POSI_TRY(POSI_GROW(meter->results, (size_t)meter->blocks.count + 1, err));
-    POSI_TRY(posi_index_add(&meter->blocks, dense, key_size, &id, NULL, err));
-    meter->results[id] = kept;
+    POSI_TRY(POSI_GROW(finder->results, (size_t)finder->blocks.count + 1, err));
+    POSI_TRY(posi_index_add(&finder->blocks, dense, key_size, &id, NULL, err));
+    finder->results[id] = kept;
     return POSI_OK;
 }
 
@@ -180,9 +180,9 @@ static posi_block smallest_wide(const posi_blocks *blocks)
 }
 
 /* The least constant of some blocks, and the contrast of the block that has it. */
-static posi_status measure_blocks(posi_meter *meter, const posi_blocks *blocks, int32_t count,
-                                  const posi_block *items, double *least, posi_contrast *contrast,
-                                  posi_error *err)
+static posi_status measure_blocks(posi_constant_finder *finder, const posi_blocks *blocks,
+                                  int32_t count, const posi_block *items, double *least,
+                                  posi_contrast *contrast, posi_error *err)
 {
     size_t room = (size_t)blocks->matrix->ncolumns + 1;
     posi_auto double *result = NULL;
@@ -191,7 +191,7 @@ static posi_status measure_blocks(posi_meter *meter, const posi_blocks *blocks, 
     posi_block weakest = items[0];
     *least = INFINITY;
     for (int32_t b = 0; b < count && *least != 0; b++) {
-        POSI_TRY(measure_block(meter, blocks, items[b], result, err));
+        POSI_TRY(measure_block(finder, blocks, items[b], result, err));
         /* Among equals, a block of several columns makes the better witness. */
         if (result[0] < *least || (result[0] == *least && weakest.ncolumns == 1)) {
             *least = result[0];
@@ -211,26 +211,27 @@ static posi_status measure_blocks(posi_meter *meter, const posi_blocks *blocks, 
 
 /* Fail before the first decomposition if all of them could not be afforded. A witness is for a
  * matrix that was afforded once already. */
-static posi_status foresee(const posi_meter *meter, const posi_blocks *blocks, posi_error *err)
+static posi_status foresee(const posi_constant_finder *finder, const posi_blocks *blocks,
+                           posi_error *err)
 {
     posi_block largest = blocks->items[0];
     double work = 0;
     for (int32_t b = 0; b < blocks->count; b++) {
-        work += block_work(meter, blocks->items[b]);
-        if (block_work(meter, blocks->items[b]) > block_work(meter, largest))
+        work += block_work(finder, blocks->items[b]);
+        if (block_work(finder, blocks->items[b]) > block_work(finder, largest))
             largest = blocks->items[b];
     }
-    posi_budget trial = meter->budget;
+    posi_budget trial = finder->budget;
     return posi_budget_spend(
         &trial, work * (1 + trial.later), err, "%s a matrix whose largest block is %d × %d%s",
-        meter->norm == POSI_NORM_L1 ? "the l1 norm of" : "decomposing", largest.nrows,
+        finder->norm == POSI_NORM_L1 ? "the l1 norm of" : "decomposing", largest.nrows,
         largest.ncolumns, trial.later > 0 ? ", for each query," : "");
 }
 
-posi_status posi_meter_measure(posi_meter *meter, const posi_sparse *matrix, double *log10_alpha,
-                               posi_contrast *contrast, posi_error *err)
+posi_status posi_constant_find(posi_constant_finder *finder, const posi_sparse *matrix,
+                               double *log10_alpha, posi_contrast *contrast, posi_error *err)
 {
-    POSI_TRY(posi_budget_spend(&meter->budget, CELL_WORK * (double)matrix->ncells, err,
+    POSI_TRY(posi_budget_spend(&finder->budget, CELL_WORK * (double)matrix->ncells, err,
                                "a %d × %d matrix", matrix->nrows, matrix->ncolumns));
     *log10_alpha = -INFINITY;
     int32_t twins[2] = {-1, -1};
@@ -243,10 +244,11 @@ posi_status posi_meter_measure(posi_meter *meter, const posi_sparse *matrix, dou
     posi_block wide = smallest_wide(&blocks);
     double least;
     if (wide.ncolumns > 0)
-        return contrast ? measure_blocks(meter, &blocks, 1, &wide, &least, contrast, err) : POSI_OK;
+        return contrast ? measure_blocks(finder, &blocks, 1, &wide, &least, contrast, err)
+                        : POSI_OK;
     if (!contrast)
-        POSI_TRY(foresee(meter, &blocks, err));
-    POSI_TRY(measure_blocks(meter, &blocks, blocks.count, blocks.items, &least, contrast, err));
+        POSI_TRY(foresee(finder, &blocks, err));
+    POSI_TRY(measure_blocks(finder, &blocks, blocks.count, blocks.items, &least, contrast, err));
     *log10_alpha = log10(least);
     return POSI_OK;
 }

@@ -5,8 +5,8 @@
 #include "check/revealing.h"
 #include "check/sparse.h"
 
-/* Start with `g_auto(posi_meter) meter = {.norm = ..., .budget = ...}`. It remembers the blocks
- * that it has decomposed. */
+/* Start with `g_auto(posi_constant_finder) finder = {.norm = ..., .budget = ...}`. It remembers the
+ * blocks that it has decomposed. */
 typedef struct {
     posi_norm norm;
     posi_budget budget;
@@ -14,7 +14,7 @@ typedef struct {
     double **results; /* by block: the constant, then the last right singular vector */
     size_t bytes;
     posi_arena arena;
-} posi_meter;
+} posi_constant_finder;
 
 /* The difference of two distributions over columns: positive values sum to 1, negative to -1. Each
  * cell's `row` is a column of the matrix. */
@@ -26,11 +26,11 @@ typedef struct {
 
 /* The base-10 logarithm of the constant. Unless `contrast` is NULL or there is only one column, it
  * gets the last right singular vector, or else the two closest columns. No column may be empty. */
-posi_status posi_meter_measure(posi_meter *meter, const posi_sparse *matrix, double *log10_alpha,
-                               posi_contrast *contrast, posi_error *err);
+posi_status posi_constant_find(posi_constant_finder *finder, const posi_sparse *matrix,
+                               double *log10_alpha, posi_contrast *contrast, posi_error *err);
 
-void posi_meter_clear(posi_meter *meter);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_meter, posi_meter_clear)
+void posi_constant_finder_clear(posi_constant_finder *finder);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_constant_finder, posi_constant_finder_clear)
 void posi_contrast_clear(posi_contrast *contrast);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_contrast, posi_contrast_clear)
 

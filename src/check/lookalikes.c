@@ -165,7 +165,7 @@ posi_status posi_lookalikes_by_parts(posi_sensors *sensors, posi_revealing *resu
     POSI_TRY(find_weakest(sensors, &parts, &part, err));
     if (part.count > 0) {
         POSI_TRY(posi_sensors_matrix(sensors, part, &matrix, err));
-        POSI_TRY(posi_meter_measure(sensors->meter, &matrix, &constant, &contrast, err));
+        POSI_TRY(posi_constant_find(sensors->finder, &matrix, &constant, &contrast, err));
     }
     POSI_EACH (var, layout, POSI_HIDDEN)
         sensors->frame[var] = MAX(sensors->frame[var], 0);
@@ -230,8 +230,8 @@ static void acquit_covered_later(const posi_model *model, bool *suspect)
 }
 
 /* The uncovered sub-states among those that the witness varies. */
-static posi_status blame_varying(const posi_model *model, posi_meter *meter, int32_t steps,
-                                 posi_revealing *result, posi_error *err)
+static posi_status blame_varying(const posi_model *model, posi_constant_finder *finder,
+                                 int32_t steps, posi_revealing *result, posi_error *err)
 {
     g_auto(posi_sensors) sensors = {0};
     g_auto(posi_parts) parts = {0};
@@ -241,13 +241,13 @@ static posi_status blame_varying(const posi_model *model, posi_meter *meter, int
         suspect[result->witness.vars[i]] = true;
     if (steps > 1)
         acquit_covered_later(model, suspect);
-    POSI_TRY(posi_sensors_init(&sensors, model, false, meter, err));
+    POSI_TRY(posi_sensors_init(&sensors, model, false, finder, err));
     memcpy(sensors.frame, result->witness.frame, model->layout->nvars * sizeof *sensors.frame);
     POSI_TRY(posi_sensors_split(&sensors, sensors.whole, &parts, err));
     return list_uncovered(&sensors, suspect, result, err);
 }
 
-posi_status posi_lookalikes_by_states(posi_joint *joint, posi_meter *meter,
+posi_status posi_lookalikes_by_states(posi_joint *joint, posi_constant_finder *finder,
                                       posi_revealing_options options, posi_weights states,
                                       const posi_sparse *window, posi_revealing *result,
                                       posi_error *err)
@@ -256,7 +256,7 @@ posi_status posi_lookalikes_by_states(posi_joint *joint, posi_meter *meter,
     g_auto(posi_contrast) contrast = {0};
     posi_auto int32_t *frame = NULL, *vars = NULL;
     double constant;
-    POSI_TRY(posi_meter_measure(meter, window, &constant, &contrast, err));
+    POSI_TRY(posi_constant_find(finder, window, &constant, &contrast, err));
     if (contrast.count == 0)
         return POSI_OK;
     POSI_TRY(POSI_NEW(frame, layout->nvars, err));
@@ -269,7 +269,7 @@ posi_status posi_lookalikes_by_states(posi_joint *joint, posi_meter *meter,
     put_worst(layout, result, frame);
     POSI_TRY(set_beliefs(layout, &contrast, decode, frame, result, err));
     if (isinf(result->worst.log10_alpha))
-        POSI_TRY(blame_varying(joint->model, meter, options.steps, result, err));
+        POSI_TRY(blame_varying(joint->model, finder, options.steps, result, err));
     if (options.steps > 1)
         POSI_TRY(measure_distance(joint, options, states, &contrast, result, err));
     round_distance(result);

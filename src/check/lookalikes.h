@@ -9,7 +9,7 @@
 posi_status posi_lookalikes_by_parts(posi_sensors *sensors, posi_revealing *result,
                                      posi_error *err);
 /* From the worst window matrix, whose columns are `states`. */
-posi_status posi_lookalikes_by_states(posi_joint *joint, posi_meter *meter,
+posi_status posi_lookalikes_by_states(posi_joint *joint, posi_constant_finder *finder,
                                       posi_revealing_options options, posi_weights states,
                                       const posi_sparse *window, posi_revealing *result,
                                       posi_error *err);

@@ -208,7 +208,7 @@ static posi_status add_tied(knapsack *k, posi_part part, posi_error *err)
     int32_t low, high;
     size_range(layout, count_bits(layout, part), &low, &high);
     int32_t most = MIN(k->most + high, layout->query_max);
-    POSI_TRY(posi_budget_spend(&k->sensors->meter->budget, 50.0 * (most + 1) * (high - low + 1),
+    POSI_TRY(posi_budget_spend(&k->sensors->finder->budget, 50.0 * (most + 1) * (high - low + 1),
                                err, "searching the queries of %d sub-states", layout->query_max));
     way *next = posi_arena_alloc(&k->arena, most + 1, sizeof *next, err);
     if (!next)
@@ -291,7 +291,7 @@ static posi_status find_tie(const posi_factors *factors, int32_t depth, int32_t 
         if (*tie >= 0 && sensors->readers[*tie] > 1)
             break;
         *tie = -1;
-        posi_budget trial = sensors->meter->budget;
+        posi_budget trial = sensors->finder->budget;
         POSI_TRY(posi_budget_spend(
             &trial, patterns * PATTERN_WORK * part.count, err,
             "trying %.6g queries of the %d sub-states that sensors tie to %s", patterns,

@@ -13,7 +13,7 @@ typedef struct {
     const posi_model *model;
     posi_revealing_options options;
     posi_revealing *result;
-    posi_meter meter;
+    posi_constant_finder finder;
     bool by_parts;
     posi_sensors sensors; /* if by parts; otherwise the next three */
     posi_joint joint;
@@ -32,7 +32,7 @@ typedef struct {
 
 static void search_clear(search *s)
 {
-    posi_meter_clear(&s->meter);
+    posi_constant_finder_clear(&s->finder);
     posi_sensors_clear(&s->sensors);
     posi_joint_clear(&s->joint);
     posi_reach_clear(&s->reach);
@@ -92,9 +92,9 @@ static posi_status measure_window(search *s, int32_t step, int32_t query, double
                                   posi_error *err)
 {
     g_auto(posi_sparse) window = {0};
-    s->meter.budget.later = s->nqueries - 1 - query;
+    s->finder.budget.later = s->nqueries - 1 - query;
     POSI_TRY(make_window(s, step, query, &window, err));
-    return posi_meter_measure(&s->meter, &window, log10_alpha, NULL, err);
+    return posi_constant_find(&s->finder, &window, log10_alpha, NULL, err);
 }
 
 /* Among constants that differ only by rounding, the first stays. */
@@ -208,7 +208,7 @@ static posi_status visit_steps(search *s, posi_error *err)
 static posi_status find_witness(search *s, posi_error *err)
 {
     /* This repeats a part of what was just afforded. */
-    s->meter.budget = posi_budget_new(s->options.effort);
+    s->finder.budget = posi_budget_new(s->options.effort);
     if (s->by_parts)
         return posi_lookalikes_by_parts(&s->sensors, s->result, err);
     const posi_layout *layout = s->model->layout;
@@ -221,7 +221,7 @@ static posi_status find_witness(search *s, posi_error *err)
     if (s->kinds.count > 1)
         POSI_TRY(prepare_future(s, worst.step, err));
     POSI_TRY(make_window(s, worst.step, posi_flat_get_query(s->joint.flat, s->row), &window, err));
-    return posi_lookalikes_by_states(&s->joint, &s->meter, s->options, states_at(s, worst.step),
+    return posi_lookalikes_by_states(&s->joint, &s->finder, s->options, states_at(s, worst.step),
                                      &window, s->result, err);
 }
 
@@ -230,8 +230,8 @@ static posi_status run_search(search *s, posi_error *err)
     posi_revealing *result = s->result;
     POSI_TRY(POSI_NEW(s->row, s->model->layout->width, err));
     POSI_TRY(POSI_NEW(s->other_row, s->model->layout->width, err));
-    POSI_TRY(s->by_parts ? posi_sensors_init(&s->sensors, s->model, false, &s->meter, err)
-                         : posi_joint_init(&s->joint, s->model, &s->meter.budget, err));
+    POSI_TRY(s->by_parts ? posi_sensors_init(&s->sensors, s->model, false, &s->finder, err)
+                         : posi_joint_init(&s->joint, s->model, &s->finder.budget, err));
     if (s->options.reachable)
         POSI_TRY(posi_reach_find(&s->joint, &s->reach, err));
     POSI_TRY(visit_steps(s, err));
@@ -265,7 +265,7 @@ posi_status posi_revealing_find(const posi_model *model, posi_revealing_options 
     g_auto(search) s = {.model = model,
                         .options = options,
                         .result = result,
-                        .meter = {.norm = options.norm, .budget = posi_budget_new(options.effort)},
+                        .finder = {.norm = options.norm, .budget = posi_budget_new(options.effort)},
                         .by_parts = options.steps == 1 && !options.reachable,
                         .nqueries = posi_query_count(model->layout),
                         .tabulating = true,

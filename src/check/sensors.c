@@ -22,11 +22,11 @@ typedef struct posi_tracer {
 } posi_tracer;
 
 posi_status posi_sensors_init(posi_sensors *sensors, const posi_model *model, bool feedback,
-                              posi_meter *meter, posi_error *err)
+                              posi_constant_finder *finder, posi_error *err)
 {
     const posi_layout *layout = model->layout;
     *sensors = (posi_sensors){.model = model,
-                              .meter = meter,
+                              .finder = finder,
                               .seen = feedback ? POSI_NEXT_VISIBLE : POSI_VISIBLE,
                               .signal = feedback ? POSI_FEEDBACK : POSI_EMIT,
                               .hidden = feedback ? POSI_NEXT_HIDDEN : POSI_HIDDEN};
@@ -97,7 +97,7 @@ static posi_status trace_rule(posi_sensors *sensors, const posi_rule *rule, posi
         for (int32_t i = 0; i < node->count; i++)
             tracer->stack[height++] = node->children[i];
     }
-    sensors->meter->budget.left -= 20 * (double)edges;
+    sensors->finder->budget.left -= 20 * (double)edges;
     return POSI_OK;
 }
 
@@ -166,7 +166,7 @@ static int compare_parts(const void *first, const void *second)
 posi_status posi_sensors_split(posi_sensors *sensors, posi_part part, posi_parts *parts,
                                posi_error *err)
 {
-    POSI_TRY(posi_budget_spend(&sensors->meter->budget, VARIABLE_WORK * (part.count + 2.0), err,
+    POSI_TRY(posi_budget_spend(&sensors->finder->budget, VARIABLE_WORK * (part.count + 2.0), err,
                                "trying every query and seen value of the sensors"));
     posi_auto int32_t *open = NULL;
     POSI_TRY(POSI_NEW(open, part.count, err));
@@ -292,7 +292,7 @@ static posi_status add_columns(builder *b, double rows, double columns, posi_err
     double outcome_work = OUTCOME_WORK * (b->nrules + 1.0), column_work = 20.0 * b->part.count;
     posi_sensors_put_column(sensors, b->part, 0);
     double cells = columns * column_length(b);
-    posi_budget trial = sensors->meter->budget;
+    posi_budget trial = sensors->finder->budget;
     POSI_TRY(posi_budget_spend(
         &trial, columns > INT32_MAX ? INFINITY : cells * outcome_work + columns * column_work, err,
         "the %.6g × %.6g matrix of the sensors that are tied to %s", rows, columns,
@@ -301,7 +301,7 @@ static posi_status add_columns(builder *b, double rows, double columns, posi_err
     POSI_TRY(posi_sparse_reserve(b->matrix, (size_t)cells, err));
     for (int32_t column = 0; column < (int32_t)columns; column++) {
         posi_sensors_put_column(sensors, b->part, column);
-        POSI_TRY(posi_budget_spend(&sensors->meter->budget,
+        POSI_TRY(posi_budget_spend(&sensors->finder->budget,
                                    column_length(b) * outcome_work + column_work, err,
                                    "a %.6g × %.6g emission matrix", rows, columns));
         POSI_TRY(posi_step_expand(sensors->model, b->nrules, b->rules, sensors->frame, add_outcome,
@@ -396,7 +396,7 @@ static posi_status measure_connected(posi_sensors *sensors, posi_part part, int3
     } else {
         g_auto(posi_sparse) matrix = {0};
         POSI_TRY(posi_sensors_matrix(sensors, part, &matrix, err));
-        POSI_TRY(posi_meter_measure(sensors->meter, &matrix, log10_alpha, NULL, err));
+        POSI_TRY(posi_constant_find(sensors->finder, &matrix, log10_alpha, NULL, err));
     }
     if (sensors->known_bytes > MIN(KNOWN_BYTES, posi_memory_limit() / 16))
         return POSI_OK;

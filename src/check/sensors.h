@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     const posi_model *model;
-    posi_meter *meter;
+    posi_constant_finder *finder;
     /* The matrix is that of these three kinds: seen sub-states, signals, hidden sub-states. */
     posi_kind seen, signal, hidden;
     posi_part whole;
@@ -39,7 +39,7 @@ typedef struct {
 /* For the emissions, given the state; or, with `feedback`, for the feedback given the next state,
  * whose rules must then read no noise, emission or current sub-state. */
 posi_status posi_sensors_init(posi_sensors *sensors, const posi_model *model, bool feedback,
-                              posi_meter *meter, posi_error *err);
+                              posi_constant_finder *finder, posi_error *err);
 void posi_sensors_clear(posi_sensors *sensors);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_sensors, posi_sensors_clear)
 

@@ -18,9 +18,9 @@ typedef struct {
     posi_shape **shapes;     /* by model */
     /* If results travel, the digests of the models and then of the learners. */
     char **digests;
-} lab;
+} sweep;
 
-static void lab_clear(lab *l)
+static void sweep_clear(sweep *l)
 {
     for (int64_t m = 0; l->shapes && m < l->plan->nmodels; m++)
         posi_shape_free(l->shapes[m]);
@@ -28,7 +28,7 @@ static void lab_clear(lab *l)
     posi_free(l->serial);
     g_strfreev(l->digests);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lab, lab_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(sweep, sweep_clear)
 
 void posi_summaries_clear(posi_summaries *summaries)
 {
@@ -39,7 +39,7 @@ void posi_summaries_clear(posi_summaries *summaries)
 }
 
 /* Before any work, so that a sweep cannot fail on its last pair after hours. */
-static posi_status admit(lab *l, posi_error *err)
+static posi_status admit(sweep *l, posi_error *err)
 {
     const posi_experiment *plan = l->plan;
     for (int64_t m = 0; m < plan->nmodels; m++) {
@@ -58,7 +58,7 @@ static posi_status admit(lab *l, posi_error *err)
     return POSI_OK;
 }
 
-static posi_status take_digests(lab *l, posi_error *err)
+static posi_status take_digests(sweep *l, posi_error *err)
 {
     const posi_experiment *plan = l->plan;
     char **digest = l->digests = g_new0(char *, plan->nmodels + plan->nlearners + 1);
@@ -74,7 +74,7 @@ static posi_status take_digests(lab *l, posi_error *err)
 
 static void identify_model(void *context, int64_t m, GChecksum *sum)
 {
-    const lab *l = context;
+    const sweep *l = context;
     posi_digest_text(sum, l->digests[m]);
     g_checksum_update(sum, (const guchar *)&l->plan->seed, sizeof l->plan->seed);
 }
@@ -86,11 +86,11 @@ static void identify_comparators(void *context, int64_t m, GChecksum *sum)
     posi_digest_text(sum, "lower upper exact simulated fixed");
 }
 
-static posi_status find_comparators(void *context, int64_t m, posi_pulse *pulse, json_t *result,
-                                    posi_error *err)
+static posi_status find_comparators(void *context, int64_t m, posi_progress *progress,
+                                    json_t *result, posi_error *err)
 {
-    (void)pulse;
-    const lab *l = context;
+    (void)progress;
+    const sweep *l = context;
     const posi_model *model = l->plan->models[m];
     g_auto(posi_solution) best = {0};
     double fixed = NAN;
@@ -116,7 +116,7 @@ static bool is_inexact(const json_t *comparators)
 static posi_status collect_comparators(void *context, int64_t m, json_t *result, posi_error *err)
 {
     (void)err;
-    const lab *l = context;
+    const sweep *l = context;
     for (int64_t i = 0; i < l->plan->nlearners; i++)
         l->summaries[m * l->plan->nlearners + i].comparators =
             (posi_comparators){.lower = posi_json_number_value(json_object_get(result, "lower")),
@@ -127,7 +127,7 @@ static posi_status collect_comparators(void *context, int64_t m, json_t *result,
     return POSI_OK;
 }
 
-static posi_run run_of(const lab *l, int64_t task)
+static posi_run run_of(const sweep *l, int64_t task)
 {
     const posi_experiment *plan = l->plan;
     int64_t pair = task / plan->runs;
@@ -144,7 +144,7 @@ static posi_run run_of(const lab *l, int64_t task)
 
 static void identify_run(void *context, int64_t task, GChecksum *sum)
 {
-    const lab *l = context;
+    const sweep *l = context;
     const posi_experiment *plan = l->plan;
     int64_t pair = task / plan->runs;
     identify_model(context, pair / plan->nlearners, sum);
@@ -154,7 +154,8 @@ static void identify_run(void *context, int64_t task, GChecksum *sum)
     posi_digest_number(sum, plan->known_reward);
     /* Some checkpoints hold runs in which these learners were told the rewards. */
     if (l->shapes[pair / plan->nlearners]->reward_noise >= 0 ||
-        (!plan->known_reward && posi_modelling_has_tables(plan->learners[pair % plan->nlearners])))
+        (!plan->known_reward &&
+         posi_model_based_has_tables(plan->learners[pair % plan->nlearners])))
         posi_digest_text(sum, "rewards untold");
     /* Others hold runs whose likelihoods took rewards within 1e-9 of each other for the same. */
     double unit = plan->models[pair / plan->nlearners]->structure.reward_unit;
@@ -166,19 +167,19 @@ static void identify_run(void *context, int64_t task, GChecksum *sum)
 
 static bool run_is_serial(void *context, int64_t task)
 {
-    const lab *l = context;
+    const sweep *l = context;
     return l->serial[task / l->plan->runs];
 }
 
-static posi_status play_run(void *context, int64_t task, posi_pulse *pulse, json_t *result,
+static posi_status play_run(void *context, int64_t task, posi_progress *progress, json_t *result,
                             posi_error *err)
 {
-    const lab *l = context;
+    const sweep *l = context;
     posi_run run = run_of(l, task);
     posi_policy **policy = run.number == 0 ? &l->summaries[task / l->plan->runs].policy : NULL;
     g_autoptr(posi_policy) found = NULL;
     posi_outcome outcome;
-    if (posi_run_play(&run, pulse, &outcome, policy ? &found : NULL, err) != POSI_OK) {
+    if (posi_run_play(&run, progress, &outcome, policy ? &found : NULL, err) != POSI_OK) {
         if (err->status != POSI_EINTERRUPT)
             posi_error_note(err, "in run %.0f of %s on %s", (double)run.number + 1,
                             run.learner->name, run.model->name);
@@ -201,7 +202,7 @@ static posi_status play_run(void *context, int64_t task, posi_pulse *pulse, json
 
 static posi_status collect_run(void *context, int64_t task, json_t *result, posi_error *err)
 {
-    const lab *l = context;
+    const sweep *l = context;
     posi_summary *summary = &l->summaries[task / l->plan->runs];
     posi_run run = run_of(l, task);
     posi_outcome outcome;
@@ -217,7 +218,7 @@ static posi_status collect_run(void *context, int64_t task, json_t *result, posi
 posi_status posi_experiment_run(const posi_experiment *plan, posi_summaries *out, posi_error *err)
 {
     g_auto(posi_summaries) summaries = {0};
-    g_auto(lab) l = {.plan = plan};
+    g_auto(sweep) l = {.plan = plan};
     int64_t pairs = plan->nmodels * plan->nlearners;
     POSI_TRY(posi_memory_check((double)pairs *
                                    ((double)plan->runs * BYTES_PER_RUN + sizeof *summaries.items),

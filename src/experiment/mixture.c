@@ -171,15 +171,16 @@ static void add_part(posi_policy *policy, const posi_policy *part, double weight
     policy->serial |= part->serial;
 }
 
-posi_status posi_mixture_new(const posi_model *model, const posi_advice *advice, bool informed,
-                             posi_policy **out, posi_error *err)
+posi_status posi_mixture_new(const posi_model *model, const posi_recommendation *recommendation,
+                             bool informed, posi_policy **out, posi_error *err)
 {
     g_autoptr(posi_policy) policy = NULL;
-    POSI_TRY(make_empty(model, (size_t)advice->count, informed, &policy, err));
-    for (int32_t i = 0; i < advice->count; i++) {
-        double weight = advice->weights ? advice->weights[i] : 1.0 / advice->count;
+    POSI_TRY(make_empty(model, (size_t)recommendation->count, informed, &policy, err));
+    for (int32_t i = 0; i < recommendation->count; i++) {
+        double weight =
+            recommendation->weights ? recommendation->weights[i] : 1.0 / recommendation->count;
         if (weight > 0)
-            add_part(policy, advice->policies[i], weight);
+            add_part(policy, recommendation->policies[i], weight);
     }
     *out = g_steal_pointer(&policy);
     return POSI_OK;

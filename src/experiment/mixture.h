@@ -5,9 +5,10 @@
 #define POSI_EXPERIMENT_MIXTURE_H
 #include "experiment/run.h"
 
-/* Takes references to the advice's policies, which see the model only if they are `informed`. */
-posi_status posi_mixture_new(const posi_model *model, const posi_advice *advice, bool informed,
-                             posi_policy **out, posi_error *err);
+/* Takes references to the recommendation's policies, which see the model only if they are
+ * `informed`. */
+posi_status posi_mixture_new(const posi_model *model, const posi_recommendation *recommendation,
+                             bool informed, posi_policy **out, posi_error *err);
 /* Read back what the type's `save` wrote for this model. */
 posi_status posi_mixture_load(const posi_model *model, const json_t *object, posi_policy **out,
                               posi_error *err);

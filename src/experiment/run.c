@@ -35,13 +35,13 @@ typedef struct {
     gsl_rng *streams[STREAMS_PER_RUN];
     posi_task task;
     void *state;
-    posi_appraiser *appraiser;
+    posi_true_values *true_values;
     posi_simulator *simulator;
 } runner;
 
 static void runner_clear(runner *r)
 {
-    posi_appraiser_free(r->appraiser);
+    posi_true_values_free(r->true_values);
     if (r->state)
         r->run->learner->type->destroy(r->state);
     g_clear_pointer(&r->simulator, posi_simulator_free);
@@ -56,8 +56,8 @@ static posi_status runner_start(runner *r, posi_error *err)
     for (int i = 0; i < STREAMS_PER_RUN; i++)
         POSI_TRY(posi_random_new(run->seed, FIRST_STREAM + STREAMS_PER_RUN * run->number + i,
                                  &r->streams[i], err));
-    POSI_TRY(posi_appraiser_new(run->model, run->learner->type->informed, run->valuation,
-                                &r->appraiser, err));
+    POSI_TRY(posi_true_values_new(run->model, run->learner->type->informed, run->valuation,
+                                  &r->true_values, err));
     POSI_TRY(posi_simulator_new(run->model, &r->simulator, err));
     r->task = (posi_task){.shape = run->shape,
                           .episodes = run->points->episodes[run->points->count - 1],
@@ -78,7 +78,7 @@ static posi_status play_episode(runner *r, int64_t k, double *value, bool *exact
     posi_offer offer = {0};
     posi_player *player = NULL;
     POSI_TRY(type->plan(r->state, k, &offer, err));
-    POSI_TRY(posi_appraiser_take(r->appraiser, &offer, &player, value, err));
+    POSI_TRY(posi_true_values_take(r->true_values, &offer, &player, value, err));
     *exact = !isnan(*value);
     /* The comparator counts losses too rare to be drawn, so what stands in for a value must too. */
     if (!*exact && !r->simulator->payoffs && r->run->valuation != POSI_VALUES_REALISED)
@@ -90,16 +90,16 @@ static posi_status play_episode(runner *r, int64_t k, double *value, bool *exact
     return type->update(r->state, &r->simulator->episode, err);
 }
 
-static posi_status play_all(runner *r, posi_pulse *pulse, posi_outcome *out, posi_error *err)
+static posi_status play_all(runner *r, posi_progress *progress, posi_outcome *out, posi_error *err)
 {
     const posi_run *run = r->run;
     double regret = 0, regret_fixed = 0;
-    int64_t k = 0, next_beat = 0;
+    int64_t k = 0, next_report = 0;
     for (int32_t point = 0; point < run->points->count; point++) {
         for (; k < run->points->episodes[point]; k++) {
-            if (k == next_beat) {
-                POSI_TRY(posi_pulse_beat(pulse, (double)k / (double)r->task.episodes, err));
-                next_beat += MIN(1 + k / 256, 1024);
+            if (k == next_report) {
+                POSI_TRY(posi_progress_report(progress, (double)k / (double)r->task.episodes, err));
+                next_report += MIN(1 + k / 256, 1024);
             }
             POSI_TRY(posi_poll(err));
             double value = 0;
@@ -118,20 +118,21 @@ static posi_status play_all(runner *r, posi_pulse *pulse, posi_outcome *out, pos
     return POSI_OK;
 }
 
-static posi_status measure_gap(runner *r, const posi_advice *advice, posi_outcome *out,
-                               posi_error *err)
+static posi_status measure_gap(runner *r, const posi_recommendation *recommendation,
+                               posi_outcome *out, posi_error *err)
 {
-    posi_appraiser_renew(r->appraiser);
+    posi_true_values_renew(r->true_values);
     out->gap_exact = true;
-    for (int32_t i = 0; i < advice->count; i++) {
-        double weight = advice->weights ? advice->weights[i] : 1.0 / advice->count;
+    for (int32_t i = 0; i < recommendation->count; i++) {
+        double weight =
+            recommendation->weights ? recommendation->weights[i] : 1.0 / recommendation->count;
         if (weight == 0)
             continue;
         /* `recommend` may have changed it in place. */
-        posi_offer offer = {.policy = advice->policies[i], .changed = true};
+        posi_offer offer = {.policy = recommendation->policies[i], .changed = true};
         posi_player *player = NULL;
-        posi_worth worth = {0};
-        POSI_TRY(posi_appraiser_take(r->appraiser, &offer, &player, &worth.value, err));
+        posi_evaluation worth = {0};
+        POSI_TRY(posi_true_values_take(r->true_values, &offer, &player, &worth.value, err));
         if (isnan(worth.value)) {
             out->gap_exact = false;
             POSI_TRY(posi_evaluate_sampled(r->run->model, player,
@@ -143,20 +144,20 @@ static posi_status measure_gap(runner *r, const posi_advice *advice, posi_outcom
     return POSI_OK;
 }
 
-posi_status posi_run_play(const posi_run *run, posi_pulse *pulse, posi_outcome *out,
+posi_status posi_run_play(const posi_run *run, posi_progress *progress, posi_outcome *out,
                           posi_policy **policy, posi_error *err)
 {
     g_auto(runner) r = {.run = run};
-    posi_advice advice = {0};
+    posi_recommendation recommendation = {0};
     *out = (posi_outcome){0};
     POSI_TRY(runner_start(&r, err));
-    POSI_TRY(play_all(&r, pulse, out, err));
-    POSI_TRY(run->learner->type->recommend(r.state, &advice, err));
-    POSI_TRY(measure_gap(&r, &advice, out, err));
-    out->approximate = advice.approximate;
-    for (; out->nextras < advice.nextras; out->nextras++)
-        out->extras[out->nextras] = advice.extras[out->nextras];
+    POSI_TRY(play_all(&r, progress, out, err));
+    POSI_TRY(run->learner->type->recommend(r.state, &recommendation, err));
+    POSI_TRY(measure_gap(&r, &recommendation, out, err));
+    out->approximate = recommendation.approximate;
+    for (; out->nextras < recommendation.nextras; out->nextras++)
+        out->extras[out->nextras] = recommendation.extras[out->nextras];
     if (!policy)
         return POSI_OK;
-    return posi_mixture_new(run->model, &advice, run->learner->type->informed, policy, err);
+    return posi_mixture_new(run->model, &recommendation, run->learner->type->informed, policy, err);
 }

@@ -38,9 +38,9 @@ typedef struct {
     const char *approximate;
 } posi_outcome;
 
-/* `policy` gets the recommended one; it and `pulse` may be NULL. Memory does not grow with the
+/* `policy` gets the recommended one; it and `progress` may be NULL. Memory does not grow with the
  * episodes, unless the learner's does. */
-posi_status posi_run_play(const posi_run *run, posi_pulse *pulse, posi_outcome *out,
+posi_status posi_run_play(const posi_run *run, posi_progress *progress, posi_outcome *out,
                           posi_policy **policy, posi_error *err);
 
 /* Every number reads back exactly. A JSON value of another form is refused. */

@@ -14,7 +14,7 @@ static const double LEAST_ATTEMPT = 1e3, GREATEST_ATTEMPT = 4e8, INSISTENT_ATTEM
 enum { MAX_VALUES = 8192, MAX_KEY_BYTES = 512 << 10 };
 enum { OPEN_PLAYERS = 8 };
 
-struct posi_appraiser {
+struct posi_true_values {
     const posi_model *model;
     bool informed;
     posi_valuation valuation;
@@ -29,38 +29,38 @@ struct posi_appraiser {
     posi_player *players[OPEN_PLAYERS]; /* the latest first */
 };
 
-posi_status posi_appraiser_new(const posi_model *model, bool informed, posi_valuation valuation,
-                               posi_appraiser **out, posi_error *err)
+posi_status posi_true_values_new(const posi_model *model, bool informed, posi_valuation valuation,
+                                 posi_true_values **out, posi_error *err)
 {
     POSI_TRY(POSI_NEW(*out, 1, err));
-    **out = (posi_appraiser){.model = model,
-                             .informed = informed,
-                             .valuation = valuation,
-                             .allowance = FIRST_ALLOWANCE,
-                             .attempt = LEAST_ATTEMPT};
+    **out = (posi_true_values){.model = model,
+                               .informed = informed,
+                               .valuation = valuation,
+                               .allowance = FIRST_ALLOWANCE,
+                               .attempt = LEAST_ATTEMPT};
     return POSI_OK;
 }
 
-void posi_appraiser_free(posi_appraiser *appraiser)
+void posi_true_values_free(posi_true_values *true_values)
 {
-    if (!appraiser)
+    if (!true_values)
         return;
     for (int i = 0; i < OPEN_PLAYERS; i++)
-        g_clear_pointer(&appraiser->players[i], posi_player_close);
-    posi_index_clear(&appraiser->keys);
-    posi_free(appraiser->verdicts);
-    posi_free(appraiser);
+        g_clear_pointer(&true_values->players[i], posi_player_close);
+    posi_index_clear(&true_values->keys);
+    posi_free(true_values->verdicts);
+    posi_free(true_values);
 }
 
-void posi_appraiser_renew(posi_appraiser *appraiser)
+void posi_true_values_renew(posi_true_values *true_values)
 {
-    appraiser->allowance = FIRST_ALLOWANCE;
-    if (appraiser->valuation == POSI_VALUES_REALISED)
-        appraiser->valuation = POSI_VALUES_AFFORDABLE;
+    true_values->allowance = FIRST_ALLOWANCE;
+    if (true_values->valuation == POSI_VALUES_REALISED)
+        true_values->valuation = POSI_VALUES_AFFORDABLE;
 }
 
 /* Bring the offer's player to the front. */
-static posi_status find_player(posi_appraiser *a, const posi_offer *offer, posi_error *err)
+static posi_status find_player(posi_true_values *a, const posi_offer *offer, posi_error *err)
 {
     int at = 0;
     while (at < OPEN_PLAYERS - 1 && a->players[at] && a->players[at]->policy != offer->policy)
@@ -76,7 +76,7 @@ static posi_status find_player(posi_appraiser *a, const posi_offer *offer, posi_
                             &a->players[0], err);
 }
 
-static posi_status find_verdict(posi_appraiser *a, const posi_offer *offer, struct verdict **out,
+static posi_status find_verdict(posi_true_values *a, const posi_offer *offer, struct verdict **out,
                                 posi_error *err)
 {
     /* An odd length keeps a policy's identity apart from the keys of learners. */
@@ -103,7 +103,7 @@ static posi_status find_verdict(posi_appraiser *a, const posi_offer *offer, stru
     return POSI_OK;
 }
 
-static posi_status insist(posi_appraiser *a, posi_player *player, struct verdict *verdict,
+static posi_status insist(posi_true_values *a, posi_player *player, struct verdict *verdict,
                           posi_error *err)
 {
     POSI_TRY(posi_evaluate_exact(a->model, player, INSISTENT_ATTEMPT, &verdict->reached,
@@ -116,7 +116,7 @@ static posi_status insist(posi_appraiser *a, posi_player *player, struct verdict
 
 /* An evaluation does not say what it cost, so each attempt is charged in full. They grow until one
  * succeeds, and the next policy starts a little lower. */
-static posi_status appraise(posi_appraiser *a, posi_player *player, struct verdict *verdict,
+static posi_status evaluate(posi_true_values *a, posi_player *player, struct verdict *verdict,
                             posi_error *err)
 {
     const posi_policy *policy = player->policy;
@@ -139,8 +139,8 @@ static posi_status appraise(posi_appraiser *a, posi_player *player, struct verdi
     return POSI_OK;
 }
 
-posi_status posi_appraiser_take(posi_appraiser *a, const posi_offer *offer, posi_player **player,
-                                double *value, posi_error *err)
+posi_status posi_true_values_take(posi_true_values *a, const posi_offer *offer,
+                                  posi_player **player, double *value, posi_error *err)
 {
     POSI_TRY(find_player(a, offer, err));
     *player = a->players[0];
@@ -151,7 +151,7 @@ posi_status posi_appraiser_take(posi_appraiser *a, const posi_offer *offer, posi
     struct verdict *verdict = NULL;
     POSI_TRY(find_verdict(a, offer, &verdict, err));
     if (!verdict->reached)
-        POSI_TRY(appraise(a, *player, verdict, err));
+        POSI_TRY(evaluate(a, *player, verdict, err));
     *value = verdict->value;
     return POSI_OK;
 }

@@ -10,20 +10,20 @@ typedef enum {
     POSI_VALUES_REALISED    /* never exact */
 } posi_valuation;
 
-typedef struct posi_appraiser posi_appraiser;
+typedef struct posi_true_values posi_true_values;
 
 /* Borrows the model, which the policies may see only if they are `informed`. */
-posi_status posi_appraiser_new(const posi_model *model, bool informed, posi_valuation valuation,
-                               posi_appraiser **out, posi_error *err);
-void posi_appraiser_free(posi_appraiser *appraiser);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_appraiser, posi_appraiser_free)
+posi_status posi_true_values_new(const posi_model *model, bool informed, posi_valuation valuation,
+                                 posi_true_values **out, posi_error *err);
+void posi_true_values_free(posi_true_values *true_values);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_true_values, posi_true_values_free)
 
 /* Take one episode's offer. `player` plays it, until the next call. `value` is its exact value, or
  * NaN. Whether it is NaN depends only on this and earlier offers, never on the episode to come, so
  * mixing values with realised returns adds no bias. */
-posi_status posi_appraiser_take(posi_appraiser *appraiser, const posi_offer *offer,
-                                posi_player **player, double *value, posi_error *err);
+posi_status posi_true_values_take(posi_true_values *true_values, const posi_offer *offer,
+                                  posi_player **player, double *value, posi_error *err);
 /* Start a fresh allowance, for the policies that the run ends with. */
-void posi_appraiser_renew(posi_appraiser *appraiser);
+void posi_true_values_renew(posi_true_values *true_values);
 
 #endif

@@ -9,7 +9,7 @@
 
 /* No drawn or projected probability is smaller, so no history is impossible. */
 static const double LEAST = 1e-9;
-/* A wander makes as many sweeps as this much work allows, within these bounds. */
+/* A draw from the posterior makes as many sweeps as this much work allows, within these bounds. */
 enum { SWEEP_WORK = 2000000, MIN_SWEEPS = 2, MAX_SWEEPS = 50 };
 /* Simulated steps behind the gradient of a policy's value. */
 enum { GRADIENT_STEPS = 6000, MIN_GRADIENT_EPISODES = 50 };
@@ -31,7 +31,7 @@ static void project(const posi_estimator *e, double *point)
     normalise(((const posi_em *)e)->tables, point);
 }
 
-static void scatter(posi_estimator *e, double *point)
+static void sample_prior(posi_estimator *e, double *point)
 {
     for (int32_t i = 0; i < e->size; i++)
         point[i] = gsl_ran_exponential(e->rng, 1);
@@ -121,7 +121,7 @@ static double extrapolate(const posi_em *em, const double *a, const double *b, c
     return reach;
 }
 
-static posi_status climb(posi_estimator *e, double *point, posi_climb *how, posi_error *err)
+static posi_status ascend(posi_estimator *e, double *point, posi_ascent *how, posi_error *err)
 {
     posi_em *em = (posi_em *)e;
     posi_auto double *once = NULL;
@@ -193,7 +193,7 @@ static void draw_tables(posi_em *em, double eta, double *point)
 }
 
 /* With eta below 1 the filled-in counts are scaled, which is exact only if nothing is unseen. */
-static posi_status wander(posi_estimator *e, double eta, double *point, posi_error *err)
+static posi_status sample_posterior(posi_estimator *e, double eta, double *point, posi_error *err)
 {
     posi_em *em = (posi_em *)e;
     double work = 0;
@@ -244,8 +244,8 @@ static void credit_episode(const posi_tables *tables, const posi_simulator *simu
 
 /* The natural gradient of the policy's value, by the likelihood-ratio method: a row moves less
  * the more often the data have used it. */
-static posi_status brighten(posi_estimator *e, const double *point, posi_member *member,
-                            double *direction, posi_error *err)
+static posi_status optimism_step(posi_estimator *e, const double *point, posi_member *member,
+                                 double *direction, posi_error *err)
 {
     posi_em *em = (posi_em *)e;
     const posi_layout *layout = member->model->layout;
@@ -288,10 +288,10 @@ static const posi_estimator_type type = {.add = add,
                                          .score = score,
                                          .model = model,
                                          .project = project,
-                                         .scatter = scatter,
-                                         .climb = climb,
-                                         .wander = wander,
-                                         .brighten = brighten,
+                                         .sample_prior = sample_prior,
+                                         .ascend = ascend,
+                                         .sample_posterior = sample_posterior,
+                                         .optimism_step = optimism_step,
                                          .errors = posi_em_errors,
                                          .free = em_free};
 

@@ -1,4 +1,4 @@
-/* em.h - The estimator over tables: EM to climb, and Gibbs sampling to wander. */
+/* em.h - The estimator over tables: EM to climb, and Gibbs sampling for the posterior. */
 #ifndef POSI_INFER_EM_H
 #define POSI_INFER_EM_H
 #include "infer/estimator.h"

@@ -29,21 +29,21 @@ posi_status posi_estimator_centre(const posi_estimator *e, double **point, posi_
 }
 
 posi_status posi_estimator_maximise(posi_estimator *e, int32_t starts, double *point,
-                                    posi_climb *climb, double *ends, posi_error *err)
+                                    posi_ascent *ascent, double *ends, posi_error *err)
 {
     posi_auto double *other = NULL;
     /* Starts are compared after a short climb, and only the best goes on to the top. */
-    const posi_climb brief = {.iterations = 25, .tolerance = fmax(0.01, climb->tolerance)};
-    posi_climb best = brief;
+    const posi_ascent brief = {.iterations = 25, .tolerance = fmax(0.01, ascent->tolerance)};
+    posi_ascent best = brief;
     POSI_TRY(POSI_NEW(other, e->size, err));
     if (starts > 0)
-        POSI_TRY(e->type->climb(e, point, &best, err));
+        POSI_TRY(e->type->ascend(e, point, &best, err));
     if (ends)
         memcpy(ends + (size_t)starts * e->size, point, sizeof *point * e->size);
     for (int32_t i = 0; i < starts; i++) {
-        posi_climb trial = brief;
-        e->type->scatter(e, other);
-        POSI_TRY(e->type->climb(e, other, &trial, err));
+        posi_ascent trial = brief;
+        e->type->sample_prior(e, other);
+        POSI_TRY(e->type->ascend(e, other, &trial, err));
         if (ends)
             memcpy(ends + (size_t)i * e->size, other, sizeof *point * e->size);
         if (trial.height > best.height + 1e-6) {
@@ -51,5 +51,5 @@ posi_status posi_estimator_maximise(posi_estimator *e, int32_t starts, double *p
             memcpy(point, other, sizeof *point * e->size);
         }
     }
-    return e->type->climb(e, point, climb, err);
+    return e->type->ascend(e, point, ascent, err);
 }

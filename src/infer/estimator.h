@@ -14,7 +14,7 @@ typedef struct {
     double tolerance; /* stop once an iteration gains less */
     double height;    /* result: the log-likelihood, with the smoothing's penalty */
     bool converged;
-} posi_climb;
+} posi_ascent;
 
 typedef struct {
     posi_status (*add)(posi_estimator *e, const posi_episode *episode, posi_error *err);
@@ -24,15 +24,15 @@ typedef struct {
     /* Make any vector a point, changing it little. */
     void (*project)(const posi_estimator *e, double *point);
     /* Draw a point without regard to the data. */
-    void (*scatter)(posi_estimator *e, double *point);
+    void (*sample_prior)(posi_estimator *e, double *point);
     /* Move the point towards a peak of the likelihood, and never down. */
-    posi_status (*climb)(posi_estimator *e, double *point, posi_climb *climb, posi_error *err);
+    posi_status (*ascend)(posi_estimator *e, double *point, posi_ascent *ascent, posi_error *err);
     /* Move the point by a Markov chain whose limit is the prior times the likelihood^eta. */
-    posi_status (*wander)(posi_estimator *e, double eta, double *point, posi_error *err);
+    posi_status (*sample_posterior)(posi_estimator *e, double eta, double *point, posi_error *err);
     /* A direction that raises the value of the point's model, `member`, at little cost in
      * likelihood. */
-    posi_status (*brighten)(posi_estimator *e, const double *point, posi_member *member,
-                            double *direction, posi_error *err);
+    posi_status (*optimism_step)(posi_estimator *e, const double *point, posi_member *member,
+                                 double *direction, posi_error *err);
     /* Standard errors at a peak: infinite where the data do not determine a number, and NaN where
      * it is at the edge of its range or too costly to find. */
     posi_status (*errors)(posi_estimator *e, const double *point, double *errors, posi_error *err);
@@ -46,7 +46,7 @@ struct posi_estimator {
     gsl_rng *rng;
 };
 
-/* For tables: `smoothing` is added to every count when climbing, and `prior` when wandering. If
+/* For tables: `smoothing` is added to every count when climbing, and `prior` when sampling. If
  * that is NaN, each rule has its own, which is drawn with its rows. */
 typedef struct {
     double smoothing, prior;
@@ -63,7 +63,7 @@ posi_status posi_estimator_centre(const posi_estimator *e, double **point, posi_
 /* Climb from the point and from `starts` random ones, and leave the highest in its place.
  * `ends` is NULL, or gets the `starts` + 1 points that were compared. */
 posi_status posi_estimator_maximise(posi_estimator *e, int32_t starts, double *point,
-                                    posi_climb *climb, double *ends, posi_error *err);
+                                    posi_ascent *ascent, double *ends, posi_error *err);
 
 posi_status posi_estimator_of_family(const posi_class *class, gsl_rng *rng, posi_estimator **out,
                                      posi_error *err);

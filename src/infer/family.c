@@ -1,5 +1,6 @@
-/* family.c - The estimator over a family: GSL's minimisers to climb, slice sampling to wander.
- * Nothing is known of how a model depends on the parameters, so derivatives are differences. */
+/* family.c - The estimator over a family: GSL's minimisers to climb, slice sampling for the
+ * posterior. Nothing is known of how a model depends on the parameters, so derivatives are
+ * differences. */
 #include "infer/estimator.h"
 #include "infer/information.h"
 #include "infer/likelihood.h"
@@ -49,7 +50,7 @@ static void project(const posi_estimator *e, double *point)
         point[i] = CLAMP(point[i], 0, 1);
 }
 
-static void scatter(posi_estimator *e, double *point)
+static void sample_prior(posi_estimator *e, double *point)
 {
     for (int32_t i = 0; i < e->size; i++)
         point[i] = gsl_rng_uniform_pos(e->rng);
@@ -115,7 +116,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gsl_multimin_fdfminimizer, gsl_multimin_fdfminimiz
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gsl_multimin_fminimizer, gsl_multimin_fminimizer_free)
 
 /* Sets `level` if there was no slope to follow. */
-static posi_status follow_slope(ascent *a, posi_climb *how, bool *level)
+static posi_status quasi_newton(ascent *a, posi_ascent *how, bool *level)
 {
     gsl_multimin_function_fdf function = {depth, slope, depth_and_slope, a->angles->size, a};
     g_autoptr(gsl_multimin_fdfminimizer) minimiser =
@@ -139,7 +140,7 @@ static posi_status follow_slope(ascent *a, posi_climb *how, bool *level)
 }
 
 /* For likelihoods that change in jumps, as when a parameter is a threshold. */
-static posi_status crawl(ascent *a, const posi_climb *how)
+static posi_status nelder_mead(ascent *a, const posi_ascent *how)
 {
     gsl_multimin_function function = {depth, a->angles->size, a};
     g_autoptr(gsl_multimin_fminimizer) minimiser =
@@ -155,7 +156,7 @@ static posi_status crawl(ascent *a, const posi_climb *how)
     return a->status;
 }
 
-static posi_status climb(posi_estimator *e, double *point, posi_climb *how, posi_error *err)
+static posi_status ascend(posi_estimator *e, double *point, posi_ascent *how, posi_error *err)
 {
     family *f = (family *)e;
     posi_auto double *numbers = NULL;
@@ -165,15 +166,15 @@ static posi_status climb(posi_estimator *e, double *point, posi_climb *how, posi
     ascent a = {f, point, 0, &angles.vector, &steps.vector, POSI_OK, err};
     bool level = false;
     POSI_TRY(height_at(f, point, &a.height, err));
-    POSI_TRY(follow_slope(&a, how, &level));
+    POSI_TRY(quasi_newton(&a, how, &level));
     if (level && f->log.count > 0)
-        POSI_TRY(crawl(&a, how));
+        POSI_TRY(nelder_mead(&a, how));
     how->height = a.height;
     return POSI_OK;
 }
 
 /* Neal's slice sampler, one parameter at a time, shrinking from the whole range. */
-static posi_status wander(posi_estimator *e, double eta, double *point, posi_error *err)
+static posi_status sample_posterior(posi_estimator *e, double eta, double *point, posi_error *err)
 {
     family *f = (family *)e;
     double height;
@@ -246,8 +247,8 @@ static posi_status errors(posi_estimator *e, const double *point, double *out, p
     return POSI_OK;
 }
 
-static posi_status brighten(posi_estimator *e, const double *point, posi_member *member,
-                            double *direction, posi_error *err)
+static posi_status optimism_step(posi_estimator *e, const double *point, posi_member *member,
+                                 double *direction, posi_error *err)
 {
     family *f = (family *)e;
     posi_auto double *gradient = NULL, *inside = NULL;
@@ -283,10 +284,10 @@ static const posi_estimator_type type = {.add = add,
                                          .score = score,
                                          .model = model,
                                          .project = project,
-                                         .scatter = scatter,
-                                         .climb = climb,
-                                         .wander = wander,
-                                         .brighten = brighten,
+                                         .sample_prior = sample_prior,
+                                         .ascend = ascend,
+                                         .sample_posterior = sample_posterior,
+                                         .optimism_step = optimism_step,
                                          .errors = errors,
                                          .free = family_free};
 

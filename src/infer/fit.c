@@ -2,7 +2,6 @@
 #include "infer/fit.h"
 
 #include "infer/em.h"
-#include "infer/estimate.h"
 #include "infer/likelihood.h"
 
 #include <string.h>
@@ -86,12 +85,12 @@ posi_status posi_fit(const posi_class *class, posi_sample sample, posi_fit_optio
     POSI_TRY(posi_estimator_centre(e, &out->point, err));
     if (options.from)
         memcpy(out->point, options.from, sizeof *out->point * e->size);
-    posi_climb climb = {.iterations = options.iterations, .tolerance = options.tolerance};
+    posi_ascent ascent = {.iterations = options.iterations, .tolerance = options.tolerance};
     posi_score score;
     posi_auto double *ends = NULL;
     if (errors)
         POSI_TRY(POSI_NEW(ends, (size_t)options.starts * e->size, err));
-    POSI_TRY(posi_estimator_maximise(e, options.starts - 1, out->point, &climb, ends, err));
+    POSI_TRY(posi_estimator_maximise(e, options.starts - 1, out->point, &ascent, ends, err));
     if (class->kind == POSI_CLASS_TABLES) {
         POSI_TRY(POSI_NEW(out->uses, e->size, err));
         memcpy(out->uses, ((posi_em *)e)->uses, sizeof *out->uses * e->size);
@@ -99,7 +98,7 @@ posi_status posi_fit(const posi_class *class, posi_sample sample, posi_fit_optio
     POSI_TRY(e->type->score(e, out->point, &score, err));
     POSI_TRY(e->type->model(e, out->point, &out->model, err));
     out->log_likelihood = posi_score_log(score);
-    out->converged = climb.converged;
+    out->converged = ascent.converged;
     if (!errors || score.impossible > 0)
         return POSI_OK;
     POSI_TRY(POSI_NEW(out->errors, e->size, err));
@@ -116,12 +115,12 @@ void posi_fitted_clear(posi_fitted *fitted)
     *fitted = (posi_fitted){0};
 }
 
-static posi_status is_possible(posi_contest *contest, posi_episode episode, int32_t length,
-                               bool *possible, posi_error *err)
+static posi_status is_possible(posi_running_likelihoods *likelihoods, posi_episode episode,
+                               int32_t length, bool *possible, posi_error *err)
 {
     posi_score score = {0};
     episode.length = length;
-    POSI_TRY(posi_contest_add(contest, &episode, &score, err));
+    POSI_TRY(posi_running_likelihoods_add(likelihoods, &episode, &score, err));
     *possible = score.impossible == 0;
     return POSI_OK;
 }
@@ -129,18 +128,18 @@ static posi_status is_possible(posi_contest *contest, posi_episode episode, int3
 posi_status posi_fit_first_impossible(const posi_model *model, posi_sample sample, int64_t *episode,
                                       int32_t *step, posi_error *err)
 {
-    g_autoptr(posi_contest) contest = NULL;
-    POSI_TRY(posi_contest_new(1, (posi_model *const *)&model, &contest, err));
+    g_autoptr(posi_running_likelihoods) likelihoods = NULL;
+    POSI_TRY(posi_running_likelihoods_new(1, (posi_model *const *)&model, &likelihoods, err));
     for (*episode = 0; *episode < sample.count; ++*episode) {
         posi_episode rows = sample.episodes[*episode];
         bool possible;
-        POSI_TRY(is_possible(contest, rows, rows.length, &possible, err));
+        POSI_TRY(is_possible(likelihoods, rows, rows.length, &possible, err));
         if (possible)
             continue;
         int32_t bad = rows.length;
         for (*step = 0; *step + 1 < bad;) {
             int32_t middle = *step + (bad - *step) / 2;
-            POSI_TRY(is_possible(contest, rows, middle, &possible, err));
+            POSI_TRY(is_possible(likelihoods, rows, middle, &possible, err));
             *(possible ? step : &bad) = middle;
         }
         return POSI_OK;
@@ -209,15 +208,14 @@ posi_status posi_fit_test(const posi_class *class, const posi_shape *shape, posi
     return POSI_OK;
 }
 
-posi_status posi_estimate_admit(const posi_shape *shape, posi_error *err)
+posi_status posi_fit_admit(const posi_shape *shape, posi_error *err)
 {
     g_autoptr(posi_tables) tables = NULL;
     return posi_tables_new(shape, "Estimate", &tables, err);
 }
 
-posi_status posi_estimate_model(const posi_shape *shape, int64_t count,
-                                const posi_episode *episodes, gsl_rng *rng, posi_model **out,
-                                posi_error *err)
+posi_status posi_fit_shape(const posi_shape *shape, int64_t count, const posi_episode *episodes,
+                           gsl_rng *rng, posi_model **out, posi_error *err)
 {
     g_autoptr(posi_class) class = NULL;
     g_auto(posi_fitted) fitted = {0};

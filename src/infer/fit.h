@@ -56,4 +56,12 @@ enum { POSI_MISFIT_EPISODES = 4000 };
 posi_status posi_fit_test(const posi_class *class, const posi_shape *shape, posi_sample sample,
                           const double *from, gsl_rng *rng, bool *misfit, posi_error *err);
 
+/* Fail, saying why, if the shape's tables are too large to estimate. */
+posi_status posi_fit_admit(const posi_shape *shape, posi_error *err);
+
+/* The most likely model of this shape, by EM from several starts. It is smoothed, so it calls no
+ * history impossible. Unknown rewards are estimated too. `count` may be 0. */
+posi_status posi_fit_shape(const posi_shape *shape, int64_t count, const posi_episode *episodes,
+                           gsl_rng *rng, posi_model **out, posi_error *err);
+
 #endif

@@ -41,7 +41,8 @@ static chain get_chain(const posi_chains *chains, const posi_transfer *transfer,
 static inline double carry(const posi_transfer *t, int32_t link, chain c, const double *now,
                            double *next)
 {
-    const posi_arc *arc = t->arcs + t->extents[link].arc, *end = t->arcs + t->extents[link + 1].arc;
+    const posi_transfer_entry *arc = t->arcs + t->extents[link].arc,
+                              *end = t->arcs + t->extents[link + 1].arc;
     double sum = 0;
     memset(next, 0, sizeof *next * c.states);
     if (c.faint) {
@@ -146,7 +147,7 @@ __attribute__((always_inline)) static inline void
 share_step(posi_forward *f, const posi_transfer *t, step s, bool faint, gsl_rng *rng)
 {
     for (size_t a = t->extents[s.link].arc; a < t->extents[s.link + 1].arc; a++) {
-        const posi_arc *arc = &t->arcs[a];
+        const posi_transfer_entry *arc = &t->arcs[a];
         double weight = s.alpha[arc->from] * arc->weight;
         if (faint)
             weight = posi_mass_share(posi_mass_times(s.alpha[arc->from], arc->weight),

@@ -95,7 +95,7 @@ typedef struct {
     posi_transfer transfer;
 } entrant;
 
-struct posi_contest {
+struct posi_running_likelihoods {
     int32_t count, nviews;
     entrant *entrants;
     posi_chains **views; /* one for each signature */
@@ -103,17 +103,17 @@ struct posi_contest {
     posi_forward forward;
 };
 
-posi_status posi_contest_new(int32_t count, posi_model *const *models, posi_contest **out,
-                             posi_error *err)
+posi_status posi_running_likelihoods_new(int32_t count, posi_model *const *models,
+                                         posi_running_likelihoods **out, posi_error *err)
 {
-    g_autoptr(posi_contest) contest = NULL;
+    g_autoptr(posi_running_likelihoods) likelihoods = NULL;
     g_auto(posi_index) signatures = {0};
-    POSI_TRY(POSI_NEW(contest, 1, err));
-    POSI_TRY(POSI_NEW(contest->entrants, count, err));
-    POSI_TRY(POSI_NEW(contest->views, count, err));
-    contest->count = count;
+    POSI_TRY(POSI_NEW(likelihoods, 1, err));
+    POSI_TRY(POSI_NEW(likelihoods->entrants, count, err));
+    POSI_TRY(POSI_NEW(likelihoods->views, count, err));
+    likelihoods->count = count;
     for (int32_t i = 0; i < count; i++) {
-        entrant *e = &contest->entrants[i];
+        entrant *e = &likelihoods->entrants[i];
         g_autoptr(GBytes) signature = NULL;
         bool added;
         e->model = models[i];
@@ -121,56 +121,57 @@ posi_status posi_contest_new(int32_t count, posi_model *const *models, posi_cont
         POSI_TRY(posi_index_add(&signatures, g_bytes_get_data(signature, NULL),
                                 g_bytes_get_size(signature), &e->view, &added, err));
         if (added)
-            POSI_TRY(posi_chains_new(e->model, &contest->views[contest->nviews++], err));
+            POSI_TRY(posi_chains_new(e->model, &likelihoods->views[likelihoods->nviews++], err));
     }
-    *out = g_steal_pointer(&contest);
+    *out = g_steal_pointer(&likelihoods);
     return POSI_OK;
 }
 
-void posi_contest_free(posi_contest *contest)
+void posi_running_likelihoods_free(posi_running_likelihoods *likelihoods)
 {
-    if (!contest)
+    if (!likelihoods)
         return;
-    for (int32_t i = 0; i < contest->count; i++)
-        posi_transfer_clear(&contest->entrants[i].transfer);
-    for (int32_t i = 0; i < contest->nviews; i++)
-        posi_chains_free(contest->views[i]);
-    posi_free(contest->entrants);
-    posi_free(contest->views);
-    posi_free(contest->no_rewards);
-    posi_forward_clear(&contest->forward);
-    posi_free(contest);
+    for (int32_t i = 0; i < likelihoods->count; i++)
+        posi_transfer_clear(&likelihoods->entrants[i].transfer);
+    for (int32_t i = 0; i < likelihoods->nviews; i++)
+        posi_chains_free(likelihoods->views[i]);
+    posi_free(likelihoods->entrants);
+    posi_free(likelihoods->views);
+    posi_free(likelihoods->no_rewards);
+    posi_forward_clear(&likelihoods->forward);
+    posi_free(likelihoods);
 }
 
-static posi_status cut(posi_contest *contest, const posi_episode *episode, bool *dropped,
-                       posi_error *err)
+static posi_status cut(posi_running_likelihoods *likelihoods, const posi_episode *episode,
+                       bool *dropped, posi_error *err)
 {
-    for (int32_t i = 0; i < contest->nviews; i++) {
-        posi_chains_forget(contest->views[i]);
-        POSI_TRY(posi_chains_add(contest->views[i], episode, err));
-        *dropped |= contest->views[i]->dropped;
+    for (int32_t i = 0; i < likelihoods->nviews; i++) {
+        posi_chains_forget(likelihoods->views[i]);
+        POSI_TRY(posi_chains_add(likelihoods->views[i], episode, err));
+        *dropped |= likelihoods->views[i]->dropped;
     }
     return POSI_OK;
 }
 
-posi_status posi_contest_add(posi_contest *contest, const posi_episode *episode, posi_score *scores,
-                             posi_error *err)
+posi_status posi_running_likelihoods_add(posi_running_likelihoods *likelihoods,
+                                         const posi_episode *episode, posi_score *scores,
+                                         posi_error *err)
 {
     bool dropped = false;
-    POSI_TRY(cut(contest, episode, &dropped, err));
+    POSI_TRY(cut(likelihoods, episode, &dropped, err));
     /* A model that is spared some rewards would win for that alone. */
-    if (dropped && contest->nviews > 1) {
-        POSI_TRY(POSI_GROW(contest->no_rewards, episode->length, err));
+    if (dropped && likelihoods->nviews > 1) {
+        POSI_TRY(POSI_GROW(likelihoods->no_rewards, episode->length, err));
         posi_episode blank = *episode;
-        blank.rewards = contest->no_rewards;
+        blank.rewards = likelihoods->no_rewards;
         blank_rewards(&blank);
-        POSI_TRY(cut(contest, &blank, &dropped, err));
+        POSI_TRY(cut(likelihoods, &blank, &dropped, err));
     }
-    for (int32_t i = 0; i < contest->count; i++) {
-        entrant *e = &contest->entrants[i];
-        const posi_chains *chains = contest->views[e->view];
+    for (int32_t i = 0; i < likelihoods->count; i++) {
+        entrant *e = &likelihoods->entrants[i];
+        const posi_chains *chains = likelihoods->views[e->view];
         POSI_TRY(posi_transfer_extend(&e->transfer, chains, e->model, err));
-        POSI_TRY(posi_forward_score(&contest->forward, chains, &e->transfer, &scores[i], err));
+        POSI_TRY(posi_forward_score(&likelihoods->forward, chains, &e->transfer, &scores[i], err));
     }
     return POSI_OK;
 }

@@ -32,15 +32,16 @@ void posi_log_clear(posi_log *log);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_log, posi_log_clear)
 
 /* The scores of fixed models, brought up to date one episode at a time. Episodes are not kept. */
-typedef struct posi_contest posi_contest;
+typedef struct posi_running_likelihoods posi_running_likelihoods;
 
 /* Borrows the models, but not the array. */
-posi_status posi_contest_new(int32_t count, posi_model *const *models, posi_contest **out,
-                             posi_error *err);
-void posi_contest_free(posi_contest *contest);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_contest, posi_contest_free)
+posi_status posi_running_likelihoods_new(int32_t count, posi_model *const *models,
+                                         posi_running_likelihoods **out, posi_error *err);
+void posi_running_likelihoods_free(posi_running_likelihoods *likelihoods);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_running_likelihoods, posi_running_likelihoods_free)
 /* Add the episode's likelihood under each model to its score. */
-posi_status posi_contest_add(posi_contest *contest, const posi_episode *episode, posi_score *scores,
-                             posi_error *err);
+posi_status posi_running_likelihoods_add(posi_running_likelihoods *likelihoods,
+                                         const posi_episode *episode, posi_score *scores,
+                                         posi_error *err);
 
 #endif

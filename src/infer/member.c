@@ -121,7 +121,7 @@ posi_status posi_member_solve(posi_member *member, posi_error *err)
         return POSI_OK;
     g_autoptr(posi_player) player = NULL;
     g_autoptr(gsl_rng) rng = NULL;
-    posi_worth worth;
+    posi_evaluation worth;
     POSI_TRY(posi_player_open(member->policy, member->model->layout, NULL, &player, err));
     POSI_TRY(posi_random_new(SEED, 0, &rng, err));
     POSI_TRY(posi_evaluate_sampled(member->model, player, WHITTLE_EPISODES, rng, &worth, err));

@@ -78,7 +78,7 @@ static posi_status add_path(walker *w, double weight, posi_error *err)
     int32_t to = end_state(w);
     if (w->arc_to[to] <= w->first_arc) {
         POSI_TRY(POSI_GROW(t->arcs, w->end.arc + 1, err));
-        t->arcs[w->end.arc++] = (posi_arc){w->from, to, 0};
+        t->arcs[w->end.arc++] = (posi_transfer_entry){w->from, to, 0};
         w->arc_to[to] = w->end.arc;
     }
     size_t arc = w->arc_to[to] - 1;

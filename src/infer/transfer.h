@@ -8,7 +8,7 @@
 typedef struct {
     int32_t from, to;
     double weight;
-} posi_arc;
+} posi_transfer_entry;
 
 /* One way for the rules of a link to come out: `scale` times some parameters adds to an arc. */
 typedef struct {
@@ -36,7 +36,7 @@ typedef struct {
     const int32_t *parameter_of;
     int32_t nlinks;
     posi_extent *extents; /* where each link's data start, and then where they all end */
-    posi_arc *arcs;
+    posi_transfer_entry *arcs;
     posi_path *paths;
     int32_t *factors;
 } posi_transfer;

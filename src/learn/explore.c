@@ -92,56 +92,56 @@ posi_status posi_policy_exploring(const posi_policy *base, int32_t from, int32_t
     return posi_policy_new(&type, base->model, data, out, err);
 }
 
-void posi_rack_clear(posi_rack *rack)
+void posi_policy_set_clear(posi_policy_set *set)
 {
-    for (int32_t i = 0; i < rack->index.count; i++)
-        g_clear_pointer(&rack->policies[i], posi_policy_unref);
-    posi_index_clear(&rack->index);
-    posi_free(rack->policies);
-    posi_free(rack->weights);
-    *rack = (posi_rack){0};
+    for (int32_t i = 0; i < set->index.count; i++)
+        g_clear_pointer(&set->policies[i], posi_policy_unref);
+    posi_index_clear(&set->index);
+    posi_free(set->policies);
+    posi_free(set->weights);
+    *set = (posi_policy_set){0};
 }
 
-/* The policy on the rack keeps the base alive, so its address is never reused. */
-static posi_status find_place(posi_rack *rack, const posi_policy *base, int32_t from, int32_t *id,
-                              posi_error *err)
+/* The policy on the set keeps the base alive, so its address is never reused. */
+static posi_status find_place(posi_policy_set *set, const posi_policy *base, int32_t from,
+                              int32_t *id, posi_error *err)
 {
     uintptr_t key[] = {(uintptr_t)base, (uintptr_t)from};
-    POSI_TRY(POSI_GROW(rack->policies, (size_t)rack->index.count + 1, err));
-    POSI_TRY(POSI_GROW(rack->weights, (size_t)rack->index.count + 1, err));
-    return posi_index_add(&rack->index, key, sizeof key, id, NULL, err);
+    POSI_TRY(POSI_GROW(set->policies, (size_t)set->index.count + 1, err));
+    POSI_TRY(POSI_GROW(set->weights, (size_t)set->index.count + 1, err));
+    return posi_index_add(&set->index, key, sizeof key, id, NULL, err);
 }
 
-posi_status posi_rack_exploring(posi_rack *rack, const posi_policy *base, int32_t from,
-                                int32_t steps, const posi_policy **out, posi_error *err)
+posi_status posi_policy_set_exploring(posi_policy_set *set, const posi_policy *base, int32_t from,
+                                      int32_t steps, const posi_policy **out, posi_error *err)
 {
     int32_t id;
-    POSI_TRY(find_place(rack, base, from, &id, err));
-    if (!rack->policies[id])
-        POSI_TRY(posi_policy_exploring(base, from, steps, &rack->policies[id], err));
-    *out = rack->policies[id];
+    POSI_TRY(find_place(set, base, from, &id, err));
+    if (!set->policies[id])
+        POSI_TRY(posi_policy_exploring(base, from, steps, &set->policies[id], err));
+    *out = set->policies[id];
     return POSI_OK;
 }
 
-posi_status posi_rack_add(posi_rack *rack, const posi_policy *policy, double weight,
-                          posi_error *err)
+posi_status posi_policy_set_add(posi_policy_set *set, const posi_policy *policy, double weight,
+                                posi_error *err)
 {
     int32_t id;
-    POSI_TRY(find_place(rack, policy, 0, &id, err));
-    if (!rack->policies[id])
-        rack->policies[id] = posi_policy_ref(policy);
-    rack->weights[id] += weight;
+    POSI_TRY(find_place(set, policy, 0, &id, err));
+    if (!set->policies[id])
+        set->policies[id] = posi_policy_ref(policy);
+    set->weights[id] += weight;
     return POSI_OK;
 }
 
-void posi_rack_advise(posi_rack *rack, posi_advice *advice)
+void posi_policy_set_recommend(posi_policy_set *set, posi_recommendation *recommendation)
 {
     double sum = 0;
-    for (int32_t i = 0; i < rack->index.count; i++)
-        sum += rack->weights[i];
-    for (int32_t i = 0; i < rack->index.count; i++)
-        rack->weights[i] /= sum;
-    advice->count = rack->index.count;
-    advice->policies = rack->policies;
-    advice->weights = rack->weights;
+    for (int32_t i = 0; i < set->index.count; i++)
+        sum += set->weights[i];
+    for (int32_t i = 0; i < set->index.count; i++)
+        set->weights[i] /= sum;
+    recommendation->count = set->index.count;
+    recommendation->policies = set->policies;
+    recommendation->weights = set->weights;
 }

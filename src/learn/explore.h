@@ -14,17 +14,17 @@ typedef struct {
     posi_index index;
     posi_policy **policies;
     double *weights;
-} posi_rack;
+} posi_policy_set;
 
-void posi_rack_clear(posi_rack *rack);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_rack, posi_rack_clear)
+void posi_policy_set_clear(posi_policy_set *set);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_policy_set, posi_policy_set_clear)
 
-/* The exploring variant, borrowed from the rack. `steps` is the same in every call. */
-posi_status posi_rack_exploring(posi_rack *rack, const posi_policy *base, int32_t from,
-                                int32_t steps, const posi_policy **out, posi_error *err);
-/* On another rack: add to a policy's weight; and at the end, recommend the weighted average. */
-posi_status posi_rack_add(posi_rack *rack, const posi_policy *policy, double weight,
-                          posi_error *err);
-void posi_rack_advise(posi_rack *rack, posi_advice *advice);
+/* The exploring variant, borrowed from the set. `steps` is the same in every call. */
+posi_status posi_policy_set_exploring(posi_policy_set *set, const posi_policy *base, int32_t from,
+                                      int32_t steps, const posi_policy **out, posi_error *err);
+/* On another set: add to a policy's weight; and at the end, recommend the weighted average. */
+posi_status posi_policy_set_add(posi_policy_set *set, const posi_policy *policy, double weight,
+                                posi_error *err);
+void posi_policy_set_recommend(posi_policy_set *set, posi_recommendation *recommendation);
 
 #endif

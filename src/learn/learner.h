@@ -43,7 +43,7 @@ typedef struct {
     int32_t nextras;
     posi_extra extras[POSI_MAX_EXTRAS];
     const char *approximate; /* static text that says what was approximated, or NULL */
-} posi_advice;
+} posi_recommendation;
 
 typedef struct {
     const char *name;
@@ -59,7 +59,7 @@ typedef struct {
     /* The policy for episode k, from 0. `offer` starts zeroed. */
     posi_status (*plan)(void *state, int64_t k, posi_offer *offer, posi_error *err);
     posi_status (*update)(void *state, const posi_episode *episode, posi_error *err);
-    posi_status (*recommend)(void *state, posi_advice *advice, posi_error *err);
+    posi_status (*recommend)(void *state, posi_recommendation *recommendation, posi_error *err);
     void (*destroy)(void *state); /* also called after a failed `create` that set `state` */
     /* Add to a checksum all in the settings that can affect a result, for checkpoints. */
     posi_status (*digest)(const posi_learner *learner, GChecksum *sum, posi_error *err);

@@ -401,15 +401,16 @@ void posi_arm_propagate(int32_t size, const double *belief, const double *move, 
             next[to] += weight * belief[from] * move[(size_t)from * size + to];
 }
 
-posi_status posi_chains_begin(posi_chains *chains, int32_t size, int32_t nheads, posi_error *err)
+posi_status posi_belief_chains_begin(posi_belief_chains *chains, int32_t size, int32_t nheads,
+                                     posi_error *err)
 {
-    posi_chains_clear(chains);
-    *chains = (posi_chains){.size = size, .nheads = nheads, .length = 1};
+    posi_belief_chains_clear(chains);
+    *chains = (posi_belief_chains){.size = size, .nheads = nheads, .length = 1};
     return POSI_GROW(chains->beliefs, (size_t)nheads * size, err);
 }
 
-posi_status posi_chains_grow(posi_chains *chains, const double *move, int32_t length,
-                             double tolerance, posi_error *err)
+posi_status posi_belief_chains_grow(posi_belief_chains *chains, const double *move, int32_t length,
+                                    double tolerance, posi_error *err)
 {
     size_t layer = (size_t)chains->nheads * chains->size;
     for (; chains->length < length && !chains->settled; chains->length++) {
@@ -427,8 +428,8 @@ posi_status posi_chains_grow(posi_chains *chains, const double *move, int32_t le
     return POSI_OK;
 }
 
-void posi_chains_clear(posi_chains *chains)
+void posi_belief_chains_clear(posi_belief_chains *chains)
 {
     posi_free(chains->beliefs);
-    *chains = (posi_chains){0};
+    *chains = (posi_belief_chains){0};
 }

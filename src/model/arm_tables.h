@@ -74,16 +74,17 @@ typedef struct {
     int32_t size, nheads, length;
     bool settled;    /* the last beliefs no longer change */
     double *beliefs; /* by node, which is age * nheads + head; the caller fills in age 0 */
-} posi_chains;
+} posi_belief_chains;
 
-posi_status posi_chains_begin(posi_chains *chains, int32_t size, int32_t nheads, posi_error *err);
+posi_status posi_belief_chains_begin(posi_belief_chains *chains, int32_t size, int32_t nheads,
+                                     posi_error *err);
 /* Add ages up to `length`, or until no probability changes by more than `tolerance`. */
-posi_status posi_chains_grow(posi_chains *chains, const double *move, int32_t length,
-                             double tolerance, posi_error *err);
-void posi_chains_clear(posi_chains *chains);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_chains, posi_chains_clear)
+posi_status posi_belief_chains_grow(posi_belief_chains *chains, const double *move, int32_t length,
+                                    double tolerance, posi_error *err);
+void posi_belief_chains_clear(posi_belief_chains *chains);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_belief_chains, posi_belief_chains_clear)
 
-static inline double *posi_chains_belief(const posi_chains *chains, int32_t node)
+static inline double *posi_belief_chains_at(const posi_belief_chains *chains, int32_t node)
 {
     return chains->beliefs + (size_t)node * chains->size;
 }

@@ -235,7 +235,7 @@ static double count_episodes(const solver *s)
 
 static posi_status offer_sample(solver *s, const posi_returns *sample, posi_error *err)
 {
-    posi_confidence bound;
+    posi_confidence_bound bound;
     POSI_TRY(posi_returns_bound(sample, &bound, err));
     if (posi_bounds_cross(s->model, bound.lower, s->best.upper)) {
         warn_of_chance(s, bound.lower, s->best.upper);

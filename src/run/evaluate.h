@@ -17,17 +17,17 @@ typedef struct {
     int64_t episodes; /* simulated */
     /* Rewards that no episode met, where they matter. `value` counts the `least` of each. */
     posi_unmet losses, gains;
-} posi_worth;
+} posi_evaluation;
 
 /* The mean return of `episodes` episodes. Each is cut at posi_evaluate_steps, and each step counts
  * its expected reward, given its state and choices. */
 posi_status posi_evaluate_sampled(const posi_model *model, posi_player *player, int64_t episodes,
-                                  gsl_rng *rng, posi_worth *out, posi_error *err);
+                                  gsl_rng *rng, posi_evaluation *out, posi_error *err);
 /* The mean return when the sub-states come from traces, whose rows hold them all. Each trace is
  * played `rounds` times, for posi_evaluate_steps steps or until it runs out, and counts once. */
 posi_status posi_evaluate_replayed(const posi_model *model, posi_player *player,
                                    const posi_episode *traces, int64_t count, int64_t rounds,
-                                   gsl_rng *rng, posi_worth *out, posi_error *err);
+                                   gsl_rng *rng, posi_evaluation *out, posi_error *err);
 
 /* About how many operations one simulated episode takes. */
 double posi_evaluate_episode_work(const posi_model *model, const posi_player *player);

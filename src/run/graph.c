@@ -1,36 +1,36 @@
 #include "run/graph.h"
 
-posi_status posi_graph_add(posi_graph *graph, int32_t query, int32_t act, int32_t narcs,
+posi_status posi_graph_add(posi_graph *graph, int32_t query, int32_t act, int32_t nedges,
                            int32_t *node, posi_error *err)
 {
     if (graph->count == INT32_MAX)
         return posi_fail(err, POSI_ELIMIT, "a policy graph cannot have more than 2^31 nodes");
     POSI_TRY(POSI_GROW(graph->nodes, (size_t)graph->count + 1, err));
-    POSI_TRY(POSI_GROW(graph->arcs, graph->narcs + narcs + 1, err));
+    POSI_TRY(POSI_GROW(graph->arcs, graph->nedges + nedges + 1, err));
     *node = graph->count++;
-    graph->nodes[*node] = (posi_plan){query, act, narcs, -1, graph->narcs};
-    graph->narcs += narcs;
+    graph->nodes[*node] = (posi_graph_node){query, act, nedges, -1, graph->nedges};
+    graph->nedges += nedges;
     return POSI_OK;
 }
 
-static int32_t last_heir(posi_graph *graph, int32_t node)
+static int32_t last_replacement(posi_graph *graph, int32_t node)
 {
     int32_t last = node;
-    while (graph->nodes[last].heir >= 0)
-        last = graph->nodes[last].heir;
+    while (graph->nodes[last].replacement >= 0)
+        last = graph->nodes[last].replacement;
     while (node != last) {
-        int32_t next = graph->nodes[node].heir;
-        graph->nodes[node].heir = last;
+        int32_t next = graph->nodes[node].replacement;
+        graph->nodes[node].replacement = last;
         node = next;
     }
     return last;
 }
 
-/* Follow a reference to its last heir, and push that on the stack if it is new. The stack is linked
- * through `marks`, each of which is 2 more than the node below. */
+/* Follow a reference to its last replacement, and push that on the stack if it is new. The stack is
+ * linked through `marks`, each of which is 2 more than the node below. */
 static void reach(posi_graph *graph, int32_t *reference, int32_t *marks, int32_t *top)
 {
-    int32_t node = *reference = last_heir(graph, *reference);
+    int32_t node = *reference = last_replacement(graph, *reference);
     if (!marks[node]) {
         marks[node] = *top + 2;
         *top = node;
@@ -47,27 +47,27 @@ posi_status posi_graph_trim(posi_graph *graph, size_t count, int32_t *roots, pos
     while (top >= 0) {
         int32_t node = top;
         top = marks[node] - 2;
-        for (int32_t i = 0; i < graph->nodes[node].narcs; i++)
-            reach(graph, &posi_graph_arcs(graph, node)[i].node, marks, &top);
+        for (int32_t i = 0; i < graph->nodes[node].nedges; i++)
+            reach(graph, &posi_graph_edges(graph, node)[i].node, marks, &top);
     }
     for (int32_t node = 0; node < graph->count; node++)
         marks[node] = marks[node] ? kept++ : -1;
 
-    size_t narcs = 0;
+    size_t nedges = 0;
     for (int32_t node = 0; node < graph->count; node++) {
         if (marks[node] < 0)
             continue;
-        posi_plan plan = graph->nodes[node];
-        for (int32_t i = 0; i < plan.narcs; i++) {
-            posi_arc arc = graph->arcs[plan.first + i];
-            graph->arcs[narcs + i] = (posi_arc){arc.signal, marks[arc.node]};
+        posi_graph_node plan = graph->nodes[node];
+        for (int32_t i = 0; i < plan.nedges; i++) {
+            posi_edge arc = graph->arcs[plan.first + i];
+            graph->arcs[nedges + i] = (posi_edge){arc.signal, marks[arc.node]};
         }
-        plan.first = narcs;
-        narcs += plan.narcs;
+        plan.first = nedges;
+        nedges += plan.nedges;
         graph->nodes[marks[node]] = plan;
     }
     graph->count = kept;
-    graph->narcs = narcs;
+    graph->nedges = nedges;
     for (size_t i = 0; i < count; i++)
         roots[i] = marks[roots[i]];
     return POSI_OK;

@@ -7,37 +7,38 @@
 
 typedef struct {
     int32_t signal, node;
-} posi_arc;
+} posi_edge;
 
 /* A node that makes a query has an `act` of -1, and an arc for each sight, to a node that acts on
  * that query. A node that acts has an arc for each signal of its move. Node arcs ascend by signal.
  */
 typedef struct {
     int32_t query, act;
-    int32_t narcs;
-    int32_t heir; /* a later node that is as good in every state and replaces this one, or -1 */
+    int32_t nedges;
+    int32_t
+        replacement; /* a later node that is as good in every state and replaces this one, or -1 */
     size_t first;
-} posi_plan;
+} posi_graph_node;
 
 /* Start with `posi_graph graph = {0}`. */
 typedef struct {
     int32_t count;
-    size_t narcs;
-    posi_plan *nodes;
-    posi_arc *arcs;
+    size_t nedges;
+    posi_graph_node *nodes;
+    posi_edge *arcs;
 } posi_graph;
 
 /* Add a node. The caller then fills in its arcs. */
-posi_status posi_graph_add(posi_graph *graph, int32_t query, int32_t act, int32_t narcs,
+posi_status posi_graph_add(posi_graph *graph, int32_t query, int32_t act, int32_t nedges,
                            int32_t *node, posi_error *err);
 
-static inline posi_arc *posi_graph_arcs(const posi_graph *graph, int32_t node)
+static inline posi_edge *posi_graph_edges(const posi_graph *graph, int32_t node)
 {
     return graph->arcs + graph->nodes[node].first;
 }
 
-/* Keep only what the `count` nodes in `roots` lead to, with heirs in place of the nodes that they
- * replace, and give the roots their new numbers. On failure nothing changes. */
+/* Keep only what the `count` nodes in `roots` lead to, with replacements in place of the nodes that
+ * they replace, and give the roots their new numbers. On failure nothing changes. */
 posi_status posi_graph_trim(posi_graph *graph, size_t count, int32_t *roots, posi_error *err);
 void posi_graph_clear(posi_graph *graph);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_graph, posi_graph_clear)

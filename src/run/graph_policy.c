@@ -52,8 +52,8 @@ static void lose(const posi_player *player, graph_memory *memory)
 static void follow(const posi_player *player, graph_memory *memory, int32_t signal)
 {
     const posi_graph *graph = &own(player)->graph;
-    const posi_arc *arcs = posi_graph_arcs(graph, memory->node);
-    int32_t low = 0, high = graph->nodes[memory->node].narcs;
+    const posi_edge *arcs = posi_graph_edges(graph, memory->node);
+    int32_t low = 0, high = graph->nodes[memory->node].nedges;
     while (low < high) {
         int32_t middle = low + (high - low) / 2;
         if (arcs[middle].signal == signal) {
@@ -143,7 +143,7 @@ static posi_status graph_act(posi_player *player, void *bytes, int32_t *row, pos
     if (memory->node == LOST) {
         posi_act_uniform(player->layout, row, chooser);
     } else {
-        const posi_plan *plan = &self->graph.nodes[memory->node];
+        const posi_graph_node *plan = &self->graph.nodes[memory->node];
         posi_flat_put_act(self->flat, plan->query, plan->act, row);
     }
     return POSI_OK;
@@ -156,7 +156,7 @@ static posi_status graph_advance(posi_player *player, void *bytes, int32_t *row,
     graph_memory *memory = bytes;
     if (memory->node == LOST)
         return POSI_OK;
-    const posi_plan *plan = &self->graph.nodes[memory->node];
+    const posi_graph_node *plan = &self->graph.nodes[memory->node];
     posi_moment moment = {row[player->layout->first[POSI_STEP]], plan->query, memory->sight,
                           plan->act};
     if (moment.step >= self->flat->model->layout->horizon - 1 || plan->act < 0 ||
@@ -179,13 +179,13 @@ static posi_status graph_save(const posi_policy *policy, json_t *object, posi_er
     const graph_policy *self = policy->data;
     const posi_graph *graph = &self->graph;
     POSI_TRY(
-        posi_memory_check(100.0 * (2.0 * graph->count + graph->narcs), "saving the policy", err));
+        posi_memory_check(100.0 * (2.0 * graph->count + graph->nedges), "saving the policy", err));
     json_t *nodes = json_array();
     bool failed = false;
     for (int32_t node = 0; node < graph->count && !failed; node++) {
         json_t *list = json_pack("[ii]", graph->nodes[node].query, graph->nodes[node].act);
-        for (int32_t i = 0; i < graph->nodes[node].narcs; i++) {
-            posi_arc arc = posi_graph_arcs(graph, node)[i];
+        for (int32_t i = 0; i < graph->nodes[node].nedges; i++) {
+            posi_edge arc = posi_graph_edges(graph, node)[i];
             failed |= json_array_append_new(list, json_integer(arc.signal)) != 0;
             failed |= json_array_append_new(list, json_integer(arc.node)) != 0;
         }
@@ -250,7 +250,7 @@ static posi_status read_node(posi_graph *graph, const posi_flat *flat, const jso
         !read_index(json_array_get(list, 1), -1, flat->nacts[query], &act))
         return damaged(node, "makes a choice that the model does not have", err);
     POSI_TRY(posi_graph_add(graph, query, act, (int32_t)(size / 2 - 1), &node, err));
-    posi_arc *arcs = posi_graph_arcs(graph, node);
+    posi_edge *arcs = posi_graph_edges(graph, node);
     for (size_t i = 0; i < size / 2 - 1; i++) {
         if (!read_index(json_array_get(list, 2 * i + 2), i ? arcs[i - 1].signal + 1 : 0, INT32_MAX,
                         &arcs[i].signal))
@@ -264,10 +264,10 @@ static posi_status read_node(posi_graph *graph, const posi_flat *flat, const jso
 static posi_status check_arcs(const posi_graph *graph, int32_t start, posi_error *err)
 {
     for (int32_t node = 0; node < graph->count; node++) {
-        const posi_plan *plan = &graph->nodes[node];
-        for (int32_t i = 0; i < plan->narcs; i++) {
-            int32_t target = posi_graph_arcs(graph, node)[i].node;
-            const posi_plan *next = &graph->nodes[target];
+        const posi_graph_node *plan = &graph->nodes[node];
+        for (int32_t i = 0; i < plan->nedges; i++) {
+            int32_t target = posi_graph_edges(graph, node)[i].node;
+            const posi_graph_node *next = &graph->nodes[target];
             if (target == start)
                 return damaged(node, "leads back to the start", err);
             if (node != start && plan->act < 0 && (next->act < 0 || next->query != plan->query))

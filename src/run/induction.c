@@ -10,31 +10,31 @@
 
 #define MOST_WORK 2e8
 
-void posi_inducer_clear(posi_inducer *in)
+void posi_induction_clear(posi_induction *in)
 {
     posi_free(in->best);
     posi_free(in->by_value);
 }
 
-bool posi_inducer_is_spent(const posi_inducer *in)
+bool posi_induction_is_spent(const posi_induction *in)
 {
     return in->work > MOST_WORK;
 }
 
-static posi_status list_nodes(posi_inducer *in, const posi_node *root, posi_listing *out,
+static posi_status list_nodes(posi_induction *in, const posi_node *root, posi_listing *out,
                               posi_error *err)
 {
     POSI_TRY(posi_diagram_nodes(root, &out->nodes, &out->count, err));
     return POSI_GROW(in->best, (size_t)root->id + 1, err);
 }
 
-static double counted(const posi_inducer *in, const posi_node *leaf)
+static double counted(const posi_induction *in, const posi_node *leaf)
 {
     return in->side == POSI_WHOLE ? leaf->mean : fmax(in->side * (leaf->mean - in->edge), 0);
 }
 
 /* Give each leaf of the rule that draws `var` the mean of `values` over that variable. */
-static void average_leaves(posi_inducer *in, const posi_listing *list, int32_t var,
+static void average_leaves(posi_induction *in, const posi_listing *list, int32_t var,
                            const double *values)
 {
     const posi_rule *rule = &in->model->rules[in->model->rule_of[var]];
@@ -57,7 +57,7 @@ static bool comes_after(const posi_node *node, int32_t var)
 }
 
 /* For each value of `var`, the greatest `best` among the leaves that the diagram then allows. */
-static void maximise(posi_inducer *in, const posi_listing *list, int32_t var, double *out)
+static void maximise(posi_induction *in, const posi_listing *list, int32_t var, double *out)
 {
     const posi_layout *layout = in->model->layout;
     const posi_node *root = list->nodes[list->count - 1];
@@ -85,8 +85,8 @@ static void maximise(posi_inducer *in, const posi_listing *list, int32_t var, do
     in->work += 3.0 * size;
 }
 
-posi_status posi_induce(posi_inducer *in, const posi_listing *term, int32_t var, double sign,
-                        double *out, posi_error *err)
+posi_status posi_induction_bound(posi_induction *in, const posi_listing *term, int32_t var,
+                                 double sign, double *out, posi_error *err)
 {
     const posi_model *model = in->model;
     const posi_var *state = &model->layout->vars[var];
@@ -103,7 +103,7 @@ posi_status posi_induce(posi_inducer *in, const posi_listing *term, int32_t var,
     maximise(in, term, var, now);
     memcpy(total, now, (size_t)state->size * sizeof *total);
     int32_t steps = posi_evaluate_steps(model->layout, POSI_SIMULATED_SHARE);
-    for (int32_t step = 1; step < steps && !posi_inducer_is_spent(in); step++) {
+    for (int32_t step = 1; step < steps && !posi_induction_is_spent(in); step++) {
         if (posi_interrupted())
             in->work = INFINITY;
         average_leaves(in, &move, state->link, total);
@@ -113,6 +113,6 @@ posi_status posi_induce(posi_inducer *in, const posi_listing *term, int32_t var,
     }
     average_leaves(in, &start, var, total);
     maximise(in, &start, var, later); /* which does not read its own target */
-    *out = posi_inducer_is_spent(in) ? INFINITY : later[0];
+    *out = posi_induction_is_spent(in) ? INFINITY : later[0];
     return POSI_OK;
 }

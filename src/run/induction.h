@@ -14,15 +14,15 @@ typedef struct {
     double work;  /* so far, of a limit for all the inductions together */
     double *best; /* by node, of the diagram at hand */
     double *by_value;
-} posi_inducer;
+} posi_induction;
 
-void posi_inducer_clear(posi_inducer *in);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_inducer, posi_inducer_clear)
+void posi_induction_clear(posi_induction *in);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_induction, posi_induction_clear)
 
 /* The greatest expected discounted total of `sign` times what counts, following only the sub-state
  * `var`. Infinite once the work has run out, or on Ctrl-C. */
-posi_status posi_induce(posi_inducer *in, const posi_listing *term, int32_t var, double sign,
-                        double *out, posi_error *err);
-bool posi_inducer_is_spent(const posi_inducer *in);
+posi_status posi_induction_bound(posi_induction *in, const posi_listing *term, int32_t var,
+                                 double sign, double *out, posi_error *err);
+bool posi_induction_is_spent(const posi_induction *in);
 
 #endif

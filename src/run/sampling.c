@@ -85,7 +85,8 @@ posi_status posi_returns_rare(const posi_returns *sample, double *out, posi_erro
     return POSI_OK;
 }
 
-posi_status posi_returns_bound(const posi_returns *sample, posi_confidence *out, posi_error *err)
+posi_status posi_returns_bound(const posi_returns *sample, posi_confidence_bound *out,
+                               posi_error *err)
 {
     const posi_tally *returns = &sample->tally;
     const posi_payoffs *payoffs = sample->simulator->payoffs;
@@ -104,16 +105,16 @@ posi_status posi_returns_bound(const posi_returns *sample, posi_confidence *out,
     return POSI_OK;
 }
 
-static posi_worth mean_of(const posi_returns *sample, int64_t rounds)
+static posi_evaluation mean_of(const posi_returns *sample, int64_t rounds)
 {
-    return (posi_worth){.value = sample->tally.mean,
-                        .error = posi_tally_error(&sample->tally),
-                        .episodes = (int64_t)sample->tally.count * rounds};
+    return (posi_evaluation){.value = sample->tally.mean,
+                             .error = posi_tally_error(&sample->tally),
+                             .episodes = (int64_t)sample->tally.count * rounds};
 }
 
 /* An amount matters if it dwarfs those that were met, and if one episode that met it throughout
  * would move the mean by more than its standard error. */
-static posi_status count_unmet(const posi_returns *sample, posi_worth *worth, posi_error *err)
+static posi_status count_unmet(const posi_returns *sample, posi_evaluation *worth, posi_error *err)
 {
     const posi_payoffs *payoffs = sample->simulator->payoffs;
     double weight = posi_evaluate_weight(payoffs->model->layout, 0);
@@ -127,7 +128,7 @@ static posi_status count_unmet(const posi_returns *sample, posi_worth *worth, po
 }
 
 posi_status posi_evaluate_sampled(const posi_model *model, posi_player *player, int64_t episodes,
-                                  gsl_rng *rng, posi_worth *out, posi_error *err)
+                                  gsl_rng *rng, posi_evaluation *out, posi_error *err)
 {
     g_auto(posi_returns) sample = {0};
     POSI_TRY(posi_returns_add(&sample, model, player, episodes, rng, err));
@@ -137,7 +138,7 @@ posi_status posi_evaluate_sampled(const posi_model *model, posi_player *player, 
 
 posi_status posi_evaluate_replayed(const posi_model *model, posi_player *player,
                                    const posi_episode *traces, int64_t count, int64_t rounds,
-                                   gsl_rng *rng, posi_worth *out, posi_error *err)
+                                   gsl_rng *rng, posi_evaluation *out, posi_error *err)
 {
     g_auto(posi_returns) sample = {0};
     POSI_TRY(start(&sample, model, true, err));

@@ -27,9 +27,10 @@ typedef struct {
     double noise;     /* Student's margin */
     double rare;      /* for episodes worse than any drawn; it falls as one over their number */
     posi_unmet unmet; /* `most` is the part that is for losses that were never met */
-} posi_confidence;
+} posi_confidence_bound;
 
-posi_status posi_returns_bound(const posi_returns *sample, posi_confidence *out, posi_error *err);
+posi_status posi_returns_bound(const posi_returns *sample, posi_confidence_bound *out,
+                               posi_error *err);
 /* Only its `rare`, which needs no induction. */
 posi_status posi_returns_rare(const posi_returns *sample, double *out, posi_error *err);
 

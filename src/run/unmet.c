@@ -24,7 +24,7 @@ static bool touches(const posi_model *model, const int32_t *vars, int32_t count,
 }
 
 /* Whether anything that a policy sees can tell it of a sub-state. */
-static bool may_show(posi_inducer *in, int32_t var)
+static bool may_show(posi_induction *in, int32_t var)
 {
     const posi_model *model = in->model;
     const posi_structure *s = &model->structure;
@@ -47,12 +47,12 @@ static bool may_show(posi_inducer *in, int32_t var)
 
 /* Tighten a term's bounds by each sub-state that it reads. A policy that can learn of a rare state
  * may meet it with a choice that it has never made, so what is sure then comes from the `whole`. */
-static posi_status tighten(posi_inducer *in, const posi_listing *term, const posi_node *whole,
+static posi_status tighten(posi_induction *in, const posi_listing *term, const posi_node *whole,
                            posi_unmet *bounds, posi_error *err)
 {
     g_auto(posi_listing) all = {0};
     POSI_TRY(posi_diagram_nodes(whole, &all.nodes, &all.count, err));
-    for (int32_t i = 0; i < term->count && !posi_inducer_is_spent(in); i++) {
+    for (int32_t i = 0; i < term->count && !posi_induction_is_spent(in); i++) {
         int32_t var = term->nodes[i]->var, first = 0;
         while (term->nodes[first]->var != var)
             first++;
@@ -60,10 +60,10 @@ static posi_status tighten(posi_inducer *in, const posi_listing *term, const pos
         if (first < i || !is_sub_state(in->model->layout, var))
             continue;
         double most, negated_least = 0;
-        POSI_TRY(posi_induce(in, term, var, 1, &most, err));
+        POSI_TRY(posi_induction_bound(in, term, var, 1, &most, err));
         if (!posi_model_may_end(in->model))
-            POSI_TRY(
-                posi_induce(in, may_show(in, var) ? &all : term, var, -1, &negated_least, err));
+            POSI_TRY(posi_induction_bound(in, may_show(in, var) ? &all : term, var, -1,
+                                          &negated_least, err));
         bounds->most = fmin(bounds->most, most);
         bounds->least = fmax(bounds->least, -negated_least);
     }
@@ -78,7 +78,7 @@ static void add_amounts(const posi_listing *term, posi_extremes *amounts)
             posi_extremes_include(amounts, term->nodes[i]->mean);
 }
 
-static posi_status settle_term(posi_inducer *in, posi_forest *forest, const posi_node **root,
+static posi_status settle_term(posi_induction *in, posi_forest *forest, const posi_node **root,
                                posi_error *err)
 {
     const posi_layout *layout = in->model->layout;
@@ -87,13 +87,13 @@ static posi_status settle_term(posi_inducer *in, posi_forest *forest, const posi
     double most, negated_least;
     POSI_TRY(posi_diagram_nodes(*root, &term.nodes, &term.count, err));
     add_amounts(&term, &amounts);
-    POSI_TRY(posi_induce(in, &term, (*root)->var, 1, &most, err));
+    POSI_TRY(posi_induction_bound(in, &term, (*root)->var, 1, &most, err));
     int32_t steps = posi_evaluate_steps(layout, POSI_SIMULATED_SHARE);
     double mean = most / (posi_evaluate_weight(layout, 0) - posi_evaluate_weight(layout, steps));
     if (!isfinite(mean) ||
         fmin(mean - amounts.low, amounts.high - mean) > LOPSIDED * (amounts.high - amounts.low))
         return POSI_OK;
-    POSI_TRY(posi_induce(in, &term, (*root)->var, -1, &negated_least, err));
+    POSI_TRY(posi_induction_bound(in, &term, (*root)->var, -1, &negated_least, err));
     return most == -negated_least ? posi_diagram_amounts(forest, 1, &mean, &(double){1}, root, err)
                                   : POSI_OK;
 }
@@ -101,8 +101,8 @@ static posi_status settle_term(posi_inducer *in, posi_forest *forest, const posi
 posi_status posi_unmet_settle(posi_payoffs *payoffs, posi_error *err)
 {
     const posi_model *model = payoffs->model;
-    g_auto(posi_inducer) in = {.model = model, .side = POSI_WHOLE};
-    for (int32_t t = 0; t < payoffs->nterms && !posi_inducer_is_spent(&in); t++)
+    g_auto(posi_induction) in = {.model = model, .side = POSI_WHOLE};
+    for (int32_t t = 0; t < payoffs->nterms && !posi_induction_is_spent(&in); t++)
         if (is_sub_state(model->layout, payoffs->terms[t]->var) && !posi_model_may_end(model))
             POSI_TRY(settle_term(&in, payoffs->forest, &payoffs->terms[t], err));
     return POSI_OK;
@@ -128,7 +128,7 @@ posi_status posi_unmet_bound(const posi_payoffs *payoffs, posi_side side, double
                              double ignored, posi_unmet *out, posi_error *err)
 {
     const posi_model *model = payoffs->model;
-    g_auto(posi_inducer) in = {.model = model, .side = side};
+    g_auto(posi_induction) in = {.model = model, .side = side};
     double largest = 0;
     *out = (posi_unmet){0};
     for (int32_t t = 0; t < payoffs->nterms; t++) {

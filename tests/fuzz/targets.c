@@ -55,7 +55,7 @@ static posi_status play(const posi_policy *policy, const posi_model *model, posi
     g_autoptr(posi_model) brief = NULL;
     g_autoptr(posi_player) player = NULL;
     g_autoptr(gsl_rng) rng = NULL;
-    posi_worth worth;
+    posi_evaluation worth;
     POSI_TRY(posi_model_with(model, MIN(model->layout->horizon, 6), model->layout->discount, &brief,
                              err));
     POSI_TRY(posi_player_open(policy, brief->layout, brief, &player, err));

@@ -2,8 +2,8 @@
 #include "experiment/mixture.h"
 #include "experiment/summary.h"
 #include "learn/explore.h"
-#include "learn/following/policy.h"
 #include "learn/following/exp_weights.h"
+#include "learn/following/policy.h"
 #include "models.h"
 #include "plan/named/policies.h"
 #include "run/evaluate.h"
@@ -95,11 +95,11 @@ typedef struct {
 } bench;
 
 static void bench_start(bench *b, const char *call, const posi_learner_type *type,
-                        posi_following settings)
+                        posi_exp_weights settings)
 {
     b->model = test_model(plots, call);
     OK(posi_shape_new(b->model, true, &b->shape, ERR));
-    OK(posi_following_new(type, settings, &b->learner, ERR));
+    OK(posi_exp_weights_new(type, settings, &b->learner, ERR));
     b->task = (posi_task){.shape = b->shape, .episodes = 1000};
     OK(posi_random_new(3, 0, &b->task.rng, ERR));
     OK(posi_simulator_new(b->model, &b->simulator, ERR));
@@ -132,7 +132,7 @@ START_TEST(a_block_keeps_its_leader_and_meets_every_follower)
 {
     g_auto(bench) b = {0};
     bench_start(&b, "Plots(3, d = 6)", _i ? &posi_learner_pdol : &posi_learner_oipol,
-                (posi_following){.epoch = 12});
+                (posi_exp_weights){.epoch = 12});
     int batch = _i ? 4 : 1;
     for (int64_t k = 0; k < 240;) {
         int leader = -1, times[6] = {0};
@@ -167,7 +167,7 @@ static double scaled_return(const bench *b, int32_t position)
 START_TEST(oiposl_follows_equation_34)
 {
     g_auto(bench) b = {0};
-    bench_start(&b, "Plots(1)", &posi_learner_oiposl, (posi_following){.each_step = _i});
+    bench_start(&b, "Plots(1)", &posi_learner_oiposl, (posi_exp_weights){.each_step = _i});
     double eta = sqrt(3 * log(3) / (9 * 1000)), w[3] = {1, 1, 1};
     for (int64_t k = 0; k < 200; k++) {
         const posi_follow *follow = bench_play(&b, k);
@@ -184,7 +184,7 @@ END_TEST
 START_TEST(oipol_follows_equations_2_and_3)
 {
     g_auto(bench) b = {0};
-    bench_start(&b, "Plots(2)", &posi_learner_oipol, (posi_following){.eta1 = 0.01});
+    bench_start(&b, "Plots(2)", &posi_learner_oipol, (posi_exp_weights){.eta1 = 0.01});
     double eta2 = 16 * 0.01 * 2, global[3] = {1, 1, 1}, local[3] = {0};
     for (int64_t k = 0; k < 200; k++) {
         for (int32_t i = 0; k % 2 == 0 && i < 3; i++)
@@ -204,9 +204,9 @@ START_TEST(remembered_values_stay_right_in_bounded_memory)
 {
     const posi_model *model = test_model(plots, "Plots(1)");
     g_autoptr(posi_policy) policy = NULL;
-    g_autoptr(posi_appraiser) appraiser = NULL;
+    g_autoptr(posi_true_values) true_values = NULL;
     OK(posi_follow_new(model->layout, &policy, ERR));
-    OK(posi_appraiser_new(model, false, POSI_VALUES_AFFORDABLE, &appraiser, ERR));
+    OK(posi_true_values_new(model, false, POSI_VALUES_AFFORDABLE, &true_values, ERR));
     posi_follow *follow = policy->data;
     follow->nmembers = 1;
     size_t settled = 0;
@@ -219,7 +219,7 @@ START_TEST(remembered_values_stay_right_in_bounded_memory)
         posi_player *player = NULL;
         bool found = false;
         double value = 0, direct = 0;
-        OK(posi_appraiser_take(appraiser, &offer, &player, &value, ERR));
+        OK(posi_true_values_take(true_values, &offer, &player, &value, ERR));
         OK(posi_follow_value(policy, model, &found, &direct, ERR));
         if (value != direct)
             ck_abort_msg("offer %d is valued at %g, not %g", k, value, direct);
@@ -255,8 +255,9 @@ START_TEST(a_step_costs_what_its_dearest_part_does)
     OK(posi_policy_random(&cheap, ERR));
     OK(posi_policy_myopic(model, &dear, ERR));
     OK(posi_policy_exploring(dear, 1, 1, &exploring, ERR));
-    posi_advice advice = {.count = 3, .policies = (posi_policy *[]){cheap, dear, cheap}};
-    OK(posi_mixture_new(model, &advice, false, &mixture, ERR));
+    posi_recommendation recommendation = {.count = 3,
+                                          .policies = (posi_policy *[]){cheap, dear, cheap}};
+    OK(posi_mixture_new(model, &recommendation, false, &mixture, ERR));
     g_autoptr(posi_player) alone = NULL, within = NULL;
     OK(posi_player_open(dear, model->layout, model, &alone, ERR));
     OK(posi_player_open(_i ? mixture : exploring, model->layout, model, &within, ERR));

@@ -136,13 +136,13 @@ START_TEST(likelihoods_equal_enumeration)
     record(model, 15, 0, 0, &data);
     record(model, 25, 0.4, 0.3, &data);
     record(model, 10, 0, 1, &data);
-    g_autoptr(posi_contest) contest = NULL;
-    OK(posi_contest_new(1, (posi_model *const *)&model, &contest, ERR));
+    g_autoptr(posi_running_likelihoods) likelihoods = NULL;
+    OK(posi_running_likelihoods_new(1, (posi_model *const *)&model, &likelihoods, ERR));
     double total = 0;
     for (int64_t i = 0; i < data.count; i++) {
         posi_score score = {0};
         double wanted = enumerated(model, &data.episodes[i]);
-        OK(posi_contest_add(contest, &data.episodes[i], &score, ERR));
+        OK(posi_running_likelihoods_add(likelihoods, &data.episodes[i], &score, ERR));
         ck_assert_double_eq_tol(exp(posi_score_log(score)) / wanted, 1, 1e-12);
         total += log(wanted);
     }
@@ -162,14 +162,14 @@ START_TEST(a_rival_is_scored_as_enumeration_scores_it)
     const posi_model *pair[] = {test_model(definitions, rivals[_i][0]),
                                 test_model("", rivals[_i][1])};
     g_auto(posi_log) data = {0};
-    g_autoptr(posi_contest) contest = NULL;
+    g_autoptr(posi_running_likelihoods) likelihoods = NULL;
     record(pair[0], 60, 0.1, 0.5, &data);
-    OK(posi_contest_new(2, (posi_model *const *)pair, &contest, ERR));
+    OK(posi_running_likelihoods_new(2, (posi_model *const *)pair, &likelihoods, ERR));
     int impossible = 0;
     for (int64_t i = 0; i < data.count; i++) {
         posi_score scores[2] = {0};
         double wanted = enumerated(pair[1], &data.episodes[i]);
-        OK(posi_contest_add(contest, &data.episodes[i], scores, ERR));
+        OK(posi_running_likelihoods_add(likelihoods, &data.episodes[i], scores, ERR));
         ck_assert_double_le(fabs(exp(posi_score_log(scores[1])) - wanted), 1e-12 * wanted);
         impossible += wanted == 0;
     }
@@ -201,7 +201,7 @@ START_TEST(em_never_lowers_the_likelihood)
     posi_em *em = new_em(model, &data, 0, rng, &tables);
     g_autoptr(posi_estimator) e = &em->base;
     g_autofree double *point = g_new(double, e->size);
-    e->type->scatter(e, point);
+    e->type->sample_prior(e, point);
 
     double first = 0, before = -INFINITY, height = 0;
     for (int i = 0; i < 25; i++, before = height) {
@@ -218,13 +218,13 @@ START_TEST(em_never_lowers_the_likelihood)
     ck_assert_double_gt(height, first);
 
     /* Nor do the leaps that speed it up. */
-    e->type->scatter(e, point);
+    e->type->sample_prior(e, point);
     before = -INFINITY;
     for (int32_t iterations = 0; iterations < 8; iterations++) {
-        posi_climb climb = {.iterations = iterations};
-        OK(e->type->climb(e, point, &climb, ERR));
-        ck_assert_double_ge(climb.height, before - 1e-9);
-        before = climb.height;
+        posi_ascent ascent = {.iterations = iterations};
+        OK(e->type->ascend(e, point, &ascent, ERR));
+        ck_assert_double_ge(ascent.height, before - 1e-9);
+        before = ascent.height;
     }
 }
 END_TEST
@@ -243,7 +243,7 @@ START_TEST(counts_are_the_gradient_and_the_mean_of_the_draws)
     g_autoptr(posi_estimator) e = &em->base;
     g_autofree double *point = g_new(double, e->size), *means = g_new0(double, e->size);
     posi_score score, moved;
-    e->type->scatter(e, point);
+    e->type->sample_prior(e, point);
     for (int draw = 0; draw < DRAWS; draw++) {
         OK(posi_em_count(em, point, rng, &score, ERR));
         for (int32_t i = 0; i < e->size; i++)

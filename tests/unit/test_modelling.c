@@ -28,7 +28,7 @@ typedef struct {
     gsl_rng *nature;
     posi_simulator *simulator;
     void *state;
-    posi_pool *pool;
+    posi_candidates *candidates;
 } trial;
 
 static void trial_start(trial *t, const posi_model *truth, const char *learner, uint64_t seed)
@@ -40,7 +40,7 @@ static void trial_start(trial *t, const posi_model *truth, const char *learner, 
     OK(posi_random_new(seed, 1, &t->nature, ERR));
     OK(posi_simulator_new(truth, &t->simulator, ERR));
     OK(t->learner->type->create(t->learner, &t->task, &t->state, ERR));
-    t->pool = t->state;
+    t->candidates = t->state;
 }
 
 static void trial_clear(trial *t)
@@ -78,7 +78,7 @@ static double share_that_lose_the_truth(const char *learner)
         bool kept = true;
         for (int k = 0; k < EPISODES && kept; k++) {
             play(&t, k);
-            kept = ((posi_modeller *)t.state)->chosen->model == truth;
+            kept = ((posi_model_based_state *)t.state)->chosen->model == truth;
         }
         lost += !kept;
     }
@@ -121,11 +121,11 @@ START_TEST(a_list_is_weighed_by_its_tempered_posterior)
     double heads = 0;
     for (int k = 0; k < 20; k++)
         heads += play(&t, k);
-    OK(posi_pool_weigh(t.pool, 1, ERR));
-    posi_pool_normalise(t.pool);
+    OK(posi_candidates_weigh(t.candidates, 1, ERR));
+    posi_candidates_normalise(t.candidates);
     double odds = 3 * pow(pow(0.6 / 0.3, heads) * pow(0.4 / 0.7, 20 - heads), 0.25);
-    ck_assert_double_eq_tol(t.pool->log_weights[1], odds / (1 + odds), 1e-12);
-    ck_assert_double_eq(t.pool->log_weights[2], 0);
+    ck_assert_double_eq_tol(t.candidates->log_weights[1], odds / (1 + odds), 1e-12);
+    ck_assert_double_eq(t.candidates->log_weights[2], 0);
 }
 END_TEST
 
@@ -140,11 +140,11 @@ START_TEST(draws_follow_the_beta_posterior)
     double a = 1, draws[DRAWS];
     for (int k = 0; k < EPISODES; k++)
         a += play(&t, k);
-    posi_estimator *e = t.pool->estimator;
+    posi_estimator *e = t.candidates->estimator;
     for (int i = 0; i < DRAWS; i++) {
-        OK(e->type->wander(e, 1, t.pool->drawn, ERR));
+        OK(e->type->sample_posterior(e, 1, t.candidates->drawn, ERR));
         /* The tables start with the chance of 0. */
-        draws[i] = t.pool->drawn[_i == 0 ? 1 : 0];
+        draws[i] = t.candidates->drawn[_i == 0 ? 1 : 0];
     }
     double mean = a / (EPISODES + 2), spread = sqrt(mean * (1 - mean) / (EPISODES + 3));
     /* Four standard errors. */
@@ -170,8 +170,9 @@ START_TEST(the_default_prior_is_a_mixture_of_three)
         tails += weight * c / (2 * c + HEADS);
     }
     for (int i = 0; i < DRAWS; i++) {
-        OK(t.pool->estimator->type->wander(t.pool->estimator, 1, t.pool->drawn, ERR));
-        draws[i] = t.pool->drawn[0];
+        OK(t.candidates->estimator->type->sample_posterior(t.candidates->estimator, 1,
+                                                           t.candidates->drawn, ERR));
+        draws[i] = t.candidates->drawn[0];
     }
     ck_assert_double_eq_tol(gsl_stats_mean(draws, 1, DRAWS), tails / total,
                             4 * gsl_stats_sd(draws, 1, DRAWS) / sqrt(DRAWS));
@@ -208,10 +209,10 @@ START_TEST(no_learner_can_reach_the_true_probabilities)
         play(&b, k);
         ck_assert_mem_eq(a.simulator->episode.cells, b.simulator->episode.cells,
                          2 * sizeof(int32_t) * one->layout->width);
-        ck_assert_int_eq(a.pool->count, b.pool->count);
+        ck_assert_int_eq(a.candidates->count, b.candidates->count);
         g_autofree char *first = NULL, *second = NULL;
-        OK(posi_model_digest(a.pool->members[0]->model, &first, ERR));
-        OK(posi_model_digest(b.pool->members[0]->model, &second, ERR));
+        OK(posi_model_digest(a.candidates->members[0]->model, &first, ERR));
+        OK(posi_model_digest(b.candidates->members[0]->model, &second, ERR));
         ck_assert_str_eq(first, second);
     }
 }
@@ -227,9 +228,9 @@ START_TEST(members_are_planned_when_needed_and_once)
     trial_start(&other, truth, "omle(class)", 1);
     play(&t, 0);
     int planned = 0;
-    for (int32_t i = 0; i < t.pool->count; i++) {
-        planned += t.pool->members[i]->policy != NULL;
-        ck_assert_ptr_eq(t.pool->members[i], other.pool->members[i]);
+    for (int32_t i = 0; i < t.candidates->count; i++) {
+        planned += t.candidates->members[i]->policy != NULL;
+        ck_assert_ptr_eq(t.candidates->members[i], other.candidates->members[i]);
     }
     ck_assert_int_eq(planned, 1);
 }

@@ -55,7 +55,7 @@ static void check_simulation(const posi_model *model, const posi_policy *policy,
 {
     g_autoptr(posi_player) player = NULL;
     g_autoptr(gsl_rng) rng = NULL;
-    posi_worth worth;
+    posi_evaluation worth;
     OK(posi_player_open(policy, model->layout, model, &player, ERR));
     OK(posi_random_new(1, 0, &rng, ERR));
     OK(posi_evaluate_sampled(model, player, 2000, rng, &worth, ERR));
@@ -165,7 +165,7 @@ START_TEST(batches_pool_to_the_whole_sample)
     g_autoptr(posi_policy) policy = NULL;
     g_autoptr(posi_player) player = NULL;
     g_autoptr(gsl_rng) rng = NULL, same = NULL;
-    posi_worth whole;
+    posi_evaluation whole;
     g_auto(posi_returns) pooled = {0};
     OK(posi_policy_random(&policy, ERR));
     OK(posi_player_open(policy, model->layout, model, &player, ERR));

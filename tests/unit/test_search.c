@@ -128,7 +128,7 @@ static void check_simulation(const posi_model *model, const posi_solution *solut
 {
     g_autoptr(posi_player) player = NULL;
     g_autoptr(gsl_rng) rng = NULL;
-    posi_worth worth;
+    posi_evaluation worth;
     OK(posi_player_open(solution->policy, model->layout, model, &player, ERR));
     OK(posi_random_new(1, 0, &rng, ERR));
     OK(posi_evaluate_sampled(model, player, episodes, rng, &worth, ERR));
@@ -150,29 +150,29 @@ static void check_searches(const posi_model *model, double value)
     posi_meter meter = {.limit = INFINITY, .deadline = INFINITY};
     g_autoptr(posi_sites) sites = NULL;
     OK(posi_sites_new(model, false, INFINITY, &sites, ERR));
-    g_autoptr(posi_forward) forward = NULL;
-    g_autoptr(posi_trials) trials = NULL;
+    g_autoptr(posi_belief_tree) forward = NULL;
+    g_autoptr(posi_hsvi) trials = NULL;
     g_auto(posi_solution) exhaustive = {0};
     g_auto(posi_solution) now = {0};
-    OK(posi_forward_new(sites, &meter, &forward, ERR));
-    OK(posi_trials_new(sites, 0, &meter, &trials, ERR));
+    OK(posi_belief_tree_new(sites, &meter, &forward, ERR));
+    OK(posi_hsvi_new(sites, 0, &meter, &trials, ERR));
     double lower = -INFINITY, upper = INFINITY;
     while (upper - lower > ROUNDING || !exhaustive.policy) {
         bool moved;
-        OK(posi_trials_run(trials, ROUNDING, &moved, ERR));
+        OK(posi_hsvi_trial(trials, ROUNDING, &moved, ERR));
         ck_assert(moved || upper - lower <= ROUNDING || isinf(upper));
-        posi_trials_bounds(trials, &now.lower, &now.upper);
+        posi_hsvi_bounds(trials, &now.lower, &now.upper);
         check_encloses(&now, value, ROUNDING);
         ck_assert(now.lower >= lower - ROUNDING && now.upper <= upper);
         lower = now.lower;
         upper = now.upper;
         if (!exhaustive.policy)
-            OK(posi_forward_step(forward, 0, &exhaustive, ERR));
+            OK(posi_belief_tree_step(forward, 0, &exhaustive, ERR));
     }
     ck_assert_double_eq_tol(exhaustive.lower, value, ROUNDING);
     ck_assert_double_eq(exhaustive.lower, exhaustive.upper);
     ck_assert_double_eq_tol(test_exact_value(model, exhaustive.policy), value, ROUNDING);
-    OK(posi_trials_finish(trials, &now.policy, ERR));
+    OK(posi_hsvi_finish(trials, &now.policy, ERR));
     ck_assert_double_eq_tol(test_exact_value(model, now.policy), value, 2 * ROUNDING);
     check_simulation(model, &now, 1000);
 }
@@ -196,17 +196,17 @@ START_TEST(the_tail_owns_up_to_what_it_drops)
     posi_meter meter = {.limit = INFINITY, .deadline = INFINITY};
     OK(posi_sites_new(model, false, INFINITY, &sites, ERR));
     posi_tail tail = {sites, NULL, &graph, &meter, .back = sites->nlayers};
-    OK(posi_shelves_new(sites, &tail.shelves, ERR));
+    OK(posi_alpha_sets_new(sites, &tail.alpha_sets, ERR));
     while (tail.back > 0)
         OK(posi_tail_extend(&tail, 0.2, INFINITY, ERR));
     int32_t slot;
     posi_solution found = {0};
-    found.lower =
-        posi_shelf_value(tail.shelves, sites->roots->belief, &(posi_recall){0}, &slot, &meter);
+    found.lower = posi_alpha_set_value(tail.alpha_sets, sites->roots->belief,
+                                       &(posi_best_vector){0}, &slot, &meter);
     found.upper = found.lower + tail.loss;
     check_encloses(&found, enumerate(t, t->start, 5), ROUNDING);
     ck_assert_double_le(tail.loss, 5 * 0.2);
-    posi_shelves_free(sites, tail.shelves);
+    posi_alpha_sets_free(sites, tail.alpha_sets);
 }
 END_TEST
 
@@ -226,15 +226,15 @@ START_TEST(the_filter_keeps_the_corners_of_the_hull)
             vectors[2 * k][i] =
                 (vectors[2 * k + 1][i] + vectors[(2 * k + 3) % (2 * CORNERS)][i]) / 2;
     posi_meter meter = {.limit = INFINITY, .deadline = INFINITY};
-    posi_filter filter = {.meter = &meter, .end = INFINITY, .tolerance = 1e-10};
-    OK(posi_filter_run(&filter, *vectors, 2 * CORNERS, SIZE, ERR));
-    ck_assert_int_eq(filter.count, CORNERS);
+    posi_pruner pruner = {.meter = &meter, .end = INFINITY, .tolerance = 1e-10};
+    OK(posi_pruner_run(&pruner, *vectors, 2 * CORNERS, SIZE, ERR));
+    ck_assert_int_eq(pruner.count, CORNERS);
     for (int k = 0; k < CORNERS; k++)
-        ck_assert_int_eq(filter.kept[k], 2 * k + 1);
-    filter.end = 1.5 * meter.work;
-    OK(posi_filter_run(&filter, *vectors, 2 * CORNERS, SIZE, ERR));
-    ck_assert_int_eq(filter.count, 0);
-    posi_filter_clear(&filter);
+        ck_assert_int_eq(pruner.kept[k], 2 * k + 1);
+    pruner.end = 1.5 * meter.work;
+    OK(posi_pruner_run(&pruner, *vectors, 2 * CORNERS, SIZE, ERR));
+    ck_assert_int_eq(pruner.count, 0);
+    posi_pruner_clear(&pruner);
 }
 END_TEST
 
@@ -474,22 +474,22 @@ START_TEST(the_sieve_passes_the_points_that_gain)
     for (int32_t i = 0; i < SIZE; i++)
         at[i] = i;
     draw_row(rand, belief, SIZE, 12 * SIZE);
-    posi_sieve sieve = {.size = SIZE};
+    posi_screen screen = {.size = SIZE};
     for (int32_t k = 0; k < POINTS; k++) {
         double point[SIZE] = {0}, drop = g_rand_double_range(rand, 0, 0.3);
         draw_row(rand, point, SIZE, 12 * SIZE);
-        OK(posi_sieve_add(&sieve, (posi_sparse){SIZE, at, point}, ERR));
-        posi_sieve_set_drop(&sieve, k, drop);
+        OK(posi_screen_add(&screen, (posi_sparse_belief){SIZE, at, point}, ERR));
+        posi_screen_set_drop(&screen, k, drop);
         gains[k] = INFINITY;
         for (int32_t i = 0; i < SIZE; i++)
             gains[k] = fmin(gains[k], drop * belief[i] / point[i]);
         wanted += gains[k] > least;
     }
-    posi_sounding soundings[2 * SIZE];
+    posi_log_prob log_probs[2 * SIZE];
     posi_meter meter = {0};
-    posi_sieve_sound(&sieve, (posi_sparse){SIZE, at, belief}, soundings);
-    for (int32_t base = 0; base < POINTS; base += POSI_SIEVE_TILE) {
-        uint32_t bits = posi_sieve_next(&sieve, soundings, least, &base, &meter);
+    posi_screen_describe(&screen, (posi_sparse_belief){SIZE, at, belief}, log_probs);
+    for (int32_t base = 0; base < POINTS; base += POSI_SCREEN_TILE) {
+        uint32_t bits = posi_screen_next(&screen, log_probs, least, &base, &meter);
         for (; bits; bits &= bits - 1) {
             double gain = gains[base + __builtin_ctz(bits)];
             ck_assert_double_gt(gain, 0.98 * least);
@@ -497,7 +497,7 @@ START_TEST(the_sieve_passes_the_points_that_gain)
         }
     }
     ck_assert(wanted > 0 && passed == wanted);
-    posi_sieve_clear(&sieve);
+    posi_screen_clear(&screen);
 }
 END_TEST
 

@@ -128,28 +128,28 @@ static posi_status read_eta(posi_call *call, const char *name, double *eta, posi
 }
 
 static posi_status make_following(posi_call *call, const posi_learner_type *type,
-                                  posi_following settings, posi_value *out, posi_error *err)
+                                  posi_exp_weights settings, posi_value *out, posi_error *err)
 {
-    settings.bonus = POSI_FOLLOWING_BONUS;
+    settings.bonus = POSI_UCB_BONUS;
     POSI_TRY(read_eta(call, "eta1", &settings.eta1, err));
     if (type != &posi_learner_oiposl)
         POSI_TRY(read_eta(call, "eta2", &settings.eta2, err));
     POSI_TRY(posi_arg_between(call, "bonus", 0, 1e6, &settings.bonus, err));
     g_autoptr(posi_learner) learner = NULL;
-    POSI_TRY(posi_following_new(type, settings, &learner, err));
+    POSI_TRY(posi_exp_weights_new(type, settings, &learner, err));
     return posi_value_from_learner(call, learner, out, err);
 }
 
 static posi_status call_oipol(posi_call *call, posi_value *out, posi_error *err)
 {
-    return make_following(call, &posi_learner_oipol, (posi_following){0}, out, err);
+    return make_following(call, &posi_learner_oipol, (posi_exp_weights){0}, out, err);
 }
 
 static posi_status call_oiposl(posi_call *call, posi_value *out, posi_error *err)
 {
     const char *redraw = NULL;
     POSI_TRY(posi_arg_string(call, "redraw", &redraw, err));
-    posi_following settings = {.each_step = strcmp(redraw, "step") == 0};
+    posi_exp_weights settings = {.each_step = strcmp(redraw, "step") == 0};
     if (!settings.each_step && strcmp(redraw, "episode") != 0)
         return posi_arg_wrong(call, "redraw", "\"episode\" or \"step\"", err);
     return make_following(call, &posi_learner_oiposl, settings, out, err);
@@ -157,7 +157,7 @@ static posi_status call_oiposl(posi_call *call, posi_value *out, posi_error *err
 
 static posi_status call_pdol(posi_call *call, posi_value *out, posi_error *err)
 {
-    posi_following settings = {0};
+    posi_exp_weights settings = {0};
     POSI_TRY(posi_arg_whole(call, "epoch", 1, POSI_MAX_EPISODES, &settings.epoch, err));
     return make_following(call, &posi_learner_pdol, settings, out, err);
 }

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_list(const posi_modelling *settings)
+static bool is_list(const posi_model_based *settings)
 {
     return settings->class && settings->class->kind == POSI_CLASS_LIST;
 }
@@ -20,19 +20,19 @@ static posi_status read_positive(posi_call *call, const char *name, double high,
     return *out == 0 ? posi_arg_wrong(call, name, "above 0", err) : POSI_OK;
 }
 
-static posi_status read_class(posi_call *call, bool needed, posi_modelling **out, posi_error *err)
+static posi_status read_class(posi_call *call, bool needed, posi_model_based **out, posi_error *err)
 {
     g_autoptr(posi_class) class = NULL;
     if (needed || posi_arg_given(call, "class"))
         POSI_TRY(posi_arg_class(call, "class", &class, err));
-    *out = posi_modelling_new(class);
+    *out = posi_model_based_new(class);
     if (is_list(*out) && posi_arg_given(call, "growth"))
         return posi_arg_fail(call, "growth", err,
                              "a list is weighed after every episode, so `growth` does not apply");
     return posi_arg_between(call, "growth", 1, 1000, &(*out)->growth, err);
 }
 
-static posi_status read_beta(posi_call *call, posi_modelling *settings, posi_error *err)
+static posi_status read_beta(posi_call *call, posi_model_based *settings, posi_error *err)
 {
     posi_value beta = posi_arg(call, "beta");
     settings->paper_beta = beta.type == POSI_STRING && strcmp(posi_string_text(beta), "paper") == 0;
@@ -43,7 +43,7 @@ static posi_status read_beta(posi_call *call, posi_modelling *settings, posi_err
     return POSI_OK;
 }
 
-static posi_status read_weights(posi_call *call, posi_modelling *settings, posi_error *err)
+static posi_status read_weights(posi_call *call, posi_model_based *settings, posi_error *err)
 {
     double *weights, sum = 0;
     int64_t count;
@@ -60,7 +60,7 @@ static posi_status read_weights(posi_call *call, posi_modelling *settings, posi_
     return POSI_OK;
 }
 
-static posi_status read_prior(posi_call *call, posi_modelling *settings, posi_error *err)
+static posi_status read_prior(posi_call *call, posi_model_based *settings, posi_error *err)
 {
     if (!posi_arg_given(call, "prior"))
         return POSI_OK;
@@ -73,7 +73,7 @@ static posi_status read_prior(posi_call *call, posi_modelling *settings, posi_er
     return read_positive(call, "prior", 1e12, &settings->concentration, err);
 }
 
-static posi_status read_steps(posi_call *call, posi_modelling *settings, posi_error *err)
+static posi_status read_steps(posi_call *call, posi_model_based *settings, posi_error *err)
 {
     int64_t steps = settings->steps;
     POSI_TRY(posi_arg_whole(call, "steps", 0, POSI_MAX_HORIZON, &steps, err));
@@ -82,8 +82,8 @@ static posi_status read_steps(posi_call *call, posi_modelling *settings, posi_er
 }
 
 /* Takes over the settings. */
-static posi_status finish(posi_call *call, const posi_learner_type *type, posi_modelling **settings,
-                          posi_value *out, posi_error *err)
+static posi_status finish(posi_call *call, const posi_learner_type *type,
+                          posi_model_based **settings, posi_value *out, posi_error *err)
 {
     g_autoptr(posi_learner) learner = NULL;
     POSI_TRY(posi_learner_new(type, NULL, g_steal_pointer(settings), &learner, err));
@@ -92,7 +92,7 @@ static posi_status finish(posi_call *call, const posi_learner_type *type, posi_m
 
 static posi_status call_omle_posi(posi_call *call, posi_value *out, posi_error *err)
 {
-    g_autoptr(posi_modelling) settings = NULL;
+    g_autoptr(posi_model_based) settings = NULL;
     POSI_TRY(read_class(call, true, &settings, err));
     POSI_TRY(read_beta(call, settings, err));
     POSI_TRY(posi_arg_between(call, "alpha", 0, 1e300, &settings->alpha, err));
@@ -101,7 +101,7 @@ static posi_status call_omle_posi(posi_call *call, posi_value *out, posi_error *
 
 static posi_status call_omle(posi_call *call, posi_value *out, posi_error *err)
 {
-    g_autoptr(posi_modelling) settings = NULL;
+    g_autoptr(posi_model_based) settings = NULL;
     POSI_TRY(read_class(call, true, &settings, err));
     POSI_TRY(read_steps(call, settings, err));
     POSI_TRY(read_beta(call, settings, err));
@@ -111,7 +111,7 @@ static posi_status call_omle(posi_call *call, posi_value *out, posi_error *err)
 static posi_status make_tempered(posi_call *call, const posi_learner_type *type, double eta,
                                  posi_value *out, posi_error *err)
 {
-    g_autoptr(posi_modelling) settings = NULL;
+    g_autoptr(posi_model_based) settings = NULL;
     POSI_TRY(read_class(call, true, &settings, err));
     settings->eta = eta;
     POSI_TRY(read_positive(call, "gamma", 1e12, &settings->gamma, err));
@@ -133,7 +133,7 @@ static posi_status call_e2d(posi_call *call, posi_value *out, posi_error *err)
 
 static posi_status call_psrl(posi_call *call, posi_value *out, posi_error *err)
 {
-    g_autoptr(posi_modelling) settings = NULL;
+    g_autoptr(posi_model_based) settings = NULL;
     POSI_TRY(read_class(call, false, &settings, err));
     POSI_TRY(read_prior(call, settings, err));
     return finish(call, &posi_learner_psrl, &settings, out, err);
@@ -142,7 +142,7 @@ static posi_status call_psrl(posi_call *call, posi_value *out, posi_error *err)
 #define TEMPERED                                                                                   \
     "class, gamma = none, eta = none, steps = 1, prior = none, growth = none, name = none"
 
-const posi_builtin posi_builtins_modelling[] = {
+const posi_builtin posi_builtins_model_based[] = {
     {"omle_posi", "class, beta = none, alpha = none, growth = none, name = none", call_omle_posi, 0,
      "A learner that plays the plan of the most valuable model within `beta` of the best "
      "log-likelihood. `alpha` first drops models that are less revealing."},

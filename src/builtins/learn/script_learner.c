@@ -107,13 +107,13 @@ static posi_status update(void *state, const posi_episode *episode, posi_error *
     return posi_error_note(err, "end it with `return memory`");
 }
 
-static posi_status recommend(void *state, posi_advice *advice, posi_error *err)
+static posi_status recommend(void *state, posi_recommendation *recommendation, posi_error *err)
 {
     scripted *self = state;
     if (has_part(self, "recommend"))
         POSI_TRY(ask_policy(self, "recommend", 1, &self->memory, err));
-    advice->count = 1;
-    advice->policies = &self->policy;
+    recommendation->count = 1;
+    recommendation->policies = &self->policy;
     return POSI_OK;
 }
 

@@ -152,7 +152,7 @@ static posi_status cut_traces(const posi_model *model, const posi_episodes *tabl
     return POSI_OK;
 }
 
-static posi_status replay(posi_call *call, const game *g, posi_worth *worth, posi_error *err)
+static posi_status replay(posi_call *call, const game *g, posi_evaluation *worth, posi_error *err)
 {
     g_auto(posi_episodes) table = {0};
     posi_auto posi_episode *pieces = NULL;
@@ -164,7 +164,7 @@ static posi_status replay(posi_call *call, const game *g, posi_worth *worth, pos
     return posi_evaluate_replayed(g->model, g->player, pieces, count, rounds, g->rng, worth, err);
 }
 
-static posi_status appraise(posi_call *call, const game *g, posi_worth *worth, posi_error *err)
+static posi_status appraise(posi_call *call, const game *g, posi_evaluation *worth, posi_error *err)
 {
     if (posi_arg_given(call, "trace"))
         return replay(call, g, worth, err);
@@ -181,7 +181,7 @@ static posi_status appraise(posi_call *call, const game *g, posi_worth *worth, p
 }
 
 /* Warn if what was never met may matter more than the standard error, and than 1% of the value. */
-static void doubt(const posi_call *call, const posi_worth *worth, const posi_unmet *unmet,
+static void doubt(const posi_call *call, const posi_evaluation *worth, const posi_unmet *unmet,
                   const char *direction)
 {
     double unknown = unmet->most - unmet->least;
@@ -211,7 +211,7 @@ posi_status posi_call_evaluate(posi_call *call, posi_value *out, posi_error *err
 {
     static const posi_display display = {.one = show_worth};
     g_auto(game) g = {0};
-    posi_worth worth = {0};
+    posi_evaluation worth = {0};
     POSI_TRY(read_game(call, &g, err));
     POSI_TRY(appraise(call, &g, &worth, err));
     doubt(call, &worth, &worth.losses, "lower");

@@ -26,17 +26,17 @@ typedef struct {
     double done; /* in tasks */
     int64_t failed;
     posi_error failure;
-} field;
+} batch;
 
-struct posi_pulse {
-    field *field;
+struct posi_progress {
+    batch *batch;
     double fraction;
     bool in_company; /* of other threads */
     bool put_off;    /* until it can run alone, since those left it too little memory */
     bool called_off;
 };
 
-static void field_clear(field *f)
+static void batch_clear(batch *f)
 {
     for (int64_t task = 0; f->texts && f->notices && task < f->farm->count; task++) {
         g_free(f->texts[task]);
@@ -48,25 +48,25 @@ static void field_clear(field *f)
     posi_error_clear(&f->failure);
     g_mutex_clear(&f->lock);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(field, field_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(batch, batch_clear)
 
 bool posi_farm_travels(const char *checkpoint)
 {
     return checkpoint || posi_ranks_count() > 1;
 }
 
-posi_status posi_pulse_beat(posi_pulse *pulse, double fraction, posi_error *err)
+posi_status posi_progress_report(posi_progress *progress, double fraction, posi_error *err)
 {
-    if (!pulse)
+    if (!progress)
         return POSI_OK;
-    field *f = pulse->field;
+    batch *f = progress->batch;
     g_mutex_lock(&f->lock);
-    double done = f->done += fraction - pulse->fraction;
-    pulse->called_off = f->failure.status != POSI_OK;
+    double done = f->done += fraction - progress->fraction;
+    progress->called_off = f->failure.status != POSI_OK;
     g_mutex_unlock(&f->lock);
-    pulse->fraction = fraction;
+    progress->fraction = fraction;
     posi_status_bar(f->started, f->farm->label, done / (double)f->npending);
-    return pulse->called_off ? posi_fail(err, POSI_EINTERRUPT, "called off") : POSI_OK;
+    return progress->called_off ? posi_fail(err, POSI_EINTERRUPT, "called off") : POSI_OK;
 }
 
 static char *key_of(const posi_farm *farm, int64_t task)
@@ -94,7 +94,7 @@ static char *dump(json_t *json)
     return text;
 }
 
-static void keep(field *f, int64_t task, const char *result)
+static void keep(batch *f, int64_t task, const char *result)
 {
     g_autofree char *notices = dump(strings_of(f->notices[task]));
     f->texts[task] = g_strconcat(notices, "\n", result, "\n", NULL);
@@ -103,7 +103,7 @@ static void keep(field *f, int64_t task, const char *result)
 
 /* A task that was refused memory may have made do with less, so its result stands only where it
  * would be refused again. Version 1 did not record that. */
-static bool stands(const field *f, const char *text, int version)
+static bool stands(const batch *f, const char *text, int version)
 {
     json_auto_t *result = json_loads(text, 0, NULL);
     if (version == 1)
@@ -113,7 +113,7 @@ static bool stands(const field *f, const char *text, int version)
            json_number_value(refused) > fmax(0, (double)posi_memory_limit() - (double)f->base);
 }
 
-static char *recall(field *f, int64_t task)
+static char *recall(batch *f, int64_t task)
 {
     g_autofree char *key = key_of(f->farm, task);
     f->notices[task] = g_ptr_array_new_with_free_func(g_free);
@@ -125,7 +125,7 @@ static char *recall(field *f, int64_t task)
 }
 
 /* Take this rank's tasks from the checkpoints, and list the others, the serial ones last. */
-static posi_status find_pending(field *f, posi_error *err)
+static posi_status find_pending(batch *f, posi_error *err)
 {
     const posi_farm *farm = f->farm;
     for (int serial = 0; serial < 2; serial++) {
@@ -144,28 +144,29 @@ static posi_status find_pending(field *f, posi_error *err)
     return POSI_OK;
 }
 
-static posi_status work(field *f, int64_t task, posi_pulse *pulse, json_t *result, posi_error *err)
+static posi_status work(batch *f, int64_t task, posi_progress *progress, json_t *result,
+                        posi_error *err)
 {
     posi_account account;
-    posi_account_open(&account, f->base, pulse->in_company);
-    posi_status status = f->farm->work(f->farm->context, task, pulse, result, err);
+    posi_account_open(&account, f->base, progress->in_company);
+    posi_status status = f->farm->work(f->farm->context, task, progress, result, err);
     if (account.crowded)
         status = posi_account_check(err);
     posi_account_close(&account);
-    pulse->put_off = account.crowded && pulse->in_company;
+    progress->put_off = account.crowded && progress->in_company;
     if (isfinite(account.refused))
         json_object_set_new(result, "refused", json_real(account.refused));
     return status;
 }
 
-static posi_status compute(field *f, int64_t task, posi_pulse *pulse, posi_error *err)
+static posi_status compute(batch *f, int64_t task, posi_progress *progress, posi_error *err)
 {
     const posi_farm *farm = f->farm;
-    POSI_TRY(posi_pulse_beat(pulse, 0, err));
+    POSI_TRY(posi_progress_report(progress, 0, err));
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     json_t *result = json_object();
     GPtrArray *outer = posi_warn_divert(warnings);
-    posi_status status = work(f, task, pulse, result, err);
+    posi_status status = work(f, task, progress, result, err);
     json_object_set_new(result, "warnings", strings_of(warnings));
     g_autofree char *text = dump(result);
     if (status == POSI_OK && !text)
@@ -181,18 +182,18 @@ static posi_status compute(field *f, int64_t task, posi_pulse *pulse, posi_error
     for (guint i = 0; f->notices[task] && i < f->notices[task]->len; i++)
         posi_warn_again(f->notices[task]->pdata[i]);
     keep(f, task, text);
-    return posi_pulse_beat(pulse, 1, err);
+    return posi_progress_report(progress, 1, err);
 }
 
-static void attempt(field *f, int64_t task, bool in_company)
+static void attempt(batch *f, int64_t task, bool in_company)
 {
-    posi_pulse pulse = {.field = f, .in_company = in_company};
+    posi_progress progress = {.batch = f, .in_company = in_company};
     g_auto(posi_error) err = {0};
-    if (compute(f, task, &pulse, &err) == POSI_OK || pulse.called_off)
+    if (compute(f, task, &progress, &err) == POSI_OK || progress.called_off)
         return;
     g_mutex_lock(&f->lock);
-    if (pulse.put_off) {
-        f->done -= pulse.fraction;
+    if (progress.put_off) {
+        f->done -= progress.fraction;
     } else if (f->failure.status == POSI_OK || task < f->failed) {
         f->failed = task;
         posi_error_move(&f->failure, &err);
@@ -202,12 +203,12 @@ static void attempt(field *f, int64_t task, bool in_company)
 
 static void take_tasks(void *data)
 {
-    field *f = data;
+    batch *f = data;
     for (int64_t i; (i = atomic_fetch_add(&f->next, 1)) < f->nparallel;)
         attempt(f, f->pending[i], true);
 }
 
-static posi_status do_pending(field *f, posi_error *err)
+static posi_status do_pending(batch *f, posi_error *err)
 {
     int threads =
         (int)MIN(f->nparallel, f->farm->threads > 0 ? f->farm->threads : posi_threads_default());
@@ -231,7 +232,7 @@ static char *purpose_of(const posi_farm *farm)
     return g_strdup(g_checksum_get_string(sum));
 }
 
-static posi_status exchange(field *f, posi_error *err)
+static posi_status exchange(batch *f, posi_error *err)
 {
     const int ranks = posi_ranks_count();
     g_autoptr(GString) own = g_string_new(NULL);
@@ -256,7 +257,7 @@ static void warn_of(const json_t *warnings)
             posi_warn_again(json_string_value(json_array_get(warnings, i)));
 }
 
-static posi_status collect(field *f, int64_t task, posi_error *err)
+static posi_status collect(batch *f, int64_t task, posi_error *err)
 {
     g_autofree char *text = g_steal_pointer(&f->texts[task]);
     json_auto_t *notices = json_loads(text, JSON_DISABLE_EOF_CHECK, NULL);
@@ -268,7 +269,7 @@ static posi_status collect(field *f, int64_t task, posi_error *err)
 
 posi_status posi_farm_run(const posi_farm *farm, posi_error *err)
 {
-    g_auto(field) f = {.farm = farm};
+    g_auto(batch) f = {.farm = farm};
     g_mutex_init(&f.lock);
     POSI_TRY(POSI_NEW(f.texts, farm->count, err));
     POSI_TRY(POSI_NEW(f.notices, farm->count, err));

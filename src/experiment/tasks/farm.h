@@ -8,11 +8,11 @@
 
 #include <jansson.h>
 
-typedef struct posi_pulse posi_pulse;
+typedef struct posi_progress posi_progress;
 
 /* A task calls this now and then, with the fraction of it that is done. It fails once there is no
- * point in going on. `pulse` may be NULL. */
-posi_status posi_pulse_beat(posi_pulse *pulse, double fraction, posi_error *err);
+ * point in going on. `progress` may be NULL. */
+posi_status posi_progress_report(posi_progress *progress, double fraction, posi_error *err);
 
 typedef struct {
     const char *label; /* beside the progress bar */
@@ -27,7 +27,7 @@ typedef struct {
     /* Whether a result in a checkpoint of version 1 may have been short of memory. May be NULL. */
     bool (*doubtful)(const json_t *result);
     /* Fill in a JSON object. If other threads leave it too little memory, it is called again. */
-    posi_status (*work)(void *context, int64_t task, posi_pulse *pulse, json_t *result,
+    posi_status (*work)(void *context, int64_t task, posi_progress *progress, json_t *result,
                         posi_error *err);
     /* Called on every rank, on the calling thread. */
     posi_status (*collect)(void *context, int64_t task, json_t *result, posi_error *err);

@@ -117,7 +117,7 @@ static posi_status find_sets(sets *self, posi_error *err)
     return POSI_OK;
 }
 
-static posi_status add_var(posi_classic *self, posi_role role, int32_t size, int32_t *var,
+static posi_status add_var(posi_classic *self, posi_classic_role role, int32_t size, int32_t *var,
                            posi_error *err)
 {
     POSI_TRY(POSI_GROW(self->vars, self->nvars + 1, err));
@@ -151,7 +151,7 @@ static posi_status add_rule(posi_classic_var *to, int32_t rule, posi_error *err)
 }
 
 /* Add the variables of a kind whose sets are `kept` in the state, or those whose sets are not. */
-static posi_status add_sets(const sets *self, posi_kind kind, bool kept, posi_role role,
+static posi_status add_sets(const sets *self, posi_kind kind, bool kept, posi_classic_role role,
                             posi_error *err)
 {
     posi_classic *classic = self->classic;

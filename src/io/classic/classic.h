@@ -28,12 +28,12 @@ typedef enum {
     POSI_ROLE_EMIT,
     POSI_ROLE_FEEDBACK,
     POSI_ROLE_REWARD
-} posi_role;
+} posi_classic_role;
 
 typedef enum { POSI_PHASE_ACT, POSI_PHASE_QUERY, POSI_PHASE_BEGIN } posi_phase;
 
 typedef struct {
-    posi_role role;
+    posi_classic_role role;
     bool visible;
     int32_t size;
     /* The model's variables that it stands for, first slowest; an x' is listed as its x. A format's
@@ -81,7 +81,7 @@ posi_status posi_classic_too_large(const char *format, double entries, posi_erro
 
 /* An assignment has two CELLS for each variable, POSI_UNSEEN until they are set: its value, and for
  * a state variable its value after the step. */
-static inline int32_t posi_cell(int32_t var, bool after)
+static inline int32_t posi_classic_cell(int32_t var, bool after)
 {
     return 2 * var + after;
 }

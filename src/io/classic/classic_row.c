@@ -25,7 +25,7 @@ static int32_t read_cell(finder *self, int32_t var, bool after)
 {
     if (var < 0)
         return 0;
-    int32_t cell = posi_cell(var, after);
+    int32_t cell = posi_classic_cell(var, after);
     if (self->cells[cell] < 0 && self->row->needs < 0)
         self->row->needs = cell;
     return MAX(self->cells[cell], 0);
@@ -244,7 +244,7 @@ static posi_status find_state(finder *self, int32_t var, posi_phase phase, posi_
 static posi_status find_observation(finder *self, posi_error *err)
 {
     const posi_classic *classic = self->classic;
-    posi_role role = self->var->role;
+    posi_classic_role role = self->var->role;
     if (role == POSI_ROLE_REVEAL)
         return add_outcome(self->row, copy_members(self, true, true), 1, err);
     /* The phase that follows tells which one this was. */

@@ -142,10 +142,10 @@ static posi_status expand(writer *self, drawing what, int32_t i, double prob, vi
     posi_classic_row *row = &self->rows[var];
     POSI_TRY(posi_classic_find_row(classic, var, what == START, self->cells, row, err));
     for (int32_t k = 0; k < row->count; k++) {
-        self->cells[posi_cell(var, what == ARRIVE)] = row->outcomes[k].value;
+        self->cells[posi_classic_cell(var, what == ARRIVE)] = row->outcomes[k].value;
         POSI_TRY(expand(self, what, i + 1, prob * row->outcomes[k].prob, visit, err));
     }
-    self->cells[posi_cell(var, what == ARRIVE)] = POSI_UNSEEN;
+    self->cells[posi_classic_cell(var, what == ARRIVE)] = POSI_UNSEEN;
     return POSI_OK;
 }
 
@@ -211,7 +211,8 @@ static bool suits(const writer *self, bool after)
     const posi_classic *classic = &self->classic;
     if (!classic->two_phases)
         return true;
-    posi_phase phase = posi_classic_phase(classic, self->cells[posi_cell(classic->phase, after)]);
+    posi_phase phase =
+        posi_classic_phase(classic, self->cells[posi_classic_cell(classic->phase, after)]);
     return (self->action < self->nasks) ==
            (after ? phase == POSI_PHASE_ACT : phase == POSI_PHASE_QUERY);
 }
@@ -297,9 +298,9 @@ static posi_status list_cells(writer *self, posi_error *err)
         space *values = var < classic->first_state ? &self->actions
                         : state                    ? &self->states
                                                    : &self->signals;
-        values->cells[values->count++] = posi_cell(var, state);
+        values->cells[values->count++] = posi_classic_cell(var, state);
         if (state && at->visible && at->nmembers > 0)
-            self->signals.cells[self->signals.count++] = posi_cell(var, true);
+            self->signals.cells[self->signals.count++] = posi_classic_cell(var, true);
     }
     int32_t placed = 0;
     for (int visible = 1; visible >= 0; visible--)
@@ -364,7 +365,7 @@ static bool tells(const writer *self, const space *values, int32_t id, int32_t c
                var->size + var->nmembers > 1;
     if (var->role == POSI_ROLE_ASKED || var->role == POSI_ROLE_KEPT)
         return values != &self->states ||
-               posi_classic_phase(classic, self->cells[posi_cell(classic->phase, true)]) ==
+               posi_classic_phase(classic, self->cells[posi_classic_cell(classic->phase, true)]) ==
                    POSI_PHASE_ACT;
     return var->size + var->nmembers > 1;
 }

@@ -72,7 +72,7 @@ static posi_status name_var(writer *self, int32_t var, posi_error *err)
         if (g_str_equal(name->str, "null"))
             g_string_append_c(name, '_');
         POSI_TRY(posi_names_add(&self->names, POSI_NAMES_CLASSIC, name->str,
-                                &self->name_of[posi_cell(var, after)], err));
+                                &self->name_of[posi_classic_cell(var, after)], err));
     }
     for (int32_t value = 0, id;
          var < self->classic.first_reward && value < self->classic.vars[var].size; value++) {
@@ -172,11 +172,11 @@ static posi_status visit(writer *self, const table *of, int32_t depth, posi_erro
 static void mark_ancestors(writer *self, int32_t cell)
 {
     int32_t var = cell / 2, first = self->classic.first_state;
-    if (is_state(self, var) ? cell == posi_cell(var, false) : var < first)
+    if (is_state(self, var) ? cell == posi_classic_cell(var, false) : var < first)
         return;
     const table *of = &self->tables[self->classic.first_observation - first + var - first];
     for (int32_t i = 0; i < of->nparents; i++)
-        if (of->parents[i] == posi_cell(of->parents[i] / 2, true)) {
+        if (of->parents[i] == posi_classic_cell(of->parents[i] / 2, true)) {
             self->is_parent[of->parents[i]] = true;
             mark_ancestors(self, of->parents[i]);
         }
@@ -189,10 +189,10 @@ static void mark_idle_parents(writer *self, int32_t var)
     const posi_classic *classic = &self->classic;
     self->is_parent[0] = true;
     if (is_state(self, var))
-        self->is_parent[posi_cell(var, false)] = true;
+        self->is_parent[posi_classic_cell(var, false)] = true;
     for (int32_t action = 0; var == classic->first_state && action < MIN(var, MOST_ACTIONS);
          action++)
-        self->is_parent[posi_cell(action, false)] = true;
+        self->is_parent[posi_classic_cell(action, false)] = true;
     for (int32_t cell = 0; var >= classic->first_reward && cell < 2 * classic->first_reward; cell++)
         if (self->is_parent[cell])
             mark_ancestors(self, cell);
@@ -219,11 +219,11 @@ static posi_status measure(writer *self, int32_t var, bool start, posi_error *er
 static void write_variables(const writer *self, int32_t first, int32_t end, const char *element)
 {
     for (int32_t var = first; var < end; var++) {
-        const char *name = cell_name(self, posi_cell(var, false));
+        const char *name = cell_name(self, posi_classic_cell(var, false));
         if (is_state(self, var))
             posi_buffer_format(self->out,
                                "    <%s vnamePrev=\"%s\" vnameCurr=\"%s\" fullyObs=\"%s\">",
-                               element, name, cell_name(self, posi_cell(var, true)),
+                               element, name, cell_name(self, posi_classic_cell(var, true)),
                                self->classic.vars[var].visible ? "true" : "false");
         else
             posi_buffer_format(self->out, "    <%s vname=\"%s\">", element, name);
@@ -240,9 +240,10 @@ static posi_status write_table(writer *self, const table *of, posi_error *err)
 {
     bool reward = of->var >= self->classic.first_reward;
     const char *element = reward ? "Func" : "CondProb";
-    posi_buffer_format(self->out, "    <%s>\n      <Var>%s</Var>\n      <Parent>%s", element,
-                       cell_name(self, posi_cell(of->var, !of->start && is_state(self, of->var))),
-                       of->nparents ? "" : "null");
+    posi_buffer_format(
+        self->out, "    <%s>\n      <Var>%s</Var>\n      <Parent>%s", element,
+        cell_name(self, posi_classic_cell(of->var, !of->start && is_state(self, of->var))),
+        of->nparents ? "" : "null");
     for (int32_t i = 0; i < of->nparents; i++)
         posi_buffer_format(self->out, "%s%s", i ? " " : "", cell_name(self, of->parents[i]));
     posi_buffer_text(self->out, "</Parent>\n      <Parameter type=\"TBL\">\n");

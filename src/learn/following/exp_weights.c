@@ -5,8 +5,8 @@
 
 #include <math.h>
 
-posi_status posi_following_new(const posi_learner_type *type, posi_following settings,
-                               posi_learner **out, posi_error *err)
+posi_status posi_exp_weights_new(const posi_learner_type *type, posi_exp_weights settings,
+                                 posi_learner **out, posi_error *err)
 {
     return posi_learner_new(type, NULL, g_memdup2(&settings, sizeof settings), out, err);
 }
@@ -26,7 +26,7 @@ static void warn_outside(const char *name, const posi_shape *shape, posi_trait t
 /* Where a sub-state is judged by steps whose actions were chosen for another. */
 static void warn_of_actions(const posi_learner *learner, const posi_shape *shape)
 {
-    const posi_following *settings = learner->settings;
+    const posi_exp_weights *settings = learner->settings;
     bool together = learner->type != &posi_learner_oiposl && shape->layout->query_max > 1;
     posi_trait fair =
         posi_actions_leave_alone(shape->layout, shape->rules, shape->nrules, together);
@@ -36,8 +36,8 @@ static void warn_of_actions(const posi_learner *learner, const posi_shape *shape
                               : "redraw = \"episode\", or actions that move no sub-state");
 }
 
-posi_status posi_following_admit(const posi_learner *learner, const posi_shape *shape,
-                                 posi_error *err)
+posi_status posi_exp_weights_admit(const posi_learner *learner, const posi_shape *shape,
+                                   posi_error *err)
 {
     const char *name = learner->type->name;
     if (shape->layout->query_max == 0 || shape->layout->probe) {
@@ -65,10 +65,10 @@ posi_status posi_following_admit(const posi_learner *learner, const posi_shape *
     return POSI_OK;
 }
 
-posi_status posi_following_digest(const posi_learner *learner, GChecksum *sum, posi_error *err)
+posi_status posi_exp_weights_digest(const posi_learner *learner, GChecksum *sum, posi_error *err)
 {
     (void)err;
-    const posi_following *settings = learner->settings;
+    const posi_exp_weights *settings = learner->settings;
     posi_digest_number(sum, settings->eta1);
     posi_digest_number(sum, settings->eta2);
     posi_digest_number(sum, settings->bonus);
@@ -77,7 +77,7 @@ posi_status posi_following_digest(const posi_learner *learner, GChecksum *sum, p
     return POSI_OK;
 }
 
-double posi_following_eta1(const posi_following *settings, const posi_task *task)
+double posi_exp_weights_eta1(const posi_exp_weights *settings, const posi_task *task)
 {
     if (settings->eta1 > 0)
         return settings->eta1;
@@ -85,8 +85,8 @@ double posi_following_eta1(const posi_following *settings, const posi_task *task
     return fmin(0.5, sqrt(d * log(d) / (double)task->episodes) / task->shape->layout->horizon);
 }
 
-void posi_following_mix(const double *log_weights, const int32_t *members, int32_t count,
-                        double eta, double *probs)
+void posi_exp_weights_mix(const double *log_weights, const int32_t *members, int32_t count,
+                          double eta, double *probs)
 {
     double top = -INFINITY, total = 0;
     for (int32_t m = 0; m < count; m++) {

@@ -15,19 +15,18 @@ struct posi_pair {
     double width;    /* 1 / sqrt(the lesser count); 0 while that is 0 */
 };
 
-static struct posi_pair *pairs_at(const posi_optimist *o, int32_t position, int32_t step,
-                                  int32_t value)
+static struct posi_pair *pairs_at(const posi_ucb *o, int32_t position, int32_t step, int32_t value)
 {
     return o->pairs + posi_follow_cell(o->follow, position, step, value) * (size_t)o->nactions;
 }
 
-static double *moves_of(const posi_optimist *o, int32_t position, const struct posi_pair *pair)
+static double *moves_of(const posi_ucb *o, int32_t position, const struct posi_pair *pair)
 {
     size_t rank = (size_t)(pair - pairs_at(o, position, 0, 0));
     return o->moves + o->first_move[position] + rank * (size_t)o->follow->sizes[position];
 }
 
-static posi_status fill_rewards(posi_optimist *o, int32_t position, int32_t *frame, posi_error *err)
+static posi_status fill_rewards(posi_ucb *o, int32_t position, int32_t *frame, posi_error *err)
 {
     const posi_shape *shape = o->shape;
     const posi_layout *layout = shape->layout;
@@ -52,7 +51,7 @@ static posi_status fill_rewards(posi_optimist *o, int32_t position, int32_t *fra
     return POSI_OK;
 }
 
-static posi_status allocate(posi_optimist *o, posi_error *err)
+static posi_status allocate(posi_ucb *o, posi_error *err)
 {
     const posi_layout *layout = o->shape->layout;
     double nactions = posi_layout_joint_size(layout, POSI_ACTION), bytes = 0;
@@ -80,23 +79,22 @@ static posi_status allocate(posi_optimist *o, posi_error *err)
     return POSI_NEW(o->key, follow->first[count] + 4 * (size_t)count + 1, err);
 }
 
-posi_status posi_optimist_new(const posi_shape *shape, double bonus, posi_optimist **out,
-                              posi_error *err)
+posi_status posi_ucb_new(const posi_shape *shape, double bonus, posi_ucb **out, posi_error *err)
 {
     const posi_layout *layout = shape->layout;
-    g_autoptr(posi_optimist) o = NULL;
+    g_autoptr(posi_ucb) o = NULL;
     POSI_TRY(POSI_NEW(o, 1, err));
     bool ends = posi_shape_may_end(shape);
     double low, high;
     posi_shape_earnings(shape, &low, &high);
-    *o = (posi_optimist){.shape = shape,
-                         .bonus = bonus,
-                         .low = low,
-                         .scale = high > low ? 1 / (high - low) : 0,
-                         .knows_reward = shape->known_reward && shape->reward_noise < 0 &&
-                                         shape->picked_reward.holds,
-                         .value_ignores_query =
-                             shape->independent.holds && shape->picked_reward.holds && !ends};
+    *o = (posi_ucb){.shape = shape,
+                    .bonus = bonus,
+                    .low = low,
+                    .scale = high > low ? 1 / (high - low) : 0,
+                    .knows_reward = shape->known_reward && shape->reward_noise < 0 &&
+                                    shape->picked_reward.holds,
+                    .value_ignores_query =
+                        shape->independent.holds && shape->picked_reward.holds && !ends};
     POSI_TRY(allocate(o, err));
     for (int32_t step = layout->horizon - 1; ends && step >= 0; step--)
         o->after_end[step] = -low * o->scale + layout->discount * o->after_end[step + 1];
@@ -108,25 +106,25 @@ posi_status posi_optimist_new(const posi_shape *shape, double bonus, posi_optimi
     return POSI_OK;
 }
 
-void posi_optimist_free(posi_optimist *optimist)
+void posi_ucb_free(posi_ucb *ucb)
 {
-    if (!optimist)
+    if (!ucb)
         return;
-    if (optimist->policy)
-        posi_policy_unref(optimist->policy);
-    posi_free(optimist->returns);
-    posi_free(optimist->pairs);
-    posi_free(optimist->moves);
-    posi_free(optimist->first_move);
-    posi_free(optimist->after_end);
-    posi_free(optimist->values);
-    posi_free(optimist->key);
-    posi_free(optimist);
+    if (ucb->policy)
+        posi_policy_unref(ucb->policy);
+    posi_free(ucb->returns);
+    posi_free(ucb->pairs);
+    posi_free(ucb->moves);
+    posi_free(ucb->first_move);
+    posi_free(ucb->after_end);
+    posi_free(ucb->values);
+    posi_free(ucb->key);
+    posi_free(ucb);
 }
 
 /* Eq. 4, backwards over the steps. Without `hope`, there is no bonus, and a pair that was never
  * tried is worth only what it is known to pay. */
-static void choose_actions(posi_optimist *o, int32_t position, bool hope)
+static void choose_actions(posi_ucb *o, int32_t position, bool hope)
 {
     const int32_t size = o->follow->sizes[position], nactions = o->nactions;
     const int32_t steps = o->shape->layout->horizon;
@@ -164,7 +162,7 @@ static void choose_actions(posi_optimist *o, int32_t position, bool hope)
     }
 }
 
-void posi_optimist_offer(posi_optimist *o, posi_offer *offer)
+void posi_ucb_offer(posi_ucb *o, posi_offer *offer)
 {
     const posi_follow *follow = o->follow;
     int32_t *key = o->key;
@@ -188,8 +186,8 @@ void posi_optimist_offer(posi_optimist *o, posi_offer *offer)
 }
 
 /* Count one step of a queried sub-state, and return its mean reward. */
-static double count_step(posi_optimist *o, const posi_episode *episode, int32_t step,
-                         int32_t position, int32_t action)
+static double count_step(posi_ucb *o, const posi_episode *episode, int32_t step, int32_t position,
+                         int32_t action)
 {
     const posi_layout *layout = o->shape->layout;
     const int32_t *row = posi_episode_row(episode, step);
@@ -213,7 +211,7 @@ static double count_step(posi_optimist *o, const posi_episode *episode, int32_t 
     return pair->reward;
 }
 
-void posi_optimist_count(posi_optimist *o, const posi_episode *episode)
+void posi_ucb_count(posi_ucb *o, const posi_episode *episode)
 {
     const posi_layout *layout = o->shape->layout;
     const posi_follow *follow = o->follow;
@@ -245,8 +243,8 @@ static int by_weight(const void *a, const void *b, void *log_weights)
     return weights[left] == weights[right] ? left - right : weights[left] > weights[right] ? -1 : 1;
 }
 
-void posi_optimist_recommend(posi_optimist *o, const double *log_weights, int32_t queried,
-                             posi_advice *advice)
+void posi_ucb_recommend(posi_ucb *o, const double *log_weights, int32_t queried,
+                        posi_recommendation *recommendation)
 {
     posi_follow *follow = o->follow;
     for (int32_t i = 0; i < follow->count; i++)
@@ -257,6 +255,6 @@ void posi_optimist_recommend(posi_optimist *o, const double *log_weights, int32_
     follow->followed = 0;
     follow->together = true;
     choose_actions(o, follow->members[0], false);
-    advice->count = 1;
-    advice->policies = &o->policy;
+    recommendation->count = 1;
+    recommendation->policies = &o->policy;
 }

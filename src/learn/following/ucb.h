@@ -24,20 +24,19 @@ typedef struct {
     double *after_end;        /* by step: what the steps from there on earn once an episode ended */
     double *values;           /* two rows of V */
     int32_t *key;
-} posi_optimist;
+} posi_ucb;
 
-posi_status posi_optimist_new(const posi_shape *shape, double bonus, posi_optimist **out,
-                              posi_error *err);
-void posi_optimist_free(posi_optimist *optimist);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_optimist, posi_optimist_free)
+posi_status posi_ucb_new(const posi_shape *shape, double bonus, posi_ucb **out, posi_error *err);
+void posi_ucb_free(posi_ucb *ucb);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_ucb, posi_ucb_free)
 
 /* Bring the actions of the members that may be followed up to date, and offer the policy. */
-void posi_optimist_offer(posi_optimist *optimist, posi_offer *offer);
+void posi_ucb_offer(posi_ucb *ucb, posi_offer *offer);
 /* Count an episode of that policy, and set the members' `returns`. */
-void posi_optimist_count(posi_optimist *optimist, const posi_episode *episode);
+void posi_ucb_count(posi_ucb *ucb, const posi_episode *episode);
 /* Recommend following the position of the greatest weight, without a bonus, while querying the
  * `queried` greatest. */
-void posi_optimist_recommend(posi_optimist *optimist, const double *log_weights, int32_t queried,
-                             posi_advice *advice);
+void posi_ucb_recommend(posi_ucb *ucb, const double *log_weights, int32_t queried,
+                        posi_recommendation *recommendation);
 
 #endif

@@ -18,8 +18,8 @@ static const double LIST_WORK = 2e7, DRAWS_WORK = 3e5;
 static const double STILL = 1e-9;
 
 typedef struct {
-    posi_pool pool;
-    posi_rack outputs;
+    posi_candidates candidates;
+    posi_policy_set outputs;
     const posi_distances *distances;
     posi_distances *own; /* of the draws */
     bool estimated;
@@ -30,7 +30,7 @@ static posi_status admit(const posi_learner *learner, const posi_shape *shape, b
                          posi_error *err)
 {
     POSI_TRY(posi_e2d_program_admit(err));
-    const posi_class *class = ((const posi_modelling *)learner->settings)->class;
+    const posi_class *class = ((const posi_model_based *)learner->settings)->class;
     int32_t count = class && class->count > 0 ? class->count : DRAWS;
     double size = pow(count, 3) * (shape->layout->horizon + 1.0);
     if (size > MAX_DISTANCES)
@@ -47,17 +47,17 @@ static posi_status create(const posi_learner *learner, const posi_task *task, vo
     e2d *run;
     POSI_TRY(POSI_NEW(run, 1, err));
     *state = run;
-    return posi_pool_init(&run->pool, learner->settings, task, err);
+    return posi_candidates_init(&run->candidates, learner->settings, task, err);
 }
 
 static posi_status find_distances(e2d *run, posi_error *err)
 {
-    posi_pool *pool = &run->pool;
+    posi_candidates *candidates = &run->candidates;
     /* The table of a list is the one part of the settings that runs fill in, under its lock. */
-    posi_modelling *settings = (posi_modelling *)pool->settings;
-    for (int32_t i = 0; i < pool->count; i++)
-        POSI_TRY(posi_pool_plan(pool, i, true, err));
-    bool shared = pool->class->kind == POSI_CLASS_LIST;
+    posi_model_based *settings = (posi_model_based *)candidates->settings;
+    for (int32_t i = 0; i < candidates->count; i++)
+        POSI_TRY(posi_candidates_plan(candidates, i, true, err));
+    bool shared = candidates->class->kind == POSI_CLASS_LIST;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker G_GNUC_UNUSED =
         shared ? g_mutex_locker_new(&settings->lock) : NULL;
     posi_distances **table = shared ? &settings->distances : &run->own;
@@ -66,35 +66,35 @@ static posi_status find_distances(e2d *run, posi_error *err)
         g_auto(posi_account) common = {0};
         if (shared)
             posi_account_open_common(&common);
-        POSI_TRY(posi_distances_new(pool->count, pool->members, settings->steps,
+        POSI_TRY(posi_distances_new(candidates->count, candidates->members, settings->steps,
                                     shared ? LIST_WORK : DRAWS_WORK, table, err));
     }
     run->distances = *table;
     run->estimated |= run->distances->estimated;
     size_t npolicies = run->distances->npolicies;
-    POSI_TRY(POSI_GROW(run->posterior, pool->count, err));
-    POSI_TRY(POSI_GROW(run->gains, pool->count * npolicies, err));
-    POSI_TRY(POSI_GROW(run->p_out, pool->count, err));
+    POSI_TRY(POSI_GROW(run->posterior, candidates->count, err));
+    POSI_TRY(POSI_GROW(run->gains, candidates->count * npolicies, err));
+    POSI_TRY(POSI_GROW(run->p_out, candidates->count, err));
     POSI_TRY(POSI_GROW(run->p_exp, npolicies, err));
-    memset(run->posterior, 0, sizeof *run->posterior * pool->count);
+    memset(run->posterior, 0, sizeof *run->posterior * candidates->count);
     return POSI_OK;
 }
 
 static posi_status decide(e2d *run, posi_error *err)
 {
     const posi_distances *d = run->distances;
-    const posi_task *task = run->pool.task;
+    const posi_task *task = run->candidates.task;
     const double *distances = d->hellinger;
     for (int32_t i = 0; i < d->count * d->npolicies; i++, distances += d->count) {
         run->gains[i] = 0;
         for (int32_t other = 0; other < d->count; other++)
             run->gains[i] += run->posterior[other] * distances[other];
     }
-    double gamma = posi_modelling_gamma(run->pool.settings, task), risk;
+    double gamma = posi_model_based_gamma(run->candidates.settings, task), risk;
     posi_auto double *regrets = NULL;
     POSI_TRY(POSI_NEW(regrets, (size_t)d->count * d->count, err));
     for (int32_t i = 0; i < d->count * d->count; i++)
-        regrets[i] = d->regrets[i] / posi_modelling_unit(task->shape);
+        regrets[i] = d->regrets[i] / posi_model_based_unit(task->shape);
     posi_e2d_program program = {d->count, d->count, d->npolicies, regrets, run->gains, gamma};
     return posi_e2d_program_solve(&program, run->p_out, run->p_exp, &risk, err);
 }
@@ -102,44 +102,46 @@ static posi_status decide(e2d *run, posi_error *err)
 static posi_status plan(void *state, int64_t k, posi_offer *offer, posi_error *err)
 {
     e2d *run = state;
-    posi_pool *pool = &run->pool;
-    POSI_TRY(posi_pool_weigh(pool, DRAWS, err));
-    posi_pool_normalise(pool);
-    if (k == 0 || pool->renewed)
+    posi_candidates *candidates = &run->candidates;
+    POSI_TRY(posi_candidates_weigh(candidates, DRAWS, err));
+    posi_candidates_normalise(candidates);
+    if (k == 0 || candidates->renewed)
         POSI_TRY(find_distances(run, err));
     double moved = 0;
-    for (int32_t i = 0; i < pool->count; i++)
-        moved += fabs(pool->log_weights[i] - run->posterior[i]);
+    for (int32_t i = 0; i < candidates->count; i++)
+        moved += fabs(candidates->log_weights[i] - run->posterior[i]);
     if (moved > STILL) {
-        memcpy(run->posterior, pool->log_weights, sizeof *run->posterior * pool->count);
+        memcpy(run->posterior, candidates->log_weights, sizeof *run->posterior * candidates->count);
         POSI_TRY(decide(run, err));
     }
-    for (int32_t i = 0; i < pool->count; i++)
+    for (int32_t i = 0; i < candidates->count; i++)
         if (run->p_out[i] > 0)
-            POSI_TRY(posi_rack_add(&run->outputs, pool->members[i]->policy, run->p_out[i], err));
-    int32_t drawn = posi_random_index(pool->task->rng, run->distances->npolicies, run->p_exp);
+            POSI_TRY(posi_policy_set_add(&run->outputs, candidates->members[i]->policy,
+                                         run->p_out[i], err));
+    int32_t drawn = posi_random_index(candidates->task->rng, run->distances->npolicies, run->p_exp);
     offer->policy = run->distances->policies[drawn];
     return POSI_OK;
 }
 
-static posi_status recommend(void *state, posi_advice *advice, posi_error *err)
+static posi_status recommend(void *state, posi_recommendation *recommendation, posi_error *err)
 {
     e2d *run = state;
-    posi_rack_advise(&run->outputs, advice);
-    POSI_TRY(posi_pool_finish(&run->pool, advice, err));
+    posi_policy_set_recommend(&run->outputs, recommendation);
+    POSI_TRY(posi_candidates_finish(&run->candidates, recommendation, err));
     if (run->estimated)
-        advice->approximate = run->own ? "the class is represented by draws, and Hellinger "
-                                         "distances are estimated from sampled episodes"
-                                       : "Hellinger distances are estimated from sampled episodes";
+        recommendation->approximate =
+            run->own ? "the class is represented by draws, and Hellinger "
+                       "distances are estimated from sampled episodes"
+                     : "Hellinger distances are estimated from sampled episodes";
     return POSI_OK;
 }
 
 static void destroy(void *state)
 {
     e2d *run = state;
-    posi_rack_clear(&run->outputs);
+    posi_policy_set_clear(&run->outputs);
     posi_distances_free(run->own);
-    posi_pool_clear(&run->pool);
+    posi_candidates_clear(&run->candidates);
     posi_free(run->posterior);
     posi_free(run->gains);
     posi_free(run->p_out);
@@ -153,4 +155,4 @@ const posi_learner_type posi_learner_e2d = {.name = "e2d",
                                             .plan = plan,
                                             .recommend = recommend,
                                             .destroy = destroy,
-                                            POSI_MODELLER_DEFAULTS};
+                                            POSI_MODEL_BASED_DEFAULTS};

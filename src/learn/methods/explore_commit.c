@@ -1,7 +1,7 @@
 /* explore_commit.c - Explore uniformly, then play the optimal policy of the estimated model. */
 #include "learn/methods/explore_commit.h"
 
-#include "infer/estimate.h"
+#include "infer/fit.h"
 #include "infer/likelihood.h"
 #include "plan/solve.h"
 
@@ -18,7 +18,7 @@ static posi_status admit(const posi_learner *learner, const posi_shape *shape, b
                          posi_error *err)
 {
     (void)learner, (void)serial;
-    return posi_estimate_admit(shape, err);
+    return posi_fit_admit(shape, err);
 }
 
 static posi_status create(const posi_learner *learner, const posi_task *task, void **state,
@@ -47,8 +47,8 @@ static posi_status commit(committer *self, posi_error *err)
 {
     g_autoptr(posi_model) estimate = NULL;
     g_auto(posi_solution) best = {0};
-    POSI_TRY(posi_estimate_model(self->task->shape, self->log.count, self->log.episodes,
-                                 self->task->rng, &estimate, err));
+    POSI_TRY(posi_fit_shape(self->task->shape, self->log.count, self->log.episodes, self->task->rng,
+                            &estimate, err));
     POSI_TRY(posi_solve(estimate, &(posi_solve_options){0}, &best, err));
     posi_policy_unref(self->policy);
     self->policy = posi_policy_ref(best.policy);
@@ -64,13 +64,14 @@ static posi_status update(void *state, const posi_episode *episode, posi_error *
     return self->log.count == self->explore ? commit(self, err) : POSI_OK;
 }
 
-static posi_status recommend(void *state, posi_advice *advice, posi_error *err)
+static posi_status recommend(void *state, posi_recommendation *recommendation, posi_error *err)
 {
     (void)err;
     committer *self = state;
-    advice->count = 1;
-    advice->policies = &self->policy;
-    advice->extras[advice->nextras++] = (posi_extra){"explored", (double)self->explore};
+    recommendation->count = 1;
+    recommendation->policies = &self->policy;
+    recommendation->extras[recommendation->nextras++] =
+        (posi_extra){"explored", (double)self->explore};
     return POSI_OK;
 }
 

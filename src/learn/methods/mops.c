@@ -8,31 +8,31 @@ enum { DRAWS = 4 };
 
 static posi_status plan(void *state, int64_t k, posi_offer *offer, posi_error *err)
 {
-    posi_modeller *modeller = state;
-    posi_pool *pool = &modeller->pool;
-    const posi_task *task = pool->task;
-    double gamma = posi_modelling_gamma(pool->settings, task);
-    double rate = (double)k / gamma / posi_modelling_unit(task->shape);
+    posi_model_based_state *self = state;
+    posi_candidates *candidates = &self->candidates;
+    const posi_task *task = candidates->task;
+    double gamma = posi_model_based_gamma(candidates->settings, task);
+    double rate = (double)k / gamma / posi_model_based_unit(task->shape);
 
-    POSI_TRY(posi_pool_weigh(pool, DRAWS, err));
-    for (int32_t i = 0; i < pool->count && k > 0; i++)
-        if (pool->log_weights[i] > -INFINITY) {
-            POSI_TRY(posi_pool_plan(pool, i, true, err));
-            pool->log_weights[i] += rate * pool->members[i]->value;
+    POSI_TRY(posi_candidates_weigh(candidates, DRAWS, err));
+    for (int32_t i = 0; i < candidates->count && k > 0; i++)
+        if (candidates->log_weights[i] > -INFINITY) {
+            POSI_TRY(posi_candidates_plan(candidates, i, true, err));
+            candidates->log_weights[i] += rate * candidates->members[i]->value;
         }
-    posi_pool_normalise(pool);
-    int32_t drawn = posi_random_index(task->rng, pool->count, pool->log_weights);
-    POSI_TRY(posi_pool_plan(pool, drawn, false, err));
-    modeller->chosen = pool->members[drawn];
-    POSI_TRY(posi_rack_add(&modeller->outputs, modeller->chosen->policy, 1, err));
+    posi_candidates_normalise(candidates);
+    int32_t drawn = posi_random_index(task->rng, candidates->count, candidates->log_weights);
+    POSI_TRY(posi_candidates_plan(candidates, drawn, false, err));
+    self->chosen = candidates->members[drawn];
+    POSI_TRY(posi_policy_set_add(&self->outputs, self->chosen->policy, 1, err));
     int32_t from = (int32_t)gsl_rng_uniform_int(task->rng, task->shape->layout->horizon);
-    return posi_modeller_explore(modeller, from, offer, err);
+    return posi_model_based_explore(self, from, offer, err);
 }
 
 const posi_learner_type posi_learner_mops = {.name = "mops",
                                              .admit = posi_premises_stable,
-                                             .create = posi_modeller_create,
+                                             .create = posi_model_based_create,
                                              .plan = plan,
-                                             .recommend = posi_modeller_recommend_average,
-                                             .destroy = posi_modeller_destroy,
-                                             POSI_MODELLER_DEFAULTS};
+                                             .recommend = posi_model_based_recommend_average,
+                                             .destroy = posi_model_based_destroy,
+                                             POSI_MODEL_BASED_DEFAULTS};

@@ -10,7 +10,7 @@
 
 typedef struct {
     void *single; /* with one query there are no followers, and this run of OIPOSL does it all */
-    posi_optimist *optimist;
+    posi_ucb *ucb;
     gsl_rng *rng;
     bool pdol;
     int32_t d, q;
@@ -30,7 +30,7 @@ static posi_status admit(const posi_learner *learner, const posi_shape *shape, b
                          posi_error *err)
 {
     (void)serial;
-    POSI_TRY(posi_following_admit(learner, shape, err));
+    POSI_TRY(posi_exp_weights_admit(learner, shape, err));
     if (shape->layout->query_max > 1)
         return POSI_OK;
     if (learner->type == &posi_learner_pdol) {
@@ -45,7 +45,7 @@ static posi_status admit(const posi_learner *learner, const posi_shape *shape, b
 static posi_status create(const posi_learner *learner, const posi_task *task, void **state,
                           posi_error *err)
 {
-    const posi_following *settings = learner->settings;
+    const posi_exp_weights *settings = learner->settings;
     oipol *self = NULL;
     POSI_TRY(POSI_NEW(self, 1, err));
     *state = self;
@@ -55,16 +55,16 @@ static posi_status create(const posi_learner *learner, const posi_task *task, vo
         return posi_learner_oiposl.create(learner, task, &self->single, err);
     self->rng = task->rng;
     self->pdol = learner->type == &posi_learner_pdol;
-    self->eta1 = posi_following_eta1(settings, task);
+    self->eta1 = posi_exp_weights_eta1(settings, task);
     self->eta2 =
         settings->eta2 > 0 ? settings->eta2 : fmin(0.5, 16 * self->eta1 * (d - 1) / (q - 1));
     self->block = self->kappa = (d - 1 + q - 2) / (q - 1);
     if (self->pdol)
         self->block =
             settings->epoch > 0 ? settings->epoch : (int64_t)ceil(sqrt((double)task->episodes));
-    POSI_TRY(posi_optimist_new(task->shape, settings->bonus, &self->optimist, err));
-    self->optimist->follow->nmembers = q;
-    self->optimist->follow->together = true;
+    POSI_TRY(posi_ucb_new(task->shape, settings->bonus, &self->ucb, err));
+    self->ucb->follow->nmembers = q;
+    self->ucb->follow->together = true;
     POSI_TRY(POSI_NEW(self->global, 4 * d, err));
     self->opening = self->global + d;
     self->local = self->opening + d;
@@ -76,9 +76,9 @@ static posi_status create(const posi_learner *learner, const posi_task *task, vo
 /* Steps 1 to 3. The leader is member 0. */
 static void start_block(oipol *self)
 {
-    posi_following_mix(self->global, NULL, self->d, self->eta1, self->probs);
+    posi_exp_weights_mix(self->global, NULL, self->d, self->eta1, self->probs);
     int32_t leader = posi_random_index(self->rng, self->d, self->probs);
-    self->optimist->follow->members[0] = leader;
+    self->ucb->follow->members[0] = leader;
     memcpy(self->opening, self->global, self->d * sizeof *self->global);
     memcpy(self->local, self->global, self->d * sizeof *self->global);
     for (int32_t i = 0; i < self->d - 1; i++)
@@ -99,7 +99,7 @@ static int32_t take(oipol *self, int32_t begin, int32_t end)
 /* Step 4: followers that this block has not had, and then, if those run out, ones that it has. */
 static void start_batch(oipol *self)
 {
-    int32_t *members = self->optimist->follow->members, old = self->used, refilled = 0;
+    int32_t *members = self->ucb->follow->members, old = self->used, refilled = 0;
     for (int32_t m = 1; m < self->q; m++)
         members[m] = self->used < self->d - 1 ? take(self, self->used++, self->d - 1)
                                               : take(self, refilled++, old);
@@ -129,10 +129,10 @@ static posi_status plan(void *state, int64_t k, posi_offer *offer, posi_error *e
     self->time = self->time + 1 < self->block ? self->time + 1 : 0;
 
     /* Steps 5 to 7. */
-    posi_follow *follow = self->optimist->follow;
-    posi_following_mix(self->local, follow->members, self->q, self->eta2, follow->probs);
+    posi_follow *follow = self->ucb->follow;
+    posi_exp_weights_mix(self->local, follow->members, self->q, self->eta2, follow->probs);
     follow->followed = self->pdol ? -1 : posi_random_index(self->rng, self->q, follow->probs);
-    posi_optimist_offer(self->optimist, offer);
+    posi_ucb_offer(self->ucb, offer);
     return POSI_OK;
 }
 
@@ -142,9 +142,9 @@ static posi_status update(void *state, const posi_episode *episode, posi_error *
     oipol *self = state;
     if (self->single)
         return posi_learner_oiposl.update(self->single, episode, err);
-    posi_optimist_count(self->optimist, episode);
-    const int32_t *members = self->optimist->follow->members;
-    const double *returns = self->optimist->returns;
+    posi_ucb_count(self->ucb, episode);
+    const int32_t *members = self->ucb->follow->members;
+    const double *returns = self->ucb->returns;
     double global_rate = self->eta1 * (self->d - 1) / ((double)self->d * (self->q - 1));
     double local_rate = self->eta2 / self->q;
     for (int32_t m = 0; m < self->q; m++) {
@@ -154,14 +154,15 @@ static posi_status update(void *state, const posi_episode *episode, posi_error *
     return POSI_OK;
 }
 
-static posi_status recommend(void *state, posi_advice *advice, posi_error *err)
+static posi_status recommend(void *state, posi_recommendation *recommendation, posi_error *err)
 {
     oipol *self = state;
     if (self->single)
-        return posi_learner_oiposl.recommend(self->single, advice, err);
-    posi_optimist_recommend(self->optimist, self->global, self->q, advice);
+        return posi_learner_oiposl.recommend(self->single, recommendation, err);
+    posi_ucb_recommend(self->ucb, self->global, self->q, recommendation);
     if (self->pdol)
-        advice->extras[advice->nextras++] = (posi_extra){"switches", (double)self->switches};
+        recommendation->extras[recommendation->nextras++] =
+            (posi_extra){"switches", (double)self->switches};
     return POSI_OK;
 }
 
@@ -170,7 +171,7 @@ static void destroy(void *state)
     oipol *self = state;
     if (self->single)
         posi_learner_oiposl.destroy(self->single);
-    posi_optimist_free(self->optimist);
+    posi_ucb_free(self->ucb);
     posi_free(self->global);
     posi_free(self->others);
     posi_free(self->queried_in);
@@ -180,7 +181,7 @@ static void destroy(void *state)
 #define LEADER_AND_FOLLOWERS(title)                                                                \
     {                                                                                              \
         .name = (title), .admit = admit, .create = create, .plan = plan, .update = update,         \
-        .recommend = recommend, .destroy = destroy, .digest = posi_following_digest,               \
+        .recommend = recommend, .destroy = destroy, .digest = posi_exp_weights_digest,             \
         .free_settings = g_free                                                                    \
     }
 

@@ -3,7 +3,7 @@
 #include "learn/following/ucb.h"
 
 typedef struct {
-    posi_optimist *optimist;
+    posi_ucb *ucb;
     gsl_rng *rng;
     double eta;
     bool each_step;
@@ -19,21 +19,21 @@ static posi_status admit(const posi_learner *learner, const posi_shape *shape, b
                   shape->layout->query_min);
         return posi_error_note(err, "oipol() is the learner for larger queries");
     }
-    return posi_following_admit(learner, shape, err);
+    return posi_exp_weights_admit(learner, shape, err);
 }
 
 static posi_status create(const posi_learner *learner, const posi_task *task, void **state,
                           posi_error *err)
 {
-    const posi_following *settings = learner->settings;
+    const posi_exp_weights *settings = learner->settings;
     oiposl *self = NULL;
     POSI_TRY(POSI_NEW(self, 1, err));
     *state = self;
     self->rng = task->rng;
-    self->eta = posi_following_eta1(settings, task);
+    self->eta = posi_exp_weights_eta1(settings, task);
     self->each_step = settings->each_step;
-    POSI_TRY(posi_optimist_new(task->shape, settings->bonus, &self->optimist, err));
-    posi_follow *follow = self->optimist->follow;
+    POSI_TRY(posi_ucb_new(task->shape, settings->bonus, &self->ucb, err));
+    posi_follow *follow = self->ucb->follow;
     follow->nmembers = self->each_step ? follow->count : 1;
     follow->followed = self->each_step ? -1 : 0;
     for (int32_t i = 0; i < follow->count; i++)
@@ -46,11 +46,11 @@ static posi_status plan(void *state, int64_t k, posi_offer *offer, posi_error *e
 {
     (void)k, (void)err;
     oiposl *self = state;
-    posi_follow *follow = self->optimist->follow;
-    posi_following_mix(self->log_weights, NULL, follow->count, self->eta, self->probs);
+    posi_follow *follow = self->ucb->follow;
+    posi_exp_weights_mix(self->log_weights, NULL, follow->count, self->eta, self->probs);
     if (!self->each_step)
         follow->members[0] = posi_random_index(self->rng, follow->count, self->probs);
-    posi_optimist_offer(self->optimist, offer);
+    posi_ucb_offer(self->ucb, offer);
     return POSI_OK;
 }
 
@@ -59,28 +59,28 @@ static posi_status update(void *state, const posi_episode *episode, posi_error *
 {
     (void)err;
     oiposl *self = state;
-    const posi_follow *follow = self->optimist->follow;
-    posi_optimist_count(self->optimist, episode);
+    const posi_follow *follow = self->ucb->follow;
+    posi_ucb_count(self->ucb, episode);
     for (int32_t m = 0; m < follow->nmembers; m++) {
         int32_t i = follow->members[m];
         self->log_weights[i] +=
-            self->eta / (follow->count * self->probs[i]) * self->optimist->returns[i];
+            self->eta / (follow->count * self->probs[i]) * self->ucb->returns[i];
     }
     return POSI_OK;
 }
 
-static posi_status recommend(void *state, posi_advice *advice, posi_error *err)
+static posi_status recommend(void *state, posi_recommendation *recommendation, posi_error *err)
 {
     (void)err;
     oiposl *self = state;
-    posi_optimist_recommend(self->optimist, self->log_weights, 1, advice);
+    posi_ucb_recommend(self->ucb, self->log_weights, 1, recommendation);
     return POSI_OK;
 }
 
 static void destroy(void *state)
 {
     oiposl *self = state;
-    posi_optimist_free(self->optimist);
+    posi_ucb_free(self->ucb);
     posi_free(self->log_weights);
     posi_free(self);
 }
@@ -92,5 +92,5 @@ const posi_learner_type posi_learner_oiposl = {.name = "oiposl",
                                                .update = update,
                                                .recommend = recommend,
                                                .destroy = destroy,
-                                               .digest = posi_following_digest,
+                                               .digest = posi_exp_weights_digest,
                                                .free_settings = g_free};

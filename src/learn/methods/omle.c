@@ -5,19 +5,19 @@
 
 static posi_status plan(void *state, int64_t k, posi_offer *offer, posi_error *err)
 {
-    posi_modeller *modeller = state;
-    int32_t from = (int32_t)(k % modeller->pool.task->shape->layout->horizon);
+    posi_model_based_state *self = state;
+    int32_t from = (int32_t)(k % self->candidates.task->shape->layout->horizon);
     if (from == 0) {
-        POSI_TRY(posi_pool_optimist(&modeller->pool, &modeller->chosen, err));
-        POSI_TRY(posi_rack_add(&modeller->outputs, modeller->chosen->policy, 1, err));
+        POSI_TRY(posi_candidates_optimistic(&self->candidates, &self->chosen, err));
+        POSI_TRY(posi_policy_set_add(&self->outputs, self->chosen->policy, 1, err));
     }
-    return posi_modeller_explore(modeller, from, offer, err);
+    return posi_model_based_explore(self, from, offer, err);
 }
 
 const posi_learner_type posi_learner_omle = {.name = "omle",
                                              .admit = posi_premises_stable,
-                                             .create = posi_modeller_create,
+                                             .create = posi_model_based_create,
                                              .plan = plan,
-                                             .recommend = posi_modeller_recommend_average,
-                                             .destroy = posi_modeller_destroy,
-                                             POSI_MODELLER_DEFAULTS};
+                                             .recommend = posi_model_based_recommend_average,
+                                             .destroy = posi_model_based_destroy,
+                                             POSI_MODEL_BASED_DEFAULTS};

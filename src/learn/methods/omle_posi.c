@@ -6,16 +6,16 @@
 
 static posi_status plan(void *state, G_GNUC_UNUSED int64_t k, posi_offer *offer, posi_error *err)
 {
-    posi_modeller *modeller = state;
-    POSI_TRY(posi_pool_optimist(&modeller->pool, &modeller->chosen, err));
-    offer->policy = modeller->chosen->policy;
+    posi_model_based_state *self = state;
+    POSI_TRY(posi_candidates_optimistic(&self->candidates, &self->chosen, err));
+    offer->policy = self->chosen->policy;
     return POSI_OK;
 }
 
 const posi_learner_type posi_learner_omle_posi = {.name = "omle_posi",
                                                   .admit = posi_premises_revealing,
-                                                  .create = posi_modeller_create,
+                                                  .create = posi_model_based_create,
                                                   .plan = plan,
-                                                  .recommend = posi_modeller_recommend_best,
-                                                  .destroy = posi_modeller_destroy,
-                                                  POSI_MODELLER_DEFAULTS};
+                                                  .recommend = posi_model_based_recommend_best,
+                                                  .destroy = posi_model_based_destroy,
+                                                  POSI_MODEL_BASED_DEFAULTS};

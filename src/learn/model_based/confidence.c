@@ -10,7 +10,7 @@
 enum { RANDOM_STARTS = 2, BISECTIONS = 7 };
 
 typedef struct {
-    const posi_confidence *set;
+    const posi_confidence_set *set;
     posi_estimator *e;
     double peak;
     double *start, *end, *direction, *trial;
@@ -69,7 +69,7 @@ static posi_status ascend(search *s, const double *start, posi_error *err)
 {
     g_autoptr(posi_member) first = NULL, last = NULL;
     POSI_TRY(consider(s, start, &first, err));
-    POSI_TRY(s->e->type->brighten(s->e, start, first, s->direction, err));
+    POSI_TRY(s->e->type->optimism_step(s->e, start, first, s->direction, err));
     double longest = 0;
     for (int32_t i = 0; i < s->e->size; i++)
         longest = fmax(longest, fabs(s->direction[i]));
@@ -81,7 +81,8 @@ static posi_status ascend(search *s, const double *start, posi_error *err)
     return consider(s, s->end, &last, err);
 }
 
-posi_status posi_confidence_search(const posi_confidence *set, posi_member **out, posi_error *err)
+posi_status posi_confidence_search(const posi_confidence_set *set, posi_member **out,
+                                   posi_error *err)
 {
     posi_estimator *e = set->estimator;
     g_auto(search) s = {.set = set, .e = e};
@@ -95,7 +96,7 @@ posi_status posi_confidence_search(const posi_confidence *set, posi_member **out
     POSI_TRY(ascend(&s, set->centre, err));
     for (int start = 0; start < RANDOM_STARTS; start++) {
         memcpy(s.direction, set->centre, sizeof *s.direction * e->size);
-        POSI_TRY(e->type->wander(e, 1, s.direction, err));
+        POSI_TRY(e->type->sample_posterior(e, 1, s.direction, err));
         for (int32_t i = 0; i < e->size; i++)
             s.direction[i] -= set->centre[i];
         POSI_TRY(advance(&s, set->centre, set->beta / 2, s.start, err));

@@ -10,9 +10,10 @@ typedef struct {
     double beta;          /* the log-likelihood that a model may fall short of it by */
     double alpha;         /* prefer models that are this revealing, unless it is NaN */
     double work;          /* for planning each model */
-} posi_confidence;
+} posi_confidence_set;
 
 /* The caller owns the member, which is solved. */
-posi_status posi_confidence_search(const posi_confidence *set, posi_member **out, posi_error *err);
+posi_status posi_confidence_search(const posi_confidence_set *set, posi_member **out,
+                                   posi_error *err);
 
 #endif

@@ -18,7 +18,7 @@ typedef struct {
     double work; /* for each policy */
     double **probs, *values;
     posi_score *scores;
-    posi_contest *contest;
+    posi_running_likelihoods *likelihoods;
     bool plan_listed; /* the episodes of the latest plan could be enumerated */
 } survey;
 
@@ -31,7 +31,7 @@ static void forget_probs(survey *s)
 static void survey_clear(survey *s)
 {
     forget_probs(s);
-    posi_contest_free(s->contest);
+    posi_running_likelihoods_free(s->likelihoods);
     posi_free(s->models);
     posi_free(s->probs);
     posi_free(s->values);
@@ -90,7 +90,7 @@ static posi_status sample(survey *s, int32_t policy, posi_player *player, int32_
     for (int32_t i = 0; i < samples; i++) {
         POSI_TRY(posi_simulator_play(simulator, player, horizon, rng, err));
         memset(s->scores, 0, sizeof *s->scores * s->count);
-        POSI_TRY(posi_contest_add(s->contest, &simulator->episode, s->scores, err));
+        POSI_TRY(posi_running_likelihoods_add(s->likelihoods, &simulator->episode, s->scores, err));
         for (int32_t b = 0; b < s->count; b++) {
             double root = exp(-fabs(posi_score_log(s->scores[b]) - s->scores[a].log) / 2);
             add_distance(s, policy, a, b, (1 - root) * (1 - root) / (1 + root * root) / samples);
@@ -107,7 +107,7 @@ static posi_status find_value(survey *s, posi_player *player, int32_t model, pos
     if (found)
         return POSI_OK;
     g_autoptr(gsl_rng) rng = NULL;
-    posi_worth worth;
+    posi_evaluation worth;
     POSI_TRY(posi_random_new(SEED, 0, &rng, err));
     POSI_TRY(posi_evaluate_sampled(s->models[model], player, MAX_SAMPLES, rng, &worth, err));
     s->values[model] = worth.value;
@@ -173,7 +173,7 @@ posi_status posi_distances_new(int32_t count, posi_member *const *members, int32
     POSI_TRY(POSI_NEW(s.scores, count, err));
     for (int32_t i = 0; i < count; i++)
         s.models[i] = members[i]->model;
-    POSI_TRY(posi_contest_new(count, s.models, &s.contest, err));
+    POSI_TRY(posi_running_likelihoods_new(count, s.models, &s.likelihoods, err));
     POSI_TRY(survey_all(&s, members, steps, err));
     POSI_TRY(posi_account_check(err));
     *out = g_steal_pointer(&distances);

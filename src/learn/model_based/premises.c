@@ -17,7 +17,7 @@ static posi_status typical_model(const posi_class *class, posi_model **out, posi
     POSI_TRY(posi_random_new(1, 0, &rng, err));
     POSI_TRY(posi_estimator_new(class, (posi_pseudocounts){0}, rng, &e, err));
     POSI_TRY(posi_estimator_centre(e, &point, err));
-    e->type->scatter(e, point);
+    e->type->sample_prior(e, point);
     return e->type->model(e, point, out, err);
 }
 
@@ -59,9 +59,9 @@ static posi_status test_class(const posi_class *class, int32_t steps, bool or_de
 posi_status posi_premises_revealing(const posi_learner *learner, const posi_shape *shape,
                                     bool *serial, posi_error *err)
 {
-    const posi_modelling *settings = learner->settings;
+    const posi_model_based *settings = learner->settings;
     bool possible = false;
-    POSI_TRY(posi_modelling_admit(learner, shape, serial, err));
+    POSI_TRY(posi_model_based_admit(learner, shape, serial, err));
     POSI_TRY(test_class(settings->class, 1, false, &possible, err));
     if (!possible || !shape->picked_reward.holds)
         posi_warn("%s runs without its regret bound: %s; check() says more", learner->name,
@@ -73,10 +73,10 @@ posi_status posi_premises_revealing(const posi_learner *learner, const posi_shap
 posi_status posi_premises_stable(const posi_learner *learner, const posi_shape *shape, bool *serial,
                                  posi_error *err)
 {
-    const posi_modelling *settings = learner->settings;
+    const posi_model_based *settings = learner->settings;
     int32_t steps = CLAMP(settings->steps, 1, MIN(shape->layout->horizon, POSI_MAX_WINDOW));
     bool possible = false;
-    POSI_TRY(posi_modelling_admit(learner, shape, serial, err));
+    POSI_TRY(posi_model_based_admit(learner, shape, serial, err));
     POSI_TRY(test_class(settings->class, steps, true, &possible, err));
     if (!possible)
         posi_warn("%s runs without its guarantee: with steps = %d, the models of its class are "

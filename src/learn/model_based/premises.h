@@ -5,7 +5,7 @@
 #define POSI_LEARN_MODEL_BASED_PREMISES_H
 #include "learn/model_based/settings.h"
 
-/* Both do all that posi_modelling_admit does, and serve as a posi_learner_type's `admit`. */
+/* Both do all that posi_model_based_admit does, and serve as a posi_learner_type's `admit`. */
 
 /* For omle_posi: Subclass 2. */
 posi_status posi_premises_revealing(const posi_learner *learner, const posi_shape *shape,

@@ -1,7 +1,7 @@
 /* settings.c - The settings of the learners that estimate a model. */
 #include "learn/model_based/settings.h"
 
-#include "infer/estimate.h"
+#include "infer/fit.h"
 #include "learn/model_based/distances.h"
 #include "model/simplify.h"
 
@@ -10,24 +10,24 @@
 /* The chance that the default confidence set ever loses the true model. */
 static const double DELTA = 0.05;
 
-posi_modelling *posi_modelling_new(const posi_class *class)
+posi_model_based *posi_model_based_new(const posi_class *class)
 {
-    posi_modelling *settings = g_new(posi_modelling, 1);
-    *settings = (posi_modelling){.class = class ? posi_class_ref(class) : NULL,
-                                 .concentration = NAN,
-                                 .beta = NAN,
-                                 .alpha = NAN,
-                                 .gamma = NAN,
-                                 .eta = 1,
-                                 .growth = 1.1,
-                                 .steps = 1};
+    posi_model_based *settings = g_new(posi_model_based, 1);
+    *settings = (posi_model_based){.class = class ? posi_class_ref(class) : NULL,
+                                   .concentration = NAN,
+                                   .beta = NAN,
+                                   .alpha = NAN,
+                                   .gamma = NAN,
+                                   .eta = 1,
+                                   .growth = 1.1,
+                                   .steps = 1};
     g_mutex_init(&settings->lock);
     return settings;
 }
 
-void posi_modelling_free(void *data)
+void posi_model_based_free(void *data)
 {
-    posi_modelling *settings = data;
+    posi_model_based *settings = data;
     g_clear_pointer(&settings->class, posi_class_unref);
     posi_free(settings->weights);
     posi_distances_free(settings->distances);
@@ -35,14 +35,14 @@ void posi_modelling_free(void *data)
     g_free(settings);
 }
 
-bool posi_modelling_has_tables(const posi_learner *learner)
+bool posi_model_based_has_tables(const posi_learner *learner)
 {
-    const posi_modelling *s = learner->settings;
-    return learner->type->digest == posi_modelling_digest && s->class && s->class->tables;
+    const posi_model_based *s = learner->settings;
+    return learner->type->digest == posi_model_based_digest && s->class && s->class->tables;
 }
 
-posi_status posi_modelling_class(const posi_modelling *settings, const posi_shape *shape,
-                                 posi_class **out, posi_error *err)
+posi_status posi_model_based_class(const posi_model_based *settings, const posi_shape *shape,
+                                   posi_class **out, posi_error *err)
 {
     const posi_class *given = settings->class;
     if (!given)
@@ -73,24 +73,24 @@ static posi_status warn_of_told_rewards(const posi_learner *learner, const posi_
     return POSI_OK;
 }
 
-posi_status posi_modelling_admit(const posi_learner *learner, const posi_shape *shape, bool *serial,
-                                 posi_error *err)
+posi_status posi_model_based_admit(const posi_learner *learner, const posi_shape *shape,
+                                   bool *serial, posi_error *err)
 {
-    const posi_class *class = ((const posi_modelling *)learner->settings)->class;
+    const posi_class *class = ((const posi_model_based *)learner->settings)->class;
     if (!class)
-        return posi_estimate_admit(shape, err);
+        return posi_fit_admit(shape, err);
     if (class->kind == POSI_CLASS_FAMILY)
         *serial = true;
     POSI_TRY(posi_class_match(class, shape->layout, err));
     if (class->kind != POSI_CLASS_TABLES && !shape->known_reward)
         return warn_of_told_rewards(learner, class, err);
     g_autoptr(posi_class) used = NULL;
-    return posi_modelling_class(learner->settings, shape, &used, err);
+    return posi_model_based_class(learner->settings, shape, &used, err);
 }
 
-posi_status posi_modelling_digest(const posi_learner *learner, GChecksum *sum, posi_error *err)
+posi_status posi_model_based_digest(const posi_learner *learner, GChecksum *sum, posi_error *err)
 {
-    const posi_modelling *s = learner->settings;
+    const posi_model_based *s = learner->settings;
     double numbers[] = {s->concentration, s->beta, s->paper_beta, s->alpha,
                         s->gamma,         s->eta,  s->growth,     s->steps};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
@@ -116,13 +116,13 @@ static double paper_beta(const posi_layout *layout, double episodes)
            log(episodes / DELTA);
 }
 
-double posi_modelling_gamma(const posi_modelling *settings, const posi_task *task)
+double posi_model_based_gamma(const posi_model_based *settings, const posi_task *task)
 {
     return isnan(settings->gamma) ? 10 * sqrt((double)task->episodes) : settings->gamma;
 }
 
-double posi_modelling_beta(const posi_modelling *settings, const posi_task *task,
-                           int32_t parameters)
+double posi_model_based_beta(const posi_model_based *settings, const posi_task *task,
+                             int32_t parameters)
 {
     if (settings->paper_beta)
         return paper_beta(task->shape->layout, (double)task->episodes);
@@ -133,7 +133,7 @@ double posi_modelling_beta(const posi_modelling *settings, const posi_task *task
     return log((1.0 + parameters) / DELTA);
 }
 
-double posi_modelling_unit(const posi_shape *shape)
+double posi_model_based_unit(const posi_shape *shape)
 {
     double low, high;
     posi_shape_earnings(shape, &low, &high);

@@ -22,30 +22,30 @@ typedef struct {
     /* What e2d knows of a list, found by the first run that needs it. */
     struct posi_distances *distances;
     GMutex lock;
-} posi_modelling;
+} posi_model_based;
 
 /* With the defaults. Takes a new reference to the class, which may be NULL. */
-posi_modelling *posi_modelling_new(const posi_class *class);
-void posi_modelling_free(void *data);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_modelling, posi_modelling_free)
+posi_model_based *posi_model_based_new(const posi_class *class);
+void posi_model_based_free(void *data);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_model_based, posi_model_based_free)
 
 /* These serve as members of a posi_learner_type. */
-posi_status posi_modelling_admit(const posi_learner *learner, const posi_shape *shape, bool *serial,
-                                 posi_error *err);
-posi_status posi_modelling_digest(const posi_learner *learner, GChecksum *sum, posi_error *err);
+posi_status posi_model_based_admit(const posi_learner *learner, const posi_shape *shape,
+                                   bool *serial, posi_error *err);
+posi_status posi_model_based_digest(const posi_learner *learner, GChecksum *sum, posi_error *err);
 
 /* The class in which a task is learned. Tables keep no rewards that the shape does not tell. */
-posi_status posi_modelling_class(const posi_modelling *settings, const posi_shape *shape,
-                                 posi_class **out, posi_error *err);
+posi_status posi_model_based_class(const posi_model_based *settings, const posi_shape *shape,
+                                   posi_class **out, posi_error *err);
 /* Whether a learner is one of these, and was given `tables`. */
-bool posi_modelling_has_tables(const posi_learner *learner);
+bool posi_model_based_has_tables(const posi_learner *learner);
 
 /* The width of the confidence set, for a continuous class with this many free parameters. */
-double posi_modelling_beta(const posi_modelling *settings, const posi_task *task,
-                           int32_t parameters);
+double posi_model_based_beta(const posi_model_based *settings, const posi_task *task,
+                             int32_t parameters);
 /* The `gamma` of MOPS and E2D, or its default. */
-double posi_modelling_gamma(const posi_modelling *settings, const posi_task *task);
+double posi_model_based_gamma(const posi_model_based *settings, const posi_task *task);
 /* What values are divided by to bring a step's reward into [0, 1]. */
-double posi_modelling_unit(const posi_shape *shape);
+double posi_model_based_unit(const posi_shape *shape);
 
 #endif

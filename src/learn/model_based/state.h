@@ -6,24 +6,26 @@
 #include "learn/model_based/candidates.h"
 
 typedef struct {
-    posi_pool pool;
-    posi_rack explorers, outputs;
-    posi_member *chosen; /* borrowed from the pool */
-} posi_modeller;
+    posi_candidates candidates;
+    posi_policy_set explorers, outputs;
+    posi_member *chosen; /* borrowed from the candidates */
+} posi_model_based_state;
 
-posi_status posi_modeller_create(const posi_learner *learner, const posi_task *task, void **state,
-                                 posi_error *err);
-void posi_modeller_destroy(void *state);
+posi_status posi_model_based_create(const posi_learner *learner, const posi_task *task,
+                                    void **state, posi_error *err);
+void posi_model_based_destroy(void *state);
 /* Recommend the plan of the most likely model; or the average of `outputs`. */
-posi_status posi_modeller_recommend_best(void *state, posi_advice *advice, posi_error *err);
-posi_status posi_modeller_recommend_average(void *state, posi_advice *advice, posi_error *err);
+posi_status posi_model_based_recommend_best(void *state, posi_recommendation *recommendation,
+                                            posi_error *err);
+posi_status posi_model_based_recommend_average(void *state, posi_recommendation *recommendation,
+                                               posi_error *err);
 
 /* Offer the variant of the chosen model's plan that explores from this step. */
-posi_status posi_modeller_explore(posi_modeller *modeller, int32_t from, posi_offer *offer,
-                                  posi_error *err);
+posi_status posi_model_based_explore(posi_model_based_state *self, int32_t from, posi_offer *offer,
+                                     posi_error *err);
 
-#define POSI_MODELLER_DEFAULTS                                                                     \
-    .update = posi_pool_update, .digest = posi_modelling_digest,                                   \
-    .free_settings = posi_modelling_free
+#define POSI_MODEL_BASED_DEFAULTS                                                                  \
+    .update = posi_candidates_update, .digest = posi_model_based_digest,                           \
+    .free_settings = posi_model_based_free
 
 #endif

@@ -35,7 +35,7 @@ typedef struct {
     multiplier *queries, *picks; /* by step */
     /* By arm and phase of the move. The heads are the beliefs after a query, by action and value;
      * the start; and, if the arm is ever shown its value at rest, the beliefs after that. */
-    posi_chains *chains;
+    posi_belief_chains *chains;
     bool *shown; /* by arm: it is shown its value at the end of a chain */
     size_t nchains;
     /* For the arm at hand. */
@@ -50,7 +50,7 @@ typedef struct {
 static void relaxation_clear(relaxation *r)
 {
     for (size_t i = 0; r->chains && i < r->nchains; i++)
-        posi_chains_clear(&r->chains[i]);
+        posi_belief_chains_clear(&r->chains[i]);
     void *blocks[] = {r->queries, r->picks, r->chains,    r->shown,  r->now,
                       r->later,   r->known, r->decisions, r->queried};
     for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++)
@@ -73,17 +73,17 @@ static posi_status make_chains(const relaxation *r, const posi_arm *arm, int32_t
                                int32_t length, posi_error *err)
 {
     const posi_arms *arms = r->arms;
-    posi_chains *chains = &r->chains[(size_t)arm->like * arms->move_phases + phase];
+    posi_belief_chains *chains = &r->chains[(size_t)arm->like * arms->move_phases + phase];
     int32_t start = start_head(arms, arm);
     size_t bytes = sizeof(double) * start * arm->size;
     const double *rest = posi_arm_move(arms, arm, phase, false, 0);
-    POSI_TRY(posi_chains_begin(chains, arm->size, start + 1 + (shown ? start : 0), err));
+    POSI_TRY(posi_belief_chains_begin(chains, arm->size, start + 1 + (shown ? start : 0), err));
     memcpy(chains->beliefs, posi_arm_move(arms, arm, phase, true, 0), bytes);
-    memcpy(posi_chains_belief(chains, start), arm->start, sizeof(double) * arm->size);
+    memcpy(posi_belief_chains_at(chains, start), arm->start, sizeof(double) * arm->size);
     if (shown)
-        memcpy(posi_chains_belief(chains, start + 1), rest, bytes);
+        memcpy(posi_belief_chains_at(chains, start + 1), rest, bytes);
     /* A belief that has settled this far drifts by less than 1e-11 in the whole episode. */
-    return posi_chains_grow(chains, rest, length, 1e-11 / r->nsteps, err);
+    return posi_belief_chains_grow(chains, rest, length, 1e-11 / r->nsteps, err);
 }
 
 static posi_status prepare_arm(relaxation *r, const posi_arm *arm, int32_t length, posi_error *err)
@@ -103,7 +103,7 @@ static posi_status prepare_arm(relaxation *r, const posi_arm *arm, int32_t lengt
     return POSI_OK;
 }
 
-static const posi_chains *chains_at(const relaxation *r, int32_t step)
+static const posi_belief_chains *chains_at(const relaxation *r, int32_t step)
 {
     const posi_arms *arms = r->arms;
     int32_t phase = arms->move_phases > 1 ? posi_model_phase(arms->model, MAX(step - 1, 0)) : 0;
@@ -151,7 +151,7 @@ static void swap_layers(relaxation *r)
 
 static void back_up(relaxation *r, int32_t step)
 {
-    const posi_chains *chains = chains_at(r, step);
+    const posi_belief_chains *chains = chains_at(r, step);
     int32_t size = r->arm->size, phase = posi_model_phase(r->arms->model, step);
     int32_t count = MIN(step + 1, chains->length) * chains->nheads;
     int32_t last = (chains->length - 1) * chains->nheads;
@@ -166,7 +166,7 @@ static void back_up(relaxation *r, int32_t step)
         r->known[value] = fmax(r->known[value], r->known[size + value]);
     }
     for (int32_t node = 0; node < count; node++) {
-        const double *belief = posi_chains_belief(chains, node);
+        const double *belief = posi_belief_chains_at(chains, node);
         double rest = posi_arm_mean(size, belief, node >= last && shown ? r->known : resting);
         if (node < last || !shown) {
             for (int32_t action = 1; action < nactions; action++)
@@ -186,7 +186,7 @@ static void back_up(relaxation *r, int32_t step)
 /* Carry the arm's probabilities one step on, and take what it uses off the slopes. */
 static void run_forward(relaxation *r, int32_t step)
 {
-    const posi_chains *chains = chains_at(r, step);
+    const posi_belief_chains *chains = chains_at(r, step);
     int32_t size = r->arm->size, count = MIN(step + 1, chains->length) * chains->nheads;
     int32_t last = (chains->length - 1) * chains->nheads;
     const bool *queried = r->queried + step * r->nnodes;
@@ -204,7 +204,7 @@ static void run_forward(relaxation *r, int32_t step)
         }
         for (int32_t value = 0; value < size; value++)
             r->known[((foresees ? queried[value] : active) ? size : 0) + value] +=
-                prob * posi_chains_belief(chains, node)[value];
+                prob * posi_belief_chains_at(chains, node)[value];
     }
     for (int32_t i = 0; i < 2 * size; i++) {
         if (r->known[i] == 0)
@@ -272,7 +272,7 @@ static double round_work(const relaxation *r, double length)
     for (const posi_arm *arm = r->arms->arms; arm < r->arms->arms + r->arms->count; arm++) {
         if (arm->copies == 0)
             continue;
-        const posi_chains *made = &r->chains[(size_t)arm->like * r->arms->move_phases];
+        const posi_belief_chains *made = &r->chains[(size_t)arm->like * r->arms->move_phases];
         double nodes =
             made->length ? made->nheads * made->length : (start_head(r->arms, arm) + 1) * length;
         double share = made->length ? 1 - made->length / 2.0 / r->nsteps : 0.5;
@@ -297,7 +297,7 @@ static posi_status prepare(relaxation *r, double work, posi_error *err)
         if (arm->copies == 0)
             continue;
         POSI_TRY(prepare_arm(r, arm, length, err));
-        const posi_chains *chains = &r->chains[(size_t)arm->like * arms->move_phases];
+        const posi_belief_chains *chains = &r->chains[(size_t)arm->like * arms->move_phases];
         nnodes = MAX(nnodes, (size_t)chains->length * chains->nheads);
         size = MAX(size, (size_t)arm->size);
     }

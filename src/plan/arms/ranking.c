@@ -30,7 +30,7 @@ typedef struct {
 struct posi_ranking {
     posi_arms *arms;
     bool whittle, chained;
-    posi_chains *chains; /* by arm; like `tables`, only for the first of several copies */
+    posi_belief_chains *chains; /* by arm; like `tables`, only for the first of several copies */
     table *tables;
     posi_arena arena;
 };
@@ -77,18 +77,18 @@ static int32_t affordable_length(const posi_ranking *r, const posi_arm *arm, int
 
 static posi_status grow_chains(posi_ranking *r, const posi_arm *arm, int32_t phase, posi_error *err)
 {
-    posi_chains *chains = &r->chains[arm->like];
+    posi_belief_chains *chains = &r->chains[arm->like];
     int32_t size = arm->size;
     POSI_TRY(posi_whittle_begin(r->arms, arm, phase, r->chained ? 1 : size, chains, err));
     for (int32_t value = 0; value < size; value++) {
         if (r->chained)
-            posi_chains_belief(chains, size)[value] = arm->start[value];
+            posi_belief_chains_at(chains, size)[value] = arm->start[value];
         else
-            posi_chains_belief(chains, size + value)[value] = 1;
+            posi_belief_chains_at(chains, size + value)[value] = 1;
     }
-    return posi_chains_grow(chains, posi_arm_move(r->arms, arm, phase, false, 0),
-                            affordable_length(r, arm, chains->nheads), r->whittle ? 1e-7 : 1e-15,
-                            err);
+    return posi_belief_chains_grow(chains, posi_arm_move(r->arms, arm, phase, false, 0),
+                                   affordable_length(r, arm, chains->nheads),
+                                   r->whittle ? 1e-7 : 1e-15, err);
 }
 
 static posi_status try_chains(posi_ranking *r, posi_error *err)
@@ -100,7 +100,7 @@ static posi_status try_chains(posi_ranking *r, posi_error *err)
         if (!needs_tables(arms, arm))
             continue;
         POSI_TRY(grow_chains(r, arm, 0, err));
-        const posi_chains *chains = &r->chains[arm->like];
+        const posi_belief_chains *chains = &r->chains[arm->like];
         r->chained = chains->settled || chains->length == arms->model->layout->horizon;
     }
     return POSI_OK;
@@ -115,7 +115,7 @@ static int by_along(const void *left, const void *right)
 static posi_status add_indices(posi_ranking *r, const posi_arm *arm, int32_t phase, table *t,
                                posi_error *err)
 {
-    const posi_chains *chains = &r->chains[arm->like];
+    const posi_belief_chains *chains = &r->chains[arm->like];
     if (!r->chained)
         POSI_TRY(grow_chains(r, arm, phase, err));
     int32_t witness, count = chains->length * chains->nheads;
@@ -136,7 +136,7 @@ static posi_status add_indices(posi_ranking *r, const posi_arm *arm, int32_t pha
     if (!t->curve)
         return POSI_ELIMIT;
     for (int32_t at = 0; at < count; at++)
-        t->curve[at] = (point){posi_arm_mean(arm->size, posi_chains_belief(chains, at), t->sure),
+        t->curve[at] = (point){posi_arm_mean(arm->size, posi_belief_chains_at(chains, at), t->sure),
                                t->indices[at]};
     qsort(t->curve, count, sizeof(point), by_along);
     return POSI_OK;
@@ -180,7 +180,7 @@ void posi_ranking_free(posi_ranking *ranking)
     if (!ranking)
         return;
     for (int32_t i = 0; ranking->chains && i < ranking->arms->count; i++)
-        posi_chains_clear(&ranking->chains[i]);
+        posi_belief_chains_clear(&ranking->chains[i]);
     posi_arms_free(ranking->arms);
     posi_arena_clear(&ranking->arena);
     posi_free(ranking->chains);
@@ -274,8 +274,8 @@ posi_status posi_ranker_begin(posi_ranker *ranker, void *memory, int32_t *row, p
 static const double *belief_of(posi_ranker *ranker, const void *memory, const posi_arm *arm)
 {
     if (!ranker->filter)
-        return posi_chains_belief(&ranker->ranking->chains[arm->like],
-                                  ((const chained_memory *)memory)->nodes[arm->position]);
+        return posi_belief_chains_at(&ranker->ranking->chains[arm->like],
+                                     ((const chained_memory *)memory)->nodes[arm->position]);
     posi_filter_marginal(ranker->filter, ((const posi_tracked *)memory)->belief, arm->var,
                          ranker->marginal);
     return ranker->marginal;
@@ -438,7 +438,7 @@ posi_status posi_ranker_advance(posi_ranker *ranker, void *memory, int32_t *row,
     chained_memory *chained = memory;
     for (int32_t i = 0; i < ranker->count && !chained->lost; i++) {
         const posi_arm *arm = ranker->ranking->arms->queryable[i];
-        const posi_chains *chains = &ranker->ranking->chains[arm->like];
+        const posi_belief_chains *chains = &ranker->ranking->chains[arm->like];
         if (row[ranker->layout->first[POSI_QUERIED] + i])
             chained->nodes[i] = row[arm->var];
         else if (chained->nodes[i] < (chains->length - 1) * chains->nheads)

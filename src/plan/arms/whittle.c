@@ -26,7 +26,7 @@ typedef struct {
 } node;
 
 typedef struct {
-    const posi_chains *chains;
+    const posi_belief_chains *chains;
     double discount;
     node *nodes;
     /* The values after a query solve values = constants + rows * values. */
@@ -68,9 +68,9 @@ void posi_whittle_rewards(const posi_arms *arms, const posi_arm *arm, int32_t ph
 }
 
 posi_status posi_whittle_begin(const posi_arms *arms, const posi_arm *arm, int32_t phase,
-                               int32_t extra, posi_chains *chains, posi_error *err)
+                               int32_t extra, posi_belief_chains *chains, posi_error *err)
 {
-    POSI_TRY(posi_chains_begin(chains, arm->size, arm->size + extra, err));
+    POSI_TRY(posi_belief_chains_begin(chains, arm->size, arm->size + extra, err));
     memcpy(chains->beliefs, posi_arm_move(arms, arm, phase, true, 0),
            sizeof(double) * arm->size * arm->size);
     return POSI_OK;
@@ -79,7 +79,7 @@ posi_status posi_whittle_begin(const posi_arms *arms, const posi_arm *arm, int32
 /* Follow the policy from a head to its next query, and update the inverse (Sherman-Morrison). */
 static void renew_row(sweep *s, int32_t head)
 {
-    const posi_chains *chains = s->chains;
+    const posi_belief_chains *chains = s->chains;
     int32_t size = chains->size, at = head, count = chains->length * chains->nheads;
     line sum = {0};
     double weight = 1;
@@ -96,7 +96,7 @@ static void renew_row(sweep *s, int32_t head)
     double *row = s->rows + (size_t)head * size, *change = s->scratch;
     memset(change, 0, sizeof(double) * size);
     for (int32_t i = 0; i < size; i++) {
-        double entry = at < count ? weight * s->discount * posi_chains_belief(chains, at)[i] : 0;
+        double entry = at < count ? weight * s->discount * posi_belief_chains_at(chains, at)[i] : 0;
         for (int32_t j = 0; j < size && entry != row[i]; j++)
             change[j] += (entry - row[i]) * s->inverse[(size_t)i * size + j];
         row[i] = entry;
@@ -116,7 +116,7 @@ static void renew_row(sweep *s, int32_t head)
 /* The node that switches at the highest payment, or -1. */
 static int32_t next_switch(const sweep *s, double *payment)
 {
-    const posi_chains *chains = s->chains;
+    const posi_belief_chains *chains = s->chains;
     int32_t best = -1, size = chains->size;
     double discount = s->discount, highest = -INFINITY;
     for (int32_t head = 0; head < chains->nheads; head++) {
@@ -124,7 +124,7 @@ static int32_t next_switch(const sweep *s, double *payment)
         line later = {s->nodes[last].resting / (1 - discount), 1 / (1 - discount)};
         for (int32_t at = last; at >= 0; at -= chains->nheads) {
             const node *n = &s->nodes[at];
-            const double *belief = posi_chains_belief(chains, at);
+            const double *belief = posi_belief_chains_at(chains, at);
             line query = {n->active + discount * posi_arm_mean(size, belief, s->rewards),
                           discount * posi_arm_mean(size, belief, s->rests)};
             if (at == last && n->queried)
@@ -176,7 +176,7 @@ static posi_status run_sweep(sweep *s, double tolerance, double *indices, int32_
 }
 
 posi_status posi_whittle_indices(const posi_arms *arms, const posi_arm *arm, int32_t phase,
-                                 const posi_chains *chains, double discount, double *indices,
+                                 const posi_belief_chains *chains, double discount, double *indices,
                                  int32_t *witness, posi_error *err)
 {
     size_t size = arm->size;
@@ -203,7 +203,7 @@ posi_status posi_whittle_indices(const posi_arms *arms, const posi_arm *arm, int
         scale = fmax(scale, fmax(fabs(active[i]), fabs(resting[i])));
     }
     for (int32_t at = 0; at < count; at++) {
-        const double *belief = posi_chains_belief(chains, at);
+        const double *belief = posi_belief_chains_at(chains, at);
         nodes[at] = (node){.active = posi_arm_mean(arm->size, belief, active),
                            .resting = posi_arm_mean(arm->size, belief, resting),
                            .since = INFINITY};
@@ -218,11 +218,11 @@ posi_status posi_whittle_index(const posi_arms *arms, const posi_arm *arm, const
     /* Only the first half of a chain is far enough from the cut to be trusted. */
     double half = discount > 0 ? ceil(log(1e-11 * (1 - discount)) / log(discount)) : 1;
     double affordable = sqrt(MAX_INDEX_WORK / (arm->size + 6)) / (arm->size + 1);
-    g_auto(posi_chains) chains = {0};
+    g_auto(posi_belief_chains) chains = {0};
     POSI_TRY(posi_whittle_begin(arms, arm, 0, 1, &chains, err));
-    memcpy(posi_chains_belief(&chains, arm->size), belief, sizeof(double) * arm->size);
-    POSI_TRY(posi_chains_grow(&chains, posi_arm_move(arms, arm, 0, false, 0),
-                              (int32_t)fmin(2 * half, affordable), 1e-12, err));
+    memcpy(posi_belief_chains_at(&chains, arm->size), belief, sizeof(double) * arm->size);
+    POSI_TRY(posi_belief_chains_grow(&chains, posi_arm_move(arms, arm, 0, false, 0),
+                                     (int32_t)fmin(2 * half, affordable), 1e-12, err));
     if (!chains.settled && chains.length < 2 * half) {
         posi_fail(err, POSI_ELIMIT,
                   "the belief about %s has not settled after %d steps of rest, which is as far as "
@@ -237,6 +237,6 @@ posi_status posi_whittle_index(const posi_arms *arms, const posi_arm *arm, const
     *index = indices[arm->size];
     *indexable = at < 0 || (!chains.settled && at >= half * chains.nheads);
     if (!*indexable)
-        memcpy(witness, posi_chains_belief(&chains, at), sizeof(double) * arm->size);
+        memcpy(witness, posi_belief_chains_at(&chains, at), sizeof(double) * arm->size);
     return POSI_OK;
 }

@@ -14,13 +14,13 @@ void posi_whittle_rewards(const posi_arms *arms, const posi_arm *arm, int32_t ph
 
 /* Start chains with the belief after a query for each value, and `extra` more heads. */
 posi_status posi_whittle_begin(const posi_arms *arms, const posi_arm *arm, int32_t phase,
-                               int32_t extra, posi_chains *chains, posi_error *err);
+                               int32_t extra, posi_belief_chains *chains, posi_error *err);
 /* Write the index of every node of such chains, whose last beliefs are taken to be final.
  * `witness` gets the first node at which a higher payment can make resting worse, or -1 if there is
  * none, so that the arm is indexable. Where there are several payments that tie, the index is the
  * highest. Time O(nodes^2 size). */
 posi_status posi_whittle_indices(const posi_arms *arms, const posi_arm *arm, int32_t phase,
-                                 const posi_chains *chains, double discount, double *indices,
+                                 const posi_belief_chains *chains, double discount, double *indices,
                                  int32_t *witness, posi_error *err);
 
 /* The index at one belief, to about 1e-9 of the rewards' range, under the rules of the first step.

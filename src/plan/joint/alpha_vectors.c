@@ -1,45 +1,47 @@
 #include "plan/joint/alpha_vectors.h"
 
-/* Values rise as the search goes on, so a vector's heir is nearly always among the latest. */
-enum { HEIR_WINDOW = 512 };
+/* Values rise as the search goes on, so a vector's replacement is nearly always among the latest.
+ */
+enum { DOMINANCE_WINDOW = 512 };
 
-static double column_sum(const posi_bank *bank, int32_t slot)
+static double column_sum(const posi_tiled *matrix, int32_t slot)
 {
-    const double *values = posi_bank_column(bank, slot);
+    const double *values = posi_tiled_column(matrix, slot);
     double sum = 0;
-    for (size_t row = 0; row < (size_t)bank->rows; row++)
+    for (size_t row = 0; row < (size_t)matrix->rows; row++)
         sum += values[row * POSI_TILE];
     return sum;
 }
 
-static void offer_general(posi_shelf *shelf, int32_t slot)
+static void offer_general(posi_alpha_set *set, int32_t slot)
 {
-    double sum = column_sum(&shelf->bank, slot);
-    if (slot == 0 || sum > shelf->general_sum) {
-        shelf->general = slot;
-        shelf->general_sum = sum;
+    double sum = column_sum(&set->matrix, slot);
+    if (slot == 0 || sum > set->general_sum) {
+        set->general = slot;
+        set->general_sum = sum;
     }
 }
 
-posi_status posi_shelf_add(posi_shelf *shelf, const double *values, int32_t plan, posi_error *err)
+posi_status posi_alpha_set_add(posi_alpha_set *set, const double *values, int32_t plan,
+                               posi_error *err)
 {
-    int32_t slot = shelf->bank.count;
-    POSI_TRY(POSI_GROW(shelf->notes, (size_t)slot + 1, err));
-    POSI_TRY(posi_bank_add(&shelf->bank, values, err));
-    shelf->notes[slot] = (posi_slot_note){.plan = plan, .born = ++shelf->clock};
-    offer_general(shelf, slot);
+    int32_t slot = set->matrix.count;
+    POSI_TRY(POSI_GROW(set->notes, (size_t)slot + 1, err));
+    POSI_TRY(posi_tiled_add(&set->matrix, values, err));
+    set->notes[slot] = (posi_slot_note){.plan = plan, .born = ++set->clock};
+    offer_general(set, slot);
     return POSI_OK;
 }
 
 /* The first slot that was born at `time` or later. */
-static int32_t born_since(const posi_shelf *shelf, int32_t time)
+static int32_t born_since(const posi_alpha_set *set, int32_t time)
 {
-    int32_t high = shelf->bank.count, low = MAX(high - (shelf->clock - time) - 1, 0);
-    if (low >= shelf->kept)
+    int32_t high = set->matrix.count, low = MAX(high - (set->clock - time) - 1, 0);
+    if (low >= set->kept)
         return low;
     while (low < high) {
         int32_t middle = low + (high - low) / 2;
-        if (shelf->notes[middle].born < time)
+        if (set->notes[middle].born < time)
             low = middle + 1;
         else
             high = middle;
@@ -47,82 +49,84 @@ static int32_t born_since(const posi_shelf *shelf, int32_t time)
     return low;
 }
 
-double posi_shelf_value(posi_shelf *shelf, posi_sparse belief, posi_recall *recall, int32_t *slot,
-                        posi_meter *meter)
+double posi_alpha_set_value(posi_alpha_set *set, posi_sparse_belief belief,
+                            posi_best_vector *recall, int32_t *slot, posi_meter *meter)
 {
-    int32_t from = 0, known = recall->born ? born_since(shelf, recall->born) : shelf->bank.count;
+    int32_t from = 0, known = recall->born ? born_since(set, recall->born) : set->matrix.count;
     double value = -G_MAXDOUBLE;
     *slot = 0;
-    if (known < shelf->bank.count && shelf->notes[known].born == recall->born) {
-        from = born_since(shelf, recall->clock + 1);
-        value = posi_bank_dot(&shelf->bank, *slot = known, belief);
+    if (known < set->matrix.count && set->notes[known].born == recall->born) {
+        from = born_since(set, recall->clock + 1);
+        value = posi_tiled_dot(&set->matrix, *slot = known, belief);
         meter->work += 30 + 2 * belief.count;
     }
-    int32_t better = posi_bank_best(&shelf->bank, from, belief, &value, meter);
+    int32_t better = posi_tiled_best(&set->matrix, from, belief, &value, meter);
     if (better >= 0)
         *slot = better;
-    *recall = (posi_recall){shelf->notes[*slot].born, shelf->clock};
-    shelf->notes[*slot].used = true;
+    *recall = (posi_best_vector){set->notes[*slot].born, set->clock};
+    set->notes[*slot].used = true;
     return value;
 }
 
-void posi_shelf_prune(posi_shelf *shelf, posi_graph *graph, posi_meter *meter)
+void posi_alpha_set_prune(posi_alpha_set *set, posi_graph *graph, posi_meter *meter)
 {
-    posi_bank *bank = &shelf->bank;
+    posi_tiled *matrix = &set->matrix;
     int32_t kept = 0;
-    shelf->notes[shelf->general].used = true;
-    for (int32_t slot = 0; slot < bank->count; slot++) {
-        posi_slot_note note = shelf->notes[slot];
-        int32_t heir = posi_bank_above(bank, MAX(slot + 1, bank->count - HEIR_WINDOW),
-                                       posi_bank_column(bank, slot), POSI_TILE, meter);
-        if (heir >= 0) {
-            graph->nodes[note.plan].heir = shelf->notes[heir].plan;
-            shelf->notes[heir].used |= note.used;
-            shelf->notes[heir].pinned |= note.pinned;
+    set->notes[set->general].used = true;
+    for (int32_t slot = 0; slot < matrix->count; slot++) {
+        posi_slot_note note = set->notes[slot];
+        int32_t replacement =
+            posi_tiled_above(matrix, MAX(slot + 1, matrix->count - DOMINANCE_WINDOW),
+                             posi_tiled_column(matrix, slot), POSI_TILE, meter);
+        if (replacement >= 0) {
+            graph->nodes[note.plan].replacement = set->notes[replacement].plan;
+            set->notes[replacement].used |= note.used;
+            set->notes[replacement].pinned |= note.pinned;
         } else if (note.used || note.pinned) {
-            posi_bank_copy(bank, kept, bank, slot);
-            shelf->notes[kept] = (posi_slot_note){note.plan, note.born, .pinned = note.pinned};
-            offer_general(shelf, kept++);
-            meter->work += 4.0 * bank->rows;
+            posi_tiled_copy(matrix, kept, matrix, slot);
+            set->notes[kept] = (posi_slot_note){note.plan, note.born, .pinned = note.pinned};
+            offer_general(set, kept++);
+            meter->work += 4.0 * matrix->rows;
         }
     }
-    bank->count = shelf->kept = kept;
+    matrix->count = set->kept = kept;
 }
 
-posi_status posi_shelves_new(const posi_sites *sites, posi_shelf **out, posi_error *err)
+posi_status posi_alpha_sets_new(const posi_sites *sites, posi_alpha_set **out, posi_error *err)
 {
     POSI_TRY(POSI_NEW(*out, sites->count, err));
     for (int32_t s = 0; s < sites->count; s++)
-        (*out)[s].bank.rows = sites->sites[s].menu->size;
+        (*out)[s].matrix.rows = sites->sites[s].menu->size;
     return POSI_OK;
 }
 
-void posi_shelves_free(const posi_sites *sites, posi_shelf *shelves)
+void posi_alpha_sets_free(const posi_sites *sites, posi_alpha_set *alpha_sets)
 {
-    for (int32_t s = 0; shelves && s < sites->count; s++) {
-        posi_bank_clear(&shelves[s].bank);
-        posi_free(shelves[s].notes);
+    for (int32_t s = 0; alpha_sets && s < sites->count; s++) {
+        posi_tiled_clear(&alpha_sets[s].matrix);
+        posi_free(alpha_sets[s].notes);
     }
-    posi_free(shelves);
+    posi_free(alpha_sets);
 }
 
-posi_status posi_site_plan(const posi_site *site, int32_t choice, int32_t narcs, posi_graph *graph,
+posi_status posi_site_plan(const posi_site *site, int32_t choice, int32_t nedges, posi_graph *graph,
                            int32_t *plan, posi_error *err)
 {
     int32_t query = site->menu->query;
-    return posi_graph_add(graph, query < 0 ? choice : query, query < 0 ? -1 : choice, narcs, plan,
+    return posi_graph_add(graph, query < 0 ? choice : query, query < 0 ? -1 : choice, nedges, plan,
                           err);
 }
 
-posi_status posi_shelves_plan(const posi_shelf *shelves, const posi_site *site, int32_t choice,
-                              const int32_t *slots, posi_graph *graph, int32_t *plan,
-                              posi_error *err)
+posi_status posi_alpha_sets_plan(const posi_alpha_set *alpha_sets, const posi_site *site,
+                                 int32_t choice, const int32_t *slots, posi_graph *graph,
+                                 int32_t *plan, posi_error *err)
 {
     const posi_menu *menu = site->menu;
-    const posi_branch *branch = &menu->branches[menu->branch_of[choice]];
+    const posi_transition *branch = &menu->branches[menu->branch_of[choice]];
     POSI_TRY(posi_site_plan(site, choice, branch->count, graph, plan, err));
-    posi_arc *arc = posi_graph_arcs(graph, *plan);
+    posi_edge *arc = posi_graph_edges(graph, *plan);
     for (int32_t o = branch->first; o < branch->first + branch->count; o++)
-        *arc++ = (posi_arc){menu->outcomes[o].signal, shelves[site->next[o]].notes[slots[o]].plan};
+        *arc++ =
+            (posi_edge){menu->outcomes[o].signal, alpha_sets[site->next[o]].notes[slots[o]].plan};
     return POSI_OK;
 }

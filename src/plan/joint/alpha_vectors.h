@@ -10,45 +10,46 @@
 
 typedef struct {
     int32_t plan;
-    int32_t born; /* the shelf's clock once it was added, so this ascends with the slot */
+    int32_t born; /* the alpha set's clock once it was added, so this ascends with the slot */
     bool used;    /* it was the best somewhere since the last pruning */
     bool pinned;  /* only a vector that is as good everywhere may remove it */
 } posi_slot_note;
 
-/* Start with `posi_shelf shelf = {.bank.rows = size}`. */
+/* Start with `posi_alpha_set set = {.matrix.rows = size}`. */
 typedef struct {
-    posi_bank bank;
+    posi_tiled matrix;
     posi_slot_note *notes;
     int32_t general; /* the slot with the largest sum, for outcomes that a belief rules out */
     double general_sum;
     int32_t clock; /* additions so far */
     int32_t kept;  /* by the last pruning */
-} posi_shelf;
+} posi_alpha_set;
 
 /* The best vector for one belief, as of a time. With it, only newer vectors need a look. Zeroed, it
  * knows nothing. */
 typedef struct {
     int32_t born, clock;
-} posi_recall;
+} posi_best_vector;
 
-posi_status posi_shelf_add(posi_shelf *shelf, const double *values, int32_t plan, posi_error *err);
-/* The bound at a belief; `slot` gets the vector that gives it. The shelf must not be empty. */
-double posi_shelf_value(posi_shelf *shelf, posi_sparse belief, posi_recall *recall, int32_t *slot,
-                        posi_meter *meter);
-/* Drop the vectors that were not used. A plan gets an heir if a recent vector is as good in every
- * state, which is what closes the loops of an endless policy. */
-void posi_shelf_prune(posi_shelf *shelf, posi_graph *graph, posi_meter *meter);
+posi_status posi_alpha_set_add(posi_alpha_set *set, const double *values, int32_t plan,
+                               posi_error *err);
+/* The bound at a belief; `slot` gets the vector that gives it. The alpha set must not be empty. */
+double posi_alpha_set_value(posi_alpha_set *set, posi_sparse_belief belief,
+                            posi_best_vector *recall, int32_t *slot, posi_meter *meter);
+/* Drop the vectors that were not used. A plan gets a replacement if a recent vector is as good in
+ * every state, which is what closes the loops of an endless policy. */
+void posi_alpha_set_prune(posi_alpha_set *set, posi_graph *graph, posi_meter *meter);
 
-/* An empty shelf for each site. */
-posi_status posi_shelves_new(const posi_sites *sites, posi_shelf **out, posi_error *err);
-void posi_shelves_free(const posi_sites *sites, posi_shelf *shelves);
-/* Add the plan that makes `choice` at a site, and follows slot `slots[o]` of the next shelf after
- * each outcome o of the choice's branch. */
-posi_status posi_shelves_plan(const posi_shelf *shelves, const posi_site *site, int32_t choice,
-                              const int32_t *slots, posi_graph *graph, int32_t *plan,
-                              posi_error *err);
-/* Add a node for a choice at a site, with room for `narcs` arcs. */
-posi_status posi_site_plan(const posi_site *site, int32_t choice, int32_t narcs, posi_graph *graph,
+/* An empty alpha set for each site. */
+posi_status posi_alpha_sets_new(const posi_sites *sites, posi_alpha_set **out, posi_error *err);
+void posi_alpha_sets_free(const posi_sites *sites, posi_alpha_set *alpha_sets);
+/* Add the plan that makes `choice` at a site, and follows slot `slots[o]` of the next alpha set
+ * after each outcome o of the choice's branch. */
+posi_status posi_alpha_sets_plan(const posi_alpha_set *alpha_sets, const posi_site *site,
+                                 int32_t choice, const int32_t *slots, posi_graph *graph,
+                                 int32_t *plan, posi_error *err);
+/* Add a node for a choice at a site, with room for `nedges` arcs. */
+posi_status posi_site_plan(const posi_site *site, int32_t choice, int32_t nedges, posi_graph *graph,
                            int32_t *plan, posi_error *err);
 
 #endif

@@ -21,10 +21,10 @@ typedef struct {
     int32_t plan;   /* one more than its node in the graph, or 0 if the policy never comes here */
 } node;
 
-struct posi_forward {
+struct posi_belief_tree {
     posi_sites *sites;
     posi_meter *meter;
-    posi_beliefs beliefs;
+    posi_belief_store beliefs;
     node *nodes;
     successor *successors;
     size_t nsuccessors;
@@ -32,16 +32,16 @@ struct posi_forward {
     double cost;         /* of going on from it */
     posi_tail tail;
     double tail_cost; /* of its latest layer, or twice what proved too little for the next */
-    posi_shelf *shelves;
+    posi_alpha_set *alpha_sets;
     posi_graph graph;
     double *rewards, *futures;
 };
 
-static void measure_front(posi_forward *self)
+static void measure_front(posi_belief_tree *self)
 {
     self->cost = 0;
     for (int32_t id = self->open; id < self->beliefs.count; id++) {
-        const posi_stored *stored = &self->beliefs.items[id];
+        const posi_stored_belief *stored = &self->beliefs.items[id];
         const posi_menu *menu = self->sites->sites[stored->site].menu;
         double share = (double)stored->belief.count / menu->size;
         for (int32_t b = 0; b < menu->nbranches; b++) {
@@ -51,53 +51,55 @@ static void measure_front(posi_forward *self)
     }
 }
 
-posi_status posi_forward_new(posi_sites *sites, posi_meter *meter, posi_forward **out,
-                             posi_error *err)
+posi_status posi_belief_tree_new(posi_sites *sites, posi_meter *meter, posi_belief_tree **out,
+                                 posi_error *err)
 {
-    g_autoptr(posi_forward) self = NULL;
+    g_autoptr(posi_belief_tree) self = NULL;
     POSI_TRY(POSI_NEW(self, 1, err));
-    *self = (posi_forward){.sites = sites, .meter = meter};
-    POSI_TRY(posi_shelves_new(sites, &self->shelves, err));
-    self->tail = (posi_tail){sites, self->shelves, &self->graph, meter, .back = sites->nlayers};
+    *self = (posi_belief_tree){.sites = sites, .meter = meter};
+    POSI_TRY(posi_alpha_sets_new(sites, &self->alpha_sets, err));
+    self->tail = (posi_tail){sites, self->alpha_sets, &self->graph, meter, .back = sites->nlayers};
     POSI_TRY(POSI_NEW(self->rewards, 2 * (size_t)sites->most_choices, err));
     self->futures = self->rewards + sites->most_choices;
     /* Each root has a site of its own, so it keeps its number. */
     for (int32_t r = 0, id; r < sites->nroots; r++)
-        POSI_TRY(posi_beliefs_add(&self->beliefs, sites->roots[r].site, sites->roots[r].belief, &id,
-                                  err));
+        POSI_TRY(posi_belief_store_add(&self->beliefs, sites->roots[r].site, sites->roots[r].belief,
+                                       &id, err));
     measure_front(self);
     *out = g_steal_pointer(&self);
     return POSI_OK;
 }
 
-void posi_forward_free(posi_forward *self)
+void posi_belief_tree_free(posi_belief_tree *self)
 {
     if (!self)
         return;
-    posi_beliefs_clear(&self->beliefs);
+    posi_belief_store_clear(&self->beliefs);
     posi_free(self->nodes);
     posi_free(self->successors);
     posi_free(self->rewards);
-    posi_shelves_free(self->sites, self->shelves);
+    posi_alpha_sets_free(self->sites, self->alpha_sets);
     posi_graph_clear(&self->graph);
     posi_free(self);
 }
 
-double posi_forward_outlook(const posi_forward *self, int32_t layers)
+double posi_belief_tree_outlook(const posi_belief_tree *self, int32_t layers)
 {
     /* At the end, each successor is held against the vectors of its site. */
     const posi_sites *sites = self->sites;
     int32_t back = self->tail.back;
-    const posi_bank *bank = back < sites->nlayers ? &self->shelves[sites->layers[back]].bank : NULL;
-    double scans = bank ? 0.25 * bank->count * MIN(bank->rows + 4, STORING / 12) / STORING : 0;
+    const posi_tiled *matrix =
+        back < sites->nlayers ? &self->alpha_sets[sites->layers[back]].matrix : NULL;
+    double scans =
+        matrix ? 0.25 * matrix->count * MIN(matrix->rows + 4, STORING / 12) / STORING : 0;
     double each = MIN(self->cost, self->tail_cost);
     int32_t left = MAX(back - self->front - 1, 0);
     return left > layers ? each * layers : each * left + self->cost * (0.3 + scans);
 }
 
-static posi_status expand(posi_forward *self, int32_t id, posi_error *err)
+static posi_status expand(posi_belief_tree *self, int32_t id, posi_error *err)
 {
-    posi_stored stored = self->beliefs.items[id];
+    posi_stored_belief stored = self->beliefs.items[id];
     const posi_site *site = &self->sites->sites[stored.site];
     const posi_menu *menu = site->menu;
     self->nodes[id].first = self->nsuccessors;
@@ -112,25 +114,26 @@ static posi_status expand(posi_forward *self, int32_t id, posi_error *err)
             const posi_successor *next = &self->sites->successors[k];
             successor *entry = &self->successors[self->nsuccessors++];
             entry->mass = k == count - 1 ? -next->mass : next->mass;
-            POSI_TRY(posi_beliefs_add(&self->beliefs, site->next[next->outcome], next->belief,
-                                      &entry->child, err));
+            POSI_TRY(posi_belief_store_add(&self->beliefs, site->next[next->outcome], next->belief,
+                                           &entry->child, err));
             self->meter->work += STORING + 8 * next->belief.count;
         }
     }
     return POSI_OK;
 }
 
-static double tail_value(posi_forward *self, const posi_site *site, const posi_successor *next,
+static double tail_value(posi_belief_tree *self, const posi_site *site, const posi_successor *next,
                          int32_t *plan)
 {
-    posi_shelf *shelf = &self->shelves[site->next[next->outcome]];
+    posi_alpha_set *set = &self->alpha_sets[site->next[next->outcome]];
     int32_t slot;
-    double value = posi_shelf_value(shelf, next->belief, &(posi_recall){0}, &slot, self->meter);
-    *plan = shelf->notes[slot].plan;
+    double value =
+        posi_alpha_set_value(set, next->belief, &(posi_best_vector){0}, &slot, self->meter);
+    *plan = set->notes[slot].plan;
     return value;
 }
 
-static void find_futures(posi_forward *self, int32_t id, const posi_site *site)
+static void find_futures(posi_belief_tree *self, int32_t id, const posi_site *site)
 {
     const posi_menu *menu = site->menu;
     size_t entry = self->nodes[id].first;
@@ -153,13 +156,13 @@ static void find_futures(posi_forward *self, int32_t id, const posi_site *site)
     }
 }
 
-static void evaluate(posi_forward *self, int32_t id)
+static void evaluate(posi_belief_tree *self, int32_t id)
 {
-    const posi_stored *stored = &self->beliefs.items[id];
+    const posi_stored_belief *stored = &self->beliefs.items[id];
     const posi_site *site = &self->sites->sites[stored->site];
     const posi_menu *menu = site->menu;
     find_futures(self, id, site);
-    posi_sparse_weigh(stored->belief, menu->rewards, menu->nchoices, self->rewards);
+    posi_sparse_expect(stored->belief, menu->rewards, menu->nchoices, self->rewards);
     self->meter->work += 20 + 2.0 * stored->belief.count * menu->nchoices;
     node *at = &self->nodes[id];
     for (int32_t c = 0; c < menu->nchoices; c++) {
@@ -172,9 +175,9 @@ static void evaluate(posi_forward *self, int32_t id)
 }
 
 /* Give a belief its plan. Until the children have theirs, an arc holds -1 - the child. */
-static posi_status add_plan(posi_forward *self, int32_t id, posi_error *err)
+static posi_status add_plan(posi_belief_tree *self, int32_t id, posi_error *err)
 {
-    const posi_stored *stored = &self->beliefs.items[id];
+    const posi_stored_belief *stored = &self->beliefs.items[id];
     const posi_site *site = &self->sites->sites[stored->site];
     node *at = &self->nodes[id];
     int32_t b = site->menu->branch_of[at->choice], plan;
@@ -187,7 +190,7 @@ static posi_status add_plan(posi_forward *self, int32_t id, posi_error *err)
         b -= self->successors[entry++].mass < 0;
     for (int32_t k = 0; k < count; k++) {
         const posi_successor *next = &self->sites->successors[k];
-        posi_arc *arc = &posi_graph_arcs(&self->graph, plan)[k];
+        posi_edge *arc = &posi_graph_edges(&self->graph, plan)[k];
         arc->signal = site->menu->outcomes[next->outcome].signal;
         if (id >= self->open) {
             tail_value(self, site, next, &arc->node);
@@ -200,7 +203,7 @@ static posi_status add_plan(posi_forward *self, int32_t id, posi_error *err)
     return POSI_OK;
 }
 
-static posi_status finish(posi_forward *self, posi_solution *out, posi_error *err)
+static posi_status finish(posi_belief_tree *self, posi_solution *out, posi_error *err)
 {
     const posi_sites *sites = self->sites;
     posi_graph *graph = &self->graph;
@@ -213,14 +216,14 @@ static posi_status finish(posi_forward *self, posi_solution *out, posi_error *er
     POSI_TRY(posi_graph_add(graph, 0, -1, sites->nroots, &start, err));
     double value = 0;
     for (int32_t r = 0; r < sites->nroots; r++) {
-        posi_graph_arcs(graph, start)[r] = (posi_arc){sites->roots[r].visible, -1 - r};
+        posi_graph_edges(graph, start)[r] = (posi_edge){sites->roots[r].visible, -1 - r};
         self->nodes[r].plan = 1;
         value += sites->roots[r].mass * self->nodes[r].value;
     }
     for (int32_t id = 0; id < self->beliefs.count; id++)
         if (self->nodes[id].plan)
             POSI_TRY(add_plan(self, id, err));
-    for (posi_arc *arc = graph->arcs; arc < graph->arcs + graph->narcs; arc++)
+    for (posi_edge *arc = graph->arcs; arc < graph->arcs + graph->nedges; arc++)
         if (arc->node < 0)
             arc->node = self->nodes[-1 - arc->node].plan - 1;
     POSI_TRY(posi_graph_policy(graph, start, sites->flat, &out->policy, err));
@@ -230,7 +233,8 @@ static posi_status finish(posi_forward *self, posi_solution *out, posi_error *er
     return POSI_OK;
 }
 
-posi_status posi_forward_step(posi_forward *self, double gap, posi_solution *out, posi_error *err)
+posi_status posi_belief_tree_step(posi_belief_tree *self, double gap, posi_solution *out,
+                                  posi_error *err)
 {
     int32_t end = self->beliefs.count, back = self->tail.back, nlayers = self->sites->nlayers;
     POSI_TRY(POSI_GROW(self->nodes, end, err));

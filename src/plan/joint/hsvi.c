@@ -20,8 +20,8 @@ enum { AIMS = G_N_ELEMENTS(aims) };
 typedef struct {
     double mass, upper;
     int32_t child; /* its node, or -1 */
-    int32_t clock; /* of the ceiling, when `upper` was read from it */
-    posi_recall best;
+    int32_t clock; /* of the upper bound, when `upper` was read from it */
+    posi_best_vector best;
 } edge;
 
 /* What is known of one branch from a belief. */
@@ -30,34 +30,34 @@ typedef struct {
     double future; /* a bound on all that follows, discounted */
     edge *edges;   /* NULL until the branch first looks best */
     int32_t count;
-    uint32_t round; /* in which the edges were last read from the ceilings */
+    uint32_t round; /* in which the edges were last read from the upper bounds */
 } lookahead;
 
 /* A belief that a trial has reached. It has the same number in the store. */
 typedef struct {
     double lower, upper;
     lookahead *ahead; /* by branch */
-    posi_recall best;
-    int32_t point;    /* in the ceiling, or -1 */
+    posi_best_vector best;
+    int32_t point;    /* in the upper bound, or -1 */
     int32_t previous; /* at the same site, or -1 */
 } node;
 
 typedef struct {
     int32_t count, last;
-} roll;
+} node_list;
 
-struct posi_trials {
+struct posi_hsvi {
     posi_sites *sites;
     posi_meter *meter;
-    posi_shelf *shelves;
-    posi_ceilings ceilings;
+    posi_alpha_set *alpha_sets;
+    posi_upper_bounds bounds;
     posi_graph graph;
     size_t trimmed; /* the graph's size when it was last trimmed */
-    posi_beliefs beliefs;
+    posi_belief_store beliefs;
     int32_t count;
     node *nodes;
-    roll *rolls;    /* by site: its nodes */
-    int32_t *roots; /* nodes */
+    node_list *at_site; /* by site: its nodes */
+    int32_t *roots;     /* nodes */
     int32_t *path;
     uint32_t round; /* counts the trials and the steps of the sweep */
     bool moved;
@@ -72,33 +72,33 @@ struct posi_trials {
     posi_strided *after;
 };
 
-static const posi_site *site_of(const posi_trials *self, int32_t id)
+static const posi_site *site_of(const posi_hsvi *self, int32_t id)
 {
     return &self->sites->sites[self->beliefs.items[id].site];
 }
 
-static double read_lower(posi_trials *self, int32_t id)
+static double read_lower(posi_hsvi *self, int32_t id)
 {
-    const posi_stored *stored = &self->beliefs.items[id];
+    const posi_stored_belief *stored = &self->beliefs.items[id];
     node *at = &self->nodes[id];
     int32_t slot;
-    return at->lower = posi_shelf_value(&self->shelves[stored->site], stored->belief, &at->best,
-                                        &slot, self->meter);
+    return at->lower = posi_alpha_set_value(&self->alpha_sets[stored->site], stored->belief,
+                                            &at->best, &slot, self->meter);
 }
 
-static posi_status reach(posi_trials *self, int32_t site, posi_sparse belief, int32_t *out,
+static posi_status reach(posi_hsvi *self, int32_t site, posi_sparse_belief belief, int32_t *out,
                          posi_error *err)
 {
     int32_t id;
-    POSI_TRY(posi_beliefs_add(&self->beliefs, site, belief, &id, err));
+    POSI_TRY(posi_belief_store_add(&self->beliefs, site, belief, &id, err));
     self->meter->work += 100 + 10.0 * belief.count;
     if (id == self->count) {
         const posi_menu *menu = self->sites->sites[site].menu;
-        node fresh = {.upper = INFINITY, .point = -1, .previous = self->rolls[site].last};
+        node fresh = {.upper = INFINITY, .point = -1, .previous = self->at_site[site].last};
         POSI_TRY(POSI_GROW(self->nodes, (size_t)id + 1, err));
         POSI_TRY(POSI_ARENA_NEW(&self->arena, fresh.ahead, menu->nbranches, err));
-        posi_sparse_weigh(belief, menu->rewards, menu->nchoices, self->rewards);
-        posi_sparse_weigh(belief, self->ceilings.at[site].informed, menu->nchoices, self->informed);
+        posi_sparse_expect(belief, menu->rewards, menu->nchoices, self->rewards);
+        posi_sparse_expect(belief, self->bounds.at[site].informed, menu->nchoices, self->informed);
         for (int32_t b = 0; b < menu->nbranches; b++)
             fresh.ahead[b].reward = -INFINITY;
         for (int32_t c = 0; c < menu->nchoices; c++) {
@@ -110,13 +110,13 @@ static posi_status reach(posi_trials *self, int32_t site, posi_sparse belief, in
         }
         self->meter->work += 200 + 4.0 * belief.count * menu->nchoices;
         self->nodes[self->count++] = fresh;
-        self->rolls[site] = (roll){self->rolls[site].count + 1, id};
+        self->at_site[site] = (node_list){self->at_site[site].count + 1, id};
     }
     *out = id;
     return POSI_OK;
 }
 
-static int32_t push(posi_trials *self, int32_t id, int32_t b)
+static int32_t push(posi_hsvi *self, int32_t id, int32_t b)
 {
     const posi_menu *menu = site_of(self, id)->menu;
     const lookahead *ahead = &self->nodes[id].ahead[b];
@@ -127,7 +127,7 @@ static int32_t push(posi_trials *self, int32_t id, int32_t b)
                            self->meter);
 }
 
-static void sum_edges(posi_trials *self, lookahead *ahead, double discount)
+static void sum_edges(posi_hsvi *self, lookahead *ahead, double discount)
 {
     double sum = 0;
     for (edge *e = ahead->edges; e < ahead->edges + ahead->count; e++) {
@@ -139,7 +139,7 @@ static void sum_edges(posi_trials *self, lookahead *ahead, double discount)
     self->meter->work += 10 + 4 * ahead->count;
 }
 
-static posi_status read_ceilings(posi_trials *self, int32_t id, int32_t b, posi_error *err)
+static posi_status read_upper_bounds(posi_hsvi *self, int32_t id, int32_t b, posi_error *err)
 {
     const posi_site *site = site_of(self, id);
     lookahead *ahead = &self->nodes[id].ahead[b];
@@ -154,10 +154,10 @@ static posi_status read_ceilings(posi_trials *self, int32_t id, int32_t b, posi_
     for (int32_t k = 0; k < count; k++) {
         edge *e = &ahead->edges[k];
         int32_t target = site->next[next[k].outcome];
-        if (e->child >= 0 || e->clock == self->ceilings.at[target].clock)
+        if (e->child >= 0 || e->clock == self->bounds.at[target].clock)
             continue;
-        e->clock = self->ceilings.at[target].clock;
-        double upper = posi_ceilings_value(&self->ceilings, target, next[k].belief, self->meter);
+        e->clock = self->bounds.at[target].clock;
+        double upper = posi_upper_bounds_value(&self->bounds, target, next[k].belief, self->meter);
         e->upper = MIN(e->upper, upper);
     }
     ahead->round = self->round;
@@ -167,7 +167,7 @@ static posi_status read_ceilings(posi_trials *self, int32_t id, int32_t b, posi_
 
 /* Back up the upper bound, and find the branch that attains it. Bounds only fall, so a branch whose
  * old bound is not the largest needs no new look. */
-static posi_status back_up_upper(posi_trials *self, int32_t id, int32_t *branch, posi_error *err)
+static posi_status back_up_upper(posi_hsvi *self, int32_t id, int32_t *branch, posi_error *err)
 {
     const posi_menu *menu = site_of(self, id)->menu;
     node *at = &self->nodes[id];
@@ -186,72 +186,74 @@ static posi_status back_up_upper(posi_trials *self, int32_t id, int32_t *branch,
         self->meter->work += 10 + 2 * menu->nbranches;
         if (at->ahead[*branch].edges && at->ahead[*branch].round == self->round)
             break;
-        POSI_TRY(read_ceilings(self, id, *branch, err));
+        POSI_TRY(read_upper_bounds(self, id, *branch, err));
     }
     if (upper + NOISE * fabs(upper) >= at->upper)
         return POSI_OK;
     at->upper = upper;
     self->moved = true;
-    const posi_stored *stored = &self->beliefs.items[id];
-    return posi_ceilings_lower(&self->ceilings, stored->site, stored->belief, upper, &at->point,
-                               err);
+    const posi_stored_belief *stored = &self->beliefs.items[id];
+    return posi_upper_bounds_add(&self->bounds, stored->site, stored->belief, upper, &at->point,
+                                 err);
 }
 
 /* The lower bound on what follows a branch. The vectors that attain it go to `slots`. */
-static double lower_future(posi_trials *self, int32_t id, int32_t b)
+static double lower_future(posi_hsvi *self, int32_t id, int32_t b)
 {
     const posi_site *site = site_of(self, id);
-    const posi_branch *branch = &site->menu->branches[b];
+    const posi_transition *branch = &site->menu->branches[b];
     edge *edges = self->nodes[id].ahead[b].edges;
     for (int32_t o = branch->first; o < branch->first + branch->count; o++)
-        self->slots[o] = self->shelves[site->next[o]].general;
+        self->slots[o] = self->alpha_sets[site->next[o]].general;
     double sum = 0;
     for (int32_t k = 0, count = push(self, id, b); k < count; k++) {
         const posi_successor *next = &self->sites->successors[k];
-        posi_recall nothing = {0}, *best = edges ? &edges[k].best : &nothing;
-        sum +=
-            next->mass * posi_shelf_value(&self->shelves[site->next[next->outcome]], next->belief,
-                                          best, &self->slots[next->outcome], self->meter);
+        posi_best_vector nothing = {0}, *best = edges ? &edges[k].best : &nothing;
+        sum += next->mass * posi_alpha_set_value(&self->alpha_sets[site->next[next->outcome]],
+                                                 next->belief, best, &self->slots[next->outcome],
+                                                 self->meter);
     }
     return site->menu->discount * sum;
 }
 
-static posi_status add_vector(posi_trials *self, int32_t id, int32_t b, posi_error *err)
+static posi_status add_vector(posi_hsvi *self, int32_t id, int32_t b, posi_error *err)
 {
     const posi_site *site = site_of(self, id);
     const posi_menu *menu = site->menu;
-    const posi_branch *branch = &menu->branches[b];
+    const posi_transition *branch = &menu->branches[b];
     int32_t choice = -1, plan;
     if (menu->nbranches == menu->nchoices) {
         choice = b;
     } else {
-        posi_sparse_weigh(self->beliefs.items[id].belief, menu->rewards, menu->nchoices,
-                          self->rewards);
+        posi_sparse_expect(self->beliefs.items[id].belief, menu->rewards, menu->nchoices,
+                           self->rewards);
         for (int32_t c = 0; c < menu->nchoices; c++)
             if (menu->branch_of[c] == b && (choice < 0 || self->rewards[c] > self->rewards[choice]))
                 choice = c;
     }
     for (int32_t o = branch->first; o < branch->first + branch->count; o++)
         self->after[o] = (posi_strided){
-            posi_bank_column(&self->shelves[site->next[o]].bank, self->slots[o]), POSI_TILE};
+            posi_tiled_column(&self->alpha_sets[site->next[o]].matrix, self->slots[o]), POSI_TILE};
     posi_sites_pull(self->sites, menu, choice, self->after, self->vector, self->meter);
-    POSI_TRY(posi_shelves_plan(self->shelves, site, choice, self->slots, &self->graph, &plan, err));
-    return posi_shelf_add(&self->shelves[self->beliefs.items[id].site], self->vector, plan, err);
+    POSI_TRY(posi_alpha_sets_plan(self->alpha_sets, site, choice, self->slots, &self->graph, &plan,
+                                  err));
+    return posi_alpha_set_add(&self->alpha_sets[self->beliefs.items[id].site], self->vector, plan,
+                              err);
 }
 
 /* Every node keeps its best vector, so no bound that the search has seen at a node ever falls. */
-static void prune(posi_trials *self, int32_t site)
+static void prune(posi_hsvi *self, int32_t site)
 {
-    posi_shelf *shelf = &self->shelves[site];
-    int32_t added = shelf->bank.count - shelf->kept;
-    if (added < 8 + shelf->kept / 2 + self->rolls[site].count / 32)
+    posi_alpha_set *set = &self->alpha_sets[site];
+    int32_t added = set->matrix.count - set->kept;
+    if (added < 8 + set->kept / 2 + self->at_site[site].count / 32)
         return;
-    for (int32_t id = self->rolls[site].last; id >= 0; id = self->nodes[id].previous)
+    for (int32_t id = self->at_site[site].last; id >= 0; id = self->nodes[id].previous)
         read_lower(self, id);
-    posi_shelf_prune(shelf, &self->graph, self->meter);
+    posi_alpha_set_prune(set, &self->graph, self->meter);
 }
 
-static posi_status back_up_lower(posi_trials *self, int32_t id, int32_t first, posi_error *err)
+static posi_status back_up_lower(posi_hsvi *self, int32_t id, int32_t first, posi_error *err)
 {
     const node *at = &self->nodes[id];
     int32_t nbranches = site_of(self, id)->menu->nbranches, best = -1;
@@ -277,7 +279,7 @@ static posi_status back_up_lower(posi_trials *self, int32_t id, int32_t first, p
 }
 
 /* Step to the successor whose gap most exceeds what is allowed there; -1 if none does. */
-static posi_status descend(posi_trials *self, int32_t id, int32_t b, double allowed, int32_t *child,
+static posi_status descend(posi_hsvi *self, int32_t id, int32_t b, double allowed, int32_t *child,
                            posi_error *err)
 {
     const posi_site *site = site_of(self, id);
@@ -286,8 +288,8 @@ static posi_status descend(posi_trials *self, int32_t id, int32_t b, double allo
     int32_t best = -1, slot;
     double most = 0;
     for (int32_t k = 0, count = push(self, id, b); k < count; k++) {
-        double lower = posi_shelf_value(&self->shelves[site->next[next[k].outcome]], next[k].belief,
-                                        &edges[k].best, &slot, self->meter);
+        double lower = posi_alpha_set_value(&self->alpha_sets[site->next[next[k].outcome]],
+                                            next[k].belief, &edges[k].best, &slot, self->meter);
         double excess = edges[k].mass * (edges[k].upper - lower - allowed);
         if (excess > most) {
             most = excess;
@@ -309,29 +311,29 @@ static posi_status descend(posi_trials *self, int32_t id, int32_t b, double allo
     return POSI_OK;
 }
 
-/* Free the plans that no vector on a shelf leads to, once the graph has doubled. */
-static posi_status trim_graph(posi_trials *self, posi_error *err)
+/* Free the plans that no vector in an alpha set leads to, once the graph has doubled. */
+static posi_status trim_graph(posi_hsvi *self, posi_error *err)
 {
-    if (self->graph.narcs + self->graph.count < 2 * self->trimmed + 100000)
+    if (self->graph.nedges + self->graph.count < 2 * self->trimmed + 100000)
         return POSI_OK;
     size_t count = 0;
     for (int32_t s = 0; s < self->sites->count; s++)
-        count += self->shelves[s].bank.count;
+        count += self->alpha_sets[s].matrix.count;
     posi_auto int32_t *plans = NULL;
     POSI_TRY(POSI_NEW(plans, count, err));
     for (int32_t s = 0, *plan = plans; s < self->sites->count; s++)
-        for (int32_t slot = 0; slot < self->shelves[s].bank.count; slot++)
-            *plan++ = self->shelves[s].notes[slot].plan;
-    self->meter->work += 10.0 * (self->graph.narcs + self->graph.count);
+        for (int32_t slot = 0; slot < self->alpha_sets[s].matrix.count; slot++)
+            *plan++ = self->alpha_sets[s].notes[slot].plan;
+    self->meter->work += 10.0 * (self->graph.nedges + self->graph.count);
     POSI_TRY(posi_graph_trim(&self->graph, count, plans, err));
     for (int32_t s = 0, *plan = plans; s < self->sites->count; s++)
-        for (int32_t slot = 0; slot < self->shelves[s].bank.count; slot++)
-            self->shelves[s].notes[slot].plan = *plan++;
-    self->trimmed = self->graph.narcs + self->graph.count;
+        for (int32_t slot = 0; slot < self->alpha_sets[s].matrix.count; slot++)
+            self->alpha_sets[s].notes[slot].plan = *plan++;
+    self->trimmed = self->graph.nedges + self->graph.count;
     return POSI_OK;
 }
 
-static int32_t choose_root(posi_trials *self, double allowed)
+static int32_t choose_root(posi_hsvi *self, double allowed)
 {
     int32_t best = -1;
     double most = 0;
@@ -347,7 +349,7 @@ static int32_t choose_root(posi_trials *self, double allowed)
     return best;
 }
 
-static posi_status back_up(posi_trials *self, int32_t id, posi_error *err)
+static posi_status back_up(posi_hsvi *self, int32_t id, posi_error *err)
 {
     int32_t branch = 0;
     POSI_TRY(back_up_upper(self, id, &branch, err));
@@ -364,7 +366,7 @@ static double allowed_next(const posi_sites *sites, const posi_site *site, doubl
     return allowed / site->menu->discount;
 }
 
-static posi_status run_trial(posi_trials *self, double allowed, posi_error *err)
+static posi_status run_trial(posi_hsvi *self, double allowed, posi_error *err)
 {
     int32_t depth = 0, branch = 0;
     self->round++;
@@ -385,20 +387,20 @@ static posi_status run_trial(posi_trials *self, double allowed, posi_error *err)
 
 /* The node to back up after this one. Values pass back from one step to the one before, so a finite
  * horizon goes site by site from the last. An endless one takes the newest first. */
-static int32_t next_to_sweep(const posi_trials *self, int32_t id)
+static int32_t next_to_sweep(const posi_hsvi *self, int32_t id)
 {
     if (self->sites->endless)
         return (id > 0 ? id : self->count) - 1;
     int32_t next = self->nodes[id].previous, site = self->beliefs.items[id].site;
     while (next < 0) {
         site = (site > 0 ? site : self->sites->count) - 1;
-        next = self->rolls[site].last;
+        next = self->at_site[site].last;
         self->meter->work += 2;
     }
     return next;
 }
 
-static posi_status sweep(posi_trials *self, double work, posi_error *err)
+static posi_status sweep(posi_hsvi *self, double work, posi_error *err)
 {
     posi_meter *meter = self->meter;
     double end = meter->work + self->owed + work;
@@ -411,10 +413,10 @@ static posi_status sweep(posi_trials *self, double work, posi_error *err)
     return POSI_OK;
 }
 
-posi_status posi_trials_run(posi_trials *self, double gap, bool *moved, posi_error *err)
+posi_status posi_hsvi_trial(posi_hsvi *self, double gap, bool *moved, posi_error *err)
 {
     double lower, upper, before = self->meter->work;
-    posi_trials_bounds(self, &lower, &upper);
+    posi_hsvi_bounds(self, &lower, &upper);
     int32_t aim = 0;
     for (int32_t k = 1; k < AIMS; k++)
         aim = self->spent[k] < self->spent[aim] ? k : aim;
@@ -427,7 +429,7 @@ posi_status posi_trials_run(posi_trials *self, double gap, bool *moved, posi_err
     return trim_graph(self, err);
 }
 
-void posi_trials_bounds(const posi_trials *self, double *lower, double *upper)
+void posi_hsvi_bounds(const posi_hsvi *self, double *lower, double *upper)
 {
     *lower = *upper = 0;
     for (int32_t r = 0; r < self->sites->nroots; r++) {
@@ -436,7 +438,7 @@ void posi_trials_bounds(const posi_trials *self, double *lower, double *upper)
     }
 }
 
-static posi_status prepare(posi_trials *self, double tolerance, posi_error *err)
+static posi_status prepare(posi_hsvi *self, double tolerance, posi_error *err)
 {
     posi_sites *sites = self->sites;
     posi_arena *arena = &self->arena;
@@ -445,28 +447,29 @@ static posi_status prepare(posi_trials *self, double tolerance, posi_error *err)
     POSI_TRY(POSI_ARENA_NEW(arena, self->vector, sites->most_states, err));
     POSI_TRY(POSI_ARENA_NEW(arena, self->slots, sites->most_outcomes, err));
     POSI_TRY(POSI_ARENA_NEW(arena, self->after, sites->most_outcomes, err));
-    POSI_TRY(POSI_ARENA_NEW(arena, self->rolls, sites->count, err));
+    POSI_TRY(POSI_ARENA_NEW(arena, self->at_site, sites->count, err));
     POSI_TRY(POSI_ARENA_NEW(arena, self->roots, sites->nroots, err));
     for (int32_t s = 0; s < sites->count; s++)
-        self->rolls[s].last = -1;
-    POSI_TRY(posi_shelves_new(sites, &self->shelves, err));
-    POSI_TRY(posi_ceilings_init(&self->ceilings, sites, err));
-    POSI_TRY(posi_initial_lower(sites, self->shelves, &self->graph, tolerance, self->meter, err));
-    POSI_TRY(posi_initial_upper(sites, self->ceilings.at, tolerance, self->meter, err));
+        self->at_site[s].last = -1;
+    POSI_TRY(posi_alpha_sets_new(sites, &self->alpha_sets, err));
+    POSI_TRY(posi_upper_bounds_init(&self->bounds, sites, err));
+    POSI_TRY(
+        posi_initial_lower(sites, self->alpha_sets, &self->graph, tolerance, self->meter, err));
+    POSI_TRY(posi_initial_upper(sites, self->bounds.at, tolerance, self->meter, err));
     for (int32_t r = 0; r < sites->nroots; r++) {
         const posi_root *root = &sites->roots[r];
         POSI_TRY(reach(self, root->site, root->belief, &self->roots[r], err));
         read_lower(self, self->roots[r]);
         self->nodes[self->roots[r]].upper =
-            posi_ceilings_value(&self->ceilings, root->site, root->belief, self->meter);
+            posi_upper_bounds_value(&self->bounds, root->site, root->belief, self->meter);
     }
     return POSI_OK;
 }
 
-posi_status posi_trials_new(posi_sites *sites, double tolerance, posi_meter *meter,
-                            posi_trials **out, posi_error *err)
+posi_status posi_hsvi_new(posi_sites *sites, double tolerance, posi_meter *meter, posi_hsvi **out,
+                          posi_error *err)
 {
-    g_autoptr(posi_trials) self = NULL;
+    g_autoptr(posi_hsvi) self = NULL;
     POSI_TRY(POSI_NEW(self, 1, err));
     self->sites = sites;
     self->meter = meter;
@@ -475,16 +478,16 @@ posi_status posi_trials_new(posi_sites *sites, double tolerance, posi_meter *met
     return POSI_OK;
 }
 
-static void forget_beliefs(posi_trials *self)
+static void forget_beliefs(posi_hsvi *self)
 {
-    posi_ceilings_clear(&self->ceilings);
-    posi_beliefs_clear(&self->beliefs);
+    posi_upper_bounds_clear(&self->bounds);
+    posi_belief_store_clear(&self->beliefs);
     posi_arena_clear(&self->arena);
     g_clear_pointer(&self->nodes, posi_free);
     g_clear_pointer(&self->path, posi_free);
 }
 
-posi_status posi_trials_finish(posi_trials *self, posi_policy **out, posi_error *err)
+posi_status posi_hsvi_finish(posi_hsvi *self, posi_policy **out, posi_error *err)
 {
     const posi_sites *sites = self->sites;
     int32_t start;
@@ -492,22 +495,23 @@ posi_status posi_trials_finish(posi_trials *self, posi_policy **out, posi_error 
     forget_beliefs(self);
     POSI_TRY(posi_graph_add(&self->graph, 0, -1, sites->nroots, &start, err));
     for (int32_t r = 0; r < sites->nroots; r++) {
-        posi_shelf *shelf = &self->shelves[sites->roots[r].site];
+        posi_alpha_set *set = &self->alpha_sets[sites->roots[r].site];
         int32_t slot;
-        posi_shelf_value(shelf, sites->roots[r].belief, &(posi_recall){0}, &slot, self->meter);
-        posi_graph_arcs(&self->graph, start)[r] =
-            (posi_arc){sites->roots[r].visible, shelf->notes[slot].plan};
+        posi_alpha_set_value(set, sites->roots[r].belief, &(posi_best_vector){0}, &slot,
+                             self->meter);
+        posi_graph_edges(&self->graph, start)[r] =
+            (posi_edge){sites->roots[r].visible, set->notes[slot].plan};
     }
-    posi_shelves_free(sites, g_steal_pointer(&self->shelves));
+    posi_alpha_sets_free(sites, g_steal_pointer(&self->alpha_sets));
     return posi_graph_policy(&self->graph, start, sites->flat, out, err);
 }
 
-void posi_trials_free(posi_trials *self)
+void posi_hsvi_free(posi_hsvi *self)
 {
     if (!self)
         return;
     forget_beliefs(self);
-    posi_shelves_free(self->sites, self->shelves);
+    posi_alpha_sets_free(self->sites, self->alpha_sets);
     posi_graph_clear(&self->graph);
     posi_free(self);
 }

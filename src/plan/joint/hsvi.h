@@ -5,20 +5,20 @@
 #include "plan/joint/sites.h"
 #include "run/policy.h"
 
-typedef struct posi_trials posi_trials;
+typedef struct posi_hsvi posi_hsvi;
 
 /* Work out the first bounds, to about `tolerance`. Borrows the sites and the meter. */
-posi_status posi_trials_new(posi_sites *sites, double tolerance, posi_meter *meter,
-                            posi_trials **out, posi_error *err);
-void posi_trials_free(posi_trials *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_trials, posi_trials_free)
+posi_status posi_hsvi_new(posi_sites *sites, double tolerance, posi_meter *meter, posi_hsvi **out,
+                          posi_error *err);
+void posi_hsvi_free(posi_hsvi *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_hsvi, posi_hsvi_free)
 
 /* Follow one path of beliefs on which the bounds are further apart than `gap` allows, and tighten
  * them on the way back. `moved` is false if rounding leaves nothing to gain. After a failure the
  * bounds still hold. */
-posi_status posi_trials_run(posi_trials *self, double gap, bool *moved, posi_error *err);
-void posi_trials_bounds(const posi_trials *self, double *lower, double *upper);
+posi_status posi_hsvi_trial(posi_hsvi *self, double gap, bool *moved, posi_error *err);
+void posi_hsvi_bounds(const posi_hsvi *self, double *lower, double *upper);
 /* A policy that earns the lower bound. The trials can then only be freed. */
-posi_status posi_trials_finish(posi_trials *self, posi_policy **out, posi_error *err);
+posi_status posi_hsvi_finish(posi_hsvi *self, posi_policy **out, posi_error *err);
 
 #endif

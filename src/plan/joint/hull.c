@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum { SLACK = -1, ROWS = POSI_HULL_STATES };
-/* A scan of a large bank shortlists the best point of each of its PARTS, and the pivots use those
+/* A scan of a large matrix shortlists the best point of each of its PARTS, and the pivots use those
  * until none helps. That takes a few scans in place of one for each pivot. */
 enum { PARTS = 16, SHORTLIST = 12 * PARTS };
 
@@ -22,12 +22,12 @@ typedef struct {
     _Alignas(32) double direction[ROWS]; /* the inverse times the entering column */
     double duals[ROWS];
     int32_t rows, quads;
-    int32_t basis[ROWS]; /* a column of the bank, or SLACK */
-    posi_sparse belief;
+    int32_t basis[ROWS]; /* a column of the matrix, or SLACK */
+    posi_sparse_belief belief;
     double tolerance;
     double wanting; /* of the gain that is enough */
     int32_t at[ROWS + 1];
-    double prices[ROWS + 1]; /* by row of the bank */
+    double prices[ROWS + 1]; /* by row of the matrix */
 } simplex;
 
 /* Bring in the column whose direction is set. False if nothing bounds it. */
@@ -88,55 +88,56 @@ static bool enter_slack(simplex *lp)
 }
 
 /* The column, from `from` on, that profits most at the current prices; or -1. */
-static int32_t price(simplex *lp, const posi_bank *bank, int32_t from, double *profit,
+static int32_t price(simplex *lp, const posi_tiled *matrix, int32_t from, double *profit,
                      posi_meter *meter)
 {
     for (int32_t j = 0; j < lp->rows; j++)
         lp->prices[lp->belief.at[j]] = -lp->duals[j];
     *profit = lp->tolerance;
-    return posi_bank_best(bank, from, (posi_sparse){bank->rows, lp->at, lp->prices}, profit, meter);
+    return posi_tiled_best(matrix, from, (posi_sparse_belief){matrix->rows, lp->at, lp->prices},
+                           profit, meter);
 }
 
-static bool enter_point(simplex *lp, const posi_bank *bank, posi_meter *meter)
+static bool enter_point(simplex *lp, const posi_tiled *matrix, posi_meter *meter)
 {
     double profit;
-    int32_t column = price(lp, bank, 0, &profit, meter);
+    int32_t column = price(lp, matrix, 0, &profit, meter);
     if (column < 0)
         return false;
-    aim(lp, posi_bank_column(bank, column));
+    aim(lp, posi_tiled_column(matrix, column));
     return pivot(lp, column, profit);
 }
 
 /* Every basis is feasible, so a limit on the pivots is all that cycling needs. */
-static void improve(simplex *lp, const posi_bank *bank, posi_meter *meter)
+static void improve(simplex *lp, const posi_tiled *matrix, posi_meter *meter)
 {
     for (int32_t turn = 0; turn < 6 * lp->rows + 10 && lp->wanting > 0; turn++) {
         meter->work += 60 + lp->rows * (10 + 2 * lp->quads);
-        if (!enter_slack(lp) && !enter_point(lp, bank, meter))
+        if (!enter_slack(lp) && !enter_point(lp, matrix, meter))
             break;
     }
 }
 
-static void improve_in_parts(simplex *lp, const posi_bank *bank, posi_meter *meter)
+static void improve_in_parts(simplex *lp, const posi_tiled *matrix, posi_meter *meter)
 {
     _Alignas(64) double tiles[SHORTLIST * (ROWS + 1)];
-    int32_t origins[SHORTLIST], length = (bank->count / (PARTS * POSI_TILE) + 1) * POSI_TILE;
-    posi_bank shortlist = {bank->rows, 0, SHORTLIST, tiles, NULL};
+    int32_t origins[SHORTLIST], length = (matrix->count / (PARTS * POSI_TILE) + 1) * POSI_TILE;
+    posi_tiled shortlist = {matrix->rows, 0, SHORTLIST, tiles, NULL};
     for (int32_t listed = -1;
          listed < shortlist.count && lp->wanting > 0 && shortlist.count + PARTS <= SHORTLIST;) {
         listed = shortlist.count;
-        for (int32_t from = 0; from < bank->count; from += length) {
-            posi_bank part = *bank;
-            part.count = MIN(from + length, bank->count);
+        for (int32_t from = 0; from < matrix->count; from += length) {
+            posi_tiled part = *matrix;
+            part.count = MIN(from + length, matrix->count);
             double profit;
             int32_t column = price(lp, &part, from, &profit, meter);
             if (column < 0)
                 continue;
             if (shortlist.count % POSI_TILE == 0)
-                memset(posi_bank_column(&shortlist, shortlist.count), 0,
-                       sizeof(double) * POSI_TILE * bank->rows);
+                memset(posi_tiled_column(&shortlist, shortlist.count), 0,
+                       sizeof(double) * POSI_TILE * matrix->rows);
             origins[shortlist.count] = column;
-            posi_bank_copy(&shortlist, shortlist.count++, bank, column);
+            posi_tiled_copy(&shortlist, shortlist.count++, matrix, column);
         }
         improve(lp, &shortlist, meter);
     }
@@ -145,8 +146,8 @@ static void improve_in_parts(simplex *lp, const posi_bank *bank, posi_meter *met
             lp->basis[i] = origins[lp->basis[i]];
 }
 
-void posi_hull_mix(const posi_bank *bank, posi_sparse belief, double tolerance, double enough,
-                   posi_mix *out, posi_meter *meter)
+void posi_hull_combine(const posi_tiled *matrix, posi_sparse_belief belief, double tolerance,
+                       double enough, posi_combination *out, posi_meter *meter)
 {
     simplex lp;
     lp.rows = belief.count;
@@ -163,14 +164,14 @@ void posi_hull_mix(const posi_bank *bank, posi_sparse belief, double tolerance, 
         lp.inverse[i][i] = 1;
     }
     /* A point cannot use a state that the belief lacks. */
-    for (int32_t row = 0; row < bank->rows; row++) {
+    for (int32_t row = 0; row < matrix->rows; row++) {
         lp.at[row] = row;
-        lp.prices[row] = row == bank->rows - 1 ? 1 : -1e150;
+        lp.prices[row] = row == matrix->rows - 1 ? 1 : -1e150;
     }
-    if (bank->count > 2 * SHORTLIST)
-        improve_in_parts(&lp, bank, meter);
+    if (matrix->count > 2 * SHORTLIST)
+        improve_in_parts(&lp, matrix, meter);
     else
-        improve(&lp, bank, meter);
+        improve(&lp, matrix, meter);
     out->count = 0;
     for (int32_t i = 0; i < lp.rows; i++) {
         out->prices[i] = lp.duals[i];

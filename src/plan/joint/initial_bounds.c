@@ -14,8 +14,8 @@ typedef struct iteration {
     posi_meter *meter;
     void (*update)(const struct iteration *self, int32_t site, changes *seen);
     double *scratch;
-    posi_ceiling *ceilings; /* for the upper bound */
-    int32_t repeated;       /* for a lower bound, with the two below */
+    posi_upper_bound *bounds; /* for the upper bound */
+    int32_t repeated;         /* for a lower bound, with the two below */
     double **values;
     posi_strided *after;
 } iteration;
@@ -74,7 +74,7 @@ static void update_blind(const iteration *self, int32_t s, changes *seen)
     const posi_site *site = &self->sites->sites[s];
     const posi_menu *menu = site->menu;
     int32_t choice = blind_choice(menu, self->repeated);
-    const posi_branch *branch = &menu->branches[menu->branch_of[choice]];
+    const posi_transition *branch = &menu->branches[menu->branch_of[choice]];
     for (int32_t o = branch->first; o < branch->first + branch->count; o++)
         self->after[o] = (posi_strided){self->values[site->next[o]], 1};
     posi_sites_pull(self->sites, menu, choice, self->after, self->scratch, self->meter);
@@ -83,38 +83,38 @@ static void update_blind(const iteration *self, int32_t s, changes *seen)
 }
 
 /* Each site gets a node, in order, so their numbers are known before they exist. */
-static posi_status shelve_blind(const iteration *self, double margin, posi_shelf *shelves,
-                                posi_graph *graph, posi_error *err)
+static posi_status add_blind_vectors(const iteration *self, double margin,
+                                     posi_alpha_set *alpha_sets, posi_graph *graph, posi_error *err)
 {
     int32_t base = graph->count, plan;
     for (int32_t s = 0; s < self->sites->count; s++) {
         const posi_site *site = &self->sites->sites[s];
         const posi_menu *menu = site->menu;
         int32_t choice = blind_choice(menu, self->repeated);
-        const posi_branch *branch = &menu->branches[menu->branch_of[choice]];
+        const posi_transition *branch = &menu->branches[menu->branch_of[choice]];
         POSI_TRY(posi_site_plan(site, choice, branch->count, graph, &plan, err));
-        posi_arc *arc = posi_graph_arcs(graph, plan);
+        posi_edge *arc = posi_graph_edges(graph, plan);
         for (int32_t o = branch->first; o < branch->first + branch->count; o++)
-            *arc++ = (posi_arc){menu->outcomes[o].signal, base + site->next[o]};
+            *arc++ = (posi_edge){menu->outcomes[o].signal, base + site->next[o]};
 
         double *values = self->values[s];
         for (int32_t i = 0; i < menu->size; i++) {
             self->scratch[i] = values[i] - margin;
             values[i] = 0;
         }
-        posi_shelf *shelf = &shelves[s];
-        int32_t heir = posi_bank_above(&shelf->bank, 0, self->scratch, 1, self->meter);
-        if (heir >= 0) {
-            graph->nodes[plan].heir = shelf->notes[heir].plan;
+        posi_alpha_set *set = &alpha_sets[s];
+        int32_t replacement = posi_tiled_above(&set->matrix, 0, self->scratch, 1, self->meter);
+        if (replacement >= 0) {
+            graph->nodes[plan].replacement = set->notes[replacement].plan;
         } else {
-            POSI_TRY(posi_shelf_add(shelf, self->scratch, plan, err));
-            shelf->notes[shelf->bank.count - 1].pinned = true;
+            POSI_TRY(posi_alpha_set_add(set, self->scratch, plan, err));
+            set->notes[set->matrix.count - 1].pinned = true;
         }
     }
     return POSI_OK;
 }
 
-posi_status posi_initial_lower(posi_sites *sites, posi_shelf *shelves, posi_graph *graph,
+posi_status posi_initial_lower(posi_sites *sites, posi_alpha_set *alpha_sets, posi_graph *graph,
                                double tolerance, posi_meter *meter, posi_error *err)
 {
     g_auto(posi_arena) arena = {0};
@@ -139,14 +139,14 @@ posi_status posi_initial_lower(posi_sites *sites, posi_shelf *shelves, posi_grap
                 fill(self.values[left], sites->sites[left].menu->size,
                      sites->least_reward * posi_sites_weight(sites, sites->sites[left].step));
         }
-        POSI_TRY(shelve_blind(&self, miss.fall, shelves, graph, err));
+        POSI_TRY(add_blind_vectors(&self, miss.fall, alpha_sets, graph, err));
     }
     return POSI_OK;
 }
 
 /* The informed value of the entries begin..end-1, which have one state and one signal. */
-static double best_reply(const iteration *self, const posi_ceiling *next, const posi_branch *branch,
-                         size_t begin, size_t end)
+static double best_reply(const iteration *self, const posi_upper_bound *next,
+                         const posi_transition *branch, size_t begin, size_t end)
 {
     const posi_entry *entries = branch->table->entries;
     if (end - begin == 1)
@@ -163,7 +163,7 @@ static double best_reply(const iteration *self, const posi_ceiling *next, const 
 }
 
 static double informed_future(const iteration *self, const posi_site *site,
-                              const posi_branch *branch, int32_t state)
+                              const posi_transition *branch, int32_t state)
 {
     const posi_entry *entries = branch->table->entries;
     double future = 0;
@@ -173,7 +173,7 @@ static double informed_future(const iteration *self, const posi_site *site,
         for (end = begin + 1; end < last && entries[end].signal == signal;)
             end++;
         if (branch->local[begin] >= 0)
-            future += best_reply(self, &self->ceilings[site->next[self->sites->by_signal[signal]]],
+            future += best_reply(self, &self->bounds[site->next[self->sites->by_signal[signal]]],
                                  branch, begin, end);
     }
     return future;
@@ -185,52 +185,52 @@ static void update_informed(const iteration *self, int32_t s, changes *seen)
     const posi_menu *menu = site->menu;
     size_t size = menu->size;
     for (int32_t b = 0; b < menu->nbranches; b++) {
-        const posi_branch *branch = &menu->branches[b];
+        const posi_transition *branch = &menu->branches[b];
         posi_sites_number(self->sites, menu, branch);
         for (size_t i = 0; i < size; i++)
             self->scratch[b * size + i] =
                 branch->count ? informed_future(self, site, branch, menu->states[i]) : 0;
         self->meter->work += 20 + 6.0 * branch->nentries;
     }
-    posi_ceiling *ceiling = &self->ceilings[s];
+    posi_upper_bound *bound = &self->bounds[s];
     changes here = *seen;
     for (size_t i = 0, k = 0; i < size; i++) {
         double best = -G_MAXDOUBLE;
         for (int32_t c = 0; c < menu->nchoices; c++, k++) {
             double future = self->scratch[menu->branch_of[c] * size + i];
             double value = menu->rewards[k] + menu->discount * future;
-            assign(&ceiling->informed[k], value, &here);
+            assign(&bound->informed[k], value, &here);
             best = MAX(best, value);
         }
-        ceiling->corners[i] = best;
+        bound->corners[i] = best;
     }
     *seen = here;
     self->meter->work += 6.0 * size * menu->nchoices;
 }
 
-posi_status posi_initial_upper(posi_sites *sites, posi_ceiling *ceilings, double tolerance,
+posi_status posi_initial_upper(posi_sites *sites, posi_upper_bound *bounds, double tolerance,
                                posi_meter *meter, posi_error *err)
 {
     size_t largest = 1;
     for (int32_t s = 0; s < sites->count; s++)
-        largest = MAX(largest, (size_t)ceilings[s].size * sites->sites[s].menu->nbranches);
+        largest = MAX(largest, (size_t)bounds[s].size * sites->sites[s].menu->nbranches);
     posi_auto double *scratch = NULL;
     POSI_TRY(POSI_NEW(scratch, largest, err));
-    iteration self = {sites, meter, update_informed, scratch, .ceilings = ceilings};
+    iteration self = {sites, meter, update_informed, scratch, .bounds = bounds};
     changes miss = {0};
     if (sites->endless)
         iterate(&self, tolerance, 1e-6, MIN(posi_meter_left(meter) / 2, 1e10), &miss);
     for (int32_t s = 0, left = sites->endless ? 0 : recede(&self); s < left; s++) {
         double most = sites->most_reward * posi_sites_weight(sites, sites->sites[s].step);
-        fill(ceilings[s].corners, ceilings[s].size, most);
-        fill(ceilings[s].informed, (size_t)ceilings[s].size * ceilings[s].nchoices, most);
+        fill(bounds[s].corners, bounds[s].size, most);
+        fill(bounds[s].informed, (size_t)bounds[s].size * bounds[s].nchoices, most);
     }
     for (int32_t s = 0; s < sites->count && miss.rise > 0; s++) {
-        posi_ceiling *ceiling = &ceilings[s];
-        for (int32_t i = 0; i < ceiling->size; i++)
-            ceiling->corners[i] += miss.rise;
-        for (size_t k = 0; k < (size_t)ceiling->size * ceiling->nchoices; k++)
-            ceiling->informed[k] += miss.rise;
+        posi_upper_bound *bound = &bounds[s];
+        for (int32_t i = 0; i < bound->size; i++)
+            bound->corners[i] += miss.rise;
+        for (size_t k = 0; k < (size_t)bound->size * bound->nchoices; k++)
+            bound->informed[k] += miss.rise;
     }
     return POSI_OK;
 }

@@ -7,13 +7,13 @@
 #include "plan/joint/alpha_vectors.h"
 #include "plan/joint/upper_bound.h"
 
-/* Put on every shelf the values of policies that always repeat one choice. */
-posi_status posi_initial_lower(posi_sites *sites, posi_shelf *shelves, posi_graph *graph,
+/* Put in every alpha set the values of policies that always repeat one choice. */
+posi_status posi_initial_lower(posi_sites *sites, posi_alpha_set *alpha_sets, posi_graph *graph,
                                double tolerance, posi_meter *meter, posi_error *err);
-/* Give every ceiling the fast informed bound (Hauskrecht, "Value-function approximations for
+/* Give every upper bound the fast informed bound (Hauskrecht, "Value-function approximations for
  * partially observable Markov decision processes"): the value of each choice to an agent that is
  * told each state one decision late. */
-posi_status posi_initial_upper(posi_sites *sites, posi_ceiling *ceilings, double tolerance,
+posi_status posi_initial_upper(posi_sites *sites, posi_upper_bound *bounds, double tolerance,
                                posi_meter *meter, posi_error *err);
 
 #endif

@@ -3,7 +3,7 @@
 #define POSI_PLAN_JOINT_PRUNE_H
 #include "plan/joint/tiled_matrix.h"
 
-/* Start with `posi_filter filter = {.meter = meter, .end = ...}`. */
+/* Start with `posi_pruner pruner = {.meter = meter, .end = ...}`. */
 typedef struct {
     posi_meter *meter;
     double end;       /* the work at which to give up */
@@ -11,13 +11,13 @@ typedef struct {
     double loss;      /* the sum over the runs of how much they did, at most */
     int32_t count;    /* of the vectors kept by the last run... */
     int32_t *kept;    /* ...and their numbers, ascending */
-    posi_bank bank;
-} posi_filter;
+    posi_tiled matrix;
+} posi_pruner;
 
 /* Filter `count` vectors of length `size`, which lie end to end. If the work runs out, or the meter
  * stops, it keeps none. */
-posi_status posi_filter_run(posi_filter *filter, const double *vectors, int32_t count, size_t size,
+posi_status posi_pruner_run(posi_pruner *pruner, const double *vectors, int32_t count, size_t size,
                             posi_error *err);
-void posi_filter_clear(posi_filter *filter);
+void posi_pruner_clear(posi_pruner *pruner);
 
 #endif

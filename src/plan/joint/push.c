@@ -2,8 +2,8 @@
 #include "plan/joint/sites.h"
 
 /* Add the belief's flow to `sums`, in which the outcomes' regions lie end to end. */
-static inline size_t scatter(posi_sites *sites, const posi_menu *menu, const posi_branch *branch,
-                             posi_sparse belief, bool mark)
+static inline size_t scatter(posi_sites *sites, const posi_menu *menu,
+                             const posi_transition *branch, posi_sparse_belief belief, bool mark)
 {
     const posi_entry *entries = branch->table->entries;
     const int32_t *local = branch->local;
@@ -59,12 +59,12 @@ static int32_t gather_marked(posi_sites *sites, size_t offset, int32_t size, int
     return count;
 }
 
-int32_t posi_sites_push(posi_sites *sites, const posi_menu *menu, const posi_branch *branch,
-                        posi_sparse belief, posi_meter *meter)
+int32_t posi_sites_push(posi_sites *sites, const posi_menu *menu, const posi_transition *branch,
+                        posi_sparse_belief belief, posi_meter *meter)
 {
     if (branch->count == 0)
         return 0;
-    const posi_outcome *outcomes = menu->outcomes + branch->first;
+    const posi_observation *outcomes = menu->outcomes + branch->first;
     size_t offset = 0;
     for (int32_t o = 0; o < branch->count; o++) {
         sites->by_signal[outcomes[o].signal] = offset;
@@ -98,7 +98,7 @@ int32_t posi_sites_push(posi_sites *sites, const posi_menu *menu, const posi_bra
 void posi_sites_pull(posi_sites *sites, const posi_menu *menu, int32_t choice,
                      const posi_strided *after, double *out, posi_meter *meter)
 {
-    const posi_branch *branch = &menu->branches[menu->branch_of[choice]];
+    const posi_transition *branch = &menu->branches[menu->branch_of[choice]];
     posi_sites_number(sites, menu, branch);
     for (int32_t i = 0; i < menu->size; i++) {
         double future = 0;

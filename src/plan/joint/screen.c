@@ -16,11 +16,11 @@ enum {
     DEEPEST_DROP = 30000
 };
 
-typedef int16_t lanes __attribute__((vector_size(2 * POSI_SIEVE_TILE), aligned(2), may_alias));
+typedef int16_t lanes __attribute__((vector_size(2 * POSI_SCREEN_TILE), aligned(2), may_alias));
 
 /* One state of a tile's points. After the last state come their drops. */
-struct posi_mesh {
-    int16_t depths[POSI_SIEVE_TILE];
+struct posi_screen_row {
+    int16_t depths[POSI_SCREEN_TILE];
 };
 
 static int16_t depth(double x, int16_t deepest)
@@ -33,55 +33,56 @@ static int16_t depth(double x, int16_t deepest)
     return (int16_t)(x > 0 ? CLAMP(octaves * STEPS + 0.5, 0, deepest) : deepest);
 }
 
-static int16_t *cell(const posi_sieve *sieve, int32_t column, int32_t row)
+static int16_t *cell(const posi_screen *screen, int32_t column, int32_t row)
 {
-    size_t tile = column / POSI_SIEVE_TILE;
-    return &sieve->tiles[tile * (sieve->size + 1) + row].depths[column % POSI_SIEVE_TILE];
+    size_t tile = column / POSI_SCREEN_TILE;
+    return &screen->tiles[tile * (screen->size + 1) + row].depths[column % POSI_SCREEN_TILE];
 }
 
-posi_status posi_sieve_add(posi_sieve *sieve, posi_sparse point, posi_error *err)
+posi_status posi_screen_add(posi_screen *screen, posi_sparse_belief point, posi_error *err)
 {
-    size_t tiles = sieve->count / POSI_SIEVE_TILE + 1;
-    POSI_TRY(POSI_GROW(sieve->tiles, tiles * (sieve->size + 1), err));
-    int32_t column = sieve->count++;
-    for (int32_t row = 0; row < sieve->size; row++)
-        *cell(sieve, column, row) = NOT_IN_POINT;
+    size_t tiles = screen->count / POSI_SCREEN_TILE + 1;
+    POSI_TRY(POSI_GROW(screen->tiles, tiles * (screen->size + 1), err));
+    int32_t column = screen->count++;
+    for (int32_t row = 0; row < screen->size; row++)
+        *cell(screen, column, row) = NOT_IN_POINT;
     for (int32_t i = 0; i < point.count; i++)
-        *cell(sieve, column, point.at[i]) = depth(point.p[i], DEEPEST_STATE);
+        *cell(screen, column, point.at[i]) = depth(point.p[i], DEEPEST_STATE);
     return POSI_OK;
 }
 
-void posi_sieve_set_drop(posi_sieve *sieve, int32_t column, double drop)
+void posi_screen_set_drop(posi_screen *screen, int32_t column, double drop)
 {
-    *cell(sieve, column, sieve->size) = depth(drop, DEEPEST_DROP);
+    *cell(screen, column, screen->size) = depth(drop, DEEPEST_DROP);
 }
 
-void posi_sieve_move(posi_sieve *sieve, int32_t to, int32_t from)
+void posi_screen_move(posi_screen *screen, int32_t to, int32_t from)
 {
-    for (int32_t row = 0; row <= sieve->size; row++)
-        *cell(sieve, to, row) = *cell(sieve, from, row);
+    for (int32_t row = 0; row <= screen->size; row++)
+        *cell(screen, to, row) = *cell(screen, from, row);
 }
 
-void posi_sieve_clear(posi_sieve *sieve)
+void posi_screen_clear(posi_screen *screen)
 {
-    g_clear_pointer(&sieve->tiles, posi_free);
-    sieve->count = 0;
+    g_clear_pointer(&screen->tiles, posi_free);
+    screen->count = 0;
 }
 
 /* The least likely states come first, to within a factor of two: they rule most points out. */
-void posi_sieve_sound(const posi_sieve *sieve, posi_sparse belief, posi_sounding *soundings)
+void posi_screen_describe(const posi_screen *screen, posi_sparse_belief belief,
+                          posi_log_prob *log_probs)
 {
     enum { BUCKETS = DEEPEST_STATE / STEPS + 1 };
-    posi_sounding *held = soundings + sieve->size;
+    posi_log_prob *held = log_probs + screen->size;
     int32_t starts[BUCKETS] = {0}, placed = 0;
-    for (int32_t i = 0, at = 0; placed < sieve->size - belief.count; at++) {
+    for (int32_t i = 0, at = 0; placed < screen->size - belief.count; at++) {
         if (i < belief.count && belief.at[i] == at)
             i++;
         else
-            soundings[placed++] = (posi_sounding){at, NOT_IN_BELIEF};
+            log_probs[placed++] = (posi_log_prob){at, NOT_IN_BELIEF};
     }
     for (int32_t i = 0; i < belief.count; i++) {
-        held[i] = (posi_sounding){belief.at[i], depth(belief.p[i], DEEPEST_STATE)};
+        held[i] = (posi_log_prob){belief.at[i], depth(belief.p[i], DEEPEST_STATE)};
         starts[held[i].depth / STEPS]++;
     }
     for (int32_t bucket = BUCKETS - 1; bucket >= 0; bucket--) {
@@ -89,26 +90,26 @@ void posi_sieve_sound(const posi_sieve *sieve, posi_sparse belief, posi_sounding
         starts[bucket] = placed - starts[bucket];
     }
     for (int32_t i = 0; i < belief.count; i++)
-        soundings[starts[held[i].depth / STEPS]++] = held[i];
+        log_probs[starts[held[i].depth / STEPS]++] = held[i];
 }
 
-POSI_KERNEL static uint32_t sift(const posi_sieve *sieve, const posi_sounding *soundings,
+POSI_KERNEL static uint32_t sift(const posi_screen *screen, const posi_log_prob *log_probs,
                                  int16_t gain, int32_t *base, size_t *rows)
 {
-    int32_t size = sieve->size;
-    for (; *base < sieve->count; *base += POSI_SIEVE_TILE) {
-        const lanes *tile = (const lanes *)cell(sieve, *base, 0);
+    int32_t size = screen->size;
+    for (; *base < screen->count; *base += POSI_SCREEN_TILE) {
+        const lanes *tile = (const lanes *)cell(screen, *base, 0);
         lanes reach = gain - tile[size], alive = reach > 0, far = reach > MOST_REACH;
         reach = (reach & ~far) | (MOST_REACH & far);
         int32_t i = 0;
         while (i < size && POSI_ANY((posi_quad_mask)alive))
             for (int32_t end = MIN(i + 16, size); i < end; i++)
-                alive &= tile[soundings[i].at] + reach > soundings[i].depth;
+                alive &= tile[log_probs[i].at] + reach > log_probs[i].depth;
         *rows += i + 4;
         if (!POSI_ANY((posi_quad_mask)alive))
             continue;
         uint32_t passed = 0;
-        for (int32_t lane = 0; lane < MIN(POSI_SIEVE_TILE, sieve->count - *base); lane++)
+        for (int32_t lane = 0; lane < MIN(POSI_SCREEN_TILE, screen->count - *base); lane++)
             passed |= (uint32_t)(alive[lane] & 1) << lane;
         if (passed)
             return passed;
@@ -116,12 +117,12 @@ POSI_KERNEL static uint32_t sift(const posi_sieve *sieve, const posi_sounding *s
     return 0;
 }
 
-uint32_t posi_sieve_next(const posi_sieve *sieve, const posi_sounding *soundings, double gain,
-                         int32_t *base, posi_meter *meter)
+uint32_t posi_screen_next(const posi_screen *screen, const posi_log_prob *log_probs, double gain,
+                          int32_t *base, posi_meter *meter)
 {
     size_t rows = 0;
     uint32_t passed =
-        sift(sieve, soundings, (int16_t)(depth(gain, DEEPEST_DROP) + SLACK), base, &rows);
+        sift(screen, log_probs, (int16_t)(depth(gain, DEEPEST_DROP) + SLACK), base, &rows);
     meter->work += 40 + 2.0 * (double)rows;
     return passed;
 }

@@ -20,15 +20,15 @@ typedef struct {
     double started;
     double margin; /* what treating a long horizon as endless may change */
     posi_sites *sites;
-    posi_forward *forward;
+    posi_belief_tree *forward;
     double forward_work, head_start;
-    posi_trials *trials;
+    posi_hsvi *trials;
 } search;
 
 static void search_clear(search *self)
 {
-    posi_forward_free(self->forward);
-    posi_trials_free(self->trials);
+    posi_belief_tree_free(self->forward);
+    posi_hsvi_free(self->trials);
     posi_sites_free(self->sites);
     if (self->options.attended)
         posi_status_hide();
@@ -93,22 +93,24 @@ static void run_forward(search *self, double allowance, posi_solution *out)
 {
     g_auto(posi_error) ignored = {0};
     while (self->forward && !out->policy) {
-        double outlook = posi_forward_outlook(self->forward, INT32_MAX), before = self->meter.work;
+        double outlook = posi_belief_tree_outlook(self->forward, INT32_MAX),
+               before = self->meter.work;
         /* Storing beliefs takes about a byte for every three units of work. */
         bool hopeless = outlook > posi_meter_left(&self->meter) || posi_meter_over(&self->meter) ||
                         posi_memory_check(outlook, "forward search", &ignored) != POSI_OK;
-        if (!hopeless && self->forward_work + posi_forward_outlook(self->forward, 8) > allowance)
+        if (!hopeless &&
+            self->forward_work + posi_belief_tree_outlook(self->forward, 8) > allowance)
             return;
         if (hopeless ||
-            posi_forward_step(self->forward, sure_gap(self, out), out, &ignored) != POSI_OK)
-            g_clear_pointer(&self->forward, posi_forward_free);
+            posi_belief_tree_step(self->forward, sure_gap(self, out), out, &ignored) != POSI_OK)
+            g_clear_pointer(&self->forward, posi_belief_tree_free);
         self->forward_work += self->meter.work - before;
     }
 }
 
 static posi_status read_bounds(const search *self, posi_solution *out, posi_error *err)
 {
-    posi_trials_bounds(self->trials, &out->lower, &out->upper);
+    posi_hsvi_bounds(self->trials, &out->lower, &out->upper);
     POSI_TRY(posi_bounds_order(self->sites->flat->model, out->lower, &out->upper, err));
     out->upper += self->margin;
     out->lower -= self->margin;
@@ -119,7 +121,7 @@ static posi_status read_bounds(const search *self, posi_solution *out, posi_erro
 static posi_status run_trial(search *self, double gap, bool *moved, posi_error *err)
 {
     size_t refusals = posi_memory_refusals();
-    posi_status status = posi_trials_run(self->trials, gap, moved, err);
+    posi_status status = posi_hsvi_trial(self->trials, gap, moved, err);
     if (status != POSI_ELIMIT && status != POSI_EINTERRUPT)
         return status;
     posi_error_clear(err);
@@ -132,7 +134,7 @@ static posi_status run_trial(search *self, double gap, bool *moved, posi_error *
 static posi_status run_trials(search *self, posi_solution *out, posi_error *err)
 {
     posi_meter *meter = &self->meter;
-    POSI_TRY(posi_trials_new(self->sites, self->options.gap / 10, meter, &self->trials, err));
+    POSI_TRY(posi_hsvi_new(self->sites, self->options.gap / 10, meter, &self->trials, err));
     double next_show = 0;
     for (bool moved = true; !out->policy;) {
         POSI_TRY(read_bounds(self, out, err));
@@ -141,8 +143,8 @@ static posi_status run_trials(search *self, posi_solution *out, posi_error *err)
             if (out->upper - out->lower > gap)
                 out->stopped = meter->stopped ? meter->stopped : "work";
             out->method = "heuristic search";
-            g_clear_pointer(&self->forward, posi_forward_free);
-            return posi_trials_finish(self->trials, &out->policy, err);
+            g_clear_pointer(&self->forward, posi_belief_tree_free);
+            return posi_hsvi_finish(self->trials, &out->policy, err);
         }
         if (self->options.attended && meter->work >= next_show) {
             next_show = meter->work + 1e7;
@@ -166,7 +168,7 @@ posi_status posi_search(const posi_model *model, const posi_solve_options *optio
     bool endless = is_endless(model, self.options.gap, &self.margin);
     POSI_TRY(posi_sites_new(model, endless, self.meter.deadline, &self.sites, err));
     if (!endless)
-        POSI_TRY(posi_forward_new(self.sites, &self.meter, &self.forward, err));
+        POSI_TRY(posi_belief_tree_new(self.sites, &self.meter, &self.forward, err));
     /* Forward search has nothing to show if the work runs out, so it must leave most of it. */
     self.head_start = MIN(HEAD_START, posi_meter_left(&self.meter) / 8);
     run_forward(&self, self.head_start, out);

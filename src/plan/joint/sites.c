@@ -13,8 +13,8 @@ typedef struct {
     bool nested; /* there are sites for queries */
     posi_index site_keys, menu_keys, tables;
     posi_menu **menus;
-    posi_outcome *outcomes; /* of the menu being made */
-    int32_t *marks, mark;   /* by signal: whether the branch being made has it */
+    posi_observation *outcomes; /* of the menu being made */
+    int32_t *marks, mark;       /* by signal: whether the branch being made has it */
     int32_t most_signals;
     size_t most_width;
 } builder;
@@ -32,7 +32,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(builder, builder_clear)
 
 static int compare_outcomes(const void *a, const void *b)
 {
-    return ((const posi_outcome *)a)->signal - ((const posi_outcome *)b)->signal;
+    return ((const posi_observation *)a)->signal - ((const posi_observation *)b)->signal;
 }
 
 static posi_status add_branch(builder *self, posi_menu *menu, const posi_table *table,
@@ -40,8 +40,8 @@ static posi_status add_branch(builder *self, posi_menu *menu, const posi_table *
 {
     const posi_regions *regions = &self->sites->regions;
     posi_route route = regions->routes[table->id];
-    posi_branch *branch = &menu->branches[menu->nbranches++];
-    *branch = (posi_branch){.table = table, .local = route.local, .first = menu->noutcomes};
+    posi_transition *branch = &menu->branches[menu->nbranches++];
+    *branch = (posi_transition){.table = table, .local = route.local, .first = menu->noutcomes};
     POSI_TRY(POSI_GROW(self->marks, table->nsignals, err));
     POSI_TRY(POSI_GROW(self->outcomes, (size_t)menu->noutcomes + table->nsignals, err));
     self->mark++;
@@ -54,7 +54,7 @@ static posi_status add_branch(builder *self, posi_menu *menu, const posi_table *
                 continue;
             self->marks[signal] = self->mark;
             int32_t size = posi_region_size(regions, route.region[e]);
-            self->outcomes[menu->noutcomes++] = (posi_outcome){signal, route.region[e], size};
+            self->outcomes[menu->noutcomes++] = (posi_observation){signal, route.region[e], size};
             branch->width += size;
         }
     }
@@ -162,9 +162,9 @@ static posi_status link_site(builder *self, posi_site *site, site_key key, posi_
     bool reads_sight = posi_flat_reads_sight(self->sites->flat);
     POSI_TRY(POSI_ARENA_NEW(&self->sites->arena, site->next, menu->noutcomes, err));
     for (int32_t b = 0; b < menu->nbranches; b++) {
-        const posi_branch *branch = &menu->branches[b];
+        const posi_transition *branch = &menu->branches[b];
         for (int32_t o = branch->first; o < branch->first + branch->count; o++) {
-            posi_outcome seen = menu->outcomes[o];
+            posi_observation seen = menu->outcomes[o];
             site_key next = {key.step, seen.region, b, reads_sight ? seen.signal : 0};
             if (key.query >= 0)
                 next = opening(self, key.step + 1, seen.region);

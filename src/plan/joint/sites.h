@@ -12,7 +12,7 @@
 
 typedef struct {
     int32_t signal, region, size;
-} posi_outcome;
+} posi_observation;
 
 /* Acts with the same move table share a branch. At the last step it has no table or outcome. */
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
     int32_t first, count; /* its outcomes within the menu, by ascending signal */
     size_t width;         /* the sum of their sizes */
     size_t nentries;      /* in the rows of the menu's states */
-} posi_branch;
+} posi_transition;
 
 /* What the steps of one phase have in common. */
 typedef struct {
@@ -32,8 +32,8 @@ typedef struct {
     double discount; /* of what follows */
     double *rewards; /* [position * nchoices + choice] */
     int32_t *branch_of;
-    posi_branch *branches;
-    posi_outcome *outcomes;
+    posi_transition *branches;
+    posi_observation *outcomes;
 } posi_menu;
 
 typedef struct {
@@ -46,13 +46,13 @@ typedef struct {
 typedef struct {
     int32_t visible, site;
     double mass;
-    posi_sparse belief;
+    posi_sparse_belief belief;
 } posi_root;
 
 typedef struct {
     int32_t outcome; /* within the menu */
     double mass;     /* its probability */
-    posi_sparse belief;
+    posi_sparse_belief belief;
 } posi_successor;
 
 /* Also a workspace, so it serves one thread. */
@@ -89,12 +89,12 @@ double posi_sites_weight(const posi_sites *sites, int32_t step);
 
 /* Write to `sites->successors` the beliefs that can follow a branch, in the order of its outcomes,
  * and return how many there are. They last until the next call. */
-int32_t posi_sites_push(posi_sites *sites, const posi_menu *menu, const posi_branch *branch,
-                        posi_sparse belief, posi_meter *meter);
+int32_t posi_sites_push(posi_sites *sites, const posi_menu *menu, const posi_transition *branch,
+                        posi_sparse_belief belief, posi_meter *meter);
 
 /* Set `sites->by_signal` to the number within the menu of each of a branch's outcomes. */
 static inline void posi_sites_number(posi_sites *sites, const posi_menu *menu,
-                                     const posi_branch *branch)
+                                     const posi_transition *branch)
 {
     for (int32_t o = branch->first; o < branch->first + branch->count; o++)
         sites->by_signal[menu->outcomes[o].signal] = o;

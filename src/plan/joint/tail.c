@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     posi_tail *tail;
-    posi_filter filter;
+    posi_pruner pruner;
     const posi_site *site;
     size_t size, width;
     front all, sums, next, parts;
@@ -35,7 +35,7 @@ static void builder_clear(builder *self)
         posi_free(fronts[i]->labels);
     }
     posi_free(self->flows);
-    posi_filter_clear(&self->filter);
+    posi_pruner_clear(&self->pruner);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(builder, builder_clear)
 
@@ -59,7 +59,7 @@ static void copy(const builder *self, front *to, int32_t k, const front *from, i
 static bool afford(builder *self, double numbers)
 {
     posi_meter *meter = self->tail->meter;
-    self->refused |= numbers > LARGEST_SET || meter->work + 2 * numbers > self->filter.end;
+    self->refused |= numbers > LARGEST_SET || meter->work + 2 * numbers > self->pruner.end;
     if (!self->refused)
         meter->work += 20 + 2 * numbers;
     return !self->refused;
@@ -75,25 +75,25 @@ static posi_status resize(builder *self, front *set, double count, posi_error *e
 
 static posi_status prune(builder *self, front *set, posi_error *err)
 {
-    posi_filter *filter = &self->filter;
+    posi_pruner *pruner = &self->pruner;
     if (set->count <= 1)
         return POSI_OK;
-    POSI_TRY(posi_filter_run(filter, set->values, set->count, self->size, err));
-    set->count = filter->count;
+    POSI_TRY(posi_pruner_run(pruner, set->values, set->count, self->size, err));
+    set->count = pruner->count;
     self->refused |= set->count == 0;
     for (int32_t k = 0; k < set->count; k++)
-        if (filter->kept[k] > k)
-            copy(self, set, k, set, filter->kept[k]);
+        if (pruner->kept[k] > k)
+            copy(self, set, k, set, pruner->kept[k]);
     return POSI_OK;
 }
 
-static const posi_bank *bank_after(const builder *self, size_t outcome)
+static const posi_tiled *bank_after(const builder *self, size_t outcome)
 {
-    return &self->tail->shelves[self->site->next[outcome]].bank;
+    return &self->tail->alpha_sets[self->site->next[outcome]].matrix;
 }
 
 /* Carry every vector that may follow a branch back to the site's states. */
-static posi_status pull_all(builder *self, const posi_branch *branch, size_t *slots,
+static posi_status pull_all(builder *self, const posi_transition *branch, size_t *slots,
                             posi_error *err)
 {
     const posi_menu *menu = self->site->menu;
@@ -115,12 +115,12 @@ static posi_status pull_all(builder *self, const posi_branch *branch, size_t *sl
                 continue;
             posi_entry entry = branch->table->entries[e];
             size_t o = sites->by_signal[entry.signal];
-            const posi_bank *bank = bank_after(self, o);
+            const posi_tiled *matrix = bank_after(self, o);
             double *flows = self->flows + (o - branch->first) * *slots * self->size + i;
-            for (int32_t k = 0; k < bank->count; k++)
+            for (int32_t k = 0; k < matrix->count; k++)
                 flows[k * self->size] +=
                     menu->discount * entry.prob *
-                    posi_bank_column(bank, k)[(size_t)branch->local[e] * POSI_TILE];
+                    posi_tiled_column(matrix, k)[(size_t)branch->local[e] * POSI_TILE];
         }
     }
     return POSI_OK;
@@ -156,7 +156,7 @@ static void put_rewards(const builder *self, int32_t choice, double *out)
 static posi_status sum_branch(builder *self, int32_t b, posi_error *err)
 {
     const posi_menu *menu = self->site->menu;
-    const posi_branch *branch = &menu->branches[b];
+    const posi_transition *branch = &menu->branches[b];
     front *sums = &self->sums, *parts = &self->parts;
     size_t slots;
     POSI_TRY(pull_all(self, branch, &slots, err));
@@ -190,13 +190,13 @@ static posi_status sum_branch(builder *self, int32_t b, posi_error *err)
     return POSI_OK;
 }
 
-static posi_status shelve(builder *self, posi_shelf *shelf, const double *values,
+static posi_status shelve(builder *self, posi_alpha_set *set, const double *values,
                           const int32_t *label, posi_error *err)
 {
     int32_t plan;
-    POSI_TRY(posi_shelves_plan(self->tail->shelves, self->site, label[0], label + 1,
-                               self->tail->graph, &plan, err));
-    return posi_shelf_add(shelf, values, plan, err);
+    POSI_TRY(posi_alpha_sets_plan(self->tail->alpha_sets, self->site, label[0], label + 1,
+                                  self->tail->graph, &plan, err));
+    return posi_alpha_set_add(set, values, plan, err);
 }
 
 /* `loss` gets how far the site's vectors may be below the best backup. */
@@ -205,27 +205,27 @@ static posi_status solve_site(builder *self, int32_t s, double tolerance, double
 {
     self->site = &self->tail->sites->sites[s];
     const posi_menu *menu = self->site->menu;
-    posi_filter *filter = &self->filter;
+    posi_pruner *pruner = &self->pruner;
     self->size = menu->size;
     self->width = (size_t)menu->noutcomes + 1;
     self->all.count = 0;
     *loss = 0;
     for (int32_t b = 0; b < menu->nbranches && !self->refused; b++) {
-        filter->loss = 0;
-        filter->tolerance = tolerance / 2 / (2 * menu->branches[b].count + 1);
+        pruner->loss = 0;
+        pruner->tolerance = tolerance / 2 / (2 * menu->branches[b].count + 1);
         POSI_TRY(sum_branch(self, b, err));
-        *loss = MAX(*loss, filter->loss);
+        *loss = MAX(*loss, pruner->loss);
     }
-    filter->loss = *loss;
-    filter->tolerance = tolerance / 2;
+    pruner->loss = *loss;
+    pruner->tolerance = tolerance / 2;
     if (menu->nbranches > 1 && !self->refused)
         POSI_TRY(prune(self, &self->all, err));
-    *loss = filter->loss;
-    posi_shelf *shelf = &self->tail->shelves[s];
-    shelf->bank.count = 0;
+    *loss = pruner->loss;
+    posi_alpha_set *set = &self->tail->alpha_sets[s];
+    set->matrix.count = 0;
     for (int32_t k = 0; k < self->all.count && !self->refused; k++)
-        POSI_TRY(shelve(self, shelf, values_of(self, &self->all, k), label_of(self, &self->all, k),
-                        err));
+        POSI_TRY(
+            shelve(self, set, values_of(self, &self->all, k), label_of(self, &self->all, k), err));
     return POSI_OK;
 }
 
@@ -235,7 +235,7 @@ static posi_status list_choices(builder *self, int32_t s, posi_error *err)
     POSI_TRY(POSI_GROW(self->flows, self->size, err));
     for (int32_t c = 0; c < self->site->menu->nchoices; c++) {
         put_rewards(self, c, self->flows);
-        POSI_TRY(shelve(self, &self->tail->shelves[s], self->flows, &c, err));
+        POSI_TRY(shelve(self, &self->tail->alpha_sets[s], self->flows, &c, err));
     }
     return POSI_OK;
 }
@@ -244,7 +244,7 @@ posi_status posi_tail_extend(posi_tail *tail, double tolerance, double budget, p
 {
     const int32_t *layers = tail->sites->layers;
     bool last = tail->back == tail->sites->nlayers;
-    g_auto(builder) self = {tail, .filter = {tail->meter, .end = tail->meter->work + budget}};
+    g_auto(builder) self = {tail, .pruner = {tail->meter, .end = tail->meter->work + budget}};
     double most = 0, loss;
     for (int32_t s = layers[tail->back - 1]; s < layers[tail->back]; s++) {
         POSI_TRY(solve_site(&self, s, tolerance, &loss, err));

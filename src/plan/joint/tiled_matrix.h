@@ -9,23 +9,24 @@
 
 enum { POSI_TILE = 8 };
 
-/* Start with `posi_bank bank = {.rows = n}`. */
+/* Start with `posi_tiled matrix = {.rows = n}`. */
 typedef struct {
     int32_t rows, count, capacity;
     double *tiles;
     void *block;
-} posi_bank;
+} posi_tiled;
 
-/* Row r of the column is at [r * POSI_TILE]. Valid until the bank grows. */
-static inline double *posi_bank_column(const posi_bank *bank, int32_t column)
+/* Row r of the column is at [r * POSI_TILE]. Valid until the matrix grows. */
+static inline double *posi_tiled_column(const posi_tiled *matrix, int32_t column)
 {
     size_t lane = (size_t)column % POSI_TILE;
-    return bank->tiles + (column - lane) * bank->rows + lane;
+    return matrix->tiles + (column - lane) * matrix->rows + lane;
 }
 
-static inline double posi_bank_dot(const posi_bank *bank, int32_t column, posi_sparse weights)
+static inline double posi_tiled_dot(const posi_tiled *matrix, int32_t column,
+                                    posi_sparse_belief weights)
 {
-    const double *values = posi_bank_column(bank, column);
+    const double *values = posi_tiled_column(matrix, column);
     double sum = 0;
     for (int32_t i = 0; i < weights.count; i++)
         sum += weights.p[i] * values[(size_t)weights.at[i] * POSI_TILE];
@@ -33,16 +34,16 @@ static inline double posi_bank_dot(const posi_bank *bank, int32_t column, posi_s
 }
 
 /* Add a column of `values`, or of zeros if that is NULL. */
-posi_status posi_bank_add(posi_bank *bank, const double *values, posi_error *err);
-void posi_bank_copy(posi_bank *bank, int32_t to, const posi_bank *source, int32_t from);
-void posi_bank_clear(posi_bank *bank);
+posi_status posi_tiled_add(posi_tiled *matrix, const double *values, posi_error *err);
+void posi_tiled_copy(posi_tiled *matrix, int32_t to, const posi_tiled *source, int32_t from);
+void posi_tiled_clear(posi_tiled *matrix);
 
 /* The column, from `from` on, with the largest product with `weights`, if that is above `value`,
  * which then gets it. Otherwise -1. */
-int32_t posi_bank_best(const posi_bank *bank, int32_t from, posi_sparse weights, double *value,
-                       posi_meter *meter);
+int32_t posi_tiled_best(const posi_tiled *matrix, int32_t from, posi_sparse_belief weights,
+                        double *value, posi_meter *meter);
 /* The first column, from `from` on, that is nowhere below `values`, or -1. */
-int32_t posi_bank_above(const posi_bank *bank, int32_t from, const double *values, size_t stride,
-                        posi_meter *meter);
+int32_t posi_tiled_above(const posi_tiled *matrix, int32_t from, const double *values,
+                         size_t stride, posi_meter *meter);
 
 #endif

@@ -10,13 +10,13 @@
 #include "plan/joint/sites.h"
 
 typedef struct {
-    posi_sparse belief;
+    posi_sparse_belief belief;
     double value;
     double base;            /* what the value is compared with when choosing points */
     const double *informed; /* by choice, for the sawtooth */
-    int32_t column;         /* in the bank or the sieve, or -1 */
+    int32_t column;         /* in the matrix or the screen, or -1 */
     int32_t next;           /* if the belief is sparse: the next point with its anchor, or -1 */
-} posi_point;
+} posi_bound_point;
 
 typedef struct {
     int32_t point;
@@ -29,32 +29,35 @@ typedef struct {
     double *corners;  /* by position: the largest of those */
     int32_t npoints;
     int32_t clock; /* counts the changes */
-    posi_point *points;
-    posi_bank bank;   /* for mixtures: a point's belief, then how far it is below its base */
-    posi_sieve sieve; /* for the sawtooth */
-    int32_t kept;     /* columns, by the last pruning */
+    posi_bound_point *points;
+    posi_tiled matrix;  /* for mixtures: a point's belief, then how far it is below its base */
+    posi_screen screen; /* for the sawtooth */
+    int32_t kept;       /* columns, by the last pruning */
     posi_column_note *notes;
     int32_t *anchors; /* by position: 1 + the first sparse point that is likeliest there */
-} posi_ceiling;
+} posi_upper_bound;
 
-/* The ceilings of all the sites, and a workspace. */
+/* The upper bounds of all the sites, and a workspace. */
 typedef struct {
     int32_t count;
-    posi_ceiling *at;
+    posi_upper_bound *at;
     double floor; /* no policy earns less than this, which is not positive */
     double span;  /* no two values differ by more */
     double *informed, *inverse;
-    posi_sounding *soundings;
+    posi_log_prob *log_probs;
     posi_arena arena;
-} posi_ceilings;
+} posi_upper_bounds;
 
-/* The informed bounds start as zeros. Release with posi_ceilings_clear, also after a failure. */
-posi_status posi_ceilings_init(posi_ceilings *all, const posi_sites *sites, posi_error *err);
-void posi_ceilings_clear(posi_ceilings *all);
+/* The informed bounds start as zeros. Release with posi_upper_bounds_clear, also after a failure.
+ */
+posi_status posi_upper_bounds_init(posi_upper_bounds *all, const posi_sites *sites,
+                                   posi_error *err);
+void posi_upper_bounds_clear(posi_upper_bounds *all);
 
-double posi_ceilings_value(posi_ceilings *all, int32_t site, posi_sparse belief, posi_meter *meter);
+double posi_upper_bounds_value(posi_upper_bounds *all, int32_t site, posi_sparse_belief belief,
+                               posi_meter *meter);
 /* Record a bound at a belief whose arrays last. `point` is -1 the first time, and gets a number. */
-posi_status posi_ceilings_lower(posi_ceilings *all, int32_t site, posi_sparse belief, double value,
-                                int32_t *point, posi_error *err);
+posi_status posi_upper_bounds_add(posi_upper_bounds *all, int32_t site, posi_sparse_belief belief,
+                                  double value, int32_t *point, posi_error *err);
 
 #endif
