@@ -1,6 +1,8 @@
 libcore_la_SOURCES = \
 	src/base/blas.c \
 	src/base/blas.h \
+	src/base/budget.c \
+	src/base/budget.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/file.c \
@@ -365,8 +367,6 @@ libcore_la_SOURCES = \
 	src/plan/arms/ranking.h \
 	src/plan/arms/whittle.c \
 	src/plan/arms/whittle.h \
-	src/plan/bounds.c \
-	src/plan/bounds.h \
 	src/plan/choice_values.c \
 	src/plan/choice_values.h \
 	src/plan/factored/exact.c \
@@ -381,7 +381,6 @@ libcore_la_SOURCES = \
 	src/plan/joint/hull.h \
 	src/plan/joint/initial_bounds.c \
 	src/plan/joint/initial_bounds.h \
-	src/plan/joint/meter.h \
 	src/plan/joint/prune.c \
 	src/plan/joint/prune.h \
 	src/plan/joint/push.c \
@@ -400,6 +399,8 @@ libcore_la_SOURCES = \
 	src/plan/joint/upper_bound.c \
 	src/plan/joint/upper_bound.h \
 	src/plan/named/best_fixed.c \
+	src/plan/named/compare.c \
+	src/plan/named/compare.h \
 	src/plan/named/myopic.c \
 	src/plan/named/policies.h \
 	src/plan/named/readings.c \
@@ -408,6 +409,8 @@ libcore_la_SOURCES = \
 	src/plan/named/saved.h \
 	src/plan/solve.c \
 	src/plan/solve.h \
+	src/plan/solver.c \
+	src/plan/solver.h \
 	src/posi.c \
 	src/posi.h \
 	src/run/agent.c \

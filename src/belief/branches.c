@@ -9,7 +9,7 @@
 
 /* Probabilities that agree in all but their last bits are the same, but 0 equals only 0. */
 enum { IGNORED_BITS = 9 };
-enum { MAX_STACK_CELLS = 1 << 23, CALLS_PER_POLL = 1024 };
+enum { MAX_STACK_CELLS = 1 << 23 };
 /* The work of a look-up, and of one entry of a belief that is new and each of its cells. */
 enum { LOOKUP_WORK = 50, ENTRY_WORK = 400, CELL_WORK = 50 };
 /* What can happen to a belief, besides a rule. */
@@ -54,7 +54,6 @@ typedef struct posi_belief_cache {
     bool *late; /* by rule: a reward that reads what the move draws */
     bool any_late;
     size_t capacity;
-    uint32_t calls;
     char *entries;
     size_t nentries, entry_size;
     int32_t nvalues;
@@ -80,7 +79,7 @@ static posi_status out_of_work(posi_error *err)
 static posi_status add_entry(posi_branches *t, double prob, entry **out, posi_error *err)
 {
     posi_belief_cache *b = t->beliefs;
-    if ((t->work -= ENTRY_WORK + CELL_WORK * b->nvalues) < 0)
+    if (!posi_budget_take(&t->budget, ENTRY_WORK + CELL_WORK * b->nvalues))
         return out_of_work(err);
     POSI_TRY(POSI_GROW(b->entries, (b->nentries + 1) * b->entry_size, err));
     *out = memset(entry_at(b, b->nentries++), 0, b->entry_size);
@@ -243,7 +242,7 @@ static posi_status find_effect(posi_branches *t, int32_t kind, int32_t which, co
     posi_belief_cache *b = t->beliefs;
     int32_t key[] = {kind, which, from}, id;
     bool added;
-    t->work -= LOOKUP_WORK;
+    t->budget.spent += LOOKUP_WORK;
     POSI_TRY(posi_index_add(&b->effect_keys, key, sizeof key, &id, &added, err));
     if (added) {
         POSI_TRY(POSI_GROW(b->effects, id + 1, err));
@@ -257,13 +256,9 @@ static posi_status find_effect(posi_branches *t, int32_t kind, int32_t which, co
 static posi_status make_room(posi_branches *t, posi_error *err)
 {
     posi_belief_cache *b = t->beliefs;
-    if ((t->work -= 8 + t->stride) < 0)
-        return out_of_work(err);
-    if (++b->calls % CALLS_PER_POLL == 0) {
-        POSI_TRY(posi_poll(err));
-        if (t->deadline > 0 && posi_clock() > t->deadline)
-            return out_of_work(err);
-    }
+    t->budget.spent += 8 + t->stride;
+    if (posi_budget_over(&t->budget))
+        return t->budget.stopped == POSI_STOP_INTERRUPT ? posi_poll(err) : out_of_work(err);
     if (t->top < b->capacity)
         return POSI_OK;
     if (t->top * t->stride > MAX_STACK_CELLS)
@@ -449,8 +444,8 @@ static double expect(posi_branches *t, const posi_node *node, const int32_t *ids
     int32_t group = t->model->structure.group_of[node->var];
     const belief *b = &t->beliefs->all[ids[group]];
     double mean = 0;
-    t->work -= b->count * (8.0 + b->nvars);
-    for (int32_t i = 0; i < b->count && t->work >= 0; i++) {
+    t->budget.spent += b->count * (8.0 + b->nvars);
+    for (int32_t i = 0; i < b->count && posi_budget_left(&t->budget) >= 0; i++) {
         assume(t, group, b->nvars, b->values + (size_t)i * b->nvars);
         mean += posi_mass_plain(b->probs[i]) * expect(t, node, ids);
     }
@@ -464,7 +459,7 @@ static double sum_rewards(posi_branches *t, size_t at, bool late)
     const int32_t *row = posi_branch(t, at);
     double sum = 0;
     for (int32_t i = model->first[POSI_STAGE_REWARD]; i < model->first[POSI_STAGE_UNTIL]; i++) {
-        t->work -= 4;
+        t->budget.spent += 4;
         if (t->beliefs->late[i] == late)
             sum += expect(t, hidden_part(model->layout, model->rules[i].root, row),
                           row + model->layout->width);
@@ -484,7 +479,7 @@ posi_status posi_branches_reward(posi_branches *branches, size_t at, double *rew
             *reward += branches->probs[i] * sum_rewards(branches, i, true);
         branches->top = base;
     }
-    return branches->work < 0 ? out_of_work(err) : POSI_OK;
+    return posi_budget_left(&branches->budget) < 0 ? out_of_work(err) : POSI_OK;
 }
 
 static void describe_groups(const posi_model *model, posi_belief_cache *b)
@@ -519,13 +514,14 @@ static void describe_rules(const posi_model *model, posi_belief_cache *b)
     }
 }
 
-posi_status posi_branches_new(const posi_model *model, double work, posi_branches **out,
+posi_status posi_branches_new(const posi_model *model, posi_budget budget, posi_branches **out,
                               posi_error *err)
 {
     g_autoptr(posi_branches) t = NULL;
     POSI_TRY(POSI_NEW(t, 1, err));
-    *t = (posi_branches){
-        .model = model, .stride = model->layout->width + model->structure.ngroups, .work = work};
+    *t = (posi_branches){.model = model,
+                         .stride = model->layout->width + model->structure.ngroups,
+                         .budget = budget};
     POSI_TRY(POSI_NEW(t->beliefs, 1, err));
     posi_belief_cache *b = t->beliefs;
     POSI_TRY(POSI_NEW(b->slot, model->layout->nvars, err));

@@ -6,6 +6,7 @@
  * by their place on it. A workspace is for one thread. */
 #ifndef POSI_BELIEF_BRANCHES_H
 #define POSI_BELIEF_BRANCHES_H
+#include "base/budget.h"
 #include "model/model.h"
 
 typedef struct {
@@ -13,15 +14,13 @@ typedef struct {
     int32_t stride; /* cells in a branch */
     size_t top;     /* lower it to drop branches */
     int32_t *cells;
-    double *probs; /* of each branch, given the one that it came from */
-    /* Operations left. Once they run out, or the deadline passes, calls fail with POSI_ELIMIT. */
-    double work;
-    double deadline; /* on posi_clock, or 0 */
+    double *probs;      /* of each branch, given the one that it came from */
+    posi_budget budget; /* once it is over, calls fail with POSI_ELIMIT */
     struct posi_belief_cache *beliefs;
 } posi_branches;
 
 /* Borrows the model. */
-posi_status posi_branches_new(const posi_model *model, double work, posi_branches **out,
+posi_status posi_branches_new(const posi_model *model, posi_budget budget, posi_branches **out,
                               posi_error *err);
 void posi_branches_free(posi_branches *branches);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_branches, posi_branches_free)

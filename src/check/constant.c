@@ -223,9 +223,9 @@ static posi_status foresee(const posi_constant_finder *finder, const posi_blocks
     }
     posi_budget trial = finder->budget;
     return posi_budget_spend(
-        &trial, work * (1 + trial.later), err, "%s a matrix whose largest block is %d × %d%s",
+        &trial, work * (1 + trial.repeats), err, "%s a matrix whose largest block is %d × %d%s",
         finder->norm == POSI_NORM_L1 ? "the l1 norm of" : "decomposing", largest.nrows,
-        largest.ncolumns, trial.later > 0 ? ", for each query," : "");
+        largest.ncolumns, trial.repeats > 0 ? ", for each query," : "");
 }
 
 posi_status posi_constant_find(posi_constant_finder *finder, const posi_sparse *matrix,

@@ -131,7 +131,7 @@ static posi_status follow_start(search *s, int32_t steps, posi_error *err)
 static posi_status follow_all(const posi_model *model, int32_t steps, double effort,
                               posi_decodable *result, posi_error *err)
 {
-    posi_budget budget = posi_budget_new(effort);
+    posi_budget budget = posi_effort_budget(effort);
     g_auto(search) s = {.result = result};
     POSI_TRY(posi_joint_init(&s.joint, model, &budget, err));
     POSI_TRY(POSI_NEW(s.key, (size_t)s.joint.flat->nstates + 2, err));
@@ -224,7 +224,7 @@ static bool can_filter(const posi_model *model, int32_t steps, double effort)
         }
         work += 100.0 * DRAWN_EPISODES * steps * size;
     }
-    return work <= posi_budget_new(effort).left;
+    return work <= posi_effort_budget(effort).limit;
 }
 
 static posi_status draw_episodes(const posi_model *model, int32_t steps, posi_decodable *result,

@@ -7,36 +7,14 @@
 
 static const double WHOLE_BUDGET = 6e10;
 
-posi_budget posi_budget_new(double effort)
+posi_budget posi_effort_budget(double effort)
 {
-    return (posi_budget){.left = WHOLE_BUDGET * (effort > 0 ? effort : 1)};
+    return posi_budget_new(WHOLE_BUDGET * (effort > 0 ? effort : 1), INFINITY);
 }
 
-void posi_budget_cap(posi_budget *budget, double effort, double share)
+void posi_effort_cap(posi_budget *budget, double effort, double share)
 {
-    budget->left = fmin(budget->left, share * posi_budget_new(effort).left);
-}
-
-posi_status posi_budget_spend(posi_budget *budget, double work, posi_error *err, const char *format,
-                              ...)
-{
-    if (work <= budget->left) {
-        budget->left -= work;
-        return posi_poll(err);
-    }
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *subject = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return posi_fail(err, POSI_ELIMIT, "%s is too much work", subject);
-}
-
-posi_status posi_budget_forgive(posi_status status, posi_error *err)
-{
-    if (status != POSI_ELIMIT)
-        return status;
-    posi_error_clear(err);
-    return POSI_OK;
+    budget->limit = fmin(budget->limit, budget->spent + share * posi_effort_budget(effort).limit);
 }
 
 double posi_log10_size(const posi_layout *layout, posi_kind kind)

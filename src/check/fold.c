@@ -126,12 +126,12 @@ static posi_status build(builder plan, posi_moment moment, stages wanted, posi_w
         POSI_TRY(posi_sparse_end_column(matrix, err));
         /* The first column paid for the tables. Judge the rest by the ones since. */
         if (j == 0)
-            after_first = b.joint->budget->left;
+            after_first = b.joint->budget->spent;
         if (j < 8 || (j & (j - 1)) != 0)
             continue;
         double rest = (double)(states.count - j - 1) / (double)j;
         POSI_TRY(
-            posi_joint_foresee_each(b.joint, rest * (after_first - b.joint->budget->left), err));
+            posi_joint_foresee_each(b.joint, rest * (b.joint->budget->spent - after_first), err));
         POSI_TRY(posi_memory_check(rest * (double)matrix->ncells * sizeof(posi_cell),
                                    "the window matrix", err));
     }
@@ -202,7 +202,7 @@ static posi_status prepend(posi_joint *joint, posi_norm norm, int32_t step, posi
     int32_t nqueries = joint->flat->nqueries;
     for (int32_t query = 0; query < nqueries; query++) {
         posi_sparse *window;
-        joint->budget->later = nqueries - 1 - query;
+        joint->budget->repeats = nqueries - 1 - query;
         POSI_TRY(posi_sparse_list_add(&windows, &window, err));
         POSI_TRY(posi_fold_window(joint, norm, step, query, joint->all, future, window, err));
         POSI_TRY(fold(&plan, window, err));

@@ -41,12 +41,12 @@ static posi_status refuse(const posi_model *model, posi_error *err)
 
 posi_status posi_joint_foresee(const posi_joint *joint, double work, posi_error *err)
 {
-    return work <= joint->budget->left ? POSI_OK : refuse(joint->model, err);
+    return work <= posi_budget_left(joint->budget) ? POSI_OK : refuse(joint->model, err);
 }
 
 posi_status posi_joint_foresee_each(const posi_joint *joint, double work, posi_error *err)
 {
-    return posi_joint_foresee(joint, work * (1 + joint->budget->later), err);
+    return posi_joint_foresee(joint, work * (1 + joint->budget->repeats), err);
 }
 
 posi_status posi_joint_spend(posi_joint *joint, double work, posi_error *err)

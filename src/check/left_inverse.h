@@ -8,7 +8,7 @@
  * error in the solver, about 1e-7 relative at most, makes it too large. */
 posi_status posi_left_inverse_norm(size_t rows, size_t columns, const double *matrix, double *norm,
                                    posi_error *err);
-/* What that costs, in the units of budget.h. */
+/* What that costs, in the units of effort.h. */
 double posi_left_inverse_work(double rows, double columns);
 
 #endif

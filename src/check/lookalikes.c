@@ -205,7 +205,7 @@ static posi_status measure_distance(posi_joint *joint, posi_revealing_options op
         weights[i] =
             (posi_entry){0, states.items[contrast->cells[i].row].state, contrast->cells[i].value};
     posi_interval norm;
-    posi_budget_cap(joint->budget, options.effort, 0.005);
+    posi_effort_cap(joint->budget, options.effort, 0.005);
     posi_status status = posi_policy_norm(
         joint, result->worst.step, posi_flat_get_query(joint->flat, result->witness.frame),
         options.steps, (posi_weights){weights, (size_t)contrast->count}, &norm, err);

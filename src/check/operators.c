@@ -272,7 +272,7 @@ posi_status posi_operators_find(const posi_model *model, posi_basis basis, doubl
                   model->name);
         return posi_error_note(err, "give it one: with(m, horizon = 5)");
     }
-    posi_budget budget = posi_budget_new(effort);
+    posi_budget budget = posi_effort_budget(effort);
     g_auto(builder) b = {.basis = basis, .result = result};
     posi_status status = posi_joint_init(&b.joint, model, &budget, err);
     if (status == POSI_OK && basis.kind == POSI_BY_REVEALING &&

@@ -92,7 +92,7 @@ static posi_status measure_window(search *s, int32_t step, int32_t query, double
                                   posi_error *err)
 {
     g_auto(posi_sparse) window = {0};
-    s->finder.budget.later = s->nqueries - 1 - query;
+    s->finder.budget.repeats = s->nqueries - 1 - query;
     POSI_TRY(make_window(s, step, query, &window, err));
     return posi_constant_find(&s->finder, &window, log10_alpha, NULL, err);
 }
@@ -208,7 +208,7 @@ static posi_status visit_steps(search *s, posi_error *err)
 static posi_status find_witness(search *s, posi_error *err)
 {
     /* This repeats a part of what was just afforded. */
-    s->finder.budget = posi_budget_new(s->options.effort);
+    s->finder.budget = posi_effort_budget(s->options.effort);
     if (s->by_parts)
         return posi_lookalikes_by_parts(&s->sensors, s->result, err);
     const posi_layout *layout = s->model->layout;
@@ -262,14 +262,15 @@ posi_status posi_revealing_find(const posi_model *model, posi_revealing_options 
                                 posi_revealing *result, posi_error *err)
 {
     POSI_TRY(posi_window_check(model, options.steps, err));
-    g_auto(search) s = {.model = model,
-                        .options = options,
-                        .result = result,
-                        .finder = {.norm = options.norm, .budget = posi_budget_new(options.effort)},
-                        .by_parts = options.steps == 1 && !options.reachable,
-                        .nqueries = posi_query_count(model->layout),
-                        .tabulating = true,
-                        .best_known = true};
+    g_auto(search) s = {
+        .model = model,
+        .options = options,
+        .result = result,
+        .finder = {.norm = options.norm, .budget = posi_effort_budget(options.effort)},
+        .by_parts = options.steps == 1 && !options.reachable,
+        .nqueries = posi_query_count(model->layout),
+        .tabulating = true,
+        .best_known = true};
     posi_status status = run_search(&s, err);
     if (status == POSI_ELIMIT)
         suggest_less(options, err);

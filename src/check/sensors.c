@@ -97,7 +97,7 @@ static posi_status trace_rule(posi_sensors *sensors, const posi_rule *rule, posi
         for (int32_t i = 0; i < node->count; i++)
             tracer->stack[height++] = node->children[i];
     }
-    sensors->finder->budget.left -= 20 * (double)edges;
+    sensors->finder->budget.spent += 20 * (double)edges;
     return POSI_OK;
 }
 

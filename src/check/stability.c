@@ -171,8 +171,8 @@ posi_status posi_stability_find(const posi_model *model, posi_basis basis, doubl
     if (basis.log10_alpha < log10(LEAST_INVERTIBLE))
         return POSI_OK;
 
-    posi_budget budget = posi_budget_new(effort);
-    posi_budget_cap(&budget, effort, REFINING_SHARE);
+    posi_budget budget = posi_effort_budget(effort);
+    posi_effort_cap(&budget, effort, REFINING_SHARE);
     g_auto(search) s = {.steps = basis.steps, .lower = 1};
     posi_status status = posi_joint_init(&s.joint, model, &budget, err);
     if (status == POSI_OK)

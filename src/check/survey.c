@@ -100,7 +100,7 @@ static posi_status measure_feedback(const posi_model *model, posi_survey *survey
 {
     const posi_layout *layout = model->layout;
     int32_t nactions = (int32_t)posi_layout_joint_size(layout, POSI_ACTION);
-    g_auto(posi_constant_finder) finder = {.budget = posi_budget_new(SIDE_EFFORT)};
+    g_auto(posi_constant_finder) finder = {.budget = posi_effort_budget(SIDE_EFFORT)};
     g_auto(posi_sensors) sensors = {0};
     POSI_TRY(posi_sensors_init(&sensors, model, true, &finder, err));
     POSI_TRY(POSI_NEW(survey->feedback, nactions, err));

@@ -1,7 +1,7 @@
 /* comparators.c - Bounds on the optimal value, from the planner and from best_fixed(). */
 #include "experiment/comparators.h"
 
-#include "plan/bounds.h"
+#include "plan/solver.h"
 
 #include <math.h>
 

@@ -120,7 +120,7 @@ posi_status posi_flat_new(const posi_model *model, posi_flat **out, posi_error *
     struct posi_flat_cache *cache = flat->cache = g_new0(struct posi_flat_cache, 1);
     g_mutex_init(&cache->lock);
     flat->model = posi_model_ref(model);
-    flat->deadline = INFINITY;
+    flat->budget = posi_budget_new(INFINITY, INFINITY);
     flat->nvisible = (int32_t)visible;
     flat->nhidden = (int32_t)hidden;
     flat->nstates = flat->nvisible * flat->nhidden;
@@ -142,7 +142,7 @@ posi_status posi_flat_new(const posi_model *model, posi_flat **out, posi_error *
 
 posi_status posi_flat_poll(const posi_flat *flat, posi_error *err)
 {
-    if (isfinite(flat->deadline) && posi_clock() > flat->deadline)
+    if (posi_budget_seconds(&flat->budget) < 0)
         return posi_fail(err, POSI_ELIMIT, "there is no time to list the %d joint states of %s",
                          flat->nstates, flat->model->name);
     return posi_poll(err);

@@ -7,6 +7,7 @@
  * loops keep the pointers. */
 #ifndef POSI_MODEL_FLAT_H
 #define POSI_MODEL_FLAT_H
+#include "base/budget.h"
 #include "model/model.h"
 
 /* One outcome from a state. */
@@ -42,9 +43,9 @@ typedef struct {
     int32_t nvisible, nhidden, nstates, nqueries;
     int32_t *nacts; /* by query */
     double *start;  /* by state */
-    /* On posi_clock(): building a table fails after this. It starts infinite, and may be changed
-     * only while the flat form is not shared. */
-    double deadline;
+    /* Building a table fails after its deadline. It starts with none, and may be changed only while
+     * the flat form is not shared. */
+    posi_budget budget;
     struct posi_flat_cache *cache;
 } posi_flat;
 

@@ -74,7 +74,7 @@ static posi_status add_case(evaluation *e, const char *memory, size_t at, posi_k
     POSI_TRY(posi_index_add(&e->next.cases, e->key, e->key_size, &id, &added, err));
     POSI_TRY(POSI_GROW(e->next.probs, id + 1, err));
     e->next.probs[id] = added ? prob : e->next.probs[id] + prob;
-    e->branches->work -= CASE_WORK + (double)e->key_size * (added ? 4 : 1);
+    e->branches->budget.spent += CASE_WORK + (double)e->key_size * (added ? 4 : 1);
     return POSI_OK;
 }
 
@@ -98,10 +98,10 @@ static posi_status take_turn(evaluation *e, posi_turn turn, int stage, const cha
                              size_t from, double *prob, posi_error *err)
 {
     posi_branches *t = e->branches;
-    t->work -= TURN_WORK + (double)e->memory_size;
+    t->budget.spent += TURN_WORK + (double)e->memory_size;
     /* A query is chosen once for all its sights; the interpreter is as slow at every turn. */
     if (stage == AFTER_QUERY || e->player->policy->serial)
-        t->work -= e->player->step_work;
+        t->budget.spent += e->player->step_work;
     POSI_TRY(posi_branches_copy(t, from, err));
     memcpy(memory_at(e, stage), memory, e->memory_size);
     if (turn)
@@ -158,10 +158,10 @@ static posi_status play_case(evaluation *e, int32_t id, int32_t step, posi_error
     const posi_policy_type *type = e->player->policy->type;
     double reward = NAN;
     if (step + 1 == e->layout->horizon && type->last_reward && e->player->model == t->model)
-        POSI_TRY(type->last_reward(e->player, memory, &reward, &t->work, err));
+        POSI_TRY(type->last_reward(e->player, memory, &reward, &t->budget, err));
     if (!isnan(reward)) {
         e->reward += e->now.probs[id] * reward;
-        return t->work >= 0 ? posi_poll(err) : too_many_cases(err);
+        return posi_budget_left(&t->budget) >= 0 ? posi_poll(err) : too_many_cases(err);
     }
     do {
         double reach = e->now.probs[id];
@@ -218,7 +218,8 @@ static posi_status carry_forward(evaluation *e, double *value, posi_error *err)
     POSI_TRY(posi_branches_start(t, err));
     POSI_TRY(add_cases(e, e->player->policy->type->begin, POSI_VISIBLE, 0, 1, err));
     for (int32_t step = 0; step < layout->horizon; step++, weight *= layout->discount) {
-        double work = t->work, at_stake = largest * posi_evaluate_weight(layout, step), alive = 0;
+        double before = t->budget.spent, at_stake = largest * posi_evaluate_weight(layout, step),
+               alive = 0;
         swap_layers(e);
         POSI_TRY(split_if_crowded(e, err));
         for (int32_t id = 0; id < e->now.cases.count; id++)
@@ -232,7 +233,8 @@ static posi_status carry_forward(evaluation *e, double *value, posi_error *err)
         *value += weight * e->reward;
         gross += weight * fabs(e->reward);
         /* Later steps are seldom much cheaper, so give up early if they cannot be paid for. */
-        if (!may_end && (work - t->work) * (nsteps - step - 1) > 4 * t->work)
+        if (!may_end &&
+            (t->budget.spent - before) * (nsteps - step - 1) > 4 * posi_budget_left(&t->budget))
             return too_many_cases(err);
     }
     return POSI_OK;
@@ -321,7 +323,7 @@ static posi_status list_cases(const posi_model *model, posi_player *player, doub
     e.key_size = e.memory_size + visible_size(&e) + sizeof(int32_t) * model->structure.ngroups;
     POSI_TRY(POSI_NEW(e.key, e.key_size + 1, err));
     POSI_TRY(POSI_NEW(e.memories, STAGES * e.memory_size + 1, err));
-    POSI_TRY(posi_branches_new(model, work, &e.branches, err));
+    POSI_TRY(posi_branches_new(model, posi_budget_new(work, INFINITY), &e.branches, err));
     return carry_forward(&e, value, err);
 }
 

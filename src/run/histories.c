@@ -139,7 +139,7 @@ static posi_status first_nodes(enumeration *e, posi_error *err)
         start_row(e);
         POSI_TRY(take_turn(e, e->player->policy->type->begin, err));
         POSI_TRY(keep_node(e, posi_chooser_weight(&e->chooser), err));
-    } while (--e->histories->work >= 0 && posi_chooser_next(&e->chooser));
+    } while (posi_budget_take(&e->histories->budget, 1) && posi_chooser_next(&e->chooser));
     return POSI_OK;
 }
 
@@ -166,7 +166,7 @@ static posi_status expand(enumeration *e, int32_t id, int32_t step, double **pro
             posi_step_shift(layout, e->frame);
             POSI_TRY(keep_node(e, prob, err));
         }
-    } while (--e->histories->work >= 0 && posi_chooser_next(&e->chooser));
+    } while (posi_budget_take(&e->histories->budget, 1) && posi_chooser_next(&e->chooser));
     return posi_poll(err);
 }
 
@@ -196,12 +196,14 @@ posi_status posi_histories_add(posi_histories *histories, const posi_model *mode
     if (!e.key)
         return POSI_ELIMIT;
     POSI_TRY(first_nodes(&e, err));
-    for (int32_t step = 0; e.next.nodes.count > 0 && histories->work >= 0; step++) {
+    for (int32_t step = 0; e.next.nodes.count > 0 && posi_budget_left(&histories->budget) >= 0;
+         step++) {
         level spare = e.now;
         e.now = e.next;
         e.next = spare;
         posi_index_reset(&e.next.nodes);
-        for (int32_t id = 0; id < e.now.nodes.count && histories->work >= 0; id++)
+        for (int32_t id = 0; id < e.now.nodes.count && posi_budget_left(&histories->budget) >= 0;
+             id++)
             POSI_TRY(expand(&e, id, step, probs, value, err));
     }
     return POSI_GROW(*probs, (size_t)histories->index.count + 1, err);

@@ -5,18 +5,17 @@
 #include "run/policy.h"
 
 /* Numbers episodes and their beginnings, in the same way for every model that is enumerated.
- * Start with `posi_histories histories = {.work = ...}`. */
+ * Start with `posi_histories histories = {.budget = ...}`. */
 typedef struct {
     posi_index index;
-    double work; /* outcomes of a step that may still be enumerated */
+    posi_budget budget; /* its unit is one outcome of a step */
 } posi_histories;
 
 void posi_histories_clear(posi_histories *histories);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_histories, posi_histories_clear)
 
 /* Add each episode's probability to `*probs`, which is grown to cover the index, and its share of
- * the expected return to `value`. If the work runs out it becomes negative, and the sums are void.
- */
+ * the expected return to `value`. If the budget is overdrawn, the sums are void. */
 posi_status posi_histories_add(posi_histories *histories, const posi_model *model,
                                posi_player *player, double **probs, double *value, posi_error *err);
 

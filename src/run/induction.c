@@ -16,9 +16,9 @@ void posi_induction_clear(posi_induction *in)
     posi_free(in->by_value);
 }
 
-bool posi_induction_is_spent(const posi_induction *in)
+posi_induction posi_induction_new(const posi_model *model, posi_side side)
 {
-    return in->work > MOST_WORK;
+    return (posi_induction){model, side, .budget = posi_budget_new(MOST_WORK, INFINITY)};
 }
 
 static posi_status list_nodes(posi_induction *in, const posi_node *root, posi_listing *out,
@@ -47,7 +47,7 @@ static void average_leaves(posi_induction *in, const posi_listing *list, int32_t
         for (int32_t j = 0; leaf->var == POSI_LEAF && j < leaf->count; j++)
             mean += leaf->probs[j] * values[leaf->values[(size_t)j * leaf->width + target]];
         in->best[leaf->id] = mean;
-        in->work += leaf->count;
+        in->budget.spent += leaf->count;
     }
 }
 
@@ -76,13 +76,13 @@ static void maximise(posi_induction *in, const posi_listing *list, int32_t var, 
             for (int32_t value = node->starts[run]; value < end; value++)
                 out[value] = fmax(out[value], below);
         }
-        in->work += node->count + (node->var == var ? size : 0);
+        in->budget.spent += node->count + (node->var == var ? size : 0);
     }
     if (comes_after(root, var))
         untested = in->best[root->id];
     for (int32_t value = 0; value < size; value++)
         out[value] = fmax(out[value], untested);
-    in->work += 3.0 * size;
+    in->budget.spent += 3.0 * size;
 }
 
 posi_status posi_induction_bound(posi_induction *in, const posi_listing *term, int32_t var,
@@ -103,9 +103,7 @@ posi_status posi_induction_bound(posi_induction *in, const posi_listing *term, i
     maximise(in, term, var, now);
     memcpy(total, now, (size_t)state->size * sizeof *total);
     int32_t steps = posi_evaluate_steps(model->layout, POSI_SIMULATED_SHARE);
-    for (int32_t step = 1; step < steps && !posi_induction_is_spent(in); step++) {
-        if (posi_interrupted())
-            in->work = INFINITY;
+    for (int32_t step = 1; step < steps && !posi_budget_over(&in->budget); step++) {
         average_leaves(in, &move, state->link, total);
         maximise(in, &move, var, later);
         for (int32_t value = 0; value < state->size; value++)
@@ -113,6 +111,6 @@ posi_status posi_induction_bound(posi_induction *in, const posi_listing *term, i
     }
     average_leaves(in, &start, var, total);
     maximise(in, &start, var, later); /* which does not read its own target */
-    *out = posi_induction_is_spent(in) ? INFINITY : later[0];
+    *out = posi_budget_over(&in->budget) ? INFINITY : later[0];
     return POSI_OK;
 }

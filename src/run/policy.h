@@ -5,6 +5,7 @@
  * caller owns and may copy or compare, which lets exact evaluation branch and merge. */
 #ifndef POSI_RUN_POLICY_H
 #define POSI_RUN_POLICY_H
+#include "base/budget.h"
 #include "base/random.h"
 #include "model/model.h"
 
@@ -32,10 +33,10 @@ typedef struct {
     posi_status (*value)(const posi_policy *policy, const posi_model *model, bool *found,
                          double *value, posi_error *err);
     /* A short cut to the expected reward of the last step of the player's own model, from the
-     * memory with which it begins. Sets `reward` if it has one, and takes from `work`. May be NULL.
+     * memory with which it begins. Sets `reward` if it has one, at a cost to `budget`. May be NULL.
      */
     posi_status (*last_reward)(posi_player *player, const void *memory, double *reward,
-                               double *work, posi_error *err);
+                               posi_budget *budget, posi_error *err);
     /* Add to a JSON object what is needed, beside the model, to make the policy again. NULL if the
      * type cannot be saved. */
     posi_status (*save)(const posi_policy *policy, json_t *object, posi_error *err);

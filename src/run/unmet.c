@@ -34,7 +34,7 @@ static bool may_show(posi_induction *in, int32_t var)
     for (int32_t i = s->group_first[group]; i < s->group_first[group + 1]; i++)
         if (model->layout->vars[s->group_vars[i]].position >= 0)
             return true;
-    in->work += model->first[POSI_STAGE_REWARD];
+    in->budget.spent += model->first[POSI_STAGE_REWARD];
     for (int32_t r = 0; r < model->first[POSI_STAGE_REWARD]; r++) {
         const posi_rule *rule = &model->rules[r];
         if (touches(model, rule->targets, rule->ntargets, -1) &&
@@ -52,11 +52,11 @@ static posi_status tighten(posi_induction *in, const posi_listing *term, const p
 {
     g_auto(posi_listing) all = {0};
     POSI_TRY(posi_diagram_nodes(whole, &all.nodes, &all.count, err));
-    for (int32_t i = 0; i < term->count && !posi_induction_is_spent(in); i++) {
+    for (int32_t i = 0; i < term->count && !posi_budget_over(&in->budget); i++) {
         int32_t var = term->nodes[i]->var, first = 0;
         while (term->nodes[first]->var != var)
             first++;
-        in->work += first;
+        in->budget.spent += first;
         if (first < i || !is_sub_state(in->model->layout, var))
             continue;
         double most, negated_least = 0;
@@ -101,8 +101,8 @@ static posi_status settle_term(posi_induction *in, posi_forest *forest, const po
 posi_status posi_unmet_settle(posi_payoffs *payoffs, posi_error *err)
 {
     const posi_model *model = payoffs->model;
-    g_auto(posi_induction) in = {.model = model, .side = POSI_WHOLE};
-    for (int32_t t = 0; t < payoffs->nterms && !posi_induction_is_spent(&in); t++)
+    g_auto(posi_induction) in = posi_induction_new(model, POSI_WHOLE);
+    for (int32_t t = 0; t < payoffs->nterms && !posi_budget_over(&in.budget); t++)
         if (is_sub_state(model->layout, payoffs->terms[t]->var) && !posi_model_may_end(model))
             POSI_TRY(settle_term(&in, payoffs->forest, &payoffs->terms[t], err));
     return POSI_OK;
@@ -128,7 +128,7 @@ posi_status posi_unmet_bound(const posi_payoffs *payoffs, posi_side side, double
                              double ignored, posi_unmet *out, posi_error *err)
 {
     const posi_model *model = payoffs->model;
-    g_auto(posi_induction) in = {.model = model, .side = side};
+    g_auto(posi_induction) in = posi_induction_new(model, side);
     double largest = 0;
     *out = (posi_unmet){0};
     for (int32_t t = 0; t < payoffs->nterms; t++) {

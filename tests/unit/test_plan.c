@@ -4,11 +4,12 @@
 #include "model/symmetry.h"
 #include "models.h"
 #include "plan/arms/lagrange.h"
-#include "plan/bounds.h"
 #include "plan/factored/exact.h"
 #include "plan/joint/search.h"
 #include "plan/named/policies.h"
 #include "plan/named/saved.h"
+#include "plan/solve.h"
+#include "plan/solver.h"
 #include "run/evaluate.h"
 
 #include <math.h>
@@ -76,7 +77,7 @@ static double relaxed_bound(const posi_model *model, double work)
     g_autoptr(posi_arms) arms = NULL;
     double upper = INFINITY;
     OK(posi_arms_new(model, &arms, ERR));
-    OK(posi_lagrange_bound(arms, work, 0, &upper, ERR));
+    OK(posi_lagrange_bound(arms, posi_budget_new(work, INFINITY), &upper, ERR));
     ck_assert(isfinite(upper));
     return upper;
 }
@@ -87,7 +88,7 @@ START_TEST(exact_search_agrees_with_the_joint_search)
     g_autoptr(posi_policy) policy = NULL;
     g_auto(posi_solution) joint = {0};
     double value;
-    OK(posi_exact_solve(model, 1e10, 0, &value, &policy, ERR));
+    OK(posi_exact_solve(model, posi_budget_new(1e10, INFINITY), &value, &policy, ERR));
     OK(posi_search(model, NULL, &joint, ERR));
     ck_assert(joint.exact);
     ck_assert_double_eq_tol(value, joint.lower, 1e-8);
@@ -102,7 +103,7 @@ START_TEST(policies_and_relaxation_enclose_the_optimum)
     const posi_model *model = make_bandit(_i, "");
     g_autoptr(posi_policy) optimal = NULL;
     double optimum;
-    OK(posi_exact_solve(model, 1e10, 0, &optimum, &optimal, ERR));
+    OK(posi_exact_solve(model, posi_budget_new(1e10, INFINITY), &optimum, &optimal, ERR));
     ck_assert_double_ge(relaxed_bound(model, 1e8), optimum - 1e-9);
     for (int which = 0; which < 3; which++) {
         g_autoptr(posi_policy) policy = NULL;
@@ -187,7 +188,7 @@ START_TEST(interrupt_gives_the_bounds_so_far)
     ck_assert_int_eq(raise(SIGINT), 0);
     FAILS(posi_solve(model, NULL, &solution, ERR), POSI_EINTERRUPT, "");
     OK(posi_solve(model, &(posi_solve_options){.attended = true}, &solution, ERR));
-    ck_assert_str_eq(solution.stopped, "interrupt");
+    ck_assert_int_eq(solution.stopped, POSI_STOP_INTERRUPT);
     ck_assert(solution.lower < 5.383 && solution.upper > 5.384 && solution.policy);
     ck_assert(posi_interrupted());
     posi_interrupt_clear();
@@ -213,7 +214,7 @@ START_TEST(memory_limit_gives_the_bounds_so_far)
     posi_memory_set_limit(posi_memory_used() + 300000);
     OK(posi_solve(model, &(posi_solve_options){.work = 2e8}, &solution, ERR));
     posi_memory_set_limit(limit);
-    ck_assert_str_eq(solution.stopped, "memory");
+    ck_assert_int_eq(solution.stopped, POSI_STOP_MEMORY);
     /* Following the best channel earns 0.75 a step. */
     ck_assert(solution.lower >= 45 - 1e-9 && solution.upper <= 60 && !solution.exact);
 }
@@ -227,7 +228,7 @@ START_TEST(damaged_controller_is_refused_or_legal)
     g_autoptr(json_t) packed = NULL;
     double optimum;
     int refused = 0;
-    OK(posi_exact_solve(model, 1e9, 0, &optimum, &policy, ERR));
+    OK(posi_exact_solve(model, posi_budget_new(1e9, INFINITY), &optimum, &policy, ERR));
     OK(posi_policy_pack(policy, &packed, ERR));
     json_object_del(packed, "model");
     json_t *nodes = json_object_get(packed, "nodes");

@@ -10,6 +10,7 @@
 #include "plan/joint/search.h"
 #include "plan/joint/tail.h"
 #include "plan/named/saved.h"
+#include "plan/solve.h"
 #include "run/evaluate.h"
 #include "run/graph.h"
 
@@ -147,15 +148,15 @@ static void check_encloses(const posi_solution *solution, double value, double s
  * enclose the value after every trial, and never widen. */
 static void check_searches(const posi_model *model, double value)
 {
-    posi_meter meter = {.limit = INFINITY, .deadline = INFINITY};
+    posi_budget budget = posi_budget_new(INFINITY, INFINITY);
     g_autoptr(posi_sites) sites = NULL;
     OK(posi_sites_new(model, false, INFINITY, &sites, ERR));
     g_autoptr(posi_belief_tree) forward = NULL;
     g_autoptr(posi_hsvi) trials = NULL;
     g_auto(posi_solution) exhaustive = {0};
     g_auto(posi_solution) now = {0};
-    OK(posi_belief_tree_new(sites, &meter, &forward, ERR));
-    OK(posi_hsvi_new(sites, 0, &meter, &trials, ERR));
+    OK(posi_belief_tree_new(sites, &budget, &forward, ERR));
+    OK(posi_hsvi_new(sites, 0, &budget, &trials, ERR));
     double lower = -INFINITY, upper = INFINITY;
     while (upper - lower > ROUNDING || !exhaustive.policy) {
         bool moved;
@@ -193,16 +194,16 @@ START_TEST(the_tail_owns_up_to_what_it_drops)
     g_autoptr(posi_model) model = make_model(t, 5);
     g_autoptr(posi_sites) sites = NULL;
     g_auto(posi_graph) graph = {0};
-    posi_meter meter = {.limit = INFINITY, .deadline = INFINITY};
+    posi_budget budget = posi_budget_new(INFINITY, INFINITY);
     OK(posi_sites_new(model, false, INFINITY, &sites, ERR));
-    posi_tail tail = {sites, NULL, &graph, &meter, .back = sites->nlayers};
+    posi_tail tail = {sites, NULL, &graph, &budget, .back = sites->nlayers};
     OK(posi_alpha_sets_new(sites, &tail.alpha_sets, ERR));
     while (tail.back > 0)
         OK(posi_tail_extend(&tail, 0.2, INFINITY, ERR));
     int32_t slot;
     posi_solution found = {0};
     found.lower = posi_alpha_set_value(tail.alpha_sets, sites->roots->belief,
-                                       &(posi_best_vector){0}, &slot, &meter);
+                                       &(posi_best_vector){0}, &slot, &budget);
     found.upper = found.lower + tail.loss;
     check_encloses(&found, enumerate(t, t->start, 5), ROUNDING);
     ck_assert_double_le(tail.loss, 5 * 0.2);
@@ -225,13 +226,13 @@ START_TEST(the_filter_keeps_the_corners_of_the_hull)
         for (int i = 0; i < SIZE; i++)
             vectors[2 * k][i] =
                 (vectors[2 * k + 1][i] + vectors[(2 * k + 3) % (2 * CORNERS)][i]) / 2;
-    posi_meter meter = {.limit = INFINITY, .deadline = INFINITY};
-    posi_pruner pruner = {.meter = &meter, .end = INFINITY, .tolerance = 1e-10};
+    posi_budget budget = posi_budget_new(INFINITY, INFINITY);
+    posi_pruner pruner = {.budget = &budget, .end = INFINITY, .tolerance = 1e-10};
     OK(posi_pruner_run(&pruner, *vectors, 2 * CORNERS, SIZE, ERR));
     ck_assert_int_eq(pruner.count, CORNERS);
     for (int k = 0; k < CORNERS; k++)
         ck_assert_int_eq(pruner.kept[k], 2 * k + 1);
-    pruner.end = 1.5 * meter.work;
+    pruner.end = 1.5 * budget.spent;
     OK(posi_pruner_run(&pruner, *vectors, 2 * CORNERS, SIZE, ERR));
     ck_assert_int_eq(pruner.count, 0);
     posi_pruner_clear(&pruner);
@@ -274,7 +275,7 @@ static double factored_value(const posi_model *model)
 {
     g_autoptr(posi_policy) policy = NULL;
     double value;
-    OK(posi_exact_solve(model, 1e10, 0, &value, &policy, ERR));
+    OK(posi_exact_solve(model, posi_budget_new(1e10, INFINITY), &value, &policy, ERR));
     return value;
 }
 
@@ -295,7 +296,7 @@ static void check_starved(const posi_model *model, int32_t steps, double value, 
         g_auto(posi_solution) solution = {0};
         OK(posi_search(model, &(posi_solve_options){.work = pow(8, step)}, &solution, ERR));
         check_encloses(&solution, value, slack);
-        ck_assert(solution.exact || strcmp(solution.stopped, "work") == 0);
+        ck_assert(solution.exact || solution.stopped == POSI_STOP_WORK);
         ck_assert_double_ge(test_exact_value(shortened, solution.policy), solution.lower - slack);
     }
 }
@@ -325,7 +326,7 @@ START_TEST(endless_search_handles_queries_and_steps)
     g_auto(posi_solution) solution = {0};
     model = make_nested(_i, ", H = inf, g = 0.8");
     OK(posi_search(model, &(posi_solve_options){.gap = 0.01}, &solution, ERR));
-    ck_assert_str_eq(solution.stopped, "gap");
+    ck_assert_int_eq(solution.stopped, POSI_STOP_GAP);
     check_simulation(model, &solution, 300);
 }
 END_TEST
@@ -423,7 +424,7 @@ START_TEST(every_memory_limit_gives_bounds_or_a_refusal)
             FAILS(status, POSI_ELIMIT, "memory limit");
             continue;
         }
-        ck_assert_str_eq(solution.stopped, "memory");
+        ck_assert_int_eq(solution.stopped, POSI_STOP_MEMORY);
         ck_assert(solution.lower <= roomy.upper && solution.upper >= roomy.lower);
         if (++stops == 8)
             check_simulation(model, &solution, 200);
@@ -438,7 +439,7 @@ START_TEST(time_and_interrupts_end_with_bounds)
     g_auto(posi_solution) timed = {0};
     g_auto(posi_solution) halted = {0};
     OK(posi_search(model, &(posi_solve_options){.seconds = 0.05}, &timed, ERR));
-    ck_assert_str_eq(timed.stopped, "seconds");
+    ck_assert_int_eq(timed.stopped, POSI_STOP_SECONDS);
     check_simulation(model, &timed, 200);
     posi_interrupt_install();
     ck_assert_int_eq(raise(SIGINT), 0);
@@ -486,10 +487,10 @@ START_TEST(the_sieve_passes_the_points_that_gain)
         wanted += gains[k] > least;
     }
     posi_log_prob log_probs[2 * SIZE];
-    posi_meter meter = {0};
+    posi_budget budget = {0};
     posi_screen_describe(&screen, (posi_sparse_belief){SIZE, at, belief}, log_probs);
     for (int32_t base = 0; base < POINTS; base += POSI_SCREEN_TILE) {
-        uint32_t bits = posi_screen_next(&screen, log_probs, least, &base, &meter);
+        uint32_t bits = posi_screen_next(&screen, log_probs, least, &base, &budget);
         for (; bits; bits &= bits - 1) {
             double gain = gains[base + __builtin_ctz(bits)];
             ck_assert_double_gt(gain, 0.98 * least);

@@ -39,18 +39,21 @@ void posi_warn_unmet(const posi_call *call, const posi_unmet *unmet, const char 
                  posi_number_brief(unmet->amount).text, effect);
 }
 
-static const char *explain_stop(const char *stopped)
+/* The word in the result's `stopped`, and what `print` says for it. */
+static const char *const stops[][2] = {
+    [POSI_STOP_GAP] = {"gap", "within the gap"},
+    [POSI_STOP_WORK] = {"work", "at the default effort; `seconds` allows more"},
+    [POSI_STOP_SECONDS] = {"seconds", "when the time was up"},
+    [POSI_STOP_MEMORY] = {"memory", "at the memory limit; --memory raises it"},
+    [POSI_STOP_INTERRUPT] = {"interrupt", "when it was interrupted"},
+    [POSI_STOP_METHOD] = {"method", "with the best that these methods give"}};
+
+static const char *explain_stop(const char *word)
 {
-    static const char *const reasons[][2] = {
-        {"seconds", "when the time was up"},
-        {"work", "at the default effort; `seconds` allows more"},
-        {"memory", "at the memory limit; --memory raises it"},
-        {"interrupt", "when it was interrupted"},
-        {"method", "with the best that these methods give"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(reasons); i++)
-        if (strcmp(stopped, reasons[i][0]) == 0)
-            return reasons[i][1];
-    return "within the gap";
+    posi_stop stop = POSI_STOP_METHOD;
+    while (stop > POSI_STOP_GAP && strcmp(word, stops[stop][0]) != 0)
+        stop--;
+    return stops[stop][1];
 }
 
 static void show_solution(GString *text, posi_value record)
@@ -91,7 +94,7 @@ static posi_status call_solve(posi_call *call, posi_value *out, posi_error *err)
         posi_warn_unmet(call, &solution.unmet, "the lower bound allows %.3g for it",
                         solution.unmet.most);
     /* A script that reads only `value` would take a loose bound for the optimum. */
-    if (strcmp(solution.stopped, "gap") != 0 && strcmp(solution.stopped, "seconds") != 0)
+    if (solution.stopped != POSI_STOP_GAP && solution.stopped != POSI_STOP_SECONDS)
         posi_warn_at(call->span, "the optimal value of %s is only known to be from %s to %s",
                      model->name, posi_number_brief(solution.lower).text,
                      posi_number_brief(solution.upper).text);
@@ -103,7 +106,7 @@ static posi_status call_solve(posi_call *call, posi_value *out, posi_error *err)
     posi_put_bool(&result, "exact", solution.exact);
     posi_put_bool(&result, "simulated", solution.simulated);
     posi_put_string(&result, "method", solution.method);
-    posi_put_string(&result, "stopped", solution.stopped);
+    posi_put_string(&result, "stopped", stops[solution.stopped][0]);
     posi_put_policy(&result, "policy", solution.policy);
     return posi_make_record(&result, out);
 }

@@ -53,10 +53,10 @@ static posi_status enumerate(survey *s, int32_t policy, posi_player *player, boo
     *done = false;
     for (int32_t i = 0; i < s->count; i++) {
         /* An equal share for each model finds out early that the episodes are too many. */
-        histories.work = s->work / s->count;
+        histories.budget = posi_budget_new(s->work / s->count, INFINITY);
         POSI_TRY(
             posi_histories_add(&histories, s->models[i], player, &s->probs[i], &s->values[i], err));
-        if (histories.work < 0)
+        if (posi_budget_left(&histories.budget) < 0)
             return POSI_OK;
     }
     int32_t total = histories.index.count;

@@ -310,13 +310,13 @@ static posi_status prepare(relaxation *r, double work, posi_error *err)
     return POSI_NEW(r->picks, r->nsteps, err);
 }
 
-posi_status posi_lagrange_bound(const posi_arms *arms, double work, double deadline, double *upper,
+posi_status posi_lagrange_bound(const posi_arms *arms, posi_budget budget, double *upper,
                                 posi_error *err)
 {
     const posi_layout *layout = arms->model->layout;
     g_auto(relaxation) r = {
         .arms = arms, .layout = layout, .nsteps = posi_evaluate_steps(layout, TAIL_SHARE)};
-    POSI_TRY(prepare(&r, work, err));
+    POSI_TRY(prepare(&r, budget.limit, err));
     double scale = reward_scale(arms), widest = scale;
     /* The largest reward may be a rare loss, beside which all prices would look settled. */
     double finest = 1e-4 * fmin(scale, arms->model->structure.reward_unit);
@@ -326,7 +326,7 @@ posi_status posi_lagrange_bound(const posi_arms *arms, double work, double deadl
         /* With exactly one query, the price of the pick would repeat that of the query. */
         r.picks[step].stride = layout->query_min == 1 && layout->query_max == 1 ? 0 : scale / 4;
     }
-    int32_t rounds = (int32_t)fmin(MAX_ROUNDS, fmax(MIN_ROUNDS, work / round_work(&r, 0)));
+    int32_t rounds = (int32_t)fmin(MAX_ROUNDS, fmax(MIN_ROUNDS, budget.limit / round_work(&r, 0)));
     for (int32_t round = 0; round < rounds && widest >= finest; round++) {
         double bound = 0;
         for (int32_t step = r.nsteps - 1; step >= 0; step--)
@@ -336,7 +336,7 @@ posi_status posi_lagrange_bound(const posi_arms *arms, double work, double deadl
             bound += arm->copies > 0 ? plan_arm(&r, arm) : 0;
         }
         *upper = fmin(*upper, bound + tail);
-        if (deadline > 0 && posi_clock() > deadline)
+        if (posi_budget_seconds(&budget) < 0)
             break;
         widest = 0;
         for (int32_t step = 0; step < r.nsteps; step++) {
@@ -347,4 +347,17 @@ posi_status posi_lagrange_bound(const posi_arms *arms, double work, double deadl
         }
     }
     return POSI_OK;
+}
+
+posi_status posi_plan_relaxed(posi_solver *s, double share, posi_error *err)
+{
+    if (posi_model_may_end(s->model))
+        return POSI_OK;
+    POSI_TRY(posi_arms_new(s->model, &s->arms, err));
+    double trivial = s->best.upper;
+    posi_budget budget = posi_solver_budget(s, s->budget.limit, share / 3);
+    posi_status status = posi_lagrange_bound(s->arms, budget, &s->best.upper, err);
+    s->relaxed = s->best.upper < trivial;
+    posi_solver_show(s, s->best.lower);
+    return status;
 }

@@ -128,7 +128,7 @@ static posi_status look_up(search *s, posi_index *index, posi_node_kind kind, si
     if (s->symmetric && merging)
         sort_twins(s, key);
     POSI_TRY(posi_index_add(index, key, size * sizeof *key, id, added, err));
-    s->branches->work -= FIND_WORK + size + (*added ? ADD_WORK + 8 * size : 0);
+    s->branches->budget.spent += FIND_WORK + size + (*added ? ADD_WORK + 8 * size : 0);
     return POSI_OK;
 }
 
@@ -228,7 +228,7 @@ static posi_status expand_query(search *s, int32_t id, int32_t step, posi_error 
     POSI_TRY(push_node(s, id, step, err));
     posi_query_first(s->layout, posi_branch(t, at));
     do {
-        t->work -= t->stride;
+        t->budget.spent += t->stride;
         if (is_redundant(s, posi_branch(t, at)))
             continue;
         POSI_TRY(posi_branches_see(t, at, err));
@@ -248,7 +248,7 @@ static int32_t first_node(const search *s, const side *self, int32_t step)
  * left. Costs level off once beliefs settle, so it is trusted only for as many steps again. */
 static bool is_hopeless(const search *s, int32_t steps, double cost, double earlier_cost)
 {
-    double left = s->branches->work;
+    double left = posi_budget_left(&s->branches->budget);
     if (steps == 1 || cost < left / 200)
         return false;
     double power = log(cost / earlier_cost) / log(steps / (steps - 1.0));
@@ -261,7 +261,7 @@ static posi_status list_nodes(search *s, posi_error *err)
 {
     posi_branches *t = s->branches;
     int32_t last = s->layout->horizon - 1, expanded = 0;
-    double work = t->work, cost = 0;
+    double before = t->budget.spent, cost = 0;
     for (size_t at = 0; at < t->top; at++) {
         int32_t id;
         bool added;
@@ -274,11 +274,12 @@ static posi_status list_nodes(search *s, posi_error *err)
             POSI_TRY(expand_query(s, expanded, step, err));
         s->acts.reached[step] = s->acts.nodes.count;
         nedges = s->queries.nedges + s->acts.nedges - nedges;
-        t->work -= (EDGE_WORK * (double)nedges + VALUE_WORK * (double)fresh) *
-                   (s->stepped ? 1 : last + 1 - step);
-        if (t->work < 0 || (step < last && is_hopeless(s, step + 1, work - t->work, cost)))
+        t->budget.spent += (EDGE_WORK * (double)nedges + VALUE_WORK * (double)fresh) *
+                           (s->stepped ? 1 : last + 1 - step);
+        if (posi_budget_left(&t->budget) < 0 ||
+            (step < last && is_hopeless(s, step + 1, t->budget.spent - before, cost)))
             return too_many(err);
-        cost = work - t->work;
+        cost = t->budget.spent - before;
     }
     return POSI_OK;
 }
@@ -380,7 +381,7 @@ static posi_status best_act(search *s, size_t at, bool ahead, double *best, int6
             *rank = tried;
         }
         tried++;
-        s->branches->work -= 10;
+        s->branches->budget.spent += 10;
     } while (posi_act_next(s->layout, posi_branch(s->branches, at)));
     return POSI_OK;
 }
@@ -421,7 +422,7 @@ static posi_status final_query_value(search *s, size_t at, double *value, posi_e
         }
     }
     POSI_TRY(posi_index_add(&s->finals, s->key, size * sizeof *s->key, &id, &added, err));
-    s->branches->work -= FINAL_WORK;
+    s->branches->budget.spent += FINAL_WORK;
     if (added) {
         POSI_TRY(POSI_GROW(s->final_values, id + 1, err));
         POSI_TRY(query_value(s, at, &s->final_values[id], err));
@@ -446,7 +447,7 @@ static posi_status best_query(search *s, size_t at, double *best, int64_t *rank,
     posi_query_first(s->layout, posi_branch(t, at));
     do {
         tried++;
-        t->work -= t->stride;
+        t->budget.spent += t->stride;
         if (is_redundant(s, posi_branch(t, at)))
             continue;
         double value;
@@ -478,7 +479,7 @@ static posi_status value_step(search *s, int32_t step, double *act_values, posi_
         POSI_TRY(best_query(s, s->branches->top - 1, value, &rank, err));
         s->branches->top--;
     }
-    if (s->branches->deadline > 0 && posi_clock() > s->branches->deadline)
+    if (posi_budget_seconds(&s->branches->budget) < 0)
         return too_many(err);
     return posi_poll(err);
 }
@@ -572,16 +573,15 @@ static posi_status prepare(search *s, const posi_model *model, posi_error *err)
     return posi_controller_new(layout, &s->controller, err);
 }
 
-posi_status posi_exact_solve(const posi_model *model, double work, double deadline, double *value,
+posi_status posi_exact_solve(const posi_model *model, posi_budget budget, double *value,
                              posi_policy **policy, posi_error *err)
 {
     const posi_layout *layout = model->layout;
     double choices = posi_query_count(layout) * posi_layout_joint_size(layout, POSI_ACTION);
-    if (layout->horizon > MAX_STEPS || choices * layout->horizon * layout->width > work)
+    if (layout->horizon > MAX_STEPS || choices * layout->horizon * layout->width > budget.limit)
         return posi_fail(err, POSI_ELIMIT, "there are too many steps or choices to try them all");
     g_auto(search) s = {.layout = layout};
-    POSI_TRY(posi_branches_new(model, work, &s.branches, err));
-    s.branches->deadline = deadline;
+    POSI_TRY(posi_branches_new(model, budget, &s.branches, err));
     POSI_TRY(prepare(&s, model, err));
     POSI_TRY(posi_branches_start(s.branches, err));
     POSI_TRY(list_nodes(&s, err));
@@ -592,9 +592,18 @@ posi_status posi_exact_solve(const posi_model *model, double work, double deadli
     POSI_TRY(mean_value(&s, 0, value, err));
 
     /* The values are worth nothing without the policy, so it gets a budget of its own. */
-    s.branches->work = work;
+    s.branches->budget = budget;
     int32_t root;
     POSI_TRY(posi_branches_start(s.branches, err));
     POSI_TRY(make_node(&s, POSI_NODE_START, 0, 0, &root, err));
     return posi_controller_policy(g_steal_pointer(&s.controller), model, policy, err);
+}
+
+posi_status posi_plan_factored(posi_solver *s, double share, posi_error *err)
+{
+    g_autoptr(posi_policy) policy = NULL;
+    posi_budget budget = posi_solver_budget(s, share * s->budget.limit, 0.3);
+    double value;
+    POSI_TRY(posi_exact_solve(s->model, budget, &value, &policy, err));
+    return posi_solver_settle(s, policy, value, "exact search of factored beliefs", err);
 }

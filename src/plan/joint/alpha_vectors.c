@@ -50,7 +50,7 @@ static int32_t born_since(const posi_alpha_set *set, int32_t time)
 }
 
 double posi_alpha_set_value(posi_alpha_set *set, posi_sparse_belief belief,
-                            posi_best_vector *recall, int32_t *slot, posi_meter *meter)
+                            posi_best_vector *recall, int32_t *slot, posi_budget *budget)
 {
     int32_t from = 0, known = recall->born ? born_since(set, recall->born) : set->matrix.count;
     double value = -G_MAXDOUBLE;
@@ -58,9 +58,9 @@ double posi_alpha_set_value(posi_alpha_set *set, posi_sparse_belief belief,
     if (known < set->matrix.count && set->notes[known].born == recall->born) {
         from = born_since(set, recall->clock + 1);
         value = posi_tiled_dot(&set->matrix, *slot = known, belief);
-        meter->work += 30 + 2 * belief.count;
+        budget->spent += 30 + 2 * belief.count;
     }
-    int32_t better = posi_tiled_best(&set->matrix, from, belief, &value, meter);
+    int32_t better = posi_tiled_best(&set->matrix, from, belief, &value, budget);
     if (better >= 0)
         *slot = better;
     *recall = (posi_best_vector){set->notes[*slot].born, set->clock};
@@ -68,7 +68,7 @@ double posi_alpha_set_value(posi_alpha_set *set, posi_sparse_belief belief,
     return value;
 }
 
-void posi_alpha_set_prune(posi_alpha_set *set, posi_graph *graph, posi_meter *meter)
+void posi_alpha_set_prune(posi_alpha_set *set, posi_graph *graph, posi_budget *budget)
 {
     posi_tiled *matrix = &set->matrix;
     int32_t kept = 0;
@@ -77,7 +77,7 @@ void posi_alpha_set_prune(posi_alpha_set *set, posi_graph *graph, posi_meter *me
         posi_slot_note note = set->notes[slot];
         int32_t replacement =
             posi_tiled_above(matrix, MAX(slot + 1, matrix->count - DOMINANCE_WINDOW),
-                             posi_tiled_column(matrix, slot), POSI_TILE, meter);
+                             posi_tiled_column(matrix, slot), POSI_TILE, budget);
         if (replacement >= 0) {
             graph->nodes[note.plan].replacement = set->notes[replacement].plan;
             set->notes[replacement].used |= note.used;
@@ -86,7 +86,7 @@ void posi_alpha_set_prune(posi_alpha_set *set, posi_graph *graph, posi_meter *me
             posi_tiled_copy(matrix, kept, matrix, slot);
             set->notes[kept] = (posi_slot_note){note.plan, note.born, .pinned = note.pinned};
             offer_general(set, kept++);
-            meter->work += 4.0 * matrix->rows;
+            budget->spent += 4.0 * matrix->rows;
         }
     }
     matrix->count = set->kept = kept;

@@ -35,10 +35,10 @@ posi_status posi_alpha_set_add(posi_alpha_set *set, const double *values, int32_
                                posi_error *err);
 /* The bound at a belief; `slot` gets the vector that gives it. The alpha set must not be empty. */
 double posi_alpha_set_value(posi_alpha_set *set, posi_sparse_belief belief,
-                            posi_best_vector *recall, int32_t *slot, posi_meter *meter);
+                            posi_best_vector *recall, int32_t *slot, posi_budget *budget);
 /* Drop the vectors that were not used. A plan gets a replacement if a recent vector is as good in
  * every state, which is what closes the loops of an endless policy. */
-void posi_alpha_set_prune(posi_alpha_set *set, posi_graph *graph, posi_meter *meter);
+void posi_alpha_set_prune(posi_alpha_set *set, posi_graph *graph, posi_budget *budget);
 
 /* An empty alpha set for each site. */
 posi_status posi_alpha_sets_new(const posi_sites *sites, posi_alpha_set **out, posi_error *err);

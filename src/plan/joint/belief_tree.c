@@ -23,7 +23,7 @@ typedef struct {
 
 struct posi_belief_tree {
     posi_sites *sites;
-    posi_meter *meter;
+    posi_budget *budget;
     posi_belief_store beliefs;
     node *nodes;
     successor *successors;
@@ -51,14 +51,14 @@ static void measure_front(posi_belief_tree *self)
     }
 }
 
-posi_status posi_belief_tree_new(posi_sites *sites, posi_meter *meter, posi_belief_tree **out,
+posi_status posi_belief_tree_new(posi_sites *sites, posi_budget *budget, posi_belief_tree **out,
                                  posi_error *err)
 {
     g_autoptr(posi_belief_tree) self = NULL;
     POSI_TRY(POSI_NEW(self, 1, err));
-    *self = (posi_belief_tree){.sites = sites, .meter = meter};
+    *self = (posi_belief_tree){.sites = sites, .budget = budget};
     POSI_TRY(posi_alpha_sets_new(sites, &self->alpha_sets, err));
-    self->tail = (posi_tail){sites, self->alpha_sets, &self->graph, meter, .back = sites->nlayers};
+    self->tail = (posi_tail){sites, self->alpha_sets, &self->graph, budget, .back = sites->nlayers};
     POSI_TRY(POSI_NEW(self->rewards, 2 * (size_t)sites->most_choices, err));
     self->futures = self->rewards + sites->most_choices;
     /* Each root has a site of its own, so it keeps its number. */
@@ -107,7 +107,7 @@ static posi_status expand(posi_belief_tree *self, int32_t id, posi_error *err)
         POSI_GROW(self->successors, self->nsuccessors + menu->noutcomes + menu->nbranches, err));
     for (int32_t b = 0; b < menu->nbranches; b++) {
         int32_t count =
-            posi_sites_push(self->sites, menu, &menu->branches[b], stored.belief, self->meter);
+            posi_sites_push(self->sites, menu, &menu->branches[b], stored.belief, self->budget);
         if (count == 0)
             self->successors[self->nsuccessors++] = (successor){-1, -1};
         for (int32_t k = 0; k < count; k++) {
@@ -116,7 +116,7 @@ static posi_status expand(posi_belief_tree *self, int32_t id, posi_error *err)
             entry->mass = k == count - 1 ? -next->mass : next->mass;
             POSI_TRY(posi_belief_store_add(&self->beliefs, site->next[next->outcome], next->belief,
                                            &entry->child, err));
-            self->meter->work += STORING + 8 * next->belief.count;
+            self->budget->spent += STORING + 8 * next->belief.count;
         }
     }
     return POSI_OK;
@@ -128,7 +128,7 @@ static double tail_value(posi_belief_tree *self, const posi_site *site, const po
     posi_alpha_set *set = &self->alpha_sets[site->next[next->outcome]];
     int32_t slot;
     double value =
-        posi_alpha_set_value(set, next->belief, &(posi_best_vector){0}, &slot, self->meter);
+        posi_alpha_set_value(set, next->belief, &(posi_best_vector){0}, &slot, self->budget);
     *plan = set->notes[slot].plan;
     return value;
 }
@@ -141,7 +141,7 @@ static void find_futures(posi_belief_tree *self, int32_t id, const posi_site *si
         double sum = 0;
         if (id >= self->open) {
             int32_t count = posi_sites_push(self->sites, menu, &menu->branches[b],
-                                            self->beliefs.items[id].belief, self->meter);
+                                            self->beliefs.items[id].belief, self->budget);
             const posi_successor *next = self->sites->successors;
             for (int32_t k = 0; k < count; k++)
                 sum += next[k].mass * tail_value(self, site, &next[k], &plan);
@@ -163,7 +163,7 @@ static void evaluate(posi_belief_tree *self, int32_t id)
     const posi_menu *menu = site->menu;
     find_futures(self, id, site);
     posi_sparse_expect(stored->belief, menu->rewards, menu->nchoices, self->rewards);
-    self->meter->work += 20 + 2.0 * stored->belief.count * menu->nchoices;
+    self->budget->spent += 20 + 2.0 * stored->belief.count * menu->nchoices;
     node *at = &self->nodes[id];
     for (int32_t c = 0; c < menu->nchoices; c++) {
         double value = self->rewards[c] + self->futures[menu->branch_of[c]];
@@ -182,7 +182,7 @@ static posi_status add_plan(posi_belief_tree *self, int32_t id, posi_error *err)
     node *at = &self->nodes[id];
     int32_t b = site->menu->branch_of[at->choice], plan;
     int32_t count = posi_sites_push(self->sites, site->menu, &site->menu->branches[b],
-                                    stored->belief, self->meter);
+                                    stored->belief, self->budget);
     POSI_TRY(posi_site_plan(site, at->choice, count, &self->graph, &plan, err));
     at->plan = plan + 1;
     size_t entry = at->first;
@@ -208,7 +208,7 @@ static posi_status finish(posi_belief_tree *self, posi_solution *out, posi_error
     const posi_sites *sites = self->sites;
     posi_graph *graph = &self->graph;
     for (int32_t id = self->beliefs.count - 1; id >= 0; id--) {
-        if (posi_meter_over(self->meter))
+        if (posi_budget_over(self->budget))
             return POSI_OK;
         evaluate(self, id);
     }
@@ -242,14 +242,14 @@ posi_status posi_belief_tree_step(posi_belief_tree *self, double gap, posi_solut
         return finish(self, out, err);
     /* Whichever end is cheaper goes on. */
     if (self->tail_cost <= self->cost) {
-        double budget = MIN(self->cost, 8 * self->tail_cost) + LEAST_BUDGET;
-        double before = self->meter->work;
-        POSI_TRY(posi_tail_extend(&self->tail, gap / nlayers, budget, err));
-        self->tail_cost = self->tail.back < back ? self->meter->work - before : 2 * budget;
+        double allowance = MIN(self->cost, 8 * self->tail_cost) + LEAST_BUDGET;
+        double before = self->budget->spent;
+        POSI_TRY(posi_tail_extend(&self->tail, gap / nlayers, allowance, err));
+        self->tail_cost = self->tail.back < back ? self->budget->spent - before : 2 * allowance;
         return POSI_OK;
     }
     for (; self->open < end; self->open++) {
-        if (posi_meter_over(self->meter))
+        if (posi_budget_over(self->budget))
             return POSI_OK;
         POSI_TRY(expand(self, self->open, err));
     }

@@ -48,7 +48,7 @@ typedef struct {
 
 struct posi_hsvi {
     posi_sites *sites;
-    posi_meter *meter;
+    posi_budget *budget;
     posi_alpha_set *alpha_sets;
     posi_upper_bounds bounds;
     posi_graph graph;
@@ -83,7 +83,7 @@ static double read_lower(posi_hsvi *self, int32_t id)
     node *at = &self->nodes[id];
     int32_t slot;
     return at->lower = posi_alpha_set_value(&self->alpha_sets[stored->site], stored->belief,
-                                            &at->best, &slot, self->meter);
+                                            &at->best, &slot, self->budget);
 }
 
 static posi_status reach(posi_hsvi *self, int32_t site, posi_sparse_belief belief, int32_t *out,
@@ -91,7 +91,7 @@ static posi_status reach(posi_hsvi *self, int32_t site, posi_sparse_belief belie
 {
     int32_t id;
     POSI_TRY(posi_belief_store_add(&self->beliefs, site, belief, &id, err));
-    self->meter->work += 100 + 10.0 * belief.count;
+    self->budget->spent += 100 + 10.0 * belief.count;
     if (id == self->count) {
         const posi_menu *menu = self->sites->sites[site].menu;
         node fresh = {.upper = INFINITY, .point = -1, .previous = self->at_site[site].last};
@@ -108,7 +108,7 @@ static posi_status reach(posi_hsvi *self, int32_t site, posi_sparse_belief belie
                 fresh.ahead[b].future = self->informed[c] - self->rewards[c];
             }
         }
-        self->meter->work += 200 + 4.0 * belief.count * menu->nchoices;
+        self->budget->spent += 200 + 4.0 * belief.count * menu->nchoices;
         self->nodes[self->count++] = fresh;
         self->at_site[site] = (node_list){self->at_site[site].count + 1, id};
     }
@@ -124,7 +124,7 @@ static int32_t push(posi_hsvi *self, int32_t id, int32_t b)
         return ahead->count;
     self->pushed = ahead;
     return posi_sites_push(self->sites, menu, &menu->branches[b], self->beliefs.items[id].belief,
-                           self->meter);
+                           self->budget);
 }
 
 static void sum_edges(posi_hsvi *self, lookahead *ahead, double discount)
@@ -136,7 +136,7 @@ static void sum_edges(posi_hsvi *self, lookahead *ahead, double discount)
         sum += e->mass * e->upper;
     }
     ahead->future = MIN(ahead->future, discount * sum);
-    self->meter->work += 10 + 4 * ahead->count;
+    self->budget->spent += 10 + 4 * ahead->count;
 }
 
 static posi_status read_upper_bounds(posi_hsvi *self, int32_t id, int32_t b, posi_error *err)
@@ -157,7 +157,7 @@ static posi_status read_upper_bounds(posi_hsvi *self, int32_t id, int32_t b, pos
         if (e->child >= 0 || e->clock == self->bounds.at[target].clock)
             continue;
         e->clock = self->bounds.at[target].clock;
-        double upper = posi_upper_bounds_value(&self->bounds, target, next[k].belief, self->meter);
+        double upper = posi_upper_bounds_value(&self->bounds, target, next[k].belief, self->budget);
         e->upper = MIN(e->upper, upper);
     }
     ahead->round = self->round;
@@ -183,7 +183,7 @@ static posi_status back_up_upper(posi_hsvi *self, int32_t id, int32_t *branch, p
                 *branch = b;
             }
         }
-        self->meter->work += 10 + 2 * menu->nbranches;
+        self->budget->spent += 10 + 2 * menu->nbranches;
         if (at->ahead[*branch].edges && at->ahead[*branch].round == self->round)
             break;
         POSI_TRY(read_upper_bounds(self, id, *branch, err));
@@ -211,7 +211,7 @@ static double lower_future(posi_hsvi *self, int32_t id, int32_t b)
         posi_best_vector nothing = {0}, *best = edges ? &edges[k].best : &nothing;
         sum += next->mass * posi_alpha_set_value(&self->alpha_sets[site->next[next->outcome]],
                                                  next->belief, best, &self->slots[next->outcome],
-                                                 self->meter);
+                                                 self->budget);
     }
     return site->menu->discount * sum;
 }
@@ -234,7 +234,7 @@ static posi_status add_vector(posi_hsvi *self, int32_t id, int32_t b, posi_error
     for (int32_t o = branch->first; o < branch->first + branch->count; o++)
         self->after[o] = (posi_strided){
             posi_tiled_column(&self->alpha_sets[site->next[o]].matrix, self->slots[o]), POSI_TILE};
-    posi_sites_pull(self->sites, menu, choice, self->after, self->vector, self->meter);
+    posi_sites_pull(self->sites, menu, choice, self->after, self->vector, self->budget);
     POSI_TRY(posi_alpha_sets_plan(self->alpha_sets, site, choice, self->slots, &self->graph, &plan,
                                   err));
     return posi_alpha_set_add(&self->alpha_sets[self->beliefs.items[id].site], self->vector, plan,
@@ -250,7 +250,7 @@ static void prune(posi_hsvi *self, int32_t site)
         return;
     for (int32_t id = self->at_site[site].last; id >= 0; id = self->nodes[id].previous)
         read_lower(self, id);
-    posi_alpha_set_prune(set, &self->graph, self->meter);
+    posi_alpha_set_prune(set, &self->graph, self->budget);
 }
 
 static posi_status back_up_lower(posi_hsvi *self, int32_t id, int32_t first, posi_error *err)
@@ -289,7 +289,7 @@ static posi_status descend(posi_hsvi *self, int32_t id, int32_t b, double allowe
     double most = 0;
     for (int32_t k = 0, count = push(self, id, b); k < count; k++) {
         double lower = posi_alpha_set_value(&self->alpha_sets[site->next[next[k].outcome]],
-                                            next[k].belief, &edges[k].best, &slot, self->meter);
+                                            next[k].belief, &edges[k].best, &slot, self->budget);
         double excess = edges[k].mass * (edges[k].upper - lower - allowed);
         if (excess > most) {
             most = excess;
@@ -324,7 +324,7 @@ static posi_status trim_graph(posi_hsvi *self, posi_error *err)
     for (int32_t s = 0, *plan = plans; s < self->sites->count; s++)
         for (int32_t slot = 0; slot < self->alpha_sets[s].matrix.count; slot++)
             *plan++ = self->alpha_sets[s].notes[slot].plan;
-    self->meter->work += 10.0 * (self->graph.nedges + self->graph.count);
+    self->budget->spent += 10.0 * (self->graph.nedges + self->graph.count);
     POSI_TRY(posi_graph_trim(&self->graph, count, plans, err));
     for (int32_t s = 0, *plan = plans; s < self->sites->count; s++)
         for (int32_t slot = 0; slot < self->alpha_sets[s].matrix.count; slot++)
@@ -345,7 +345,7 @@ static int32_t choose_root(posi_hsvi *self, double allowed)
             best = self->roots[r];
         }
     }
-    self->meter->work += 10.0 * self->sites->nroots;
+    self->budget->spent += 10.0 * self->sites->nroots;
     return best;
 }
 
@@ -370,7 +370,7 @@ static posi_status run_trial(posi_hsvi *self, double allowed, posi_error *err)
 {
     int32_t depth = 0, branch = 0;
     self->round++;
-    for (int32_t id = choose_root(self, allowed); id >= 0 && !posi_meter_over(self->meter);) {
+    for (int32_t id = choose_root(self, allowed); id >= 0 && !posi_budget_over(self->budget);) {
         POSI_TRY(POSI_GROW(self->path, (size_t)depth + 1, err));
         self->path[depth++] = id;
         POSI_TRY(back_up_upper(self, id, &branch, err));
@@ -380,7 +380,7 @@ static posi_status run_trial(posi_hsvi *self, double allowed, posi_error *err)
         allowed = allowed_next(self->sites, site_of(self, id), allowed);
         POSI_TRY(descend(self, id, branch, allowed, &id, err));
     }
-    while (depth > 0 && !posi_meter_over(self->meter))
+    while (depth > 0 && !posi_budget_over(self->budget))
         POSI_TRY(back_up(self, self->path[--depth], err));
     return POSI_OK;
 }
@@ -395,27 +395,27 @@ static int32_t next_to_sweep(const posi_hsvi *self, int32_t id)
     while (next < 0) {
         site = (site > 0 ? site : self->sites->count) - 1;
         next = self->at_site[site].last;
-        self->meter->work += 2;
+        self->budget->spent += 2;
     }
     return next;
 }
 
 static posi_status sweep(posi_hsvi *self, double work, posi_error *err)
 {
-    posi_meter *meter = self->meter;
-    double end = meter->work + self->owed + work;
-    while (meter->work < end && !posi_meter_over(meter)) {
+    posi_budget *budget = self->budget;
+    double end = budget->spent + self->owed + work;
+    while (budget->spent < end && !posi_budget_over(budget)) {
         self->cursor = next_to_sweep(self, self->cursor);
         self->round++;
         POSI_TRY(back_up(self, self->cursor, err));
     }
-    self->owed = end - meter->work;
+    self->owed = end - budget->spent;
     return POSI_OK;
 }
 
 posi_status posi_hsvi_trial(posi_hsvi *self, double gap, bool *moved, posi_error *err)
 {
-    double lower, upper, before = self->meter->work;
+    double lower, upper, before = self->budget->spent;
     posi_hsvi_bounds(self, &lower, &upper);
     int32_t aim = 0;
     for (int32_t k = 1; k < AIMS; k++)
@@ -423,9 +423,9 @@ posi_status posi_hsvi_trial(posi_hsvi *self, double gap, bool *moved, posi_error
     self->moved = false;
     self->pushed = NULL; /* forward search may have used the sites since */
     POSI_TRY(run_trial(self, MAX(0.9 * gap, aims[aim] * (upper - lower)), err));
-    self->spent[aim] += self->meter->work - before;
-    POSI_TRY(sweep(self, SWEEPING * (self->meter->work - before), err));
-    *moved = self->moved || self->meter->stopped;
+    self->spent[aim] += self->budget->spent - before;
+    POSI_TRY(sweep(self, SWEEPING * (self->budget->spent - before), err));
+    *moved = self->moved || self->budget->stopped;
     return trim_graph(self, err);
 }
 
@@ -454,25 +454,25 @@ static posi_status prepare(posi_hsvi *self, double tolerance, posi_error *err)
     POSI_TRY(posi_alpha_sets_new(sites, &self->alpha_sets, err));
     POSI_TRY(posi_upper_bounds_init(&self->bounds, sites, err));
     POSI_TRY(
-        posi_initial_lower(sites, self->alpha_sets, &self->graph, tolerance, self->meter, err));
-    POSI_TRY(posi_initial_upper(sites, self->bounds.at, tolerance, self->meter, err));
+        posi_initial_lower(sites, self->alpha_sets, &self->graph, tolerance, self->budget, err));
+    POSI_TRY(posi_initial_upper(sites, self->bounds.at, tolerance, self->budget, err));
     for (int32_t r = 0; r < sites->nroots; r++) {
         const posi_root *root = &sites->roots[r];
         POSI_TRY(reach(self, root->site, root->belief, &self->roots[r], err));
         read_lower(self, self->roots[r]);
         self->nodes[self->roots[r]].upper =
-            posi_upper_bounds_value(&self->bounds, root->site, root->belief, self->meter);
+            posi_upper_bounds_value(&self->bounds, root->site, root->belief, self->budget);
     }
     return POSI_OK;
 }
 
-posi_status posi_hsvi_new(posi_sites *sites, double tolerance, posi_meter *meter, posi_hsvi **out,
+posi_status posi_hsvi_new(posi_sites *sites, double tolerance, posi_budget *budget, posi_hsvi **out,
                           posi_error *err)
 {
     g_autoptr(posi_hsvi) self = NULL;
     POSI_TRY(POSI_NEW(self, 1, err));
     self->sites = sites;
-    self->meter = meter;
+    self->budget = budget;
     POSI_TRY(prepare(self, tolerance, err));
     *out = g_steal_pointer(&self);
     return POSI_OK;
@@ -498,7 +498,7 @@ posi_status posi_hsvi_finish(posi_hsvi *self, posi_policy **out, posi_error *err
         posi_alpha_set *set = &self->alpha_sets[sites->roots[r].site];
         int32_t slot;
         posi_alpha_set_value(set, sites->roots[r].belief, &(posi_best_vector){0}, &slot,
-                             self->meter);
+                             self->budget);
         posi_graph_edges(&self->graph, start)[r] =
             (posi_edge){sites->roots[r].visible, set->notes[slot].plan};
     }

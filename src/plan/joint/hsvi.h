@@ -7,8 +7,8 @@
 
 typedef struct posi_hsvi posi_hsvi;
 
-/* Work out the first bounds, to about `tolerance`. Borrows the sites and the meter. */
-posi_status posi_hsvi_new(posi_sites *sites, double tolerance, posi_meter *meter, posi_hsvi **out,
+/* Work out the first bounds, to about `tolerance`. Borrows the sites and the budget. */
+posi_status posi_hsvi_new(posi_sites *sites, double tolerance, posi_budget *budget, posi_hsvi **out,
                           posi_error *err);
 void posi_hsvi_free(posi_hsvi *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_hsvi, posi_hsvi_free)

@@ -89,19 +89,19 @@ static bool enter_slack(simplex *lp)
 
 /* The column, from `from` on, that profits most at the current prices; or -1. */
 static int32_t price(simplex *lp, const posi_tiled *matrix, int32_t from, double *profit,
-                     posi_meter *meter)
+                     posi_budget *budget)
 {
     for (int32_t j = 0; j < lp->rows; j++)
         lp->prices[lp->belief.at[j]] = -lp->duals[j];
     *profit = lp->tolerance;
     return posi_tiled_best(matrix, from, (posi_sparse_belief){matrix->rows, lp->at, lp->prices},
-                           profit, meter);
+                           profit, budget);
 }
 
-static bool enter_point(simplex *lp, const posi_tiled *matrix, posi_meter *meter)
+static bool enter_point(simplex *lp, const posi_tiled *matrix, posi_budget *budget)
 {
     double profit;
-    int32_t column = price(lp, matrix, 0, &profit, meter);
+    int32_t column = price(lp, matrix, 0, &profit, budget);
     if (column < 0)
         return false;
     aim(lp, posi_tiled_column(matrix, column));
@@ -109,16 +109,16 @@ static bool enter_point(simplex *lp, const posi_tiled *matrix, posi_meter *meter
 }
 
 /* Every basis is feasible, so a limit on the pivots is all that cycling needs. */
-static void improve(simplex *lp, const posi_tiled *matrix, posi_meter *meter)
+static void improve(simplex *lp, const posi_tiled *matrix, posi_budget *budget)
 {
     for (int32_t turn = 0; turn < 6 * lp->rows + 10 && lp->wanting > 0; turn++) {
-        meter->work += 60 + lp->rows * (10 + 2 * lp->quads);
-        if (!enter_slack(lp) && !enter_point(lp, matrix, meter))
+        budget->spent += 60 + lp->rows * (10 + 2 * lp->quads);
+        if (!enter_slack(lp) && !enter_point(lp, matrix, budget))
             break;
     }
 }
 
-static void improve_in_parts(simplex *lp, const posi_tiled *matrix, posi_meter *meter)
+static void improve_in_parts(simplex *lp, const posi_tiled *matrix, posi_budget *budget)
 {
     _Alignas(64) double tiles[SHORTLIST * (ROWS + 1)];
     int32_t origins[SHORTLIST], length = (matrix->count / (PARTS * POSI_TILE) + 1) * POSI_TILE;
@@ -130,7 +130,7 @@ static void improve_in_parts(simplex *lp, const posi_tiled *matrix, posi_meter *
             posi_tiled part = *matrix;
             part.count = MIN(from + length, matrix->count);
             double profit;
-            int32_t column = price(lp, &part, from, &profit, meter);
+            int32_t column = price(lp, &part, from, &profit, budget);
             if (column < 0)
                 continue;
             if (shortlist.count % POSI_TILE == 0)
@@ -139,7 +139,7 @@ static void improve_in_parts(simplex *lp, const posi_tiled *matrix, posi_meter *
             origins[shortlist.count] = column;
             posi_tiled_copy(&shortlist, shortlist.count++, matrix, column);
         }
-        improve(lp, &shortlist, meter);
+        improve(lp, &shortlist, budget);
     }
     for (int32_t i = 0; i < lp->rows; i++)
         if (lp->basis[i] != SLACK)
@@ -147,7 +147,7 @@ static void improve_in_parts(simplex *lp, const posi_tiled *matrix, posi_meter *
 }
 
 void posi_hull_combine(const posi_tiled *matrix, posi_sparse_belief belief, double tolerance,
-                       double enough, posi_combination *out, posi_meter *meter)
+                       double enough, posi_combination *out, posi_budget *budget)
 {
     simplex lp;
     lp.rows = belief.count;
@@ -169,9 +169,9 @@ void posi_hull_combine(const posi_tiled *matrix, posi_sparse_belief belief, doub
         lp.prices[row] = row == matrix->rows - 1 ? 1 : -1e150;
     }
     if (matrix->count > 2 * SHORTLIST)
-        improve_in_parts(&lp, matrix, meter);
+        improve_in_parts(&lp, matrix, budget);
     else
-        improve(&lp, matrix, meter);
+        improve(&lp, matrix, budget);
     out->count = 0;
     for (int32_t i = 0; i < lp.rows; i++) {
         out->prices[i] = lp.duals[i];

@@ -15,6 +15,6 @@ typedef struct {
  * maximise the total gain, while the weighted columns stay, but for rounding, below the belief.
  * It stops early if the gain reaches `enough`. */
 void posi_hull_combine(const posi_tiled *matrix, posi_sparse_belief belief, double tolerance,
-                       double enough, posi_combination *out, posi_meter *meter);
+                       double enough, posi_combination *out, posi_budget *budget);
 
 #endif

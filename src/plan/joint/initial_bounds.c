@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct iteration {
     posi_sites *sites;
-    posi_meter *meter;
+    posi_budget *budget;
     void (*update)(const struct iteration *self, int32_t site, changes *seen);
     double *scratch;
     posi_upper_bound *bounds; /* for the upper bound */
@@ -28,24 +28,24 @@ static void assign(double *place, double value, changes *seen)
     *place = value;
 }
 
-/* For a finite horizon: go back from the last site until the meter runs out, and return how many
+/* For a finite horizon: go back from the last site until the budget runs out, and return how many
  * sites are left. */
 static int32_t recede(const iteration *self)
 {
     changes ignored = {0};
     int32_t left = self->sites->count;
-    while (left > 0 && !posi_meter_over(self->meter))
+    while (left > 0 && !posi_budget_over(self->budget))
         self->update(self, --left, &ignored);
     return left;
 }
 
 /* For an endless one: sweep to a fixed point. `miss` gets how far above and below the values it may
  * still lie. A query is not discounted, so its sites go last: the sweep is then a contraction. */
-static void iterate(const iteration *self, double tolerance, double precision, double budget,
+static void iterate(const iteration *self, double tolerance, double precision, double allowance,
                     changes *miss)
 {
     const posi_sites *sites = self->sites;
-    double discount = sites->flat->model->layout->discount, end = self->meter->work + budget;
+    double discount = sites->flat->model->layout->discount, end = self->budget->spent + allowance;
     do {
         *miss = (changes){0};
         for (int asks = 0; asks < 2; asks++)
@@ -55,7 +55,7 @@ static void iterate(const iteration *self, double tolerance, double precision, d
         miss->rise *= discount / (1 - discount);
         miss->fall *= discount / (1 - discount);
     } while (MAX(miss->rise, miss->fall) > MAX(tolerance, precision * miss->largest) &&
-             self->meter->work < end && !posi_meter_over(self->meter));
+             self->budget->spent < end && !posi_budget_over(self->budget));
 }
 
 static void fill(double *values, size_t count, double value)
@@ -77,7 +77,7 @@ static void update_blind(const iteration *self, int32_t s, changes *seen)
     const posi_transition *branch = &menu->branches[menu->branch_of[choice]];
     for (int32_t o = branch->first; o < branch->first + branch->count; o++)
         self->after[o] = (posi_strided){self->values[site->next[o]], 1};
-    posi_sites_pull(self->sites, menu, choice, self->after, self->scratch, self->meter);
+    posi_sites_pull(self->sites, menu, choice, self->after, self->scratch, self->budget);
     for (int32_t i = 0; i < menu->size; i++)
         assign(&self->values[s][i], self->scratch[i], seen);
 }
@@ -103,7 +103,7 @@ static posi_status add_blind_vectors(const iteration *self, double margin,
             values[i] = 0;
         }
         posi_alpha_set *set = &alpha_sets[s];
-        int32_t replacement = posi_tiled_above(&set->matrix, 0, self->scratch, 1, self->meter);
+        int32_t replacement = posi_tiled_above(&set->matrix, 0, self->scratch, 1, self->budget);
         if (replacement >= 0) {
             graph->nodes[plan].replacement = set->notes[replacement].plan;
         } else {
@@ -115,22 +115,22 @@ static posi_status add_blind_vectors(const iteration *self, double margin,
 }
 
 posi_status posi_initial_lower(posi_sites *sites, posi_alpha_set *alpha_sets, posi_graph *graph,
-                               double tolerance, posi_meter *meter, posi_error *err)
+                               double tolerance, posi_budget *budget, posi_error *err)
 {
     g_auto(posi_arena) arena = {0};
-    iteration self = {.sites = sites, .meter = meter, .update = update_blind};
+    iteration self = {.sites = sites, .budget = budget, .update = update_blind};
     POSI_TRY(POSI_ARENA_NEW(&arena, self.scratch, sites->most_states, err));
     POSI_TRY(POSI_ARENA_NEW(&arena, self.after, sites->most_outcomes, err));
     POSI_TRY(POSI_ARENA_NEW(&arena, self.values, sites->count, err));
     for (int32_t s = 0; s < sites->count; s++)
         POSI_TRY(POSI_ARENA_NEW(&arena, self.values[s], sites->sites[s].menu->size, err));
     int32_t count = MIN(sites->most_choices, MOST_BLIND);
-    double budget = MIN(posi_meter_left(meter) / 8, 1e9) / count;
-    for (; self.repeated < count && (self.repeated == 0 || !posi_meter_over(meter));
+    double allowance = MIN(posi_budget_reach(budget) / 8, 1e9) / count;
+    for (; self.repeated < count && (self.repeated == 0 || !posi_budget_over(budget));
          self.repeated++) {
         changes miss = {0};
         if (sites->endless) {
-            iterate(&self, tolerance, 1e-3, budget, &miss);
+            iterate(&self, tolerance, 1e-3, allowance, &miss);
         } else {
             int32_t left = recede(&self);
             if (left > 0 && self.repeated > 0)
@@ -158,7 +158,7 @@ static double best_reply(const iteration *self, const posi_upper_bound *next,
             sum += entries[e].prob * next->informed[(size_t)branch->local[e] * next->nchoices + c];
         best = MAX(best, sum);
     }
-    self->meter->work += 2.0 * next->nchoices * (end - begin);
+    self->budget->spent += 2.0 * next->nchoices * (end - begin);
     return best;
 }
 
@@ -190,7 +190,7 @@ static void update_informed(const iteration *self, int32_t s, changes *seen)
         for (size_t i = 0; i < size; i++)
             self->scratch[b * size + i] =
                 branch->count ? informed_future(self, site, branch, menu->states[i]) : 0;
-        self->meter->work += 20 + 6.0 * branch->nentries;
+        self->budget->spent += 20 + 6.0 * branch->nentries;
     }
     posi_upper_bound *bound = &self->bounds[s];
     changes here = *seen;
@@ -205,21 +205,21 @@ static void update_informed(const iteration *self, int32_t s, changes *seen)
         bound->corners[i] = best;
     }
     *seen = here;
-    self->meter->work += 6.0 * size * menu->nchoices;
+    self->budget->spent += 6.0 * size * menu->nchoices;
 }
 
 posi_status posi_initial_upper(posi_sites *sites, posi_upper_bound *bounds, double tolerance,
-                               posi_meter *meter, posi_error *err)
+                               posi_budget *budget, posi_error *err)
 {
     size_t largest = 1;
     for (int32_t s = 0; s < sites->count; s++)
         largest = MAX(largest, (size_t)bounds[s].size * sites->sites[s].menu->nbranches);
     posi_auto double *scratch = NULL;
     POSI_TRY(POSI_NEW(scratch, largest, err));
-    iteration self = {sites, meter, update_informed, scratch, .bounds = bounds};
+    iteration self = {sites, budget, update_informed, scratch, .bounds = bounds};
     changes miss = {0};
     if (sites->endless)
-        iterate(&self, tolerance, 1e-6, MIN(posi_meter_left(meter) / 2, 1e10), &miss);
+        iterate(&self, tolerance, 1e-6, MIN(posi_budget_reach(budget) / 2, 1e10), &miss);
     for (int32_t s = 0, left = sites->endless ? 0 : recede(&self); s < left; s++) {
         double most = sites->most_reward * posi_sites_weight(sites, sites->sites[s].step);
         fill(bounds[s].corners, bounds[s].size, most);

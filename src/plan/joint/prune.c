@@ -33,7 +33,7 @@ static const double *vector(const pruning *self, int32_t place)
 
 static bool is_spent(const posi_pruner *pruner)
 {
-    return pruner->meter->work > pruner->end || posi_meter_over(pruner->meter);
+    return pruner->budget->spent > pruner->end || posi_budget_over(pruner->budget);
 }
 
 static bool covers(const pruning *self, const double *a, const double *b)
@@ -41,7 +41,7 @@ static bool covers(const pruning *self, const double *a, const double *b)
     size_t i = 0;
     while (i < self->size && a[i] >= b[i])
         i++;
-    self->pruner->meter->work += 8 + (double)i;
+    self->pruner->budget->spent += 8 + (double)i;
     return i == self->size;
 }
 
@@ -73,7 +73,7 @@ static bool find_rows(pruning *self)
             low = MIN(low, self->vectors[k * self->size + i]);
             high = MAX(high, self->vectors[k * self->size + i]);
         }
-        self->pruner->meter->work += 2.0 * self->open;
+        self->pruner->budget->spent += 2.0 * self->open;
         if (high - low < 1e-300)
             continue;
         if (self->rows == ROWS)
@@ -133,7 +133,7 @@ static int32_t best_open(const pruning *self, const double *prices)
         best = sum > most ? place : best;
         most = MAX(most, sum);
     }
-    self->pruner->meter->work += (4.0 + 2 * self->rows) * (self->open - self->pruner->count);
+    self->pruner->budget->spent += (4.0 + 2 * self->rows) * (self->open - self->pruner->count);
     return best;
 }
 
@@ -154,7 +154,7 @@ static posi_status compare_mixtures(pruning *self, posi_error *err)
         posi_combination mix;
         write_shortfall(self, values, shortfall);
         posi_hull_combine(&pruner->matrix, (posi_sparse_belief){self->rows, at, shortfall}, 1e-14,
-                          1 + 1e-9, &mix, pruner->meter);
+                          1 + 1e-9, &mix, pruner->budget);
         double loss = lead(self, values, &mix) - self->noise;
         if (loss <= pruner->tolerance) {
             self->loss = MAX(self->loss, loss);

@@ -60,7 +60,7 @@ static int32_t gather_marked(posi_sites *sites, size_t offset, int32_t size, int
 }
 
 int32_t posi_sites_push(posi_sites *sites, const posi_menu *menu, const posi_transition *branch,
-                        posi_sparse_belief belief, posi_meter *meter)
+                        posi_sparse_belief belief, posi_budget *budget)
 {
     if (branch->count == 0)
         return 0;
@@ -73,7 +73,7 @@ int32_t posi_sites_push(posi_sites *sites, const posi_menu *menu, const posi_tra
     bool sparse = 2 * branch->nentries * belief.count < branch->width * menu->size;
     size_t flows = sparse ? scatter(sites, menu, branch, belief, true)
                           : scatter(sites, menu, branch, belief, false);
-    meter->work += 40 + 4 * flows + 8 * branch->count + branch->width / (sparse ? 32.0 : 0.5);
+    budget->spent += 40 + 4 * flows + 8 * branch->count + branch->width / (sparse ? 32.0 : 0.5);
 
     int32_t found = 0;
     offset = 0;
@@ -96,7 +96,7 @@ int32_t posi_sites_push(posi_sites *sites, const posi_menu *menu, const posi_tra
 }
 
 void posi_sites_pull(posi_sites *sites, const posi_menu *menu, int32_t choice,
-                     const posi_strided *after, double *out, posi_meter *meter)
+                     const posi_strided *after, double *out, posi_budget *budget)
 {
     const posi_transition *branch = &menu->branches[menu->branch_of[choice]];
     posi_sites_number(sites, menu, branch);
@@ -114,5 +114,5 @@ void posi_sites_pull(posi_sites *sites, const posi_menu *menu, int32_t choice,
         }
         out[i] = menu->rewards[(size_t)i * menu->nchoices + choice] + menu->discount * future;
     }
-    meter->work += 20 + 4.0 * (branch->nentries + menu->size);
+    budget->spent += 20 + 4.0 * (branch->nentries + menu->size);
 }

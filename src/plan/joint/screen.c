@@ -118,11 +118,11 @@ POSI_KERNEL static uint32_t sift(const posi_screen *screen, const posi_log_prob 
 }
 
 uint32_t posi_screen_next(const posi_screen *screen, const posi_log_prob *log_probs, double gain,
-                          int32_t *base, posi_meter *meter)
+                          int32_t *base, posi_budget *budget)
 {
     size_t rows = 0;
     uint32_t passed =
         sift(screen, log_probs, (int16_t)(depth(gain, DEEPEST_DROP) + SLACK), base, &rows);
-    meter->work += 40 + 2.0 * (double)rows;
+    budget->spent += 40 + 2.0 * (double)rows;
     return passed;
 }

@@ -5,8 +5,8 @@
  * passes is then worked out in full, so the screen's rounding never makes a bound wrong. */
 #ifndef POSI_PLAN_JOINT_SCREEN_H
 #define POSI_PLAN_JOINT_SCREEN_H
+#include "base/budget.h"
 #include "belief/sparse.h"
-#include "plan/joint/meter.h"
 
 /* Start with `posi_screen screen = {.size = states}`. */
 typedef struct {
@@ -36,6 +36,6 @@ enum { POSI_SCREEN_TILE = 16 };
  * the result stands for column `*base + k`; it is 0 if there are no more. `*base` is a multiple of
  * POSI_SCREEN_TILE. */
 uint32_t posi_screen_next(const posi_screen *screen, const posi_log_prob *log_probs, double gain,
-                          int32_t *base, posi_meter *meter);
+                          int32_t *base, posi_budget *budget);
 
 #endif

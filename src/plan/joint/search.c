@@ -1,9 +1,9 @@
 /* Share the work between forward search and heuristic search, and decide when to stop. */
 #include "plan/joint/search.h"
 
-#include "plan/bounds.h"
 #include "plan/joint/belief_tree.h"
 #include "plan/joint/hsvi.h"
+#include "plan/solver.h"
 
 #include <math.h>
 
@@ -16,7 +16,7 @@
 
 typedef struct {
     posi_solve_options options;
-    posi_meter meter;
+    posi_budget budget;
     double started;
     double margin; /* what treating a long horizon as endless may change */
     posi_sites *sites;
@@ -35,15 +35,12 @@ static void search_clear(search *self)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(search, search_clear)
 
-static posi_meter start_meter(const posi_solve_options *options, double now)
+/* Whoever names a gap is prepared to wait for it, and whoever names a time has set the limit. */
+static posi_budget start_budget(const posi_solve_options *options)
 {
-    posi_meter meter = {.limit = options->work};
-    meter.deadline = options->seconds > 0 ? now + options->seconds : INFINITY;
-    /* Whoever names a gap is prepared to wait for it, and whoever names a time has set the limit.
-     */
-    if (options->work <= 0)
-        meter.limit = options->seconds > 0 ? INFINITY : DEFAULT_WORK * (options->gap > 0 ? 20 : 1);
-    return meter;
+    double usual = options->seconds > 0 ? INFINITY : DEFAULT_WORK * (options->gap > 0 ? 20 : 1);
+    return posi_budget_new(options->work > 0 ? options->work : usual,
+                           options->seconds > 0 ? options->seconds : INFINITY);
 }
 
 /* Whether to plan without telling the steps apart, and what the steps past the horizon may add. */
@@ -76,7 +73,7 @@ static double wanted_gap(const search *self, const posi_solution *out)
     if (self->options.gap > 0)
         return self->options.gap;
     bool settle = self->sites->flat->model->layout->horizon == POSI_ENDLESS &&
-                  self->options.seconds <= 0 && self->meter.work > POLISH;
+                  self->options.seconds <= 0 && self->budget.spent > POLISH;
     return (settle ? GOOD_ENOUGH : EXACT / 10) * scale(self, out);
 }
 
@@ -94,9 +91,10 @@ static void run_forward(search *self, double allowance, posi_solution *out)
     g_auto(posi_error) ignored = {0};
     while (self->forward && !out->policy) {
         double outlook = posi_belief_tree_outlook(self->forward, INT32_MAX),
-               before = self->meter.work;
+               before = self->budget.spent;
         /* Storing beliefs takes about a byte for every three units of work. */
-        bool hopeless = outlook > posi_meter_left(&self->meter) || posi_meter_over(&self->meter) ||
+        bool hopeless = outlook > posi_budget_reach(&self->budget) ||
+                        posi_budget_over(&self->budget) ||
                         posi_memory_check(outlook, "forward search", &ignored) != POSI_OK;
         if (!hopeless &&
             self->forward_work + posi_belief_tree_outlook(self->forward, 8) > allowance)
@@ -104,7 +102,7 @@ static void run_forward(search *self, double allowance, posi_solution *out)
         if (hopeless ||
             posi_belief_tree_step(self->forward, sure_gap(self, out), out, &ignored) != POSI_OK)
             g_clear_pointer(&self->forward, posi_belief_tree_free);
-        self->forward_work += self->meter.work - before;
+        self->forward_work += self->budget.spent - before;
     }
 }
 
@@ -120,39 +118,39 @@ static posi_status read_bounds(const search *self, posi_solution *out, posi_erro
 /* The bounds outlast a trial that meets a limit or Ctrl-C. */
 static posi_status run_trial(search *self, double gap, bool *moved, posi_error *err)
 {
-    size_t refusals = posi_memory_refusals();
+    self->budget.refusals = posi_memory_refusals(); /* those of forward search stop nothing */
     posi_status status = posi_hsvi_trial(self->trials, gap, moved, err);
     if (status != POSI_ELIMIT && status != POSI_EINTERRUPT)
         return status;
     posi_error_clear(err);
-    self->meter.stopped = status == POSI_EINTERRUPT           ? "interrupt"
-                          : posi_memory_refusals() > refusals ? "memory"
-                                                              : "work";
+    self->budget.stopped = status == POSI_EINTERRUPT                  ? POSI_STOP_INTERRUPT
+                           : posi_budget_lacked_memory(&self->budget) ? POSI_STOP_MEMORY
+                                                                      : POSI_STOP_WORK;
     return POSI_OK;
 }
 
 static posi_status run_trials(search *self, posi_solution *out, posi_error *err)
 {
-    posi_meter *meter = &self->meter;
-    POSI_TRY(posi_hsvi_new(self->sites, self->options.gap / 10, meter, &self->trials, err));
+    posi_budget *budget = &self->budget;
+    POSI_TRY(posi_hsvi_new(self->sites, self->options.gap / 10, budget, &self->trials, err));
     double next_show = 0;
     for (bool moved = true; !out->policy;) {
         POSI_TRY(read_bounds(self, out, err));
         double gap = wanted_gap(self, out);
-        if (out->upper - out->lower <= gap || !moved || posi_meter_over(meter)) {
+        if (out->upper - out->lower <= gap || !moved || posi_budget_over(budget)) {
             if (out->upper - out->lower > gap)
-                out->stopped = meter->stopped ? meter->stopped : "work";
+                out->stopped = budget->stopped ? budget->stopped : POSI_STOP_WORK;
             out->method = "heuristic search";
             g_clear_pointer(&self->forward, posi_belief_tree_free);
             return posi_hsvi_finish(self->trials, &out->policy, err);
         }
-        if (self->options.attended && meter->work >= next_show) {
-            next_show = meter->work + 1e7;
+        if (self->options.attended && budget->spent >= next_show) {
+            next_show = budget->spent + 1e7;
             posi_status_show(self->started, "solving: %.7g to %.7g, gap %.3g", out->lower,
                              out->upper, out->upper - out->lower);
         }
         POSI_TRY(run_trial(self, gap - 2 * self->margin, &moved, err));
-        run_forward(self, self->head_start + (meter->work - self->forward_work) / 2, out);
+        run_forward(self, self->head_start + (budget->spent - self->forward_work) / 2, out);
     }
     return POSI_OK;
 }
@@ -163,20 +161,40 @@ posi_status posi_search(const posi_model *model, const posi_solve_options *optio
     g_auto(search) self = {.started = posi_clock()};
     if (options)
         self.options = *options;
-    self.meter = start_meter(&self.options, self.started);
-    *out = (posi_solution){.stopped = "gap"};
+    self.budget = start_budget(&self.options);
+    *out = (posi_solution){.stopped = POSI_STOP_GAP};
     bool endless = is_endless(model, self.options.gap, &self.margin);
-    POSI_TRY(posi_sites_new(model, endless, self.meter.deadline, &self.sites, err));
+    POSI_TRY(posi_sites_new(model, endless, posi_budget_seconds(&self.budget), &self.sites, err));
     if (!endless)
-        POSI_TRY(posi_belief_tree_new(self.sites, &self.meter, &self.forward, err));
+        POSI_TRY(posi_belief_tree_new(self.sites, &self.budget, &self.forward, err));
     /* Forward search has nothing to show if the work runs out, so it must leave most of it. */
-    self.head_start = MIN(HEAD_START, posi_meter_left(&self.meter) / 8);
+    self.head_start = MIN(HEAD_START, posi_budget_reach(&self.budget) / 8);
     run_forward(&self, self.head_start, out);
     if (!out->policy)
         POSI_TRY(run_trials(&self, out, err));
     out->exact = out->upper - out->lower <= EXACT * scale(&self, out);
-    if (g_strcmp0(self.meter.stopped, "interrupt") != 0 || self.options.attended)
+    if (self.budget.stopped != POSI_STOP_INTERRUPT || self.options.attended)
         return POSI_OK;
     g_clear_pointer(&out->policy, posi_policy_unref);
     return posi_fail(err, POSI_EINTERRUPT, "interrupted");
+}
+
+posi_status posi_plan_joint(posi_solver *s, double share, posi_error *err)
+{
+    posi_solve_options options = s->options;
+    if (options.seconds > 0)
+        options.seconds = fmax(share * posi_budget_seconds(&s->budget), 1e-3);
+    g_auto(posi_solution) found = {0};
+    POSI_TRY(posi_search(s->model, &options, &found, err));
+    s->listed = true;
+    double upper = fmin(s->best.upper, found.upper);
+    POSI_TRY(posi_solver_cap(s, upper, err));
+    if (found.exact || found.lower >= s->best.lower) {
+        posi_solution_clear(&s->best);
+        s->best.upper = upper;
+    }
+    posi_solver_offer(s, found.policy, found.lower, found.simulated, found.method);
+    s->best.exact = found.exact;
+    s->best.stopped = found.stopped;
+    return POSI_OK;
 }

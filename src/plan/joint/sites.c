@@ -257,7 +257,7 @@ static posi_status build(posi_sites *sites, posi_error *err)
     return POSI_ARENA_NEW(&sites->arena, sites->successors, sites->most_outcomes, err);
 }
 
-posi_status posi_sites_new(const posi_model *model, bool endless, double deadline, posi_sites **out,
+posi_status posi_sites_new(const posi_model *model, bool endless, double seconds, posi_sites **out,
                            posi_error *err)
 {
     g_autoptr(posi_sites) sites = NULL;
@@ -268,9 +268,9 @@ posi_status posi_sites_new(const posi_model *model, bool endless, double deadlin
         endless ? structure->phases[structure->nphases - 1] : model->layout->horizon - 1;
     POSI_TRY(posi_flat_new(model, &sites->flat, err));
     /* A small model gets its first bounds however little time there is. */
-    sites->flat->deadline = MAX(deadline, posi_clock() + 0.1);
+    sites->flat->budget = posi_budget_new(INFINITY, fmax(seconds, 0.1));
     POSI_TRY(build(sites, err));
-    sites->flat->deadline = INFINITY;
+    sites->flat->budget.deadline = INFINITY;
     *out = g_steal_pointer(&sites);
     return POSI_OK;
 }

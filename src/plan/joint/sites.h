@@ -6,8 +6,8 @@
  * query and no emission has only sites for acts. */
 #ifndef POSI_PLAN_JOINT_SITES_H
 #define POSI_PLAN_JOINT_SITES_H
+#include "base/budget.h"
 #include "belief/sparse.h"
-#include "plan/joint/meter.h"
 #include "plan/joint/regions.h"
 
 typedef struct {
@@ -78,8 +78,8 @@ typedef struct {
 } posi_sites;
 
 /* List the sites that the start can lead to. With `endless`, the last phase goes on for ever.
- * Fails with POSI_ELIMIT if that would take until well after `deadline`, on posi_clock(). */
-posi_status posi_sites_new(const posi_model *model, bool endless, double deadline, posi_sites **out,
+ * Fails with POSI_ELIMIT if that would take well over `seconds`. */
+posi_status posi_sites_new(const posi_model *model, bool endless, double seconds, posi_sites **out,
                            posi_error *err);
 void posi_sites_free(posi_sites *sites);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_sites, posi_sites_free)
@@ -90,7 +90,7 @@ double posi_sites_weight(const posi_sites *sites, int32_t step);
 /* Write to `sites->successors` the beliefs that can follow a branch, in the order of its outcomes,
  * and return how many there are. They last until the next call. */
 int32_t posi_sites_push(posi_sites *sites, const posi_menu *menu, const posi_transition *branch,
-                        posi_sparse_belief belief, posi_meter *meter);
+                        posi_sparse_belief belief, posi_budget *budget);
 
 /* Set `sites->by_signal` to the number within the menu of each of a branch's outcomes. */
 static inline void posi_sites_number(posi_sites *sites, const posi_menu *menu,
@@ -109,6 +109,6 @@ typedef struct {
 /* Write the value in each state of making a choice and then getting `after[o]` on outcome o of the
  * menu. */
 void posi_sites_pull(posi_sites *sites, const posi_menu *menu, int32_t choice,
-                     const posi_strided *after, double *out, posi_meter *meter);
+                     const posi_strided *after, double *out, posi_budget *budget);
 
 #endif

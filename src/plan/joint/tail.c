@@ -58,10 +58,10 @@ static void copy(const builder *self, front *to, int32_t k, const front *from, i
 /* Charge for writing this many numbers, or refuse if they are too many. */
 static bool afford(builder *self, double numbers)
 {
-    posi_meter *meter = self->tail->meter;
-    self->refused |= numbers > LARGEST_SET || meter->work + 2 * numbers > self->pruner.end;
+    posi_budget *budget = self->tail->budget;
+    self->refused |= numbers > LARGEST_SET || budget->spent + 2 * numbers > self->pruner.end;
     if (!self->refused)
-        meter->work += 20 + 2 * numbers;
+        budget->spent += 20 + 2 * numbers;
     return !self->refused;
 }
 
@@ -102,7 +102,7 @@ static posi_status pull_all(builder *self, const posi_transition *branch, size_t
     for (int32_t o = branch->first; o < branch->first + branch->count; o++)
         *slots = MAX(*slots, (size_t)bank_after(self, o)->count);
     size_t total = branch->count * *slots * self->size;
-    self->tail->meter->work += 4.0 * (double)(branch->nentries * *slots);
+    self->tail->budget->spent += 4.0 * (double)(branch->nentries * *slots);
     if (total == 0 || !afford(self, (double)total))
         return POSI_OK;
     POSI_TRY(POSI_GROW(self->flows, total, err));
@@ -163,7 +163,7 @@ static posi_status sum_branch(builder *self, int32_t b, posi_error *err)
     int32_t count = 0;
     for (int32_t c = 0; c < menu->nchoices; c++)
         count += menu->branch_of[c] == b;
-    self->tail->meter->work += 2.0 * menu->nchoices;
+    self->tail->budget->spent += 2.0 * menu->nchoices;
     POSI_TRY(resize(self, sums, count, err));
     for (int32_t c = 0, k = 0; k < sums->count; c++) {
         if (menu->branch_of[c] == b) {
@@ -240,11 +240,11 @@ static posi_status list_choices(builder *self, int32_t s, posi_error *err)
     return POSI_OK;
 }
 
-posi_status posi_tail_extend(posi_tail *tail, double tolerance, double budget, posi_error *err)
+posi_status posi_tail_extend(posi_tail *tail, double tolerance, double allowance, posi_error *err)
 {
     const int32_t *layers = tail->sites->layers;
     bool last = tail->back == tail->sites->nlayers;
-    g_auto(builder) self = {tail, .pruner = {tail->meter, .end = tail->meter->work + budget}};
+    g_auto(builder) self = {tail, .pruner = {tail->budget, .end = tail->budget->spent + allowance}};
     double most = 0, loss;
     for (int32_t s = layers[tail->back - 1]; s < layers[tail->back]; s++) {
         POSI_TRY(solve_site(&self, s, tolerance, &loss, err));

@@ -8,13 +8,13 @@ typedef struct {
     posi_sites *sites;
     posi_alpha_set *alpha_sets;
     posi_graph *graph;
-    posi_meter *meter;
+    posi_budget *budget;
     int32_t back; /* the first layer whose alpha sets are filled */
     double loss;  /* the most by which their values are below the optimum */
 } posi_tail;
 
 /* Fill the alpha sets of one more layer, adding at most `tolerance` to the loss. If that takes more
- * work than `budget`, `back` stays as it is. The last layer is always done. */
-posi_status posi_tail_extend(posi_tail *tail, double tolerance, double budget, posi_error *err);
+ * work than `allowance`, `back` stays as it is. The last layer is always done. */
+posi_status posi_tail_extend(posi_tail *tail, double tolerance, double allowance, posi_error *err);
 
 #endif

@@ -88,11 +88,11 @@ POSI_KERNEL static int32_t scan_best(const posi_tiled *matrix, int32_t from,
 }
 
 int32_t posi_tiled_best(const posi_tiled *matrix, int32_t from, posi_sparse_belief weights,
-                        double *value, posi_meter *meter)
+                        double *value, posi_budget *budget)
 {
     if (from >= matrix->count)
         return -1;
-    meter->work += 20 + (matrix->count - from + POSI_TILE) * (weights.count + 4) * 0.25;
+    budget->spent += 20 + (matrix->count - from + POSI_TILE) * (weights.count + 4) * 0.25;
     return scan_best(matrix, from, &weights, value);
 }
 
@@ -123,10 +123,10 @@ POSI_KERNEL static int32_t scan_above(const posi_tiled *matrix, int32_t from, co
 }
 
 int32_t posi_tiled_above(const posi_tiled *matrix, int32_t from, const double *values,
-                         size_t stride, posi_meter *meter)
+                         size_t stride, posi_budget *budget)
 {
     size_t rows;
     int32_t found = scan_above(matrix, from, values, stride, &rows);
-    meter->work += 20 + 3.0 * rows;
+    budget->spent += 20 + 3.0 * rows;
     return found;
 }

@@ -4,8 +4,8 @@
  * scan then costs in proportion to the belief's support, whether that is sparse or dense. */
 #ifndef POSI_PLAN_JOINT_TILED_MATRIX_H
 #define POSI_PLAN_JOINT_TILED_MATRIX_H
+#include "base/budget.h"
 #include "belief/sparse.h"
-#include "plan/joint/meter.h"
 
 enum { POSI_TILE = 8 };
 
@@ -41,9 +41,9 @@ void posi_tiled_clear(posi_tiled *matrix);
 /* The column, from `from` on, with the largest product with `weights`, if that is above `value`,
  * which then gets it. Otherwise -1. */
 int32_t posi_tiled_best(const posi_tiled *matrix, int32_t from, posi_sparse_belief weights,
-                        double *value, posi_meter *meter);
+                        double *value, posi_budget *budget);
 /* The first column, from `from` on, that is nowhere below `values`, or -1. */
 int32_t posi_tiled_above(const posi_tiled *matrix, int32_t from, const double *values,
-                         size_t stride, posi_meter *meter);
+                         size_t stride, posi_budget *budget);
 
 #endif

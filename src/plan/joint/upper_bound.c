@@ -54,12 +54,12 @@ static double largest(const double *values, int32_t count)
 
 /* The bound is worked out afresh from the weights, so errors in them cost only tightness. */
 static double mixture(posi_upper_bounds *all, const posi_upper_bound *bound,
-                      posi_sparse_belief belief, double informed, posi_meter *meter)
+                      posi_sparse_belief belief, double informed, posi_budget *budget)
 {
     int32_t at[POSI_HULL_STATES];
     double rest[POSI_HULL_STATES] = {0}, value = 0;
     posi_combination mix;
-    posi_hull_combine(&bound->matrix, belief, 1e-13 * fabs(informed), INFINITY, &mix, meter);
+    posi_hull_combine(&bound->matrix, belief, 1e-13 * fabs(informed), INFINITY, &mix, budget);
     for (int32_t i = 0; i < belief.count; i++)
         rest[belief.at[i]] = belief.p[i];
     for (int32_t k = 0; k < mix.count; k++) {
@@ -117,7 +117,7 @@ static bool is_sparse(const posi_upper_bound *bound, posi_sparse_belief belief)
 }
 
 static double best_tooth(posi_upper_bounds *all, const posi_upper_bound *bound,
-                         posi_sparse_belief belief, double informed, posi_meter *meter)
+                         posi_sparse_belief belief, double informed, posi_budget *budget)
 {
     double least_gain = MAX(1e-13 * fabs(informed), G_MINDOUBLE);
     sawtooth saw = {all, bound, informed, informed, least_gain, 0, NULL};
@@ -133,30 +133,30 @@ static double best_tooth(posi_upper_bounds *all, const posi_upper_bound *bound,
         saw.work += 10 * (size_t)bound->size;
         for (int32_t base = 0; base < bound->screen.count; base += POSI_SCREEN_TILE) {
             uint32_t passed = posi_screen_next(&bound->screen, all->log_probs, saw.gain / all->span,
-                                               &base, meter);
+                                               &base, budget);
             for (; passed; passed &= passed - 1)
                 try_point(&saw, &bound->points[bound->notes[base + __builtin_ctz(passed)].point]);
         }
     }
     for (int32_t i = 0; i < belief.count; i++)
         all->inverse[belief.at[i]] = INFINITY;
-    meter->work += saw.work + 6.0 * belief.count;
+    budget->spent += saw.work + 6.0 * belief.count;
     if (saw.best && saw.best->column >= 0)
         bound->notes[saw.best->column].used = true;
     return saw.value;
 }
 
 double posi_upper_bounds_value(posi_upper_bounds *all, int32_t site, posi_sparse_belief belief,
-                               posi_meter *meter)
+                               posi_budget *budget)
 {
     const posi_upper_bound *bound = &all->at[site];
     posi_sparse_expect(belief, bound->informed, bound->nchoices, all->informed);
-    meter->work += 20 + 2.0 * belief.count * bound->nchoices;
+    budget->spent += 20 + 2.0 * belief.count * bound->nchoices;
     double informed = largest(all->informed, bound->nchoices);
     if (bound->npoints == 0)
         return informed;
-    double value = mixes(bound) ? mixture(all, bound, belief, informed, meter)
-                                : best_tooth(all, bound, belief, informed, meter);
+    double value = mixes(bound) ? mixture(all, bound, belief, informed, budget)
+                                : best_tooth(all, bound, belief, informed, budget);
     return value < informed ? value : informed;
 }
 

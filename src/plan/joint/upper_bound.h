@@ -55,7 +55,7 @@ posi_status posi_upper_bounds_init(posi_upper_bounds *all, const posi_sites *sit
 void posi_upper_bounds_clear(posi_upper_bounds *all);
 
 double posi_upper_bounds_value(posi_upper_bounds *all, int32_t site, posi_sparse_belief belief,
-                               posi_meter *meter);
+                               posi_budget *budget);
 /* Record a bound at a belief whose arrays last. `point` is -1 the first time, and gets a number. */
 posi_status posi_upper_bounds_add(posi_upper_bounds *all, int32_t site, posi_sparse_belief belief,
                                   double value, int32_t *point, posi_error *err);

@@ -277,7 +277,7 @@ static posi_status advance(posi_player *player, void *memory, int32_t *row,
 }
 
 static posi_status last_reward(posi_player *player, const void *memory, double *reward,
-                               double *work, posi_error *err)
+                               posi_budget *budget, posi_error *err)
 {
     greedy *g = player->state;
     if (!g->many_readings)
@@ -285,7 +285,7 @@ static posi_status last_reward(posi_player *player, const void *memory, double *
     if (!g->readings)
         POSI_TRY(posi_readings_new(player->model, player->model->layout->horizon - 1, &g->readings,
                                    err));
-    *reward = posi_readings_value(g->readings, ((const posi_tracked *)memory)->belief, work);
+    *reward = posi_readings_value(g->readings, ((const posi_tracked *)memory)->belief, budget);
     return POSI_OK;
 }
 

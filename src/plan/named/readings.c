@@ -204,11 +204,12 @@ static bool is_best_throughout(const posi_readings *tree, int32_t id, const doub
     return true;
 }
 
-static double value_of(const posi_readings *tree, int32_t id, const double *stakes, double *work)
+static double value_of(const posi_readings *tree, int32_t id, const double *stakes,
+                       posi_budget *budget)
 {
     int32_t n = tree->nstates, best = 0;
     double value = -INFINITY;
-    *work -= 20 + 8.0 * tree->nacts * n;
+    budget->spent += 20 + 8.0 * tree->nacts * n;
     for (int32_t act = 0; act < tree->nacts; act++) {
         double earned = 0;
         for (int32_t s = 0; s < n; s++)
@@ -219,13 +220,13 @@ static double value_of(const posi_readings *tree, int32_t id, const double *stak
     const int32_t *halves = tree->nodes[id].halves;
     if (halves[0] == 0 || is_best_throughout(tree, id, stakes, best))
         return value;
-    return value_of(tree, halves[0], stakes, work) + value_of(tree, halves[1], stakes, work);
+    return value_of(tree, halves[0], stakes, budget) + value_of(tree, halves[1], stakes, budget);
 }
 
-double posi_readings_value(const posi_readings *readings, const double *belief, double *work)
+double posi_readings_value(const posi_readings *readings, const double *belief, posi_budget *budget)
 {
     double stakes[MAX_ACTS * MAX_STATES] = {0};
     for (int32_t i = 0; i < readings->nacts * readings->nstates; i++)
         stakes[i] = posi_mass_plain(belief[i % readings->nstates]) * readings->rewards[i];
-    return value_of(readings, 0, stakes, work);
+    return value_of(readings, 0, stakes, budget);
 }

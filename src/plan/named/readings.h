@@ -2,6 +2,7 @@
  * The sum over readings of the best act's reward is found without listing the readings. */
 #ifndef POSI_PLAN_NAMED_READINGS_H
 #define POSI_PLAN_NAMED_READINGS_H
+#include "base/budget.h"
 #include "model/model.h"
 
 typedef struct posi_readings posi_readings;
@@ -15,7 +16,8 @@ posi_status posi_readings_new(const posi_model *model, int32_t step, posi_readin
 void posi_readings_free(posi_readings *readings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_readings, posi_readings_free)
 
-/* The value at a filter's belief before the sight. Takes the operations from `work`. */
-double posi_readings_value(const posi_readings *readings, const double *belief, double *work);
+/* The value at a filter's belief before the sight. */
+double posi_readings_value(const posi_readings *readings, const double *belief,
+                           posi_budget *budget);
 
 #endif

@@ -1,0 +1,115 @@
+/* solver.c - Keep the best bounds that planners offer, and never let them cross. */
+#include "plan/solver.h"
+
+#include "run/evaluate.h"
+
+#include <math.h>
+
+/* Of the value; and of the largest total of rewards, which may cancel to a value near 0. */
+#define VALUE_ROUNDING 1e-9
+#define REWARD_ROUNDING 1e-11
+
+bool posi_bounds_cross(const posi_model *model, double lower, double upper)
+{
+    double largest = posi_model_largest_reward(model);
+    double rounding = fmax(VALUE_ROUNDING * fmax(fabs(lower), fabs(upper)),
+                           REWARD_ROUNDING * largest * posi_evaluate_weight(model->layout, 0));
+    return !(lower - upper <= rounding);
+}
+
+posi_status posi_bounds_order(const posi_model *model, double lower, double *upper, posi_error *err)
+{
+    if (!posi_bounds_cross(model, lower, *upper)) {
+        *upper = fmax(*upper, lower);
+        return POSI_OK;
+    }
+    posi_fail(err, POSI_EFAILED,
+              "the bounds on the value of %s cross: the lower is %.12g, and the upper %.12g",
+              model->name, lower, *upper);
+    return posi_error_note(err, "this is a fault in posi; please report it, with the model");
+}
+
+void posi_solution_clear(posi_solution *solution)
+{
+    g_clear_pointer(&solution->policy, posi_policy_unref);
+}
+
+bool posi_solution_is_exact(const posi_solution *solution)
+{
+    return !solution->simulated && solution->upper - solution->lower <=
+                                       1e-9 * fmax(fabs(solution->lower), fabs(solution->upper));
+}
+
+bool posi_solver_is_closed(const posi_solver *s)
+{
+    return s->best.exact || posi_solution_is_exact(&s->best) ||
+           s->best.upper - s->best.lower <= s->options.gap;
+}
+
+bool posi_solver_is_done(const posi_solver *s)
+{
+    return posi_solver_is_closed(s) || posi_budget_seconds(&s->budget) <= 0 ||
+           s->best.stopped == POSI_STOP_INTERRUPT;
+}
+
+posi_status posi_solver_excuse(posi_status status, posi_error *err)
+{
+    if (status != POSI_ELIMIT && status != POSI_EINPUT)
+        return status;
+    posi_error_clear(err);
+    return POSI_OK;
+}
+
+posi_budget posi_solver_budget(const posi_solver *s, double work, double share)
+{
+    return posi_budget_new(work, share * fmax(posi_budget_seconds(&s->budget), 0));
+}
+
+void posi_solver_show(const posi_solver *s, double lower)
+{
+    if (s->options.attended)
+        posi_status_show(s->began, "solving: %.7g to %.7g, gap %.3g", lower, s->best.upper,
+                         s->best.upper - lower);
+}
+
+void posi_solver_offer(posi_solver *s, const posi_policy *policy, double lower, bool simulated,
+                       const char *method)
+{
+    if (s->best.policy && lower <= s->best.lower)
+        return;
+    posi_solution_clear(&s->best);
+    s->best.policy = posi_policy_ref(policy);
+    s->best.lower = lower;
+    s->best.simulated = simulated;
+    s->best.unmet = (posi_unmet){0};
+    s->best.method = method;
+    posi_solver_show(s, s->best.lower);
+}
+
+void posi_solver_warn_of_chance(const posi_solver *s, double lower, double upper)
+{
+    posi_warn("a simulation of %s gave the lower bound %.7g, above the sure upper bound %.7g; "
+              "chance does that once in %.0f times at most, and the bound is not used",
+              s->model->name, lower, upper, 1 / (1 - POSI_CONFIDENCE));
+}
+
+posi_status posi_solver_cap(posi_solver *s, double upper, posi_error *err)
+{
+    s->best.upper = fmin(s->best.upper, upper);
+    if (!s->best.simulated || !posi_bounds_cross(s->model, s->best.lower, s->best.upper))
+        return posi_bounds_order(s->model, s->best.lower, &s->best.upper, err);
+    posi_solver_warn_of_chance(s, s->best.lower, s->best.upper);
+    posi_solution_clear(&s->best);
+    return POSI_OK;
+}
+
+posi_status posi_solver_settle(posi_solver *s, const posi_policy *policy, double value,
+                               const char *method, posi_error *err)
+{
+    POSI_TRY(posi_bounds_order(s->model, value, &s->best.upper, err));
+    POSI_TRY(posi_solver_cap(s, value, err));
+    posi_solution_clear(&s->best);
+    s->best.upper = value;
+    posi_solver_offer(s, policy, value, false, method);
+    return POSI_OK;
+}

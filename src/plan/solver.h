@@ -1,0 +1,75 @@
+/* solver.h - What a planner is given: the model, the budget, and the best bounds so far. */
+#ifndef POSI_PLAN_SOLVER_H
+#define POSI_PLAN_SOLVER_H
+#include "base/budget.h"
+#include "model/arm_tables.h"
+#include "run/sampling.h"
+
+/* Zero in any member asks for its default. */
+typedef struct {
+    double gap;     /* stop once upper - lower is at most this */
+    double seconds; /* stop after this long; the only setting that makes a result vary */
+    double work;    /* stop after about this many arithmetic operations */
+    uint64_t seed;  /* for a lower bound that comes from simulation */
+    /* A user waits: show the gap closing, and on Ctrl-C end with the bounds and the flag up. */
+    bool attended;
+} posi_solve_options;
+
+typedef struct {
+    double lower, upper;
+    bool exact;         /* they agree to 1e-9 relative */
+    bool simulated;     /* `lower` is a confidence bound */
+    const char *method; /* static text */
+    posi_stop stopped;
+    posi_unmet unmet; /* losses that were never met, if they took the most from a simulated bound */
+    posi_policy *policy;
+} posi_solution;
+
+void posi_solution_clear(posi_solution *solution);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_solution, posi_solution_clear)
+bool posi_solution_is_exact(const posi_solution *solution);
+
+/* Whether bounds on a model's value cross by more than rounding can explain. */
+bool posi_bounds_cross(const posi_model *model, double lower, double upper);
+/* For two sure bounds. Raise `upper` to a `lower` that is above it by rounding; fail if it is
+ * further above, since one of them is then wrong. */
+posi_status posi_bounds_order(const posi_model *model, double lower, double *upper,
+                              posi_error *err);
+
+typedef struct {
+    const posi_model *model;
+    posi_solve_options options;
+    posi_budget budget; /* the time is for all the planners together, and the work for each */
+    double began;
+    posi_solution best;
+    /* What the planners so far have found out. */
+    posi_arms *arms; /* NULL unless the model is known to be a restless bandit */
+    bool relaxed;    /* its relaxation lowered the upper bound */
+    bool listed;     /* the joint states could be listed */
+    bool compared;   /* the named policies have been tried */
+} posi_solver;
+
+/* Improve the solver's bounds, with `share` of its budget. After POSI_ELIMIT or POSI_EINPUT the
+ * next planner takes over, and whatever was offered stands. */
+typedef posi_status posi_planner(posi_solver *s, double share, posi_error *err);
+posi_status posi_solver_excuse(posi_status status, posi_error *err);
+
+/* A budget of `work`, and of a share of the time that is left. */
+posi_budget posi_solver_budget(const posi_solver *s, double work, double share);
+/* Whether the gap is small enough; and that, or there is no time to narrow it. */
+bool posi_solver_is_closed(const posi_solver *s);
+bool posi_solver_is_done(const posi_solver *s);
+
+/* A policy that earns `lower`, which is kept if that is the most so far. */
+void posi_solver_offer(posi_solver *s, const posi_policy *policy, double lower, bool simulated,
+                       const char *method);
+/* A sure upper bound, from a planner that is about to offer its own policy. */
+posi_status posi_solver_cap(posi_solver *s, double upper, posi_error *err);
+/* An optimal policy and its value. */
+posi_status posi_solver_settle(posi_solver *s, const posi_policy *policy, double value,
+                               const char *method, posi_error *err);
+void posi_solver_show(const posi_solver *s, double lower);
+/* For a simulated lower bound that is above a sure upper one. */
+void posi_solver_warn_of_chance(const posi_solver *s, double lower, double upper);
+
+#endif
