@@ -195,13 +195,13 @@ static posi_status draw_episode(const posi_model *model, posi_filter *filter, in
     row[0] = 0;
     POSI_TRY(posi_filter_start(filter, row, chooser, belief, &log_prob, err));
     for (int32_t step = 0;; step++, row += layout->width) {
-        posi_query_uniform(layout, row, chooser);
+        posi_choice_draw(layout, POSI_QUERY, row, chooser);
         POSI_TRY(posi_filter_see(filter, row, chooser, belief, &log_prob, err));
         result->holds = !find_doubt(model, filter, belief, row, result);
         result->nrows = step + 1;
         if (!result->holds || step + 1 == steps)
             return POSI_OK;
-        posi_act_uniform(layout, row, chooser);
+        posi_choice_draw(layout, POSI_ACT, row, chooser);
         POSI_TRY(posi_filter_move(filter, row, chooser, belief, &log_prob, err));
         if (row[layout->first[POSI_ENDED]])
             return POSI_OK;

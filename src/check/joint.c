@@ -28,7 +28,7 @@ posi_weights posi_spread_run(const posi_spread *spread, size_t start)
 
 static posi_status refuse(const posi_model *model, posi_error *err)
 {
-    double queries = posi_query_count(model->layout);
+    double queries = posi_choice_count(model->layout, POSI_QUERY, NULL);
     g_autofree char *under = NULL;
     if (queries > 1)
         under =
@@ -61,7 +61,8 @@ posi_status posi_joint_init(posi_joint *joint, const posi_model *model, posi_bud
     const posi_layout *layout = model->layout;
     *joint = (posi_joint){.model = model, .budget = budget};
     double states = pow(10, posi_log10_states(layout));
-    POSI_TRY(posi_joint_foresee(joint, 10 * STATE_WORK * states * posi_query_count(layout), err));
+    POSI_TRY(posi_joint_foresee(
+        joint, 10 * STATE_WORK * states * posi_choice_count(layout, POSI_QUERY, NULL), err));
     POSI_TRY(posi_joint_spend(joint, STATE_WORK * states, err));
     POSI_TRY(POSI_NEW(joint->frame, layout->nvars, err));
     POSI_TRY(posi_flat_new(model, &joint->flat, err));
@@ -94,7 +95,7 @@ static double table_work(posi_joint *joint, posi_moment moment, posi_stage stage
     int32_t samples = MIN(SAMPLES, nstates);
     frame[0] = moment.step;
     posi_flat_put_query(joint->flat, moment.query, frame);
-    posi_flat_put_act(joint->flat, moment.query, moment.act, frame);
+    posi_choice_put(joint->model->layout, POSI_ACT, moment.act, frame);
     double outcomes = 0;
     for (int64_t i = 0; i < samples; i++) {
         posi_flat_put_state(joint->flat, (int32_t)(i * (nstates - 1) / MAX(samples - 1, 1)), frame);
@@ -346,7 +347,7 @@ posi_status posi_joint_put_move(posi_joint *joint, posi_moment moment, int32_t s
 {
     const posi_table *table;
     POSI_TRY(posi_joint_moves(joint, moment, &table, err));
-    posi_flat_put_act(joint->flat, moment.query, moment.act, row);
+    posi_choice_put(joint->model->layout, POSI_ACT, moment.act, row);
     posi_table_put(table, signal, row);
     return POSI_OK;
 }

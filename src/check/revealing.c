@@ -111,9 +111,8 @@ static posi_status list_queries(search *s, int32_t step, posi_constant *worst, p
     g_auto(posi_factors) factors = {0};
     POSI_TRY(s->by_parts ? posi_factors_find(&s->sensors, &factors, err)
                          : prepare_future(s, step, err));
-    posi_query_first(layout, s->row);
     int32_t query = 0;
-    do {
+    POSI_EACH_CHOICE (layout, POSI_QUERY, s->row) {
         posi_constant constant = {.step = step};
         POSI_TRY(s->by_parts ? posi_factors_measure(&factors, s->row, &constant.log10_alpha, err)
                              : measure_window(s, step, query, &constant.log10_alpha, err));
@@ -128,7 +127,7 @@ static posi_status list_queries(search *s, int32_t step, posi_constant *worst, p
         if (s->tabulating)
             POSI_TRY(add_row(s, constant, err));
         query++;
-    } while (posi_query_next(layout, s->row));
+    }
     return POSI_OK;
 }
 
@@ -268,7 +267,7 @@ posi_status posi_revealing_find(const posi_model *model, posi_revealing_options 
         .result = result,
         .finder = {.norm = options.norm, .budget = posi_effort_budget(options.effort)},
         .by_parts = options.steps == 1 && !options.reachable,
-        .nqueries = posi_query_count(model->layout),
+        .nqueries = posi_choice_count(model->layout, POSI_QUERY, NULL),
         .tabulating = true,
         .best_known = true};
     posi_status status = run_search(&s, err);

@@ -3,6 +3,7 @@
 
 #include "check/reach.h"
 #include "check/sensors.h"
+#include "model/choice.h"
 
 #include <math.h>
 
@@ -93,13 +94,13 @@ static bool is_classic(const posi_model *model)
     return posi_layout_count(layout, POSI_FEEDBACK) > 0 &&
            posi_layout_count(layout, POSI_EMIT) == 0 &&
            posi_layout_count(layout, POSI_QUERIED) == 0 &&
-           posi_layout_joint_size(layout, POSI_ACTION) <= MOST_ACTIONS;
+           posi_action_count(layout) <= MOST_ACTIONS;
 }
 
 static posi_status measure_feedback(const posi_model *model, posi_survey *survey, posi_error *err)
 {
     const posi_layout *layout = model->layout;
-    int32_t nactions = (int32_t)posi_layout_joint_size(layout, POSI_ACTION);
+    int32_t nactions = (int32_t)posi_action_count(layout);
     g_auto(posi_constant_finder) finder = {.budget = posi_effort_budget(SIDE_EFFORT)};
     g_auto(posi_sensors) sensors = {0};
     POSI_TRY(posi_sensors_init(&sensors, model, true, &finder, err));
@@ -108,7 +109,7 @@ static posi_status measure_feedback(const posi_model *model, posi_survey *survey
         for (int32_t action = 0; action < nactions; action++) {
             double constant;
             sensors.frame[0] = step;
-            posi_layout_decode(layout, POSI_ACTION, action, sensors.frame);
+            posi_action_put(layout, action, sensors.frame);
             POSI_TRY(posi_sensors_measure(&sensors, sensors.whole, &constant, err));
             survey->feedback[action] = fmin(survey->feedback[action], constant);
         }

@@ -230,18 +230,17 @@ static posi_status walk_choices(walker *w, double weight, double *count, posi_er
                      w->cells[layout->first[POSI_QUERIED]] == POSI_UNSEEN;
     *count = 0;
     if (any_query)
-        posi_query_first(layout, w->frame);
+        posi_choice_put(layout, POSI_QUERY, 0, w->frame);
     do {
-        posi_act_first(layout, w->frame);
-        do {
+        POSI_EACH_CHOICE (layout, POSI_ACT, w->frame) {
             POSI_TRY(count_visit(w, err));
             if (!agrees(w, POSI_PICK) || !agrees(w, POSI_ACTION))
                 continue;
             ++*count;
             if (weight > 0)
                 POSI_TRY(walk(w, w->link->nrules, weight, false, err));
-        } while (posi_act_next(layout, w->frame));
-    } while (any_query && posi_query_next(layout, w->frame));
+        }
+    } while (any_query && posi_choice_next(layout, POSI_QUERY, w->frame));
     return POSI_OK;
 }
 

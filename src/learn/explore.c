@@ -47,7 +47,7 @@ static posi_status query(posi_player *player, void *memory, int32_t *row, posi_c
     posi_player *base = player->state;
     POSI_TRY(base->policy->type->query(base, memory, row, chooser, err));
     if (explores(player, row))
-        posi_query_uniform(player->layout, row, chooser);
+        posi_choice_draw(player->layout, POSI_QUERY, row, chooser);
     return POSI_OK;
 }
 
@@ -57,7 +57,7 @@ static posi_status act(posi_player *player, void *memory, int32_t *row, posi_cho
     posi_player *base = player->state;
     POSI_TRY(base->policy->type->act(base, memory, row, chooser, err));
     if (explores(player, row))
-        posi_act_uniform(player->layout, row, chooser);
+        posi_choice_draw(player->layout, POSI_ACT, row, chooser);
     return POSI_OK;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/index.h"
 #include "base/process.h"
+#include "model/choice.h"
 #include "model/symmetry.h"
 
 #include <math.h>
@@ -75,7 +76,7 @@ static posi_status check_dynamics(extractor *x, const posi_arm *arm, posi_error 
 static void set_moment(extractor *x, int32_t phase, int32_t action)
 {
     x->frame[x->layout->first[POSI_STEP]] = x->model->structure.phases[phase];
-    posi_layout_decode(x->layout, POSI_ACTION, action, x->frame);
+    posi_action_put(x->layout, action, x->frame);
 }
 
 static void set_queried(extractor *x, const posi_arm *arm, int32_t bit)
@@ -365,7 +366,7 @@ posi_status posi_arms_new(const posi_model *model, posi_arms **out, posi_error *
     POSI_TRY(POSI_NEW(frame, layout->nvars, err));
     arms->model = posi_model_ref(model);
     arms->nphases = model->structure.nphases;
-    arms->nactions = (int32_t)fmin(posi_layout_joint_size(layout, POSI_ACTION), 2 * MAX_ENTRIES);
+    arms->nactions = (int32_t)fmin(posi_action_count(layout), 2 * MAX_ENTRIES);
     arms->move_phases = arms->move_actions = 1;
     arms->picks = layout->query_max == 1;
     POSI_EACH (var, layout, POSI_PICK)

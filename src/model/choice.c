@@ -4,7 +4,8 @@
 #include <gsl/gsl_sf_gamma.h>
 #include <math.h>
 
-double posi_query_count(const posi_layout *layout)
+/* The sum of C(n, k) over the sizes. Rounding each partial product keeps it a whole number. */
+static double count_queries(const posi_layout *layout)
 {
     int32_t n = posi_layout_count(layout, POSI_QUERIED);
     double total = 0;
@@ -17,19 +18,58 @@ double posi_query_count(const posi_layout *layout)
     return total;
 }
 
+static int32_t query_size(const posi_layout *layout, const int32_t *row)
+{
+    int32_t size = 0;
+    POSI_EACH (bit, layout, POSI_QUERIED)
+        size += row[bit];
+    return size;
+}
+
+static int32_t count_picks(const posi_layout *layout, const int32_t *row)
+{
+    if (posi_layout_count(layout, POSI_PICK) == 0)
+        return 1;
+    int32_t size = row ? query_size(layout, row) : layout->query_max;
+    return MAX(size, 1);
+}
+
+double posi_choice_count(const posi_layout *layout, posi_decision decision, const int32_t *row)
+{
+    return decision == POSI_QUERY ? count_queries(layout)
+                                  : count_picks(layout, row) * posi_action_count(layout);
+}
+
+static bool within_sets(const posi_layout *layout, posi_kind kind, const int32_t *row)
+{
+    POSI_EACH (var, layout, kind)
+        if (row[var] < 0 || row[var] >= layout->vars[var].size)
+            return false;
+    return true;
+}
+
+bool posi_choice_is_legal(const posi_layout *layout, posi_decision decision, const int32_t *row)
+{
+    if (decision == POSI_QUERY)
+        return within_sets(layout, POSI_QUERIED, row) &&
+               query_size(layout, row) >= layout->query_min &&
+               query_size(layout, row) <= layout->query_max;
+    POSI_EACH (pick, layout, POSI_PICK) {
+        bool none = row[pick] == posi_layout_count(layout, POSI_QUERIED);
+        if (!within_sets(layout, POSI_PICK, row) ||
+            (none ? query_size(layout, row) > 0 : !row[layout->first[POSI_QUERIED] + row[pick]]))
+            return false;
+    }
+    return within_sets(layout, POSI_ACTION, row);
+}
+
 static void fill(int32_t *bits, int32_t from, int32_t ones, int32_t n)
 {
     for (int32_t i = from; i < n; i++)
         bits[i] = i - from < ones;
 }
 
-void posi_query_first(const posi_layout *layout, int32_t *row)
-{
-    fill(row + layout->first[POSI_QUERIED], 0, layout->query_min,
-         posi_layout_count(layout, POSI_QUERIED));
-}
-
-bool posi_query_next(const posi_layout *layout, int32_t *row)
+static bool next_query(const posi_layout *layout, int32_t *row)
 {
     int32_t *bits = row + layout->first[POSI_QUERIED];
     int32_t n = posi_layout_count(layout, POSI_QUERIED), at = n - 1, stuck = 0;
@@ -46,43 +86,6 @@ bool posi_query_next(const posi_layout *layout, int32_t *row)
     return true;
 }
 
-/* Each size is as likely as it has subsets. */
-static int32_t choose_size(const posi_layout *layout, int32_t n, posi_chooser *chooser)
-{
-    int32_t count = layout->query_max - layout->query_min + 1;
-    if (count == 1)
-        return layout->query_min;
-    g_autofree double *probs = g_new(double, count);
-    double peak = gsl_sf_lnchoose(n, CLAMP(n / 2, layout->query_min, layout->query_max)), total = 0;
-    for (int32_t i = 0; i < count; i++)
-        total += probs[i] = exp(gsl_sf_lnchoose(n, layout->query_min + i) - peak);
-    for (int32_t i = 0; i < count; i++)
-        probs[i] /= total;
-    return layout->query_min + posi_choose(chooser, count, probs);
-}
-
-void posi_query_uniform(const posi_layout *layout, int32_t *row, posi_chooser *chooser)
-{
-    int32_t *bits = row + layout->first[POSI_QUERIED];
-    int32_t n = posi_layout_count(layout, POSI_QUERIED), wanted = choose_size(layout, n, chooser);
-    /* Selection sampling reaches each subset by one path, as enumeration needs. */
-    for (int32_t i = 0; i < n; i++) {
-        double take = (double)wanted / (n - i);
-        bits[i] = wanted == n - i ||
-                  (wanted > 0 && posi_choose(chooser, 2, (double[]){take, 1 - take}) == 0);
-        wanted -= bits[i];
-    }
-}
-
-static int32_t pick_count(const posi_layout *layout, const int32_t *row)
-{
-    int32_t count = 0;
-    if (posi_layout_count(layout, POSI_PICK) > 0)
-        POSI_EACH (bit, layout, POSI_QUERIED)
-            count += row[bit];
-    return MAX(count, 1);
-}
-
 /* The first queried position from `from` on, or the number of positions. */
 static int32_t queried_from(const posi_layout *layout, const int32_t *row, int32_t from)
 {
@@ -92,20 +95,7 @@ static int32_t queried_from(const posi_layout *layout, const int32_t *row, int32
     return MIN(from, n);
 }
 
-double posi_act_count(const posi_layout *layout, const int32_t *row)
-{
-    return pick_count(layout, row) * posi_layout_joint_size(layout, POSI_ACTION);
-}
-
-void posi_act_first(const posi_layout *layout, int32_t *row)
-{
-    POSI_EACH (pick, layout, POSI_PICK)
-        row[pick] = queried_from(layout, row, 0);
-    POSI_EACH (action, layout, POSI_ACTION)
-        row[action] = 0;
-}
-
-bool posi_act_next(const posi_layout *layout, int32_t *row)
+static bool next_act(const posi_layout *layout, int32_t *row)
 {
     for (int32_t v = layout->first[POSI_ACTION + 1] - 1; v >= layout->first[POSI_ACTION]; v--) {
         if (++row[v] < layout->vars[v].size)
@@ -122,13 +112,95 @@ bool posi_act_next(const posi_layout *layout, int32_t *row)
     return false;
 }
 
-void posi_act_uniform(const posi_layout *layout, int32_t *row, posi_chooser *chooser)
+bool posi_choice_next(const posi_layout *layout, posi_decision decision, int32_t *row)
 {
-    POSI_EACH (pick, layout, POSI_PICK) {
-        row[pick] = queried_from(layout, row, 0);
-        for (int32_t skip = posi_choose(chooser, pick_count(layout, row), NULL); skip > 0; skip--)
+    return decision == POSI_QUERY ? next_query(layout, row) : next_act(layout, row);
+}
+
+static void put_pick(const posi_layout *layout, int64_t rank, int32_t *row)
+{
+    POSI_EACH (pick, layout, POSI_PICK)
+        for (row[pick] = queried_from(layout, row, 0); rank > 0; rank--)
             row[pick] = queried_from(layout, row, row[pick] + 1);
+}
+
+void posi_choice_put(const posi_layout *layout, posi_decision decision, int64_t rank, int32_t *row)
+{
+    if (decision == POSI_ACT) {
+        int64_t actions = rank > 0 ? (int64_t)fmin(posi_action_count(layout), 0x1p62) : 1;
+        put_pick(layout, rank / actions, row);
+        posi_action_put(layout, rank % actions, row);
+        return;
     }
+    fill(row + layout->first[POSI_QUERIED], 0, layout->query_min,
+         posi_layout_count(layout, POSI_QUERIED));
+    while (rank-- > 0)
+        next_query(layout, row);
+}
+
+int64_t posi_act_rank(const posi_layout *layout, const int32_t *row)
+{
+    if (!posi_choice_is_legal(layout, POSI_ACT, row))
+        return -1;
+    int64_t picks = 0;
+    POSI_EACH (pick, layout, POSI_PICK)
+        for (int32_t position = 0; position < row[pick]; position++)
+            picks += row[layout->first[POSI_QUERIED] + position];
+    return picks * (int64_t)posi_action_count(layout) + posi_action_rank(layout, row);
+}
+
+/* Each size is as likely as it has subsets. Dividing by the largest C(n, k) avoids overflow. */
+static int32_t choose_size(const posi_layout *layout, int32_t n, posi_chooser *chooser)
+{
+    int32_t count = layout->query_max - layout->query_min + 1;
+    if (count == 1)
+        return layout->query_min;
+    g_autofree double *probs = g_new(double, count);
+    double peak = gsl_sf_lnchoose(n, CLAMP(n / 2, layout->query_min, layout->query_max)), total = 0;
+    for (int32_t i = 0; i < count; i++)
+        total += probs[i] = exp(gsl_sf_lnchoose(n, layout->query_min + i) - peak);
+    for (int32_t i = 0; i < count; i++)
+        probs[i] /= total;
+    return layout->query_min + posi_choose(chooser, count, probs);
+}
+
+static void draw_query(const posi_layout *layout, int32_t *row, posi_chooser *chooser)
+{
+    int32_t *bits = row + layout->first[POSI_QUERIED];
+    int32_t n = posi_layout_count(layout, POSI_QUERIED), wanted = choose_size(layout, n, chooser);
+    /* Selection sampling reaches each subset by one path, as enumeration needs. */
+    for (int32_t i = 0; i < n; i++) {
+        double take = (double)wanted / (n - i);
+        bits[i] = wanted == n - i ||
+                  (wanted > 0 && posi_choose(chooser, 2, (double[]){take, 1 - take}) == 0);
+        wanted -= bits[i];
+    }
+}
+
+void posi_choice_draw(const posi_layout *layout, posi_decision decision, int32_t *row,
+                      posi_chooser *chooser)
+{
+    if (decision == POSI_QUERY) {
+        draw_query(layout, row, chooser);
+        return;
+    }
+    if (posi_layout_count(layout, POSI_PICK) > 0)
+        put_pick(layout, posi_choose(chooser, count_picks(layout, row), NULL), row);
     POSI_EACH (action, layout, POSI_ACTION)
         row[action] = posi_choose(chooser, layout->vars[action].size, NULL);
+}
+
+posi_status posi_choice_best(const posi_layout *layout, posi_decision decision, int32_t *const *row,
+                             double tie, posi_choice_score *score, void *context,
+                             posi_best_choice *best, posi_error *err)
+{
+    int64_t rank = 0;
+    POSI_EACH_CHOICE (layout, decision, *row) {
+        double value;
+        POSI_TRY(score(context, rank, &value, err));
+        if (rank == 0 || value > best->value + tie * fabs(best->value))
+            *best = (posi_best_choice){value, rank};
+        rank++;
+    }
+    return POSI_OK;
 }

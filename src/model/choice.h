@@ -1,21 +1,62 @@
-/* choice.h - The agent's legal choices: a query, then an ACT, which is a pick with the actions.
- * Both live in the cells of a row. */
+/* choice.h - The agent's legal choices: count, list, draw and optimise them.
+ *
+ * A step has two DECISIONS: a query, and then an ACT, which is a pick with the actions. Both live
+ * in the cells of a row. The legal acts depend on the row's query. Queries are listed by size and
+ * then lexicographically; among acts the pick varies slowest, and the last action fastest. A
+ * choice's RANK is its place in that list, from 0. */
 #ifndef POSI_MODEL_CHOICE_H
 #define POSI_MODEL_CHOICE_H
 #include "base/random.h"
 #include "model/layout.h"
 
-/* The number of queries, 1 if the model has none; it may be infinite. */
-double posi_query_count(const posi_layout *layout);
-/* Step through the queries, by size and then lexicographically. `next` is false after the last. */
-void posi_query_first(const posi_layout *layout, int32_t *row);
-bool posi_query_next(const posi_layout *layout, int32_t *row);
-void posi_query_uniform(const posi_layout *layout, int32_t *row, posi_chooser *chooser);
+typedef enum { POSI_QUERY, POSI_ACT } posi_decision;
 
-/* The acts that the row's query allows: the pick varies slowest, the last action fastest. */
-double posi_act_count(const posi_layout *layout, const int32_t *row);
-void posi_act_first(const posi_layout *layout, int32_t *row);
-bool posi_act_next(const posi_layout *layout, int32_t *row);
-void posi_act_uniform(const posi_layout *layout, int32_t *row, posi_chooser *chooser);
+/* At least 1; it may be infinite. Without a row, the most that any row has. */
+double posi_choice_count(const posi_layout *layout, posi_decision decision, const int32_t *row);
+bool posi_choice_is_legal(const posi_layout *layout, posi_decision decision, const int32_t *row);
+
+/* Write the choice of a rank, in time linear in it for a query; and step on, unless it is the last.
+ */
+void posi_choice_put(const posi_layout *layout, posi_decision decision, int64_t rank, int32_t *row);
+bool posi_choice_next(const posi_layout *layout, posi_decision decision, int32_t *row);
+/* Write each in turn. `row` is evaluated anew each time. */
+#define POSI_EACH_CHOICE(layout, decision, row)                                                    \
+    for (bool more_choices = (posi_choice_put(layout, decision, 0, row), true); more_choices;      \
+         more_choices = posi_choice_next(layout, decision, row))
+/* The rank of a row's act, or -1 if it is illegal. */
+int64_t posi_act_rank(const posi_layout *layout, const int32_t *row);
+
+/* Uniformly. */
+void posi_choice_draw(const posi_layout *layout, posi_decision decision, int32_t *row,
+                      posi_chooser *chooser);
+
+/* The value of the choice that has just been written. */
+typedef posi_status posi_choice_score(void *context, int64_t rank, double *value, posi_error *err);
+typedef struct {
+    double value;
+    int64_t rank;
+} posi_best_choice;
+/* Find the choice of highest score: the first, unless a later one beats it by a share `tie` of its
+ * value. Each is written to `*row`, which `score` may move. */
+posi_status posi_choice_best(const posi_layout *layout, posi_decision decision, int32_t *const *row,
+                             double tie, posi_choice_score *score, void *context,
+                             posi_best_choice *best, posi_error *err);
+
+/* For tables by JOINT ACTION, which is an act without its pick: the ranks of those. */
+static inline double posi_action_count(const posi_layout *layout)
+{
+    return posi_layout_joint_size(layout, POSI_ACTION);
+}
+static inline void posi_action_put(const posi_layout *layout, int64_t rank, int32_t *row)
+{
+    if (posi_layout_count(layout, POSI_ACTION) == 1) /* the usual case needs no division */
+        row[layout->first[POSI_ACTION]] = (int32_t)rank;
+    else
+        posi_layout_decode(layout, POSI_ACTION, rank, row);
+}
+static inline int64_t posi_action_rank(const posi_layout *layout, const int32_t *row)
+{
+    return posi_layout_encode(layout, POSI_ACTION, row);
+}
 
 #endif

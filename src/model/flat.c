@@ -21,7 +21,6 @@ typedef struct {
 
 struct posi_flat_cache {
     posi_index queries; /* keys are the queried bits */
-    int32_t nactions;   /* joint values of the actions */
     bool reads_sight;
     bool *emit_matters; /* by variable: a rule after the act reads this emission */
 
@@ -83,15 +82,15 @@ static posi_status list_queries(posi_flat *flat, posi_error *err)
     const posi_layout *layout = flat->model->layout;
     int32_t *row = flat->cache->frame;
     size_t size = (size_t)posi_layout_count(layout, POSI_QUERIED) * sizeof *row;
-    POSI_TRY(posi_memory_check(posi_query_count(layout) * (double)size, "the queries", err));
-    POSI_TRY(POSI_NEW(flat->nacts, (size_t)posi_query_count(layout), err));
-    posi_query_first(layout, row);
-    do {
+    POSI_TRY(posi_memory_check(posi_choice_count(layout, POSI_QUERY, NULL) * (double)size,
+                               "the queries", err));
+    POSI_TRY(POSI_NEW(flat->nacts, (size_t)posi_choice_count(layout, POSI_QUERY, NULL), err));
+    POSI_EACH_CHOICE (layout, POSI_QUERY, row) {
         int32_t q;
         POSI_TRY(posi_index_add(&flat->cache->queries, row + layout->first[POSI_QUERIED], size, &q,
                                 NULL, err));
-        flat->nacts[flat->nqueries++] = (int32_t)posi_act_count(layout, row);
-    } while (posi_query_next(layout, row));
+        flat->nacts[flat->nqueries++] = (int32_t)posi_choice_count(layout, POSI_ACT, row);
+    }
     return POSI_OK;
 }
 
@@ -110,10 +109,9 @@ posi_status posi_flat_new(const posi_model *model, posi_flat **out, posi_error *
     const posi_layout *layout = model->layout;
     double visible = posi_layout_joint_size(layout, POSI_VISIBLE);
     double hidden = posi_layout_joint_size(layout, POSI_HIDDEN);
-    double actions = posi_layout_joint_size(layout, POSI_ACTION);
-    double picks = posi_layout_count(layout, POSI_PICK) ? MAX(layout->query_max, 1) : 1;
+    double acts = posi_choice_count(layout, POSI_ACT, NULL);
     POSI_TRY(check_count(model, visible * hidden, MAX_STATES, "joint states", err));
-    POSI_TRY(check_count(model, posi_query_count(layout) * picks * actions, MAX_CHOICES,
+    POSI_TRY(check_count(model, posi_choice_count(layout, POSI_QUERY, NULL) * acts, MAX_CHOICES,
                          "combinations of query, pick and actions", err));
 
     g_autoptr(posi_flat) flat = g_atomic_rc_box_new0(posi_flat);
@@ -124,7 +122,6 @@ posi_status posi_flat_new(const posi_model *model, posi_flat **out, posi_error *
     flat->nvisible = (int32_t)visible;
     flat->nhidden = (int32_t)hidden;
     flat->nstates = flat->nvisible * flat->nhidden;
-    cache->nactions = (int32_t)actions;
     POSI_TRY(POSI_NEW(cache->frame, (size_t)layout->nvars, err));
     POSI_TRY(POSI_NEW(cache->key, (size_t)layout->nvars + (size_t)model->nrules + 2, err));
     POSI_TRY(POSI_NEW(cache->emit_matters, (size_t)layout->nvars, err));
@@ -190,37 +187,6 @@ int32_t posi_flat_get_query(const posi_flat *flat, const int32_t *row)
                            posi_index_key_size(queries, 0));
 }
 
-void posi_flat_put_act(const posi_flat *flat, int32_t query, int32_t act, int32_t *row)
-{
-    const posi_layout *layout = flat->model->layout;
-    const int32_t *bits = posi_index_key(&flat->cache->queries, query);
-    int32_t n = posi_layout_count(layout, POSI_QUERIED), skip = act / flat->cache->nactions;
-    POSI_EACH (pick, layout, POSI_PICK) {
-        int32_t position = 0;
-        while (position < n && (!bits[position] || skip-- > 0))
-            position++;
-        row[pick] = position;
-    }
-    posi_layout_decode(layout, POSI_ACTION, act % flat->cache->nactions, row);
-}
-
-int32_t posi_flat_get_act(const posi_flat *flat, int32_t query, const int32_t *row)
-{
-    const posi_layout *layout = flat->model->layout;
-    const int32_t *bits = posi_index_key(&flat->cache->queries, query);
-    int32_t n = posi_layout_count(layout, POSI_QUERIED), rank = 0;
-    POSI_EACH (pick, layout, POSI_PICK) {
-        for (int32_t i = 0; i < MIN(row[pick], n); i++)
-            rank += bits[i];
-        if (row[pick] < 0 || (row[pick] < n ? !bits[row[pick]] : rank > 0))
-            return -1;
-    }
-    POSI_EACH (action, layout, POSI_ACTION)
-        if (row[action] < 0 || row[action] >= layout->vars[action].size)
-            return -1;
-    return rank * flat->cache->nactions + (int32_t)posi_layout_encode(layout, POSI_ACTION, row);
-}
-
 static posi_status list_rewards(posi_flat *flat, int32_t *frame, double **out, posi_error *err)
 {
     POSI_TRY(posi_flat_poll(flat, err));
@@ -275,7 +241,7 @@ static posi_status produce(posi_flat *flat, request kind, posi_moment moment, in
     frame[0] = moment.step;
     posi_flat_put_query(flat, moment.query, frame);
     if (kind != SIGHTS)
-        posi_flat_put_act(flat, moment.query, moment.act, frame);
+        posi_choice_put(layout, POSI_ACT, moment.act, frame);
     if (sights.table)
         posi_table_put(sights.table, moment.sight, frame);
     posi_layout_forget(layout, POSI_HIDDEN, frame);

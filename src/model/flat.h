@@ -8,6 +8,7 @@
 #ifndef POSI_MODEL_FLAT_H
 #define POSI_MODEL_FLAT_H
 #include "base/budget.h"
+#include "model/choice.h"
 #include "model/model.h"
 
 /* One outcome from a state. */
@@ -81,11 +82,9 @@ posi_status posi_flat_rewards(posi_flat *flat, posi_moment moment, const double 
 void posi_flat_put_state(const posi_flat *flat, int32_t state, int32_t *frame);
 void posi_flat_next_state(const posi_flat *flat, int32_t *frame);
 
-/* Write a choice to a row; and read it back (-1 if it is illegal). */
+/* Write a query to a row; and read it back (-1 if it is illegal). */
 void posi_flat_put_query(const posi_flat *flat, int32_t query, int32_t *row);
-void posi_flat_put_act(const posi_flat *flat, int32_t query, int32_t act, int32_t *row);
 int32_t posi_flat_get_query(const posi_flat *flat, const int32_t *row);
-int32_t posi_flat_get_act(const posi_flat *flat, int32_t query, const int32_t *row);
 
 /* Write a signal to a row; and read it back (-1 if no state gives it). */
 void posi_table_put(const posi_table *table, int32_t signal, int32_t *row);

@@ -90,7 +90,7 @@ typedef struct {
 typedef struct {
     const posi_model *model;
     const posi_layout *layout;
-    posi_choices *out;
+    posi_choice_values *out;
     posi_filter *filter;
     size_t size; /* of a belief, in bytes */
     /* Before the query, after the sight, and after the move; the visible values follow the last. */
@@ -154,17 +154,16 @@ static void forget_from(const lister *l, posi_kind first, posi_kind last)
 static posi_status list_acts(lister *l, int32_t start, int32_t query, double chance,
                              posi_error *err)
 {
-    posi_choices *out = l->out;
+    posi_choice_values *out = l->out;
     int32_t sight = out->count;
-    posi_act_first(l->layout, l->row);
-    do {
+    POSI_EACH_CHOICE (l->layout, POSI_ACT, l->row) {
         if (out->count == MAX_CHOICES)
             return too_many(l, MAX_CHOICES, "combinations of query, sight and act", err);
         POSI_TRY(POSI_GROW(out->items, out->count + 1, err));
         l->start_of[out->count] = start;
         l->query_of[out->count] = query;
         l->sight_of[out->count] = sight;
-        posi_choice *choice = &out->items[out->count++];
+        posi_choice_value *choice = &out->items[out->count++];
         choice->chance = chance;
         choice->opens_query = choice == &out->items[query];
         choice->row = posi_arena_copy(&out->arena, l->row, sizeof(int32_t) * l->layout->width, err);
@@ -175,7 +174,7 @@ static posi_status list_acts(lister *l, int32_t start, int32_t query, double cha
         if (l->layout->horizon > 1)
             POSI_TRY(list_moves(l, err));
         forget_from(l, POSI_NEXT_VISIBLE, POSI_ENDED);
-    } while (posi_act_next(l->layout, l->row));
+    }
     return POSI_OK;
 }
 
@@ -183,8 +182,7 @@ static posi_status list_queries(lister *l, posi_error *err)
 {
     int32_t start = l->out->count;
     g_auto(posi_chooser) sights = {0};
-    posi_query_first(l->layout, l->row);
-    do {
+    POSI_EACH_CHOICE (l->layout, POSI_QUERY, l->row) {
         int32_t query = l->out->count;
         do {
             double log_prob;
@@ -193,7 +191,7 @@ static posi_status list_queries(lister *l, posi_error *err)
             POSI_TRY(posi_filter_see(l->filter, l->row, &sights, l->beliefs[1], &log_prob, err));
             POSI_TRY(list_acts(l, start, query, posi_chooser_weight(&sights), err));
         } while (posi_chooser_next(&sights));
-    } while (posi_query_next(l->layout, l->row));
+    }
     return POSI_OK;
 }
 
@@ -282,7 +280,7 @@ static bool ties_with(double value, double best)
 /* Mark the best acts of each sight, and add their values up to those of the queries. */
 static void rank_choices(const lister *l)
 {
-    posi_choice *items = l->out->items;
+    posi_choice_value *items = l->out->items;
     int32_t count = l->out->count;
     for (int32_t first = 0, end; first < count; first = end) {
         double lower = -INFINITY, upper = -INFINITY;
@@ -309,12 +307,12 @@ static void rank_choices(const lister *l)
     }
 }
 
-posi_status posi_choices_list(const posi_model *model, const posi_solve_options *options,
-                              posi_choices *out, posi_error *err)
+posi_status posi_choice_values_find(const posi_model *model, const posi_solve_options *options,
+                                    posi_choice_values *out, posi_error *err)
 {
     const posi_layout *layout = model->layout;
     g_auto(lister) l = {.model = model, .layout = layout, .out = out};
-    if (posi_query_count(layout) > MAX_CHOICES)
+    if (posi_choice_count(layout, POSI_QUERY, NULL) > MAX_CHOICES)
         return too_many(&l, MAX_CHOICES, "queries", err);
     POSI_TRY(posi_filter_new(model, &l.filter, err));
     l.size = sizeof(double) * posi_filter_size(l.filter);
@@ -336,9 +334,9 @@ posi_status posi_choices_list(const posi_model *model, const posi_solve_options 
     return POSI_OK;
 }
 
-void posi_choices_clear(posi_choices *choices)
+void posi_choice_values_clear(posi_choice_values *choices)
 {
     posi_free(choices->items);
     posi_arena_clear(&choices->arena);
-    *choices = (posi_choices){0};
+    *choices = (posi_choice_values){0};
 }

@@ -23,20 +23,20 @@ typedef struct {
     double query_lower, query_upper; /* of the query, with the best act after each sight */
     bool opens_query;                /* it is the first act after its query */
     bool best_act, best_query;       /* no other has a higher lower bound */
-} posi_choice;
+} posi_choice_value;
 
-/* Start with `posi_choices choices = {0}`. */
+/* Start with `posi_choice_values choices = {0}`. */
 typedef struct {
     int32_t count;
-    posi_choice *items; /* by visible values, query, sight and act */
-    bool simulated;     /* some lower bound is a confidence bound */
+    posi_choice_value *items; /* by visible values, query, sight and act */
+    bool simulated;           /* some lower bound is a confidence bound */
     posi_arena arena;
-} posi_choices;
+} posi_choice_values;
 
 /* The choices of a model's first step. The beliefs that can follow are solved with `options`. */
-posi_status posi_choices_list(const posi_model *model, const posi_solve_options *options,
-                              posi_choices *out, posi_error *err);
-void posi_choices_clear(posi_choices *choices);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_choices, posi_choices_clear)
+posi_status posi_choice_values_find(const posi_model *model, const posi_solve_options *options,
+                                    posi_choice_values *out, posi_error *err);
+void posi_choice_values_clear(posi_choice_values *choices);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_choice_values, posi_choice_values_clear)
 
 #endif

@@ -170,7 +170,7 @@ static posi_status query(posi_player *player, void *memory, int32_t *row, posi_c
                          G_GNUC_UNUSED posi_error *err)
 {
     if (!choose(player->policy->data, memory, POSI_NODE_QUERY, row))
-        posi_query_uniform(player->layout, row, chooser);
+        posi_choice_draw(player->layout, POSI_QUERY, row, chooser);
     return POSI_OK;
 }
 
@@ -179,7 +179,7 @@ static posi_status act(posi_player *player, void *memory, int32_t *row, posi_cho
 {
     POSI_TRY(advance(player, memory, row, chooser, err));
     if (!choose(player->policy->data, memory, POSI_NODE_ACT, row))
-        posi_act_uniform(player->layout, row, chooser);
+        posi_choice_draw(player->layout, POSI_ACT, row, chooser);
     return POSI_OK;
 }
 

@@ -116,7 +116,7 @@ static posi_status graph_query(posi_player *player, void *bytes, int32_t *row,
     const graph_policy *self = own(player);
     const graph_memory *memory = bytes;
     if (memory->node == LOST)
-        posi_query_uniform(player->layout, row, chooser);
+        posi_choice_draw(player->layout, POSI_QUERY, row, chooser);
     else
         posi_flat_put_query(self->flat, self->graph.nodes[memory->node].query, row);
     return POSI_OK;
@@ -141,10 +141,10 @@ static posi_status graph_act(posi_player *player, void *bytes, int32_t *row, pos
             follow(player, memory, signal);
     }
     if (memory->node == LOST) {
-        posi_act_uniform(player->layout, row, chooser);
+        posi_choice_draw(player->layout, POSI_ACT, row, chooser);
     } else {
         const posi_graph_node *plan = &self->graph.nodes[memory->node];
-        posi_flat_put_act(self->flat, plan->query, plan->act, row);
+        posi_choice_put(player->layout, POSI_ACT, plan->act, row);
     }
     return POSI_OK;
 }
@@ -160,7 +160,7 @@ static posi_status graph_advance(posi_player *player, void *bytes, int32_t *row,
     posi_moment moment = {row[player->layout->first[POSI_STEP]], plan->query, memory->sight,
                           plan->act};
     if (moment.step >= self->flat->model->layout->horizon - 1 || plan->act < 0 ||
-        posi_flat_get_act(self->flat, plan->query, row) != plan->act) {
+        posi_act_rank(player->layout, row) != plan->act) {
         lose(player, memory);
         return POSI_OK;
     }

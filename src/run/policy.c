@@ -66,14 +66,14 @@ void posi_player_close(posi_player *player)
 static posi_status random_query(posi_player *player, void *memory G_GNUC_UNUSED, int32_t *row,
                                 posi_chooser *chooser, posi_error *err G_GNUC_UNUSED)
 {
-    posi_query_uniform(player->layout, row, chooser);
+    posi_choice_draw(player->layout, POSI_QUERY, row, chooser);
     return POSI_OK;
 }
 
 static posi_status random_act(posi_player *player, void *memory G_GNUC_UNUSED, int32_t *row,
                               posi_chooser *chooser, posi_error *err G_GNUC_UNUSED)
 {
-    posi_act_uniform(player->layout, row, chooser);
+    posi_choice_draw(player->layout, POSI_ACT, row, chooser);
     return POSI_OK;
 }
 

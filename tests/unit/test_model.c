@@ -172,23 +172,25 @@ START_TEST(choices_are_listed_once_and_drawn_uniformly)
                    "M")
             ->layout;
     int32_t row[64] = {0}, queries = 0, acts = 0, times[32] = {0};
-    posi_query_first(layout, row);
-    do {
+    POSI_EACH_CHOICE (layout, POSI_QUERY, row) {
         queries++;
         times[posi_layout_encode(layout, POSI_QUERIED, row)]++;
-        acts -= (int32_t)posi_act_count(layout, row);
-        posi_act_first(layout, row);
-        do
+        acts -= (int32_t)posi_choice_count(layout, POSI_ACT, row);
+        int64_t rank = 0;
+        POSI_EACH_CHOICE (layout, POSI_ACT, row) {
+            ck_assert_int_eq(posi_act_rank(layout, row), rank);
+            posi_choice_put(layout, POSI_ACT, rank++, row);
             acts++;
-        while (posi_act_next(layout, row));
-    } while (posi_query_next(layout, row));
-    ck_assert(queries == 1 + 5 + 10 + 10 && posi_query_count(layout) == queries && acts == 0);
+        }
+    }
+    ck_assert(queries == 1 + 5 + 10 + 10 &&
+              posi_choice_count(layout, POSI_QUERY, NULL) == queries && acts == 0);
 
     g_auto(posi_chooser) all = {0};
     double mass[32] = {0};
     do {
-        posi_query_uniform(layout, row, &all);
-        posi_act_uniform(layout, row, &all);
+        posi_choice_draw(layout, POSI_QUERY, row, &all);
+        posi_choice_draw(layout, POSI_ACT, row, &all);
         int32_t pick = row[layout->first[POSI_PICK]];
         ck_assert(pick == 5 || row[layout->first[POSI_QUERIED] + pick]);
         mass[posi_layout_encode(layout, POSI_QUERIED, row)] += posi_chooser_weight(&all);

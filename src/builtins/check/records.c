@@ -26,8 +26,8 @@ posi_status posi_info_record(const posi_model *model, posi_value *out, posi_erro
                     posi_layout_joint_size(layout, POSI_VISIBLE) *
                         posi_layout_joint_size(layout, POSI_HIDDEN));
     posi_put_number(&info, "log10_states", posi_log10_states(layout));
-    posi_put_number(&info, "actions", posi_layout_joint_size(layout, POSI_ACTION));
-    posi_put_number(&info, "queries", posi_query_count(layout));
+    posi_put_number(&info, "actions", posi_action_count(layout));
+    posi_put_number(&info, "queries", posi_choice_count(layout, POSI_QUERY, NULL));
     posi_put_number(&info, "query_size", layout->query_max);
     posi_put_number(&info, "horizon",
                     layout->horizon == POSI_ENDLESS ? (double)INFINITY : layout->horizon);
@@ -363,7 +363,7 @@ static void put_feedback(posi_maker *maker, const posi_layout *layout, const pos
     g_auto(posi_maker) row = {.err = maker->err};
     g_auto(posi_maker) action = {.err = maker->err};
     for (int32_t a = 0; a < survey->nactions; a++) {
-        posi_layout_decode(layout, POSI_ACTION, a, frame);
+        posi_action_put(layout, a, frame);
         POSI_EACH (var, layout, POSI_ACTION)
             posi_put_label(&action, layout->vars[var].name,
                            posi_set_label(layout->vars[var].set, frame[var]));

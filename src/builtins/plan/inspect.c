@@ -178,7 +178,7 @@ static void put_worth(posi_maker *maker, double lower, double upper, bool best)
 }
 
 static void put_choice(posi_maker *queries, posi_maker *acts, const posi_layout *layout,
-                       const posi_choice *choice)
+                       const posi_choice_value *choice)
 {
     g_auto(posi_maker) row = {.err = acts->err};
     if (choice->opens_query && layout->query_max > 0) {
@@ -230,10 +230,10 @@ posi_status posi_call_choices(posi_call *call, posi_value *out, posi_error *err)
     static const posi_display display = {.one = show_choices};
     g_autoptr(posi_model) model = NULL;
     posi_solve_options options = {0};
-    g_auto(posi_choices) choices = {0};
+    g_auto(posi_choice_values) choices = {0};
     POSI_TRY(read_situation(call, &model, err));
     POSI_TRY(posi_arg_effort(call, &options, err));
-    POSI_TRY(posi_choices_list(model, &options, &choices, err));
+    POSI_TRY(posi_choice_values_find(model, &options, &choices, err));
     g_auto(posi_maker) queries = {.err = err};
     g_auto(posi_maker) acts = {.err = err};
     g_auto(posi_maker) result = {.err = err, .display = &display};

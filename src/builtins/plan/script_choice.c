@@ -45,8 +45,8 @@ posi_status posi_script_query(const posi_layout *layout, posi_value answer, int3
                               posi_chooser *chooser, posi_error *err)
 {
     POSI_TRY(settle(&answer, chooser, err));
-    if (answer.type == POSI_NONE && posi_query_count(layout) == 1) {
-        posi_query_first(layout, row);
+    if (answer.type == POSI_NONE && posi_choice_count(layout, POSI_QUERY, NULL) == 1) {
+        posi_choice_put(layout, POSI_QUERY, 0, row);
         return POSI_OK;
     }
     if (answer.type == POSI_NONE) {

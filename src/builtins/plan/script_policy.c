@@ -230,7 +230,7 @@ static posi_status decide(posi_player *player, int part, void *memory, int32_t *
 {
     const viewer *v = player->state;
     if (v->filter && tracked_in(memory)->lost) {
-        (part == QUERY ? posi_query_uniform : posi_act_uniform)(player->layout, row, chooser);
+        posi_choice_draw(player->layout, part == QUERY ? POSI_QUERY : POSI_ACT, row, chooser);
         return POSI_OK;
     }
     g_auto(posi_value) answer = {0};

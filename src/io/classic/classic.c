@@ -173,7 +173,7 @@ static posi_status add_sets(const sets *self, posi_kind kind, bool kept, posi_cl
 static posi_status list_queries(posi_classic *self, posi_error *err)
 {
     const posi_layout *layout = self->model->layout;
-    double count = posi_query_count(layout);
+    double count = posi_choice_count(layout, POSI_QUERY, NULL);
     if (count > POSI_MAX_SET) {
         posi_fail(err, POSI_ELIMIT,
                   "the format needs an action for each of the %s queries, and "
@@ -184,15 +184,14 @@ static posi_status list_queries(posi_classic *self, posi_error *err)
     posi_auto int32_t *row = NULL;
     POSI_TRY(POSI_NEW(row, layout->nvars, err));
     POSI_TRY(POSI_NEW(self->queries, (size_t)count * layout->query_max + 1, err));
-    posi_query_first(layout, row);
-    do {
+    POSI_EACH_CHOICE (layout, POSI_QUERY, row) {
         int32_t *positions = self->queries + (size_t)self->nqueries++ * layout->query_max, used = 0;
         POSI_EACH (bit, layout, POSI_QUERIED)
             if (row[bit])
                 positions[used++] = bit - layout->first[POSI_QUERIED];
         while (used < layout->query_max)
             positions[used++] = -1;
-    } while (posi_query_next(layout, row));
+    }
     return POSI_OK;
 }
 

@@ -6,6 +6,7 @@
 #include "io/classic/classic.h"
 #include "io/names.h"
 #include "io/save.h"
+#include "model/choice.h"
 
 #include <math.h>
 #include <string.h>
@@ -334,8 +335,7 @@ static posi_status measure(writer *self, posi_error *err)
     const posi_layout *layout = classic->model->layout;
     double states =
         posi_layout_joint_size(layout, POSI_VISIBLE) * posi_layout_joint_size(layout, POSI_HIDDEN);
-    double rows =
-        2 * states * (classic->nqueries - 1 + posi_layout_joint_size(layout, POSI_ACTION));
+    double rows = 2 * states * (classic->nqueries - 1 + posi_action_count(layout));
     if (states > POSI_MAX_SET || rows * ENTRY_BYTES > POSI_MAX_SOURCE ||
         classic->first_reward > POSI_MAX_NESTING)
         return posi_classic_too_large(".pomdp", rows, err);

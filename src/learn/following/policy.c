@@ -1,5 +1,6 @@
 /* policy.c - Play, save and load the policies that follow a sub-state. */
 #include "learn/following/policy.h"
+#include "model/choice.h"
 
 #include <math.h>
 
@@ -42,10 +43,7 @@ static posi_status follow_act(posi_player *player, void *memory, int32_t *row,
     int32_t action = follow->actions[posi_follow_cell(follow, *position, row[0], value)];
     POSI_EACH (pick, layout, POSI_PICK)
         row[pick] = *position;
-    if (posi_layout_count(layout, POSI_ACTION) == 1)
-        row[layout->first[POSI_ACTION]] = action;
-    else
-        posi_layout_decode(layout, POSI_ACTION, action, row);
+    posi_action_put(layout, action, row);
     *position = 0; /* so that exact evaluation merges histories that differ only here */
     return POSI_OK;
 }
@@ -128,7 +126,7 @@ static bool load_member(posi_follow *follow, json_t *member)
     size_t first = follow->first[position - 1], cells = follow->first[position] - first;
     if (json_array_size(actions) != cells)
         return false;
-    double nactions = MIN(posi_layout_joint_size(follow->layout, POSI_ACTION), INT32_MAX);
+    double nactions = MIN(posi_action_count(follow->layout), INT32_MAX);
     for (size_t cell = 0; cell < cells; cell++) {
         const json_t *item = json_array_get(actions, cell);
         json_int_t action = json_integer_value(item);

@@ -2,6 +2,7 @@
 #include "learn/following/ucb.h"
 
 #include "base/process.h"
+#include "model/choice.h"
 
 #include <math.h>
 #include <string.h>
@@ -42,7 +43,7 @@ static posi_status fill_rewards(posi_ucb *o, int32_t position, int32_t *frame, p
                 if (!o->knows_reward)
                     continue;
                 frame[var] = value;
-                posi_layout_decode(layout, POSI_ACTION, action, frame);
+                posi_action_put(layout, action, frame);
                 double reward = posi_follow_reward(layout, rules, count, position, frame);
                 pair->reward = (reward - o->low) * o->scale;
                 pair->rewarded = INFINITY;
@@ -54,7 +55,7 @@ static posi_status fill_rewards(posi_ucb *o, int32_t position, int32_t *frame, p
 static posi_status allocate(posi_ucb *o, posi_error *err)
 {
     const posi_layout *layout = o->shape->layout;
-    double nactions = posi_layout_joint_size(layout, POSI_ACTION), bytes = 0;
+    double nactions = posi_action_count(layout), bytes = 0;
     int32_t count = posi_layout_count(layout, POSI_QUERIED), widest = 0;
     for (int32_t i = 0; i < count; i++) {
         double size = layout->vars[posi_layout_queryable(layout, i)].size;
@@ -220,7 +221,7 @@ void posi_ucb_count(posi_ucb *o, const posi_episode *episode)
     double weight = 1;
     for (int32_t step = 0; step < episode->length; step++) {
         const int32_t *row = posi_episode_row(episode, step);
-        int32_t action = (int32_t)posi_layout_encode(layout, POSI_ACTION, row);
+        int32_t action = (int32_t)posi_action_rank(layout, row);
         double tail = step + 1 == episode->length ? layout->discount * o->after_end[step + 1] : 0;
         for (int32_t m = 0; m < follow->nmembers; m++) {
             int32_t position = follow->members[m];

@@ -1,6 +1,7 @@
 /* value.c - The exact value of a following policy in a model of Subclass 1.
  * The sub-states that it may follow form a Markov chain, whatever the others do. */
 #include "learn/following/policy.h"
+#include "model/choice.h"
 
 #include <math.h>
 #include <string.h>
@@ -89,7 +90,7 @@ static double act(const chain *c, int32_t step)
                     total += c->mass[i];
                 }
             c->frame[posi_layout_queryable(model->layout, position)] = value;
-            posi_layout_decode(model->layout, POSI_ACTION, action, c->frame);
+            posi_action_put(model->layout, action, c->frame);
             reward += c->probs[m] * total *
                       posi_follow_reward(model->layout, rewards, nrewards, position, c->frame);
         }
@@ -108,7 +109,7 @@ static void move(const chain *c)
             first++;
         if (first == c->nstates)
             continue;
-        posi_layout_decode(c->model->layout, POSI_ACTION, (int64_t)action, c->frame);
+        posi_action_put(c->model->layout, (int64_t)action, c->frame);
         push_all(c, false, part);
         for (size_t i = 0; i < c->nstates; i++)
             c->mass[i] += part[i];
@@ -178,7 +179,7 @@ posi_status posi_follow_value(const posi_policy *policy, const posi_model *model
                  .nmembers = follow->nmembers,
                  .members = follow->members,
                  .probs = follow->probs,
-                 .nactions = (size_t)posi_layout_joint_size(model->layout, POSI_ACTION),
+                 .nactions = (size_t)posi_action_count(model->layout),
                  .frame = frame};
     if (follow->followed < 0 && coupled(model, follow)) {
         *found = joint_work(&all) <= MAX_JOINT_WORK;

@@ -3,6 +3,7 @@
 
 #include "infer/fit.h"
 #include "learn/model_based/distances.h"
+#include "model/choice.h"
 #include "model/simplify.h"
 
 #include <math.h>
@@ -106,7 +107,7 @@ static double paper_beta(const posi_layout *layout, double episodes)
 {
     double hidden = posi_layout_joint_size(layout, POSI_HIDDEN);
     double states = hidden * posi_layout_joint_size(layout, POSI_VISIBLE);
-    double actions = posi_layout_joint_size(layout, POSI_ACTION);
+    double actions = posi_action_count(layout);
     double readings =
         posi_layout_joint_size(layout, POSI_EMIT) * posi_layout_joint_size(layout, POSI_FEEDBACK);
     double shown = layout->probe ? 0 : layout->query_min;

@@ -329,7 +329,7 @@ void posi_ranker_query(posi_ranker *ranker, void *memory, int32_t *row, posi_cho
     const posi_layout *layout = ranker->layout;
     const chained_memory *chained = memory;
     if (is_lost(memory)) {
-        posi_query_uniform(layout, row, chooser);
+        posi_choice_draw(layout, POSI_QUERY, row, chooser);
         return;
     }
     int32_t step = row[layout->first[POSI_STEP]], phase = posi_model_phase(r->arms->model, step);
@@ -406,7 +406,7 @@ static void choose_act(posi_ranker *ranker, const void *memory, int32_t *row)
     }
     POSI_EACH (var, layout, POSI_PICK)
         row[var] = best_pick;
-    posi_layout_decode(layout, POSI_ACTION, best_action, row);
+    posi_action_put(layout, best_action, row);
 }
 
 posi_status posi_ranker_act(posi_ranker *ranker, void *memory, int32_t *row, posi_chooser *chooser,
@@ -425,7 +425,7 @@ posi_status posi_ranker_act(posi_ranker *ranker, void *memory, int32_t *row, pos
         }
     }
     if (is_lost(memory))
-        posi_act_uniform(ranker->layout, row, chooser);
+        posi_choice_draw(ranker->layout, POSI_ACT, row, chooser);
     else
         choose_act(ranker, memory, row);
     return POSI_OK;

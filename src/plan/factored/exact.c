@@ -205,8 +205,7 @@ static posi_status expand_act(search *s, size_t at, int32_t id, posi_error *err)
 {
     size_t first = s->acts.noptions, base = s->branches->top;
     int64_t tried = 0;
-    posi_act_first(s->layout, posi_branch(s->branches, at));
-    do {
+    POSI_EACH_CHOICE (s->layout, POSI_ACT, posi_branch(s->branches, at)) {
         double reward;
         POSI_TRY(posi_branches_reward(s->branches, at, &reward, err));
         if (s->period && tried >= s->period) {
@@ -217,7 +216,7 @@ static posi_status expand_act(search *s, size_t at, int32_t id, posi_error *err)
             POSI_TRY(add_option(s, &s->acts, base, reward, err));
         }
         tried++;
-    } while (posi_act_next(s->layout, posi_branch(s->branches, at)));
+    }
     return close_node(&s->acts, id, err);
 }
 
@@ -226,14 +225,13 @@ static posi_status expand_query(search *s, int32_t id, int32_t step, posi_error 
     posi_branches *t = s->branches;
     size_t at = t->top;
     POSI_TRY(push_node(s, id, step, err));
-    posi_query_first(s->layout, posi_branch(t, at));
-    do {
+    POSI_EACH_CHOICE (s->layout, POSI_QUERY, posi_branch(t, at)) {
         t->budget.spent += t->stride;
         if (is_redundant(s, posi_branch(t, at)))
             continue;
         POSI_TRY(posi_branches_see(t, at, err));
         POSI_TRY(add_option(s, &s->queries, at + 1, 0, err));
-    } while (posi_query_next(s->layout, posi_branch(t, at)));
+    }
     t->top = at;
     return close_node(&s->queries, id, err);
 }
@@ -307,11 +305,11 @@ static double act_value(const search *s, int32_t id, int32_t step)
 
 /* The value of a node before the query, and the rank of its best option. `act_values` is NULL if
  * they have not been worked out for the step. */
-static double node_value(const search *s, int32_t id, int32_t step, const double *act_values,
-                         int64_t *rank)
+static posi_best_choice node_value(const search *s, int32_t id, int32_t step,
+                                   const double *act_values)
 {
     const side *queries = &s->queries;
-    double best = -INFINITY;
+    posi_best_choice best = {-INFINITY, 0};
     for (size_t i = queries->first[id]; i < queries->first[id + 1]; i++) {
         double mean = 0;
         for (size_t edge = first_edge(queries, i); edge < queries->options[i].end; edge++) {
@@ -319,10 +317,8 @@ static double node_value(const search *s, int32_t id, int32_t step, const double
             mean +=
                 queries->probs[edge] * (act_values ? act_values[child] : act_value(s, child, step));
         }
-        if (mean > best) {
-            best = mean;
-            *rank = (int64_t)(i - queries->first[id]);
-        }
+        if (mean > best.value)
+            best = (posi_best_choice){mean, (int64_t)(i - queries->first[id])};
     }
     return best;
 }
@@ -356,34 +352,39 @@ static bool is_last(const search *s, size_t at)
     return step_of(s, at) + 1 == s->layout->horizon;
 }
 
-/* The best act at any branch: by its reward and, if it looks `ahead`, the next step's values. */
-static posi_status best_act(search *s, size_t at, bool ahead, double *best, int64_t *rank,
+/* A decision at a branch. The stack may move, so each score sets `row` again. */
+typedef struct {
+    search *s;
+    size_t at;
+    bool ahead; /* an act's value includes the next step's */
+    int32_t *row;
+} decision;
+
+static posi_status score_act(void *context, int64_t rank, double *value, posi_error *err)
+{
+    decision *d = context;
+    search *s = d->s;
+    POSI_TRY(posi_branches_reward(s->branches, d->at, value, err));
+    if (d->ahead) {
+        int64_t future = s->period ? rank % s->period : rank;
+        if (future == rank) {
+            size_t base = s->branches->top;
+            POSI_TRY(POSI_GROW(s->futures, future + 1, err));
+            POSI_TRY(push_moves(s, d->at, err));
+            POSI_TRY(mean_value(s, base, &s->futures[future], err));
+        }
+        *value += s->layout->discount * s->futures[future];
+    }
+    s->branches->budget.spent += 10;
+    d->row = posi_branch(s->branches, d->at);
+    return POSI_OK;
+}
+
+static posi_status best_act(search *s, size_t at, bool ahead, posi_best_choice *best,
                             posi_error *err)
 {
-    size_t base = s->branches->top;
-    int64_t tried = 0;
-    *best = -INFINITY;
-    posi_act_first(s->layout, posi_branch(s->branches, at));
-    do {
-        double value;
-        POSI_TRY(posi_branches_reward(s->branches, at, &value, err));
-        if (ahead) {
-            int64_t future = s->period ? tried % s->period : tried;
-            if (future == tried) {
-                POSI_TRY(POSI_GROW(s->futures, future + 1, err));
-                POSI_TRY(push_moves(s, at, err));
-                POSI_TRY(mean_value(s, base, &s->futures[future], err));
-            }
-            value += s->layout->discount * s->futures[future];
-        }
-        if (value > *best) {
-            *best = value;
-            *rank = tried;
-        }
-        tried++;
-        s->branches->budget.spent += 10;
-    } while (posi_act_next(s->layout, posi_branch(s->branches, at)));
-    return POSI_OK;
+    decision d = {s, at, ahead, posi_branch(s->branches, at)};
+    return posi_choice_best(s->layout, POSI_ACT, &d.row, 0, score_act, &d, best, err);
 }
 
 static posi_status query_value(search *s, size_t at, double *mean, posi_error *err)
@@ -393,16 +394,15 @@ static posi_status query_value(search *s, size_t at, double *mean, posi_error *e
     POSI_TRY(posi_branches_see(t, at, err));
     *mean = 0;
     for (size_t sight = base; sight < t->top; sight++) {
-        double value;
-        int64_t rank;
+        posi_best_choice act;
         int32_t id;
         if (is_last(s, at)) {
-            POSI_TRY(best_act(s, sight, false, &value, &rank, err));
+            POSI_TRY(best_act(s, sight, false, &act, err));
         } else {
             POSI_TRY(find_node(s, POSI_NODE_ACT, sight, &id, err));
-            value = act_value(s, id, step_of(s, at));
+            act.value = act_value(s, id, step_of(s, at));
         }
-        *mean += t->probs[sight] * value;
+        *mean += t->probs[sight] * act.value;
     }
     t->top = base;
     return POSI_OK;
@@ -431,32 +431,30 @@ static posi_status final_query_value(search *s, size_t at, double *value, posi_e
     return POSI_OK;
 }
 
-/* Without symmetry a node's options are its branch's queries, in order. */
-static posi_status best_query(search *s, size_t at, double *best, int64_t *rank, posi_error *err)
+static posi_status score_query(void *context, G_GNUC_UNUSED int64_t rank, double *value,
+                               posi_error *err)
 {
-    posi_branches *t = s->branches;
-    if (!s->symmetric && !is_last(s, at)) {
-        int32_t id;
-        POSI_TRY(find_node(s, POSI_NODE_QUERY, at, &id, err));
-        *best = node_value(s, id, step_of(s, at), NULL, rank);
-        return POSI_OK;
-    }
-    int64_t tried = -1;
-    bool final = is_last(s, at) && t->model->structure.picked_reward.holds && !s->layout->probe;
-    *best = -INFINITY;
-    posi_query_first(s->layout, posi_branch(t, at));
-    do {
-        tried++;
-        t->budget.spent += t->stride;
-        if (is_redundant(s, posi_branch(t, at)))
-            continue;
-        double value;
-        POSI_TRY((final ? final_query_value : query_value)(s, at, &value, err));
-        if (value > *best) {
-            *best = value;
-            *rank = tried;
-        }
-    } while (posi_query_next(s->layout, posi_branch(t, at)));
+    decision *d = context;
+    posi_branches *t = d->s->branches;
+    bool final =
+        is_last(d->s, d->at) && t->model->structure.picked_reward.holds && !d->s->layout->probe;
+    t->budget.spent += t->stride;
+    *value = -INFINITY;
+    if (!is_redundant(d->s, d->row))
+        POSI_TRY((final ? final_query_value : query_value)(d->s, d->at, value, err));
+    d->row = posi_branch(t, d->at);
+    return POSI_OK;
+}
+
+/* Without symmetry a node's options are its branch's queries, in order. */
+static posi_status best_query(search *s, size_t at, posi_best_choice *best, posi_error *err)
+{
+    decision d = {s, at, .row = posi_branch(s->branches, at)};
+    if (s->symmetric || is_last(s, at))
+        return posi_choice_best(s->layout, POSI_QUERY, &d.row, 0, score_query, &d, best, err);
+    int32_t id;
+    POSI_TRY(find_node(s, POSI_NODE_QUERY, at, &id, err));
+    *best = node_value(s, id, step_of(s, at), NULL);
     return POSI_OK;
 }
 
@@ -469,15 +467,15 @@ static posi_status value_step(search *s, int32_t step, double *act_values, posi_
     int32_t expanded = layout->horizon > 1 ? s->queries.reached[layout->horizon - 2] : 0;
     POSI_TRY(POSI_NEW(s->values[step], s->queries.reached[step] - first + 1, err));
     for (int32_t id = first; id < s->queries.reached[step]; id++) {
-        double *value = &s->values[step][id - first];
-        int64_t rank;
+        posi_best_choice best;
         if (id < expanded) {
-            *value = node_value(s, id, step, act_values, &rank);
-            continue;
+            best = node_value(s, id, step, act_values);
+        } else {
+            POSI_TRY(push_node(s, id, step, err));
+            POSI_TRY(best_query(s, s->branches->top - 1, &best, err));
+            s->branches->top--;
         }
-        POSI_TRY(push_node(s, id, step, err));
-        POSI_TRY(best_query(s, s->branches->top - 1, value, &rank, err));
-        s->branches->top--;
+        s->values[step][id - first] = best.value;
     }
     if (posi_budget_seconds(&s->branches->budget) < 0)
         return too_many(err);
@@ -519,14 +517,12 @@ static posi_status plan_of(search *s, posi_node_kind kind, size_t at, int32_t *n
         return POSI_OK;
     }
     POSI_TRY(POSI_GROW(s->plans, id + 1, err));
-    double value;
-    int64_t rank = 0;
+    posi_best_choice best;
     /* If all acts have the same future, the rewards alone choose between them. */
-    POSI_TRY(acts ? best_act(s, at, s->period != 1 && !is_last(s, at), &value, &rank, err)
-                  : best_query(s, at, &value, &rank, err));
-    int32_t *row = posi_branch(s->branches, at);
-    for ((acts ? posi_act_first : posi_query_first)(s->layout, row); rank > 0; rank--)
-        (acts ? posi_act_next : posi_query_next)(s->layout, row);
+    POSI_TRY(acts ? best_act(s, at, s->period != 1 && !is_last(s, at), &best, err)
+                  : best_query(s, at, &best, err));
+    posi_choice_put(s->layout, acts ? POSI_ACT : POSI_QUERY, best.rank,
+                    posi_branch(s->branches, at));
     size_t base = s->branches->top;
     if (!acts || !is_last(s, at))
         POSI_TRY((acts ? posi_branches_move : posi_branches_see)(s->branches, at, err));
@@ -567,9 +563,7 @@ static posi_status prepare(search *s, const posi_model *model, posi_error *err)
         if (model->is_read[var])
             s->read[s->nread++] = var;
     if (!future_reads(model, POSI_PICK))
-        s->period = future_reads(model, POSI_ACTION)
-                        ? (int64_t)posi_layout_joint_size(layout, POSI_ACTION)
-                        : 1;
+        s->period = future_reads(model, POSI_ACTION) ? (int64_t)posi_action_count(layout) : 1;
     return posi_controller_new(layout, &s->controller, err);
 }
 
@@ -577,7 +571,7 @@ posi_status posi_exact_solve(const posi_model *model, posi_budget budget, double
                              posi_policy **policy, posi_error *err)
 {
     const posi_layout *layout = model->layout;
-    double choices = posi_query_count(layout) * posi_layout_joint_size(layout, POSI_ACTION);
+    double choices = posi_choice_count(layout, POSI_QUERY, NULL) * posi_action_count(layout);
     if (layout->horizon > MAX_STEPS || choices * layout->horizon * layout->width > budget.limit)
         return posi_fail(err, POSI_ELIMIT, "there are too many steps or choices to try them all");
     g_auto(search) s = {.layout = layout};

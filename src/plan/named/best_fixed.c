@@ -60,7 +60,7 @@ static void follow(const posi_layout *layout, int32_t position, int32_t *row)
 static void set_case(const induction *in, const plan *p, int32_t value, int32_t action)
 {
     in->frame[p->var] = value;
-    posi_layout_decode(in->model->layout, POSI_ACTION, action, in->frame);
+    posi_action_put(in->model->layout, action, in->frame);
 }
 
 static double mean_of(const posi_node *leaf, const double *values)
@@ -107,7 +107,7 @@ static posi_status plan_position(const posi_model *model, int32_t position, int3
     bool endless = layout->horizon == POSI_ENDLESS;
     double nsteps = endless ? structure->phases[structure->nphases - 1] + 1 : layout->horizon;
     double total = endless ? nsteps + posi_evaluate_steps(layout, 1e-14) : nsteps;
-    double nactions = posi_layout_joint_size(layout, POSI_ACTION);
+    double nactions = posi_action_count(layout);
     if (total * size * nactions * posi_layout_count(layout, POSI_QUERIED) > MAX_WORK)
         return posi_fail(err, POSI_ELIMIT,
                          "best_fixed() would compare more than %g steps, values and actions",
@@ -200,14 +200,13 @@ static posi_status act(posi_player *player, G_GNUC_UNUSED void *memory, int32_t 
     const plan *p = plan_of(player);
     /* An exploring learner may have changed the query. */
     if (row[p->var] == POSI_UNSEEN) {
-        posi_act_uniform(layout, row, chooser);
+        posi_choice_draw(layout, POSI_ACT, row, chooser);
         return POSI_OK;
     }
     size_t step = MIN(row[layout->first[POSI_STEP]], p->nsteps - 1);
     POSI_EACH (pick, layout, POSI_PICK)
         row[pick] = p->position;
-    posi_layout_decode(layout, POSI_ACTION,
-                       p->actions[step * layout->vars[p->var].size + row[p->var]], row);
+    posi_action_put(layout, p->actions[step * layout->vars[p->var].size + row[p->var]], row);
     return POSI_OK;
 }
 

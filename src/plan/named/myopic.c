@@ -38,9 +38,8 @@ static double count_trials(const posi_layout *layout)
     double largest = 1;
     POSI_EACH (bit, layout, POSI_QUERIED)
         largest = fmax(largest, layout->vars[layout->vars[bit].link].size);
-    double acts = posi_layout_joint_size(layout, POSI_ACTION) *
-                  (posi_layout_count(layout, POSI_PICK) ? MAX(layout->query_max, 1) : 1);
-    double queries = posi_query_count(layout);
+    double acts = posi_choice_count(layout, POSI_ACT, NULL);
+    double queries = posi_choice_count(layout, POSI_QUERY, NULL);
     if (queries == 1)
         return acts;
     return queries * (layout->probe ? 1 : pow(largest, layout->query_max)) *
@@ -142,65 +141,44 @@ static void close_greedy(posi_player *player)
     posi_free(g);
 }
 
-static bool improves(double value, double best)
+typedef struct {
+    const posi_player *player;
+    int32_t *row;
+    const double *belief;
+} outlook;
+
+static posi_status score_act(void *context, G_GNUC_UNUSED int64_t rank, double *reward,
+                             posi_error *err)
 {
-    return isnan(best) || value > best + TIE * fabs(best);
+    const outlook *from = context;
+    const greedy *g = from->player->state;
+    return posi_filter_reward(g->filter, from->row, from->belief, reward, err);
 }
 
-/* Leave the best act in the row. */
-static posi_status best_act(const posi_player *player, int32_t *row, const double *belief,
-                            double *best, posi_error *err)
+static posi_status best_act(outlook from, posi_best_choice *best, posi_error *err)
 {
-    const greedy *g = player->state;
-    int64_t tried = 0, rank = 0;
-    *best = NAN;
-    posi_act_first(player->layout, row);
-    do {
-        double reward;
-        POSI_TRY(posi_filter_reward(g->filter, row, belief, &reward, err));
-        if (improves(reward, *best)) {
-            *best = reward;
-            rank = tried;
-        }
-        tried++;
-    } while (posi_act_next(player->layout, row));
-    for (posi_act_first(player->layout, row); rank > 0; rank--)
-        posi_act_next(player->layout, row);
+    POSI_TRY(posi_choice_best(from.player->layout, POSI_ACT, &from.row, TIE, score_act, &from, best,
+                              err));
     return posi_poll(err);
 }
 
-static posi_status query_value(const posi_player *player, const int32_t *row, const double *belief,
-                               double *value, posi_error *err)
+/* The mean, over what the query may show, of the best act's reward. */
+static posi_status score_query(void *context, G_GNUC_UNUSED int64_t rank, double *value,
+                               posi_error *err)
 {
-    const greedy *g = player->state;
+    const outlook *from = context;
+    const greedy *g = from->player->state;
     g_auto(posi_chooser) sights = {0};
     *value = 0;
     do {
-        double log_prob, reward;
-        memcpy(g->row, row, sizeof(int32_t) * player->layout->width);
-        memcpy(g->belief, belief, sizeof(double) * posi_filter_size(g->filter));
+        double log_prob;
+        posi_best_choice act;
+        memcpy(g->row, from->row, sizeof(int32_t) * from->player->layout->width);
+        memcpy(g->belief, from->belief, sizeof(double) * posi_filter_size(g->filter));
         POSI_TRY(posi_filter_see(g->filter, g->row, &sights, g->belief, &log_prob, err));
-        POSI_TRY(best_act(player, g->row, g->belief, &reward, err));
-        *value += posi_chooser_weight(&sights) * reward;
+        POSI_TRY(best_act((outlook){from->player, g->row, g->belief}, &act, err));
+        *value += posi_chooser_weight(&sights) * act.value;
     } while (posi_chooser_next(&sights));
-    return POSI_OK;
-}
-
-static posi_status best_query(const posi_player *player, int32_t *row, const double *belief,
-                              int64_t *rank, posi_error *err)
-{
-    int64_t tried = 0;
-    double best = NAN;
-    posi_query_first(player->layout, row);
-    do {
-        double value;
-        POSI_TRY(query_value(player, row, belief, &value, err));
-        if (improves(value, best)) {
-            best = value;
-            *rank = tried;
-        }
-        tried++;
-    } while (posi_query_next(player->layout, row));
     return POSI_OK;
 }
 
@@ -219,11 +197,13 @@ static posi_status recall_query(const posi_player *player, const posi_tracked *m
         *rank = g->ranks[id];
         return POSI_OK;
     }
-    POSI_TRY(best_query(player, row, memory->belief, rank, err));
+    posi_best_choice best;
+    POSI_TRY(posi_choice_best(layout, POSI_QUERY, &row, TIE, score_query,
+                              &(outlook){player, row, memory->belief}, &best, err));
     if (g->met.count * key_size(player) > MAX_REMEMBERED_BYTES)
         posi_index_reset(&g->met);
     POSI_TRY(POSI_GROW(g->ranks, g->met.count + 1, err));
-    g->ranks[g->met.count] = *rank;
+    g->ranks[g->met.count] = *rank = best.rank;
     return posi_index_add(&g->met, g->key, key_size(player), &id, NULL, err);
 }
 
@@ -242,13 +222,13 @@ static posi_status query(posi_player *player, void *memory, int32_t *row, posi_c
     if (g->ranker) {
         posi_ranker_query(g->ranker, memory, row, chooser);
     } else if (((const posi_tracked *)memory)->lost) {
-        posi_query_uniform(player->layout, row, chooser);
+        posi_choice_draw(player->layout, POSI_QUERY, row, chooser);
     } else {
         int64_t rank = 0;
-        if (player->layout->query_max > 0 && posi_query_count(player->layout) > 1)
+        if (player->layout->query_max > 0 &&
+            posi_choice_count(player->layout, POSI_QUERY, NULL) > 1)
             POSI_TRY(recall_query(player, memory, row, &rank, err));
-        for (posi_query_first(player->layout, row); rank > 0; rank--)
-            posi_query_next(player->layout, row);
+        posi_choice_put(player->layout, POSI_QUERY, rank, row);
     }
     return POSI_OK;
 }
@@ -260,11 +240,14 @@ static posi_status act(posi_player *player, void *memory, int32_t *row, posi_cho
     if (g->ranker)
         return posi_ranker_act(g->ranker, memory, row, chooser, err);
     posi_tracked *tracked = memory;
-    double reward;
     POSI_TRY(posi_track(g->filter, posi_filter_see, tracked, row, err));
-    if (!tracked->lost)
-        return best_act(player, row, tracked->belief, &reward, err);
-    posi_act_uniform(player->layout, row, chooser);
+    if (tracked->lost) {
+        posi_choice_draw(player->layout, POSI_ACT, row, chooser);
+        return POSI_OK;
+    }
+    posi_best_choice best;
+    POSI_TRY(best_act((outlook){player, row, tracked->belief}, &best, err));
+    posi_choice_put(player->layout, POSI_ACT, best.rank, row);
     return POSI_OK;
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/mass.h"
 #include "base/process.h"
+#include "model/choice.h"
 #include "model/step.h"
 
 #include <gsl/gsl_statistics_double.h>
@@ -51,7 +52,7 @@ bool posi_readings_suit(const posi_model *model)
                  posi_layout_count(layout, POSI_HIDDEN) > 0 && readings >= MIN_READINGS &&
                  readings <= MAX_READINGS &&
                  posi_layout_joint_size(layout, POSI_HIDDEN) <= MAX_STATES &&
-                 posi_layout_joint_size(layout, POSI_ACTION) <= MAX_ACTS;
+                 posi_action_count(layout) <= MAX_ACTS;
     POSI_EACH (var, layout, POSI_HIDDEN)
         suits = suits && model->structure.group_of[var] == 0;
     /* A reward may also depend on a reading through the move. */
@@ -91,7 +92,7 @@ static posi_status read_rules(builder *b, const posi_model *model, int32_t step,
         posi_layout_decode(b->layout, POSI_HIDDEN, b->state, frame);
         POSI_TRY(posi_step_expand_stage(model, POSI_STAGE_SIGHT, frame, add_likelihood, b, err));
         for (int32_t act = 0; act < tree->nacts; act++) {
-            posi_layout_decode(b->layout, POSI_ACTION, act, frame);
+            posi_action_put(b->layout, act, frame);
             tree->rewards[act * tree->nstates + b->state] = posi_step_reward(model, frame);
         }
     }
@@ -166,7 +167,7 @@ posi_status posi_readings_new(const posi_model *model, int32_t step, posi_readin
     g_autoptr(posi_readings) tree = NULL;
     POSI_TRY(POSI_NEW(tree, 1, err));
     tree->nstates = (int32_t)posi_layout_joint_size(model->layout, POSI_HIDDEN);
-    tree->nacts = (int32_t)posi_layout_joint_size(model->layout, POSI_ACTION);
+    tree->nacts = (int32_t)posi_action_count(model->layout);
     size_t size = (size_t)posi_layout_joint_size(model->layout, POSI_EMIT);
     g_auto(builder) b = {.layout = model->layout, .tree = tree};
     POSI_TRY(POSI_NEW(b.likelihoods, size * tree->nstates, err));
