@@ -35,11 +35,14 @@ libcore_la_SOURCES = \
 	src/base/threads.h \
 	src/belief/branches.c \
 	src/belief/branches.h \
+	src/belief/cases.c \
+	src/belief/cases.h \
 	src/belief/filter.c \
 	src/belief/filter.h \
+	src/belief/push.c \
+	src/belief/push.h \
 	src/belief/sparse.c \
 	src/belief/sparse.h \
-	src/belief/tracker.h \
 	src/builtins/check/conditions.c \
 	src/builtins/check/records.c \
 	src/builtins/check/records.h \
@@ -346,7 +349,10 @@ libcore_la_SOURCES = \
 	src/model/mix.h \
 	src/model/model.c \
 	src/model/model.h \
+	src/model/objective.c \
+	src/model/objective.h \
 	src/model/range.c \
+	src/model/row.h \
 	src/model/set.c \
 	src/model/set.h \
 	src/model/simplify.c \
@@ -417,6 +423,8 @@ libcore_la_SOURCES = \
 	src/run/agent.h \
 	src/run/controller.c \
 	src/run/controller.h \
+	src/run/environment.c \
+	src/run/environment.h \
 	src/run/evaluate.c \
 	src/run/evaluate.h \
 	src/run/graph.c \
@@ -430,6 +438,8 @@ libcore_la_SOURCES = \
 	src/run/payoffs.h \
 	src/run/policy.c \
 	src/run/policy.h \
+	src/run/random_policy.c \
+	src/run/random_policy.h \
 	src/run/sampling.c \
 	src/run/sampling.h \
 	src/run/simulate.c \

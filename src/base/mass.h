@@ -5,6 +5,8 @@
 #ifndef POSI_BASE_MASS_H
 #define POSI_BASE_MASS_H
 #include <math.h>
+#include <stdint.h>
+#include <string.h>
 
 /* Results below this are kept as logarithms. */
 #define POSI_LEAST_PLAIN_MASS 1e-290
@@ -55,6 +57,14 @@ static inline double posi_mass_plus(double a, double b)
 static inline void posi_mass_add(double *sum, double mass)
 {
     *sum = posi_mass_plus(*sum, mass);
+}
+
+/* A key under which masses are equal if they round alike without their last `ignored` bits. */
+static inline uint64_t posi_rounded_bits(double mass, int ignored)
+{
+    uint64_t bits;
+    memcpy(&bits, &mass, sizeof bits);
+    return (bits + ((uint64_t)1 << (ignored - 1))) >> ignored;
 }
 
 /* The plain probability a / b. */

@@ -237,6 +237,12 @@ void posi_free(void *block)
     free(start);
 }
 
+void posi_free_each(void *const *blocks, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        posi_free(blocks[i]);
+}
+
 void posi_free_at(void *address)
 {
     void *block;

@@ -7,6 +7,10 @@
 /* `count` zeroed items; or NULL, with POSI_ELIMIT in `err`. Thread safe. */
 void *posi_alloc(size_t count, size_t size, posi_error *err);
 void posi_free(void *block);
+/* posi_free of each argument. */
+#define POSI_FREE(...)                                                                             \
+    posi_free_each((void *[]){__VA_ARGS__}, sizeof((void *[]){__VA_ARGS__}) / sizeof(void *))
+void posi_free_each(void *const *blocks, size_t count);
 
 /* Point `pointer` at `count` zeroed items. Evaluates to a status. */
 #define POSI_NEW(pointer, count, err)                                                              \

@@ -33,17 +33,13 @@ static inline int32_t *posi_branch(const posi_branches *branches, size_t at)
 
 /* Push a copy of a branch, with probability 1. */
 posi_status posi_branches_copy(posi_branches *branches, size_t from, posi_error *err);
-/* Push the branches of the first step, one for each value of the visible sub-states. */
-posi_status posi_branches_start(posi_branches *branches, posi_error *err);
-/* Push the sights that may follow the query in a branch's row. */
-posi_status posi_branches_see(posi_branches *branches, size_t from, posi_error *err);
-/* Push the ways in which the episode may go on after the act in a branch's row. */
-posi_status posi_branches_move(posi_branches *branches, size_t from, posi_error *err);
+/* Push all that a stage may show after the branch `from`, as posi_filter_update takes in one.
+ * The start needs no branch. A move leaves out the ways in which the episode ends. */
+posi_status posi_branches_update(posi_branches *branches, posi_stage stage, size_t from,
+                                 posi_error *err);
 /* Push one branch for each joint value of the hidden sub-states, which its beliefs are sure of.
  * The row does not show them. */
 posi_status posi_branches_reveal(posi_branches *branches, size_t from, posi_error *err);
-/* Make the complete row of a branch into the first cells of the next step's. */
-void posi_branches_shift(posi_branches *branches, size_t at);
 /* The expected reward of the act in a branch's row. */
 posi_status posi_branches_reward(posi_branches *branches, size_t at, double *reward,
                                  posi_error *err);

@@ -15,27 +15,41 @@ posi_status posi_filter_new(const posi_model *model, posi_filter **out, posi_err
 void posi_filter_free(posi_filter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_filter, posi_filter_free)
 
-/* Doubles in a belief, and where a group's distribution starts. */
-size_t posi_filter_size(const posi_filter *filter);
 /* About how many operations the updates of one step take. */
 double posi_filter_work(const posi_filter *filter);
+/* Doubles in a belief, and where a group's distribution starts. */
+size_t posi_filter_size(const posi_filter *filter);
 size_t posi_filter_offset(const posi_filter *filter, int32_t group);
 
-/* The three updates work in place. Without a chooser they condition on the row's cells named
- * below, which must all be set. With one they CHOOSE those cells, with their probabilities under
- * the belief, and write them to the row: this samples or enumerates what the agent may see.
- * `log_prob` gets the log-probability of the cells; if it is -inf the belief is unspecified. */
+/* Take in one stage of a step, in place. The cells that each stage shows are:
+ *
+ *     POSI_STAGE_START   the visible sub-states; this makes the first belief
+ *     POSI_STAGE_SIGHT   the values that the row's query shows, and the emissions
+ *     POSI_STAGE_MOVE    the next visible sub-states, the feedback and POSI_ENDED
+ *
+ * Without a chooser it conditions on those cells, which must all be set. With one it CHOOSES them,
+ * with their probabilities under the belief, and writes them to the row: this samples or enumerates
+ * what the agent may see. `log_prob` gets their log-probability. If that is -inf, or the episode
+ * ended, the belief is unspecified. */
+posi_status posi_filter_update(posi_filter *filter, posi_stage stage, int32_t *row,
+                               posi_chooser *chooser, double *belief, double *log_prob,
+                               posi_error *err);
 
-/* The first belief. Cells: the visible sub-states. */
-posi_status posi_filter_start(posi_filter *filter, int32_t *row, posi_chooser *chooser,
-                              double *belief, double *log_prob, posi_error *err);
-/* After the query. Cells: the values that it shows, and the emissions. */
-posi_status posi_filter_see(posi_filter *filter, int32_t *row, posi_chooser *chooser,
-                            double *belief, double *log_prob, posi_error *err);
-/* After the act, on to the next step. Cells: the next visible sub-states, the feedback and
- * POSI_ENDED. If the episode ended the belief is unspecified. */
-posi_status posi_filter_move(posi_filter *filter, int32_t *row, posi_chooser *chooser,
-                             double *belief, double *log_prob, posi_error *err);
+/* A belief as a policy's memory. Once the model calls the history impossible, it is `lost` and
+ * otherwise all zero. */
+typedef struct {
+    int64_t lost;
+    double belief[];
+} posi_tracked;
+
+static inline size_t posi_tracked_size(const posi_filter *filter)
+{
+    return sizeof(posi_tracked) + sizeof(double) * posi_filter_size(filter);
+}
+
+/* The update of such a memory. */
+posi_status posi_filter_track(posi_filter *filter, posi_stage stage, posi_tracked *memory,
+                              int32_t *row, posi_error *err);
 
 /* The expected reward of the row's act, under a belief that has taken in the row's sight. */
 posi_status posi_filter_reward(posi_filter *filter, const int32_t *row, const double *belief,

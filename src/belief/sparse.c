@@ -1,6 +1,7 @@
 #include "belief/sparse.h"
 
 #include "base/kernel.h"
+#include "base/mass.h"
 
 #include <math.h>
 #include <string.h>
@@ -51,12 +52,9 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 static uint64_t hash_belief(int32_t site, posi_sparse_belief belief)
 {
     uint64_t hash = mix(1, site);
-    for (int32_t i = 0; i < belief.count; i++) {
-        uint64_t bits;
-        memcpy(&bits, &belief.p[i], sizeof bits);
-        bits = (bits + (1u << (NOISY_BITS - 1))) >> NOISY_BITS;
-        hash = mix(hash, bits + ((uint64_t)belief.at[i] << 44));
-    }
+    for (int32_t i = 0; i < belief.count; i++)
+        hash =
+            mix(hash, posi_rounded_bits(belief.p[i], NOISY_BITS) + ((uint64_t)belief.at[i] << 44));
     return hash;
 }
 

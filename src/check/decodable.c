@@ -5,6 +5,7 @@
 #include "check/reach.h"
 #include "check/revealing.h"
 #include "model/choice.h"
+#include "model/row.h"
 
 #include <math.h>
 #include <string.h>
@@ -150,33 +151,25 @@ static posi_status follow_all(const posi_model *model, int32_t steps, double eff
     return POSI_OK;
 }
 
-/* Write two states that a belief allows, if there are two. */
-static bool find_doubt(const posi_model *model, const posi_filter *filter, const double *belief,
-                       const int32_t *row, posi_decodable *result)
+/* Write two states that a belief allows, if there are two. `values` is scratch space. */
+static bool find_doubt(const posi_model *model, const double *belief, const int32_t *row,
+                       int32_t *values, posi_decodable *result)
 {
     const posi_layout *layout = model->layout;
-    const posi_structure *groups = &model->structure;
     bool found = false;
     for (int i = 0; i < 2; i++)
         memcpy(result->states[i], row, layout->width * sizeof *row);
-    for (int32_t g = 0; g < groups->ngroups; g++) {
-        const int32_t *vars = groups->group_vars + groups->group_first[g];
-        int32_t nvars = 0, size = 1, codes[2] = {0, 0}, ncodes = 0;
-        while (groups->group_first[g] + nvars < groups->group_first[g + 1] &&
-               layout->vars[vars[nvars]].kind == POSI_HIDDEN)
-            size *= layout->vars[vars[nvars++]].size;
-        if (nvars == 0)
-            break;
-        const double *probs = belief + posi_filter_offset(filter, g);
-        for (int32_t code = 0; code < size && ncodes < (found ? 1 : 2); code++)
-            if (probs[code] != 0)
+    for (const posi_group *g = model->structure.groups; g->nstates > 0;
+         belief += (size_t)g++->size) {
+        int32_t codes[2] = {0, 0}, ncodes = 0;
+        for (int32_t code = 0; code < g->size && ncodes < (found ? 1 : 2); code++)
+            if (belief[code] != 0)
                 codes[ncodes++] = code;
         found |= ncodes == 2;
-        for (int i = 0; i < 2; i++)
-            for (int32_t v = nvars - 1, code = codes[i < ncodes ? i : 0]; v >= 0; v--) {
-                result->states[i][vars[v]] = code % layout->vars[vars[v]].size;
-                code /= layout->vars[vars[v]].size;
-            }
+        for (int i = 0; i < 2; i++) {
+            posi_group_decode(layout, g, codes[i < ncodes ? i : 0], values);
+            posi_group_put(g, g->nstates, values, result->states[i]);
+        }
     }
     return found;
 }
@@ -187,41 +180,38 @@ static posi_status draw_episode(const posi_model *model, posi_filter *filter, in
 {
     const posi_layout *layout = model->layout;
     posi_auto double *belief = NULL;
+    posi_auto int32_t *values = NULL;
     double log_prob;
     POSI_TRY(POSI_NEW(belief, posi_filter_size(filter) + 1, err));
-    for (size_t i = 0; i < (size_t)steps * layout->width; i++)
-        result->rows[i] = POSI_UNSEEN;
+    POSI_TRY(POSI_NEW(values, layout->width, err));
     int32_t *row = result->rows;
-    row[0] = 0;
-    POSI_TRY(posi_filter_start(filter, row, chooser, belief, &log_prob, err));
+    posi_row_open(layout, 0, NULL, row);
+    POSI_TRY(posi_filter_update(filter, POSI_STAGE_START, row, chooser, belief, &log_prob, err));
     for (int32_t step = 0;; step++, row += layout->width) {
         posi_choice_draw(layout, POSI_QUERY, row, chooser);
-        POSI_TRY(posi_filter_see(filter, row, chooser, belief, &log_prob, err));
-        result->holds = !find_doubt(model, filter, belief, row, result);
+        POSI_TRY(
+            posi_filter_update(filter, POSI_STAGE_SIGHT, row, chooser, belief, &log_prob, err));
+        result->holds = !find_doubt(model, belief, row, values, result);
         result->nrows = step + 1;
         if (!result->holds || step + 1 == steps)
             return POSI_OK;
         posi_choice_draw(layout, POSI_ACT, row, chooser);
-        POSI_TRY(posi_filter_move(filter, row, chooser, belief, &log_prob, err));
+        POSI_TRY(posi_filter_update(filter, POSI_STAGE_MOVE, row, chooser, belief, &log_prob, err));
         if (row[layout->first[POSI_ENDED]])
             return POSI_OK;
-        row[layout->width] = step + 1;
-        POSI_EACH (var, layout, POSI_VISIBLE)
-            row[layout->width + var] = row[layout->vars[var].link];
+        posi_row_open(layout, step + 1, row + layout->first[POSI_NEXT_VISIBLE],
+                      row + layout->width);
     }
 }
 
 /* Whether each group of sub-states is small enough for a few steps of the filter. */
 static bool can_filter(const posi_model *model, int32_t steps, double effort)
 {
-    const posi_structure *groups = &model->structure;
     double work = 0;
-    for (int32_t g = 0; g < groups->ngroups; g++) {
-        double size = 1;
-        for (int32_t i = groups->group_first[g]; i < groups->group_first[g + 1]; i++) {
-            const posi_var *var = &model->layout->vars[groups->group_vars[i]];
-            size *= steps > 1 || var->kind == POSI_HIDDEN ? var->size : 1;
-        }
+    for (const posi_group *g = model->structure.groups; g->nvars > 0; g++) {
+        double size = g->size;
+        for (int32_t i = g->nstates; steps > 1 && i < g->nvars; i++)
+            size *= model->layout->vars[g->vars[i]].size;
         work += 100.0 * DRAWN_EPISODES * steps * size;
     }
     return work <= posi_effort_budget(effort).limit;

@@ -2,29 +2,12 @@
 #include "check/joint.h"
 
 #include "model/choice.h"
+#include "model/row.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { STATE_WORK = 100, REQUEST_WORK = 100, OUTCOME_WORK = 60, SORTED_WORK = 50, SAMPLES = 8 };
-
-void posi_spread_clear(posi_spread *spread)
-{
-    posi_free(spread->items);
-    *spread = (posi_spread){0};
-}
-
-posi_weights posi_spread_run(const posi_spread *spread, size_t start)
-{
-    if (start == spread->count)
-        return (posi_weights){0};
-    const posi_entry *first = spread->items + start, *past = first + 1;
-    int32_t next_visible = (first->state / spread->nhidden + 1) * spread->nhidden;
-    while (past < spread->items + spread->count && past->signal == first->signal &&
-           past->state < next_visible)
-        past++;
-    return (posi_weights){first, (size_t)(past - first)};
-}
+enum { STATE_WORK = 100, REQUEST_WORK = 100, OUTCOME_WORK = 60, SAMPLES = 8 };
 
 static posi_status refuse(const posi_model *model, posi_error *err)
 {
@@ -259,64 +242,11 @@ posi_status posi_joint_effects(posi_joint *joint, posi_moment moment, posi_effec
     return POSI_OK;
 }
 
-/* Add up in an array with a place for every signal and state. It is left zeroed. */
-static posi_status push_dense(posi_joint *joint, posi_weights from, posi_spread *to,
-                              posi_error *err)
-{
-    const posi_table *table = to->table;
-    size_t nstates = joint->flat->nstates;
-    POSI_TRY(POSI_GROW(joint->sums, nstates * table->nsignals, err));
-    for (const posi_entry *source = from.items; source < from.items + from.count; source++)
-        for (size_t i = table->first[source->state]; i < table->first[source->state + 1]; i++) {
-            posi_entry entry = table->entries[i];
-            joint->sums[entry.signal * nstates + entry.state] += source->prob * entry.prob;
-        }
-    double *sum = joint->sums;
-    for (int32_t signal = 0; signal < table->nsignals; signal++)
-        for (int32_t state = 0; state < (int32_t)nstates; state++, sum++)
-            if (*sum != 0) {
-                to->items[to->count++] = (posi_entry){signal, state, *sum};
-                *sum = 0;
-            }
-    return POSI_OK;
-}
-
-static void push_sorted(posi_weights from, posi_spread *to)
-{
-    const posi_table *table = to->table;
-    posi_entry *items = to->items;
-    size_t count = 0;
-    for (const posi_entry *source = from.items; source < from.items + from.count; source++)
-        for (size_t i = table->first[source->state]; i < table->first[source->state + 1]; i++) {
-            items[count] = table->entries[i];
-            items[count++].prob *= source->prob;
-        }
-    if (from.count > 1)
-        qsort(items, count, sizeof *items, posi_entry_compare);
-    for (size_t i = 0; i < count;) {
-        posi_entry sum = items[i++];
-        while (i < count && items[i].signal == sum.signal && items[i].state == sum.state)
-            sum.prob += items[i++].prob;
-        if (sum.prob != 0)
-            items[to->count++] = sum;
-    }
-}
-
 posi_status posi_joint_push(posi_joint *joint, const posi_table *table, posi_weights from,
                             posi_spread *to, posi_error *err)
 {
-    size_t outcomes = 0, places = (size_t)joint->flat->nstates * table->nsignals;
-    for (size_t i = 0; i < from.count; i++)
-        outcomes += table->first[from.items[i].state + 1] - table->first[from.items[i].state];
-    bool dense = places <= 8 * outcomes;
-    size_t work = dense ? 3 * outcomes + 2 * places : SORTED_WORK * outcomes;
-    POSI_TRY(posi_joint_spend(joint, REQUEST_WORK + (double)work, err));
-    POSI_TRY(POSI_GROW(to->items, MIN(outcomes, places) + 1, err));
-    *to = (posi_spread){to->items, 0, table, joint->flat->nhidden};
-    if (dense)
-        return push_dense(joint, from, to, err);
-    push_sorted(from, to);
-    return POSI_OK;
+    POSI_TRY(posi_joint_spend(joint, REQUEST_WORK + posi_push_work(joint->flat, table, from), err));
+    return posi_push(joint->flat, table, from, &joint->sums, to, err);
 }
 
 posi_status posi_joint_see(posi_joint *joint, int32_t step, int32_t query, posi_weights from,
@@ -333,9 +263,7 @@ posi_status posi_joint_put_sight(posi_joint *joint, posi_moment moment, int32_t 
     const posi_layout *layout = joint->model->layout;
     const posi_table *table;
     POSI_TRY(posi_joint_sights(joint, moment.step, moment.query, &table, err));
-    for (int32_t var = 0; var < layout->width; var++)
-        row[var] = POSI_UNSEEN;
-    row[0] = moment.step;
+    posi_row_open(layout, moment.step, NULL, row);
     posi_flat_put_query(joint->flat, moment.query, row);
     posi_layout_decode(layout, POSI_VISIBLE, state / joint->flat->nhidden, row);
     posi_table_put(table, moment.sight, row);

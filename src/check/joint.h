@@ -2,32 +2,8 @@
 #ifndef POSI_CHECK_JOINT_H
 #define POSI_CHECK_JOINT_H
 #include "base/index.h"
+#include "belief/push.h"
 #include "check/effort.h"
-#include "model/flat.h"
-
-/* Weights of any sign on some states, ascending. Each entry's `prob` is the weight. */
-typedef struct {
-    const posi_entry *items;
-    size_t count;
-} posi_weights;
-
-/* Weights after a sight or a move, sorted by signal and then state.
- * Start with `g_auto(posi_spread) spread = {0}`; it can be filled again and again. */
-typedef struct {
-    posi_entry *items;
-    size_t count;
-    const posi_table *table;
-    int32_t nhidden;
-} posi_spread;
-
-void posi_spread_clear(posi_spread *spread);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_spread, posi_spread_clear)
-/* The entries from `start` on that look the same: one signal, and one value of what is visible. */
-posi_weights posi_spread_run(const posi_spread *spread, size_t start);
-
-#define POSI_EACH_RUN(run, spread)                                                                 \
-    for (posi_weights run = posi_spread_run(spread, 0); (run).count > 0;                           \
-         (run) = posi_spread_run(spread, (size_t)((run).items - (spread)->items) + (run).count))
 
 /* Acts that bring about the same: the first of them, and how many they are. */
 typedef struct {

@@ -21,14 +21,14 @@ static json_t *describe(const posi_agent *agent)
     const posi_layout *layout = agent->layout;
     json_t *reply =
         json_pack("{s:I, s:i}", "episode", (json_int_t)agent->episode, "step", agent->row[0] + 1);
-    if (agent->awaits != POSI_AWAITS_START && layout->query_max > 0) {
+    if (agent->awaits != POSI_STAGE_START && layout->query_max > 0) {
         json_t *query = json_array();
         POSI_EACH (bit, layout, POSI_QUERIED)
             if (agent->row[bit])
                 json_array_append_new(query, json_integer(bit - layout->first[POSI_QUERIED] + 1));
         json_object_set_new(reply, "query", query);
     }
-    if (agent->awaits == POSI_AWAITS_OUTCOME) {
+    if (agent->awaits == POSI_STAGE_MOVE) {
         json_t *act = json_object();
         POSI_EACH (pick, layout, POSI_PICK)
             json_object_set_new(act, layout->vars[pick].name, cell(agent, pick));

@@ -28,9 +28,7 @@ static void study_clear(study *s)
 {
     for (int32_t r = 0; s->infos && r < s->em->tables->nrows; r++)
         posi_information_clear(&s->infos[r]);
-    void *blocks[] = {s->row_of, s->slot, s->set, s->largest, s->sizes, s->infos, s->moved};
-    for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++)
-        posi_free(blocks[i]);
+    POSI_FREE(s->row_of, s->slot, s->set, s->largest, s->sizes, s->infos, s->moved);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(study, study_clear)
 

@@ -1,6 +1,7 @@
 /* member.c - A model that is planned when first needed, and once. */
 #include "infer/member.h"
 
+#include "model/objective.h"
 #include "plan/named/policies.h"
 #include "plan/solve.h"
 #include "run/evaluate.h"
@@ -76,7 +77,7 @@ static bool is_rough(const posi_model *model, const posi_solution *solution)
 {
     double range = model->structure.reward_high - model->structure.reward_low;
     return solution->upper - solution->lower >
-           ROUGH * range * posi_evaluate_weight(model->layout, 0);
+           ROUGH * range * posi_objective_weight(model->layout, 0);
 }
 
 static posi_status plan(posi_member *member, posi_error *err)

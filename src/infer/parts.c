@@ -54,12 +54,9 @@ static posi_status allocate(posi_pieces *parts, posi_error *err)
 
 void posi_pieces_clear(posi_pieces *parts)
 {
-    void *blocks[] = {parts->rule_first,  parts->rules,  parts->carried_first, parts->carried,
-                      parts->is_open,     parts->met,    parts->parent,        parts->saved,
-                      parts->part_of,     parts->states, parts->node_stamp,    parts->var_stamp,
-                      parts->reward_part, parts->noises};
-    for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++)
-        posi_free(blocks[i]);
+    POSI_FREE(parts->rule_first, parts->rules, parts->carried_first, parts->carried, parts->is_open,
+              parts->met, parts->parent, parts->saved, parts->part_of, parts->states,
+              parts->node_stamp, parts->var_stamp, parts->reward_part, parts->noises);
     posi_episode_clear(&parts->episode);
     *parts = (posi_pieces){0};
 }

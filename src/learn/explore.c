@@ -35,17 +35,14 @@ static bool explores(const posi_player *player, const int32_t *row)
 static posi_status begin(posi_player *player, void *memory, int32_t *row, posi_chooser *chooser,
                          posi_error *err)
 {
-    posi_player *base = player->state;
-    posi_turn turn = base->policy->type->begin;
-    return turn ? turn(base, memory, row, chooser, err) : POSI_OK;
+    return posi_player_answer(player->state, POSI_STAGE_START, memory, row, chooser, err);
 }
 
 /* The base takes every turn, to keep its memory up to date, and is then overruled. */
 static posi_status query(posi_player *player, void *memory, int32_t *row, posi_chooser *chooser,
                          posi_error *err)
 {
-    posi_player *base = player->state;
-    POSI_TRY(base->policy->type->query(base, memory, row, chooser, err));
+    POSI_TRY(posi_player_query(player->state, memory, row, chooser, err));
     if (explores(player, row))
         posi_choice_draw(player->layout, POSI_QUERY, row, chooser);
     return POSI_OK;
@@ -54,8 +51,7 @@ static posi_status query(posi_player *player, void *memory, int32_t *row, posi_c
 static posi_status act(posi_player *player, void *memory, int32_t *row, posi_chooser *chooser,
                        posi_error *err)
 {
-    posi_player *base = player->state;
-    POSI_TRY(base->policy->type->act(base, memory, row, chooser, err));
+    POSI_TRY(posi_player_answer(player->state, POSI_STAGE_SIGHT, memory, row, chooser, err));
     if (explores(player, row))
         posi_choice_draw(player->layout, POSI_ACT, row, chooser);
     return POSI_OK;
@@ -64,9 +60,7 @@ static posi_status act(posi_player *player, void *memory, int32_t *row, posi_cho
 static posi_status advance(posi_player *player, void *memory, int32_t *row, posi_chooser *chooser,
                            posi_error *err)
 {
-    posi_player *base = player->state;
-    posi_turn turn = base->policy->type->advance;
-    return turn ? turn(base, memory, row, chooser, err) : POSI_OK;
+    return posi_player_answer(player->state, POSI_STAGE_MOVE, memory, row, chooser, err);
 }
 
 static void destroy(void *data)

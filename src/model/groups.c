@@ -53,28 +53,32 @@ static posi_status number_groups(grouper *g, posi_error *err)
 {
     posi_model *model = g->model;
     posi_structure *s = &model->structure;
-    int32_t nvars = model->layout->nvars, first_hidden = model->layout->first[POSI_HIDDEN];
-    int32_t *block = posi_arena_alloc(&model->arena, 3 * (size_t)nvars + 2, sizeof *block, err);
-    if (!block)
-        return POSI_ELIMIT;
-    int32_t *group_of = block, *vars = block + nvars, *first = vars + nvars;
-    /* A counting sort: first[g + 2] counts, and first[g + 1] is then the cursor of group g. */
-    for (int32_t v = 0; v < nvars; v++) {
-        group_of[v] = -1;
-        if (v < first_hidden || model->rule_of[v] < 0)
-            continue;
+    const posi_layout *layout = model->layout;
+    int32_t *group_of, *slot_of, *vars;
+    posi_group *groups;
+    POSI_TRY(POSI_ARENA_NEW(&model->arena, group_of, layout->nvars, err));
+    POSI_TRY(POSI_ARENA_NEW(&model->arena, slot_of, layout->nvars, err));
+    POSI_TRY(POSI_ARENA_NEW(&model->arena, vars, layout->nvars, err));
+    for (int32_t v = 0; v < layout->nvars; v++) {
         int32_t root = posi_sets_find(g->parent, v);
-        group_of[v] = root == v ? s->ngroups++ : group_of[root];
-        first[group_of[v] + 2]++;
+        bool grouped = v >= layout->first[POSI_HIDDEN] && model->rule_of[v] >= 0;
+        group_of[v] = !grouped ? -1 : root == v ? s->ngroups++ : group_of[root];
     }
-    for (int32_t i = 0; i < s->ngroups; i++)
-        first[i + 2] += first[i + 1];
-    for (int32_t v = first_hidden; v < nvars; v++)
+    POSI_TRY(POSI_ARENA_NEW(&model->arena, groups, s->ngroups + 1, err));
+    for (int32_t v = 0; v < layout->nvars; v++)
+        slot_of[v] = group_of[v] < 0 ? -1 : groups[group_of[v]].nvars++;
+    for (int32_t i = 0; i <= s->ngroups; vars += groups[i++].nvars)
+        groups[i] = (posi_group){.vars = vars, .nvars = groups[i].nvars, .size = 1};
+    for (int32_t v = 0; v < layout->nvars; v++)
         if (group_of[v] >= 0)
-            vars[first[group_of[v] + 1]++] = v;
+            ((int32_t *)groups[group_of[v]].vars)[slot_of[v]] = v;
+    POSI_EACH (v, layout, POSI_HIDDEN) {
+        groups[group_of[v]].nstates++;
+        groups[group_of[v]].size *= layout->vars[v].size;
+    }
+    s->groups = groups;
     s->group_of = group_of;
-    s->group_first = first;
-    s->group_vars = vars;
+    s->slot_of = slot_of;
     return POSI_OK;
 }
 

@@ -33,6 +33,30 @@ typedef struct {
 } posi_trait;
 
 typedef struct {
+    const int32_t *vars; /* ascending: the sub-states, then their x', then noise */
+    int32_t nvars, nstates;
+    double size; /* how many joint values the sub-states have */
+} posi_group;
+
+/* Put a joint value of a group's sub-states, first slowest, in `values`, which is by slot. */
+static inline void posi_group_decode(const posi_layout *layout, const posi_group *group,
+                                     int32_t code, int32_t *values)
+{
+    for (int32_t i = group->nstates - 1; i >= 0; i--) {
+        values[i] = code % layout->vars[group->vars[i]].size;
+        code /= layout->vars[group->vars[i]].size;
+    }
+}
+
+/* Copy the first `count` slots of a group to a frame; or, if `values` is NULL, make them unseen. */
+static inline void posi_group_put(const posi_group *group, int32_t count, const int32_t *values,
+                                  int32_t *frame)
+{
+    for (int32_t i = 0; i < count; i++)
+        frame[group->vars[i]] = values ? values[i] : POSI_UNSEEN;
+}
+
+typedef struct {
     /* Each start reads nothing; each next reads only its sub-state, the step and the actions. */
     posi_trait independent;
     /* Rewards read only the step, the actions, the pick and the picked sub-state. When exactly one
@@ -46,11 +70,13 @@ typedef struct {
 
     /* Hidden sub-states, their x' and noise fall into GROUPS. Once the seen variables are fixed,
      * each rule but the rewards touches at most one group, so a belief is a product over groups.
-     * The groups that have sub-states come first, in the order of their first sub-states. */
+     * The groups that have sub-states come first, in the order of their first sub-states.
+     * After the last is an empty one, for rules that touch nothing hidden. */
     int32_t ngroups;
-    const int32_t *group_of;    /* by variable; -1 for the seen ones and for summed-out noise */
-    const int32_t *group_first; /* group g has group_vars[group_first[g] .. group_first[g+1] - 1] */
-    const int32_t *group_vars;  /* ascending in each group, so that its sub-states come first */
+    const posi_group *groups;
+    /* By variable: its group, and its place there; -1 for the seen ones and for summed-out noise.
+     */
+    const int32_t *group_of, *slot_of;
 
     /* Steps from phases[i] up to the next entry have the same rules. phases[0] is 0. */
     int32_t nphases;

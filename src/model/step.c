@@ -3,32 +3,6 @@
 
 #include "base/process.h"
 
-static void assign(const posi_rule *rule, const posi_node *leaf, int32_t entry, int32_t *frame)
-{
-    for (int32_t t = 0; t < rule->ntargets; t++)
-        frame[rule->targets[t]] = leaf->values[(size_t)entry * rule->ntargets + t];
-}
-
-void posi_step_draw(const posi_model *model, posi_stage stage, int32_t *frame, gsl_rng *rng)
-{
-    const posi_rule *end = model->rules + model->first[stage + 1];
-    for (const posi_rule *rule = model->rules + model->first[stage]; rule < end; rule++) {
-        const posi_node *leaf = posi_diagram_walk(rule->root, frame);
-        assign(rule, leaf, posi_leaf_draw(leaf, rng), frame);
-    }
-}
-
-double posi_step_draw_amount(const posi_model *model, posi_stage stage, const int32_t *frame,
-                             gsl_rng *rng)
-{
-    double total = 0;
-    for (int32_t r = model->first[stage]; r < model->first[stage + 1]; r++) {
-        const posi_node *leaf = posi_diagram_walk(model->rules[r].root, frame);
-        total += leaf->amounts[posi_leaf_draw(leaf, rng)];
-    }
-    return total;
-}
-
 void posi_step_shift(const posi_layout *layout, int32_t *frame)
 {
     const int32_t *first = layout->first;
@@ -77,7 +51,7 @@ static posi_status expand(const posi_model *model, int32_t first, int32_t count,
                 w->leaf = posi_diagram_walk(w->rule->root, frame);
                 w->entry = 0;
             }
-            assign(w->rule, w->leaf, w->entry, frame);
+            posi_rule_assign(w->rule, w->leaf, w->entry, frame);
             w->prob = (i > 0 ? w[-1].prob : 1) * w->leaf->probs[w->entry];
         }
         POSI_TRY(visit(context, frame, count > 0 ? wheels[count - 1].prob : 1, err));
@@ -121,7 +95,7 @@ double posi_step_expect_over(const posi_model *model, const posi_node *root, int
 
     double mean = 0;
     for (int32_t i = 0; i < needed->count; i++) {
-        assign(rule, needed, i, frame);
+        posi_rule_assign(rule, needed, i, frame);
         mean += needed->probs[i] * posi_step_expect_over(model, node, frame, average, context);
     }
     for (int32_t t = 0; t < rule->ntargets; t++)

@@ -15,11 +15,14 @@ static inline int32_t posi_leaf_draw(const posi_node *leaf, gsl_rng *rng)
                : posi_random_index(rng, leaf->count, leaf->probs);
 }
 
-/* Draw the targets of a START, SIGHT or MOVE stage. The frame holds all that the rules read. */
-void posi_step_draw(const posi_model *model, posi_stage stage, int32_t *frame, gsl_rng *rng);
-/* After the move: the sum of a draw from each rule of the REWARD or the UNTIL stage. */
-double posi_step_draw_amount(const posi_model *model, posi_stage stage, const int32_t *frame,
-                             gsl_rng *rng);
+/* Set a rule's targets to an entry of its leaf. */
+static inline void posi_rule_assign(const posi_rule *rule, const posi_node *leaf, int32_t entry,
+                                    int32_t *frame)
+{
+    for (int32_t t = 0; t < rule->ntargets; t++)
+        frame[rule->targets[t]] = leaf->values[(size_t)entry * rule->ntargets + t];
+}
+
 /* Make each x' the current value, and count the step. */
 void posi_step_shift(const posi_layout *layout, int32_t *frame);
 /* After the move: the probability that no `until` ends the episode. */

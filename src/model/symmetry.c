@@ -129,8 +129,8 @@ posi_status posi_symmetry_twins(const posi_model *model, int32_t *twins, posi_er
     bool suited = count > 1;
     POSI_TRY(POSI_NEW(signatures, count + 1, err));
     for (int32_t i = 0; i < count; i++) {
-        int32_t var = posi_layout_queryable(layout, i), group = structure->group_of[var];
-        suited &= structure->group_first[group + 1] - structure->group_first[group] == 2;
+        int32_t var = posi_layout_queryable(layout, i);
+        suited &= structure->groups[structure->group_of[var]].nvars == 2;
         signatures[i] = -layout->vars[var].size - POSI_KINDS;
         twins[i] = -1;
     }

@@ -2,6 +2,7 @@
 #include "model/table.h"
 
 #include "base/index.h"
+#include "model/row.h"
 #include "model/step.h"
 
 #include <stdlib.h>
@@ -105,7 +106,7 @@ static void list_cells(const posi_layout *layout, posi_stage stage, const int32_
     POSI_EACH (v, layout, POSI_EMIT)
         table->cells[table->ncells++] = v;
     POSI_EACH (bit, layout, POSI_QUERIED)
-        if (frame[bit] && !layout->probe)
+        if (posi_row_shown(layout, frame, bit) >= 0)
             table->cells[table->ncells++] = layout->vars[bit].link;
 }
 

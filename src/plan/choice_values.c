@@ -106,10 +106,8 @@ static void lister_clear(lister *l)
 {
     g_clear_pointer(&l->filter, posi_filter_free);
     posi_index_clear(&l->reached);
-    void *blocks[] = {l->beliefs[0], l->beliefs[1], l->beliefs[2], l->row,
-                      l->edges,      l->sight_of,   l->query_of,   l->start_of};
-    for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++)
-        posi_free(blocks[i]);
+    POSI_FREE(l->beliefs[0], l->beliefs[1], l->beliefs[2], l->row, l->edges, l->sight_of,
+              l->query_of, l->start_of);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lister, lister_clear)
 
@@ -128,7 +126,8 @@ static posi_status list_moves(lister *l, posi_error *err)
     do {
         double log_prob;
         memcpy(l->beliefs[2], l->beliefs[1], l->size);
-        POSI_TRY(posi_filter_move(l->filter, l->row, &moves, l->beliefs[2], &log_prob, err));
+        POSI_TRY(posi_filter_update(l->filter, POSI_STAGE_MOVE, l->row, &moves, l->beliefs[2],
+                                    &log_prob, err));
         if (l->nedges == (size_t)100 * MAX_CHOICES)
             return too_many(l, 100 * MAX_CHOICES, "outcomes", err);
         if (l->row[layout->first[POSI_ENDED]] == 1)
@@ -188,7 +187,8 @@ static posi_status list_queries(lister *l, posi_error *err)
             double log_prob;
             forget_from(l, POSI_EMIT, POSI_HIDDEN);
             memcpy(l->beliefs[1], l->beliefs[0], l->size);
-            POSI_TRY(posi_filter_see(l->filter, l->row, &sights, l->beliefs[1], &log_prob, err));
+            POSI_TRY(posi_filter_update(l->filter, POSI_STAGE_SIGHT, l->row, &sights, l->beliefs[1],
+                                        &log_prob, err));
             POSI_TRY(list_acts(l, start, query, posi_chooser_weight(&sights), err));
         } while (posi_chooser_next(&sights));
     }
@@ -199,20 +199,15 @@ static posi_status list_queries(lister *l, posi_error *err)
 static posi_status give_group(const lister *l, int32_t group, const double *belief,
                               posi_arena *arena, posi_given *out, posi_error *err)
 {
-    const posi_structure *structure = &l->model->structure;
-    *out = (posi_given){.count = 1, .vars = structure->group_vars + structure->group_first[group]};
-    while (l->layout->vars[out->vars[out->nvars]].kind == POSI_HIDDEN)
-        out->count *= l->layout->vars[out->vars[out->nvars++]].size;
+    const posi_group *g = &l->model->structure.groups[group];
+    *out = (posi_given){.count = (int32_t)g->size, .vars = g->vars, .nvars = g->nstates};
     int32_t *values = posi_arena_alloc(arena, out->count, sizeof(int32_t) * out->nvars, err);
     double *probs = values ? posi_arena_alloc(arena, out->count, sizeof *probs, err) : NULL;
     if (!probs)
         return POSI_ELIMIT;
     for (int32_t joint = 0; joint < out->count; joint++) {
         probs[joint] = posi_mass_plain(belief[posi_filter_offset(l->filter, group) + joint]);
-        for (int32_t i = out->nvars - 1, rest = joint; i >= 0; i--) {
-            values[(size_t)joint * out->nvars + i] = rest % l->layout->vars[out->vars[i]].size;
-            rest /= l->layout->vars[out->vars[i]].size;
-        }
+        posi_group_decode(l->layout, g, joint, values + (size_t)joint * out->nvars);
     }
     out->values = values;
     out->probs = probs;
@@ -326,7 +321,8 @@ posi_status posi_choice_values_find(const posi_model *model, const posi_solve_op
     do {
         double log_prob;
         forget_from(&l, POSI_PICK, POSI_HIDDEN);
-        POSI_TRY(posi_filter_start(l.filter, l.row, &starts, l.beliefs[0], &log_prob, err));
+        POSI_TRY(posi_filter_update(l.filter, POSI_STAGE_START, l.row, &starts, l.beliefs[0],
+                                    &log_prob, err));
         POSI_TRY(list_queries(&l, err));
     } while (posi_chooser_next(&starts));
     POSI_TRY(add_futures(&l, *options, err));

@@ -1,11 +1,12 @@
 /* solve.c - The table of planners, and when each applies. */
 #include "plan/solve.h"
 
+#include "model/objective.h"
 #include "plan/arms/lagrange.h"
 #include "plan/factored/exact.h"
 #include "plan/joint/search.h"
 #include "plan/named/compare.h"
-#include "run/evaluate.h"
+#include "run/random_policy.h"
 
 #include <math.h>
 
@@ -111,7 +112,7 @@ static posi_status run_planners(posi_solver *s, posi_error *err)
 static posi_status bound_trivially(posi_solver *s, posi_error *err)
 {
     const posi_structure *structure = &s->model->structure;
-    double most = posi_evaluate_weight(s->model->layout, 0),
+    double most = posi_objective_weight(s->model->layout, 0),
            least = posi_model_may_end(s->model) ? 1 : most;
     g_autoptr(posi_policy) uniform = NULL;
     POSI_TRY(posi_policy_random(&uniform, err));

@@ -1,7 +1,7 @@
 /* solver.c - Keep the best bounds that planners offer, and never let them cross. */
 #include "plan/solver.h"
 
-#include "run/evaluate.h"
+#include "model/objective.h"
 
 #include <math.h>
 
@@ -13,7 +13,7 @@ bool posi_bounds_cross(const posi_model *model, double lower, double upper)
 {
     double largest = posi_model_largest_reward(model);
     double rounding = fmax(VALUE_ROUNDING * fmax(fabs(lower), fabs(upper)),
-                           REWARD_ROUNDING * largest * posi_evaluate_weight(model->layout, 0));
+                           REWARD_ROUNDING * largest * posi_objective_weight(model->layout, 0));
     return !(lower - upper <= rounding);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/process.h"
 #include "base/text.h"
+#include "model/row.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,7 +18,7 @@ void posi_agent_free(posi_agent *agent)
     posi_free(agent->row);
     posi_free(agent->needs);
     posi_free(agent->memory);
-    posi_free(agent->belief);
+    posi_free(agent->tracked);
     g_free(agent->text);
     g_free(agent);
 }
@@ -33,16 +34,16 @@ static void need_all(posi_agent *agent, posi_kind kind)
         agent->needs[agent->nneeds++] = v;
 }
 
-static void await(posi_agent *agent, posi_await what)
+static void await(posi_agent *agent, posi_stage what)
 {
     const posi_layout *layout = agent->layout;
     agent->awaits = what;
     agent->nneeds = 0;
-    if (what == POSI_AWAITS_START) {
+    if (what == POSI_STAGE_START) {
         need_all(agent, POSI_VISIBLE);
-    } else if (what == POSI_AWAITS_SIGHT) {
+    } else if (what == POSI_STAGE_SIGHT) {
         POSI_EACH (bit, layout, POSI_QUERIED)
-            if (agent->row[bit] && !layout->probe)
+            if (posi_row_shown(layout, agent->row, bit) >= 0)
                 agent->needs[agent->nneeds++] = layout->vars[bit].link;
         need_all(agent, POSI_EMIT);
     } else {
@@ -52,68 +53,44 @@ static void await(posi_agent *agent, posi_await what)
     }
 }
 
-typedef posi_status (*update)(posi_filter *filter, int32_t *row, posi_chooser *chooser,
-                              double *belief, double *log_prob, posi_error *err);
-
-/* Check the new cells against the model, then let the policy take its turn. */
-static posi_status take_turn(posi_agent *agent, update check, posi_turn turn, posi_error *err)
-{
-    if (check && agent->filter && !agent->lost) {
-        double log_prob;
-        POSI_TRY(check(agent->filter, agent->row, NULL, agent->belief, &log_prob, err));
-        agent->surprised = agent->lost = isinf(log_prob);
-    }
-    posi_chooser chooser = {.rng = agent->rng};
-    return turn ? turn(agent->player, agent->memory, agent->row, &chooser, err) : POSI_OK;
-}
-
-/* Clear the row for a step, keeping as its visible cells those that the last one led to. */
-static void start_row(posi_agent *agent, int32_t step)
-{
-    const posi_layout *layout = agent->layout;
-    for (int32_t v = 1; v < layout->width; v++) {
-        bool kept = step > 0 && layout->vars[v].kind == POSI_VISIBLE;
-        agent->row[v] = kept ? agent->row[layout->vars[v].link] : POSI_UNSEEN;
-    }
-    agent->row[0] = step;
-}
-
 static void start_episode(posi_agent *agent)
 {
     agent->episode++;
-    agent->lost = false;
+    if (agent->tracked)
+        agent->tracked->lost = false;
     memset(agent->memory, 0, agent->player->memory_size);
-    start_row(agent, 0);
-    await(agent, POSI_AWAITS_START);
+    posi_row_open(agent->layout, 0, NULL, agent->row);
+    await(agent, POSI_STAGE_START);
 }
 
-/* Take in the cells that were awaited, and make the next choice. */
+/* Check the awaited cells against the model, and let the player answer them. The caller is the
+ * environment here, so this is the player's half of posi_environment_play. */
 static posi_status resume(posi_agent *agent, posi_error *err)
 {
-    const posi_policy_type *type = agent->player->policy->type;
-    if (agent->awaits == POSI_AWAITS_SIGHT) {
-        POSI_TRY(take_turn(agent, posi_filter_see, type->act, err));
-        await(agent, POSI_AWAITS_OUTCOME);
-        return POSI_OK;
-    }
-    if (agent->awaits == POSI_AWAITS_START) {
-        POSI_TRY(take_turn(agent, posi_filter_start, type->begin, err));
-    } else if (at_last_step(agent)) {
+    posi_stage stage = agent->awaits;
+    posi_chooser chooser = {.rng = agent->rng};
+    if (stage == POSI_STAGE_MOVE && at_last_step(agent)) {
         start_episode(agent);
         return POSI_OK;
-    } else {
-        agent->row[agent->layout->first[POSI_ENDED]] = 0;
-        POSI_TRY(take_turn(agent, posi_filter_move, type->advance, err));
-        start_row(agent, agent->row[0] + 1);
     }
-    POSI_TRY(take_turn(agent, NULL, type->query, err));
-    await(agent, POSI_AWAITS_SIGHT);
+    if (stage == POSI_STAGE_MOVE)
+        agent->row[agent->layout->first[POSI_ENDED]] = 0;
+    if (agent->tracked && !agent->tracked->lost) {
+        POSI_TRY(posi_filter_track(agent->filter, stage, agent->tracked, agent->row, err));
+        agent->surprised = agent->tracked->lost;
+    }
+    POSI_TRY(posi_player_answer(agent->player, stage, agent->memory, agent->row, &chooser, err));
+    if (stage == POSI_STAGE_MOVE)
+        posi_row_shift(agent->layout, agent->row);
+    if (stage != POSI_STAGE_SIGHT)
+        POSI_TRY(posi_player_query(agent->player, agent->memory, agent->row, &chooser, err));
+    await(agent, stage == POSI_STAGE_SIGHT ? POSI_STAGE_MOVE : POSI_STAGE_SIGHT);
     return POSI_OK;
 }
 
 static posi_status run_until_need(posi_agent *agent, posi_error *err)
 {
-    while (agent->nneeds == 0 && agent->awaits != POSI_AWAITS_OUTCOME)
+    while (agent->nneeds == 0 && agent->awaits != POSI_STAGE_MOVE)
         POSI_TRY(resume(agent, err));
     return POSI_OK;
 }
@@ -139,7 +116,7 @@ posi_status posi_agent_new(const posi_policy *policy, uint64_t seed, posi_agent 
     POSI_TRY(posi_grow(&agent->memory, agent->player->memory_size, 1, err));
     g_auto(posi_error) too_large = {0};
     if (posi_filter_new(policy->model, &agent->filter, &too_large) == POSI_OK)
-        POSI_TRY(POSI_NEW(agent->belief, posi_filter_size(agent->filter), err));
+        POSI_TRY(posi_grow(&agent->tracked, posi_tracked_size(agent->filter), 1, err));
     else
         posi_warn("impossible observations will go unnoticed: %s", too_large.message);
     POSI_TRY(posi_agent_restart(agent, err));
@@ -167,7 +144,7 @@ static int32_t needed(const posi_agent *agent, const char *name)
 {
     const posi_layout *layout = agent->layout;
     int32_t v = posi_layout_find(layout, name);
-    if (v >= 0 && layout->vars[v].kind == POSI_VISIBLE && agent->awaits == POSI_AWAITS_OUTCOME)
+    if (v >= 0 && layout->vars[v].kind == POSI_VISIBLE && agent->awaits == POSI_STAGE_MOVE)
         v = layout->vars[v].link;
     for (int32_t i = 0; i < agent->nneeds; i++)
         if (agent->needs[i] == v)

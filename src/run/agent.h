@@ -7,13 +7,11 @@
 #include "belief/filter.h"
 #include "run/policy.h"
 
-typedef enum { POSI_AWAITS_START, POSI_AWAITS_SIGHT, POSI_AWAITS_OUTCOME } posi_await;
-
 struct posi_agent {
     const posi_layout *layout;
-    int64_t episode; /* from 1 */
-    int32_t *row;    /* the step so far */
-    posi_await awaits;
+    int64_t episode;        /* from 1 */
+    int32_t *row;           /* the step so far */
+    posi_stage awaits;      /* the start, the sight or the move */
     int32_t nneeds, *needs; /* the variables that it waits for */
     /* The last step's observations cannot occur in the policy's model. It carries on regardless. */
     bool surprised;
@@ -22,8 +20,7 @@ struct posi_agent {
     void *memory;
     gsl_rng *rng;
     posi_filter *filter; /* NULL if the model's beliefs are too large to follow */
-    double *belief;
-    bool lost;
+    posi_tracked *tracked;
     char *text; /* the last answer of posi.h's calls that return one */
 };
 

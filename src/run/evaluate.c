@@ -8,16 +8,17 @@
 #include "base/index.h"
 #include "base/process.h"
 #include "belief/branches.h"
-#include "model/arm_tables.h"
+#include "model/objective.h"
+#include "model/row.h"
+#include "run/random_policy.h"
 
 #include <math.h>
-#include <string.h>
 
 /* What is left out, as a share of the value: all remaining steps, or one case. */
 #define TAIL_SHARE 1e-11
 #define CASE_SHARE 1e-18
 enum { TURN_WORK = 40, CASE_WORK = 60 };
-enum { AFTER_QUERY, AFTER_ACT, AFTER_MOVE, STAGES };
+enum { AFTER_QUERY, AFTER_ACT, AFTER_MOVE, TURNS };
 
 typedef struct {
     posi_index cases;
@@ -29,8 +30,8 @@ typedef struct {
     posi_player *player;
     posi_branches *branches;
     size_t memory_size, key_size; /* the memory is padded for doubles */
-    char *key, *memories;         /* one memory for each stage */
-    posi_chooser choosers[STAGES];
+    char *key, *memories;         /* one memory for each turn */
+    posi_chooser choosers[TURNS];
     layer now, next;
     posi_index distinct;
     double reward; /* of this step */
@@ -38,21 +39,19 @@ typedef struct {
 
 static void evaluation_clear(evaluation *e)
 {
-    for (int stage = 0; stage < STAGES; stage++)
-        posi_chooser_clear(&e->choosers[stage]);
+    for (int turn = 0; turn < TURNS; turn++)
+        posi_chooser_clear(&e->choosers[turn]);
     posi_branches_free(e->branches);
     posi_index_clear(&e->now.cases);
     posi_index_clear(&e->next.cases);
     posi_index_clear(&e->distinct);
-    void *blocks[] = {e->key, e->memories, e->now.probs, e->next.probs};
-    for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++)
-        posi_free(blocks[i]);
+    POSI_FREE(e->key, e->memories, e->now.probs, e->next.probs);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(evaluation, evaluation_clear)
 
-static char *memory_at(const evaluation *e, int stage)
+static char *memory_at(const evaluation *e, int turn)
 {
-    return e->memories + stage * e->memory_size;
+    return e->memories + turn * e->memory_size;
 }
 
 static size_t visible_size(const evaluation *e)
@@ -85,41 +84,49 @@ static const char *load_case(evaluation *e, int32_t id, int32_t step)
     size_t head = e->memory_size + visible_size(e);
     int32_t *row = posi_branch(e->branches, 0);
     e->branches->top = 1;
-    for (int32_t var = 0; var < e->layout->width; var++)
-        row[var] = POSI_UNSEEN;
-    row[e->layout->first[POSI_STEP]] = step;
+    posi_row_open(e->layout, step, NULL, row);
     memcpy(row + e->layout->first[POSI_VISIBLE], key + e->memory_size, visible_size(e));
     memcpy(row + e->layout->width, key + head, e->key_size - head);
     return key;
 }
 
-/* Push a copy of a branch, and let the policy take one path of a turn in it. */
-static posi_status take_turn(evaluation *e, posi_turn turn, int stage, const char *memory,
-                             size_t from, double *prob, posi_error *err)
+/* Push a copy of a branch and copy a memory, for the policy to take one path of a turn in. */
+static posi_status prepare_turn(evaluation *e, int turn, const char *memory, size_t from,
+                                posi_error *err)
 {
     posi_branches *t = e->branches;
     t->budget.spent += TURN_WORK + (double)e->memory_size;
     /* A query is chosen once for all its sights; the interpreter is as slow at every turn. */
-    if (stage == AFTER_QUERY || e->player->policy->serial)
+    if (turn == AFTER_QUERY || e->player->policy->serial)
         t->budget.spent += e->player->step_work;
-    POSI_TRY(posi_branches_copy(t, from, err));
-    memcpy(memory_at(e, stage), memory, e->memory_size);
-    if (turn)
-        POSI_TRY(turn(e->player, memory_at(e, stage), posi_branch(t, t->top - 1),
-                      &e->choosers[stage], err));
-    *prob *= posi_chooser_weight(&e->choosers[stage]);
+    memcpy(memory_at(e, turn), memory, e->memory_size);
+    return posi_branches_copy(t, from, err);
+}
+
+static posi_status answer(evaluation *e, posi_stage stage, size_t from, double *prob,
+                          posi_error *err)
+{
+    int turn = stage == POSI_STAGE_SIGHT ? AFTER_ACT : AFTER_MOVE;
+    POSI_TRY(prepare_turn(e, turn, memory_at(e, turn - 1), from, err));
+    POSI_TRY(posi_player_answer(e->player, stage, memory_at(e, turn),
+                                posi_branch(e->branches, e->branches->top - 1), &e->choosers[turn],
+                                err));
+    *prob *= posi_chooser_weight(&e->choosers[turn]);
     return POSI_OK;
 }
 
-/* Add the cases that follow the branches from `base` up, after the policy's begin or advance. */
-static posi_status add_cases(evaluation *e, posi_turn turn, posi_kind visible, size_t base,
-                             double prob, posi_error *err)
+/* Add the cases that the start, or the move from a branch, leads to. */
+static posi_status add_cases(evaluation *e, posi_stage stage, size_t from, double prob,
+                             posi_error *err)
 {
     posi_branches *t = e->branches;
+    posi_kind visible = stage == POSI_STAGE_START ? POSI_VISIBLE : POSI_NEXT_VISIBLE;
+    size_t base = t->top;
+    POSI_TRY(posi_branches_update(t, stage, from, err));
     for (size_t at = base, end = t->top; at < end; at++) {
         do {
             double reach = prob * t->probs[at];
-            POSI_TRY(take_turn(e, turn, AFTER_MOVE, memory_at(e, AFTER_ACT), at, &reach, err));
+            POSI_TRY(answer(e, stage, at, &reach, err));
             POSI_TRY(add_case(e, memory_at(e, AFTER_MOVE), end, visible, reach, err));
             t->top = end;
         } while (posi_chooser_next(&e->choosers[AFTER_MOVE]));
@@ -129,18 +136,15 @@ static posi_status add_cases(evaluation *e, posi_turn turn, posi_kind visible, s
 
 static posi_status play_acts(evaluation *e, size_t sight, double prob, bool last, posi_error *err)
 {
-    const posi_policy_type *type = e->player->policy->type;
     posi_branches *t = e->branches;
     size_t at = t->top;
     do {
         double reach = prob, reward;
-        POSI_TRY(take_turn(e, type->act, AFTER_ACT, memory_at(e, AFTER_QUERY), sight, &reach, err));
+        POSI_TRY(answer(e, POSI_STAGE_SIGHT, sight, &reach, err));
         POSI_TRY(posi_branches_reward(t, at, &reward, err));
         e->reward += reach * reward;
-        if (!last) {
-            POSI_TRY(posi_branches_move(t, at, err));
-            POSI_TRY(add_cases(e, type->advance, POSI_NEXT_VISIBLE, at + 1, reach, err));
-        }
+        if (!last)
+            POSI_TRY(add_cases(e, POSI_STAGE_MOVE, at, reach, err));
         t->top = at;
     } while (posi_chooser_next(&e->choosers[AFTER_ACT]));
     return POSI_OK;
@@ -164,9 +168,11 @@ static posi_status play_case(evaluation *e, int32_t id, int32_t step, posi_error
         return posi_budget_left(&t->budget) >= 0 ? posi_poll(err) : too_many_cases(err);
     }
     do {
-        double reach = e->now.probs[id];
-        POSI_TRY(take_turn(e, type->query, AFTER_QUERY, memory, 0, &reach, err));
-        POSI_TRY(posi_branches_see(t, 1, err));
+        POSI_TRY(prepare_turn(e, AFTER_QUERY, memory, 0, err));
+        POSI_TRY(posi_player_query(e->player, memory_at(e, AFTER_QUERY), posi_branch(t, 1),
+                                   &e->choosers[AFTER_QUERY], err));
+        double reach = e->now.probs[id] * posi_chooser_weight(&e->choosers[AFTER_QUERY]);
+        POSI_TRY(posi_branches_update(t, POSI_STAGE_SIGHT, 1, err));
         for (size_t sight = 2, end = t->top; sight < end; sight++)
             POSI_TRY(
                 play_acts(e, sight, reach * t->probs[sight], step + 1 == e->layout->horizon, err));
@@ -213,12 +219,11 @@ static posi_status carry_forward(evaluation *e, double *value, posi_error *err)
     double largest = fmax(fabs(structure->reward_low), fabs(structure->reward_high));
     double gross = 1e-6 * largest, weight = 1;
     bool may_end = posi_model_may_end(t->model);
-    int32_t nsteps = posi_evaluate_steps(layout, TAIL_SHARE);
+    int32_t nsteps = posi_objective_steps(layout, TAIL_SHARE);
     *value = 0;
-    POSI_TRY(posi_branches_start(t, err));
-    POSI_TRY(add_cases(e, e->player->policy->type->begin, POSI_VISIBLE, 0, 1, err));
+    POSI_TRY(add_cases(e, POSI_STAGE_START, 0, 1, err));
     for (int32_t step = 0; step < layout->horizon; step++, weight *= layout->discount) {
-        double before = t->budget.spent, at_stake = largest * posi_evaluate_weight(layout, step),
+        double before = t->budget.spent, at_stake = largest * posi_objective_weight(layout, step),
                alive = 0;
         swap_layers(e);
         POSI_TRY(split_if_crowded(e, err));
@@ -240,81 +245,6 @@ static posi_status carry_forward(evaluation *e, double *value, posi_error *err)
     return POSI_OK;
 }
 
-/* The chance of each role of a queryable arm under uniform choices, and of the empty query. */
-static void uniform_roles(const posi_layout *layout, double *roles, double *empty)
-{
-    int32_t count = posi_layout_count(layout, POSI_QUERIED);
-    double total = 0, queried = 0, weight = 1;
-    *empty = layout->query_min == 0;
-    for (int32_t size = layout->query_min; size <= layout->query_max; size++) {
-        total += weight;
-        queried += weight * size;
-        /* Rescale as the binomial coefficients grow, so that they never overflow. */
-        weight *= (double)(count - size) / (size + 1) / total;
-        queried /= total;
-        *empty /= total;
-        total = 1;
-    }
-    roles[POSI_PICKED] = (1 - *empty) / MAX(count, 1);
-    roles[POSI_SENSED] = queried / MAX(count, 1) - roles[POSI_PICKED];
-    roles[POSI_RESTING] = 1 - queried / MAX(count, 1);
-}
-
-/* Add one step of uniform play by one arm, and move its marginal on. */
-static double random_step(const posi_arms *arms, const posi_arm *arm, int32_t phase,
-                          const double *roles, const double *marginal, double *next)
-{
-    double reward = 0;
-    memset(next, 0, sizeof(double) * arm->size);
-    for (posi_role role = 0; role < POSI_ROLES; role++) {
-        double chance = arm->position >= 0 ? roles[role] : role == POSI_RESTING;
-        for (int32_t a = 0; a < arms->nactions; a++)
-            reward +=
-                chance / arms->nactions *
-                posi_arm_mean(arm->size, marginal, posi_arm_reward(arms, arm, phase, role, a));
-        for (int32_t a = 0; a < arms->move_actions; a++)
-            posi_arm_propagate(arm->size, marginal,
-                               posi_arm_move(arms, arm, phase, role != POSI_RESTING, a),
-                               chance / arms->move_actions, next);
-    }
-    return reward;
-}
-
-/* Uniform choices ignore the state, so each arm's marginal is a Markov chain of its own. */
-static posi_status random_value(const posi_model *model, double work, double *value,
-                                posi_error *err)
-{
-    const posi_layout *layout = model->layout;
-    g_autoptr(posi_arms) arms = NULL;
-    posi_auto double *block = NULL;
-    POSI_TRY(posi_arms_new(model, &arms, err));
-    int32_t nsteps = posi_evaluate_steps(layout, 1e-14);
-    double roles[POSI_ROLES], empty, weight = 1;
-    uniform_roles(layout, roles, &empty);
-    *value = 0;
-    for (const posi_arm *arm = arms->arms; arm < arms->arms + arms->count; arm++) {
-        if (arm->copies == 0)
-            continue;
-        work -=
-            3.0 * nsteps * arm->size * (arms->nactions + (double)arms->move_actions * arm->size);
-        if (work < 0)
-            return posi_fail(err, POSI_ELIMIT, "there are too many steps");
-        POSI_TRY(posi_poll(err));
-        POSI_TRY(POSI_GROW(block, 2 * (size_t)arm->size, err));
-        memcpy(block, arm->start, sizeof(double) * arm->size);
-        weight = arm->copies;
-        for (int32_t step = 0; step < nsteps; step++, weight *= layout->discount)
-            *value += weight * random_step(arms, arm, posi_model_phase(model, step), roles,
-                                           block + step % 2 * arm->size,
-                                           block + (1 - step % 2) * arm->size);
-    }
-    weight = (arms->picks ? empty : 1) / arms->nactions;
-    for (int32_t step = 0; step < nsteps; step++, weight *= layout->discount)
-        for (int32_t a = 0; a < arms->nactions; a++)
-            *value += weight * arms->idle[posi_model_phase(model, step) * arms->nactions + a];
-    return POSI_OK;
-}
-
 static posi_status list_cases(const posi_model *model, posi_player *player, double work,
                               double *value, posi_error *err)
 {
@@ -322,7 +252,7 @@ static posi_status list_cases(const posi_model *model, posi_player *player, doub
     e.memory_size = (player->memory_size + 7) / 8 * 8;
     e.key_size = e.memory_size + visible_size(&e) + sizeof(int32_t) * model->structure.ngroups;
     POSI_TRY(POSI_NEW(e.key, e.key_size + 1, err));
-    POSI_TRY(POSI_NEW(e.memories, STAGES * e.memory_size + 1, err));
+    POSI_TRY(POSI_NEW(e.memories, TURNS * e.memory_size + 1, err));
     POSI_TRY(posi_branches_new(model, posi_budget_new(work, INFINITY), &e.branches, err));
     return carry_forward(&e, value, err);
 }
@@ -338,8 +268,8 @@ posi_status posi_evaluate_exact(const posi_model *model, posi_player *player, do
         return POSI_OK;
     g_auto(posi_error) failure = {0};
     posi_status status = POSI_ELIMIT;
-    if (strcmp(policy->type->name, "random") == 0 && !posi_model_may_end(model))
-        status = random_value(model, work, value, &failure);
+    if (posi_policy_is_random(policy) && !posi_model_may_end(model))
+        status = posi_random_value(model, work, value, &failure);
     if (status != POSI_OK && status != POSI_EINTERRUPT)
         status = list_cases(model, player, work, value, &failure);
     *found = status == POSI_OK;

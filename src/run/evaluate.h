@@ -19,24 +19,17 @@ typedef struct {
     posi_unmet losses, gains;
 } posi_evaluation;
 
-/* The mean return of `episodes` episodes. Each is cut at posi_evaluate_steps, and each step counts
+/* The mean return of `episodes` episodes. Each is cut at posi_objective_steps, and each step counts
  * its expected reward, given its state and choices. */
 posi_status posi_evaluate_sampled(const posi_model *model, posi_player *player, int64_t episodes,
                                   gsl_rng *rng, posi_evaluation *out, posi_error *err);
 /* The mean return when the sub-states come from traces, whose rows hold them all. Each trace is
- * played `rounds` times, for posi_evaluate_steps steps or until it runs out, and counts once. */
+ * played `rounds` times, for posi_objective_steps steps or until it runs out, and counts once. */
 posi_status posi_evaluate_replayed(const posi_model *model, posi_player *player,
                                    const posi_episode *traces, int64_t count, int64_t rounds,
                                    gsl_rng *rng, posi_evaluation *out, posi_error *err);
 
 /* About how many operations one simulated episode takes. */
 double posi_evaluate_episode_work(const posi_model *model, const posi_player *player);
-
-/* The share of an episode's weight that simulation may leave out. */
-#define POSI_SIMULATED_SHARE 1e-6
-/* The sum of discount^step over the steps from `first`, which counts from 0, to the horizon. */
-double posi_evaluate_weight(const posi_layout *layout, int32_t first);
-/* The horizon, or fewer steps if all later ones together weigh less than `share` of the whole. */
-int32_t posi_evaluate_steps(const posi_layout *layout, double share);
 
 #endif

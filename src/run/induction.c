@@ -3,7 +3,7 @@
 #include "run/induction.h"
 
 #include "base/process.h"
-#include "run/evaluate.h"
+#include "model/objective.h"
 
 #include <math.h>
 #include <string.h>
@@ -102,7 +102,7 @@ posi_status posi_induction_bound(posi_induction *in, const posi_listing *term, i
             in->best[term->nodes[i]->id] = sign * counted(in, term->nodes[i]);
     maximise(in, term, var, now);
     memcpy(total, now, (size_t)state->size * sizeof *total);
-    int32_t steps = posi_evaluate_steps(model->layout, POSI_SIMULATED_SHARE);
+    int32_t steps = posi_objective_steps(model->layout, POSI_SIMULATED_SHARE);
     for (int32_t step = 1; step < steps && !posi_budget_over(&in->budget); step++) {
         average_leaves(in, &move, state->link, total);
         maximise(in, &move, var, later);

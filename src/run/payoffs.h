@@ -39,7 +39,7 @@ posi_status posi_payoffs_new(const posi_model *model, bool replayed, posi_payoff
 void posi_payoffs_free(posi_payoffs *payoffs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_payoffs, posi_payoffs_free)
 
-/* The expected reward of a step, from its frame after the move and the row that it acted on. */
+/* The expected reward of a step, from its frame after the move and its row. */
 double posi_payoffs_score(posi_payoffs *payoffs, const int32_t *frame, const int32_t *row);
 
 /* A term's diagram without the choices that were never made, or never on sight of a common value.

@@ -1,7 +1,5 @@
-/* policy.c - Policies and their players, and the policy that plays at random. */
+/* policy.c - Policies and their players. */
 #include "run/policy.h"
-
-#include "model/choice.h"
 
 #include <stdatomic.h>
 
@@ -63,31 +61,8 @@ void posi_player_close(posi_player *player)
     g_free(player);
 }
 
-static posi_status random_query(posi_player *player, void *memory G_GNUC_UNUSED, int32_t *row,
-                                posi_chooser *chooser, posi_error *err G_GNUC_UNUSED)
-{
-    posi_choice_draw(player->layout, POSI_QUERY, row, chooser);
-    return POSI_OK;
-}
-
-static posi_status random_act(posi_player *player, void *memory G_GNUC_UNUSED, int32_t *row,
-                              posi_chooser *chooser, posi_error *err G_GNUC_UNUSED)
-{
-    posi_choice_draw(player->layout, POSI_ACT, row, chooser);
-    return POSI_OK;
-}
-
 posi_status posi_policy_save_nothing(G_GNUC_UNUSED const posi_policy *policy,
                                      G_GNUC_UNUSED json_t *object, G_GNUC_UNUSED posi_error *err)
 {
     return POSI_OK;
-}
-
-posi_status posi_policy_random(posi_policy **out, posi_error *err)
-{
-    static const posi_policy_type type = {.name = "random",
-                                          .query = random_query,
-                                          .act = random_act,
-                                          .save = posi_policy_save_nothing};
-    return posi_policy_new(&type, NULL, NULL, out, err);
 }

@@ -77,8 +77,23 @@ posi_status posi_player_open(const posi_policy *policy, const posi_layout *layou
 void posi_player_close(posi_player *player);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_player, posi_player_close)
 
-/* Draws the query, then the pick and the actions, uniformly. */
-posi_status posi_policy_random(posi_policy **out, posi_error *err);
+/* Let the player answer a stage: `begin` the start, `act` the sight, and `advance` the move. */
+static inline posi_status posi_player_answer(posi_player *player, posi_stage stage, void *memory,
+                                             int32_t *row, posi_chooser *chooser, posi_error *err)
+{
+    const posi_policy_type *type = player->policy->type;
+    posi_turn turn = stage == POSI_STAGE_START   ? type->begin
+                     : stage == POSI_STAGE_SIGHT ? type->act
+                                                 : type->advance;
+    return turn ? turn(player, memory, row, chooser, err) : POSI_OK;
+}
+
+/* After the start, and after each move that another step follows. */
+static inline posi_status posi_player_query(posi_player *player, void *memory, int32_t *row,
+                                            posi_chooser *chooser, posi_error *err)
+{
+    return player->policy->type->query(player, memory, row, chooser, err);
+}
 
 /* The `save` of a policy that its type's name and its model are enough to make again. */
 posi_status posi_policy_save_nothing(const posi_policy *policy, json_t *object, posi_error *err);

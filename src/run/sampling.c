@@ -2,32 +2,16 @@
 #include "run/sampling.h"
 
 #include "base/process.h"
+#include "model/objective.h"
 #include "run/evaluate.h"
 
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
-int32_t posi_evaluate_steps(const posi_layout *layout, double share)
-{
-    if (layout->discount >= 1)
-        return layout->horizon;
-    double steps = layout->discount > 0 ? ceil(log(share) / log(layout->discount)) : 1;
-    return (int32_t)fmin(fmax(steps, 1), MIN(layout->horizon, POSI_ENDLESS - 1));
-}
-
-double posi_evaluate_weight(const posi_layout *layout, int32_t first)
-{
-    double discount = layout->discount, steps = (double)layout->horizon - first;
-    if (discount >= 1 || steps <= 0)
-        return steps;
-    double share = layout->horizon == POSI_ENDLESS ? 1 : -expm1(steps * log(discount));
-    return pow(discount, first) * share / (1 - discount);
-}
-
 double posi_evaluate_episode_work(const posi_model *model, const posi_player *player)
 {
     double step = 10.0 * model->layout->nvars + 4.0 * (double)player->memory_size;
-    return (step + player->step_work) * posi_evaluate_steps(model->layout, POSI_SIMULATED_SHARE);
+    return (step + player->step_work) * posi_objective_steps(model->layout, POSI_SIMULATED_SHARE);
 }
 
 void posi_returns_clear(posi_returns *sample)
@@ -66,7 +50,7 @@ posi_status posi_returns_add(posi_returns *sample, const posi_model *model, posi
 {
     if (!sample->simulator)
         POSI_TRY(start(sample, model, false, err));
-    int32_t steps = posi_evaluate_steps(model->layout, POSI_SIMULATED_SHARE);
+    int32_t steps = posi_objective_steps(model->layout, POSI_SIMULATED_SHARE);
     for (int64_t i = 0; i < episodes; i++)
         POSI_TRY(play(sample, player, steps, 1, rng, err));
     return POSI_OK;
@@ -99,8 +83,9 @@ posi_status posi_returns_bound(const posi_returns *sample, posi_confidence_bound
     out->rare = chance * met;
     out->noise =
         gsl_cdf_tdist_Pinv(POSI_CONFIDENCE, returns->count - 1) * posi_tally_error(returns);
-    double tail = posi_evaluate_weight(layout, posi_evaluate_steps(layout, POSI_SIMULATED_SHARE)) *
-                  fmin(payoffs->model->structure.reward_low, 0);
+    double tail =
+        posi_objective_weight(layout, posi_objective_steps(layout, POSI_SIMULATED_SHARE)) *
+        fmin(payoffs->model->structure.reward_low, 0);
     out->lower = returns->mean - out->noise - out->rare - out->unmet.most + tail;
     return POSI_OK;
 }
@@ -117,7 +102,7 @@ static posi_evaluation mean_of(const posi_returns *sample, int64_t rounds)
 static posi_status count_unmet(const posi_returns *sample, posi_evaluation *worth, posi_error *err)
 {
     const posi_payoffs *payoffs = sample->simulator->payoffs;
-    double weight = posi_evaluate_weight(payoffs->model->layout, 0);
+    double weight = posi_objective_weight(payoffs->model->layout, 0);
     double ignored =
         fmax(payoffs->steps.high - payoffs->steps.low, worth->error * sample->tally.count / weight);
     double chance = chance_of_unseen(sample);
@@ -142,7 +127,7 @@ posi_status posi_evaluate_replayed(const posi_model *model, posi_player *player,
 {
     g_auto(posi_returns) sample = {0};
     POSI_TRY(start(&sample, model, true, err));
-    int32_t steps = posi_evaluate_steps(model->layout, POSI_SIMULATED_SHARE);
+    int32_t steps = posi_objective_steps(model->layout, POSI_SIMULATED_SHARE);
     for (int64_t i = 0; i < count; i++) {
         sample.simulator->trace = &traces[i];
         POSI_TRY(play(&sample, player, MIN(steps, traces[i].length), rounds, rng, err));

@@ -8,13 +8,11 @@
 /* A workspace, for one thread. */
 typedef struct {
     posi_model *model;
-    posi_episode episode; /* the latest, as the agent saw it */
-    double total;         /* its discounted return */
-    bool keep_frames;     /* set this to get `frames` */
-    int32_t *frames;      /* its whole frames, hidden values and noise included */
-    /* If set, the sub-states of step h come from row h of this, in place of `start` and `next`.
-     * Its rows have every sub-state; after its last row, x' is drawn as usual. */
-    const posi_episode *trace;
+    posi_episode episode;      /* the latest, as the agent saw it */
+    double total;              /* its discounted return */
+    bool keep_frames;          /* set this to get `frames` */
+    int32_t *frames;           /* its whole frames, hidden values and noise included */
+    const posi_episode *trace; /* as in posi_environment */
     /* If set, `total` adds up expected rewards. The simulator frees it. */
     posi_payoffs *payoffs;
     bool skip_rewards; /* with `payoffs`: draw none for the episode */

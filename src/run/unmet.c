@@ -2,7 +2,7 @@
  * Each sub-state that a term reads gives bounds on its expected excess; the best are kept. */
 #include "run/unmet.h"
 
-#include "run/evaluate.h"
+#include "model/objective.h"
 
 #include <math.h>
 
@@ -31,8 +31,8 @@ static bool may_show(posi_induction *in, int32_t var)
     int32_t group = s->group_of[var];
     if (group < 0)
         return true;
-    for (int32_t i = s->group_first[group]; i < s->group_first[group + 1]; i++)
-        if (model->layout->vars[s->group_vars[i]].position >= 0)
+    for (int32_t i = 0; i < s->groups[group].nstates; i++)
+        if (model->layout->vars[s->groups[group].vars[i]].position >= 0)
             return true;
     in->budget.spent += model->first[POSI_STAGE_REWARD];
     for (int32_t r = 0; r < model->first[POSI_STAGE_REWARD]; r++) {
@@ -88,8 +88,8 @@ static posi_status settle_term(posi_induction *in, posi_forest *forest, const po
     POSI_TRY(posi_diagram_nodes(*root, &term.nodes, &term.count, err));
     add_amounts(&term, &amounts);
     POSI_TRY(posi_induction_bound(in, &term, (*root)->var, 1, &most, err));
-    int32_t steps = posi_evaluate_steps(layout, POSI_SIMULATED_SHARE);
-    double mean = most / (posi_evaluate_weight(layout, 0) - posi_evaluate_weight(layout, steps));
+    int32_t steps = posi_objective_steps(layout, POSI_SIMULATED_SHARE);
+    double mean = most / (posi_objective_weight(layout, 0) - posi_objective_weight(layout, steps));
     if (!isfinite(mean) ||
         fmin(mean - amounts.low, amounts.high - mean) > LOPSIDED * (amounts.high - amounts.low))
         return POSI_OK;
@@ -139,7 +139,7 @@ posi_status posi_unmet_bound(const posi_payoffs *payoffs, posi_side side, double
         double beyond = side * (furthest(amounts, side) - in.edge);
         if (beyond <= ignored)
             continue;
-        posi_unmet bounds = {.most = chance * beyond * posi_evaluate_weight(model->layout, 0)};
+        posi_unmet bounds = {.most = chance * beyond * posi_objective_weight(model->layout, 0)};
         POSI_TRY(tighten(&in, &term, payoffs->terms[t], &bounds, err));
         bounds.most = fmax(bounds.most, bounds.least);
         out->least += bounds.least;
@@ -161,7 +161,7 @@ static posi_status reach(const posi_payoffs *payoffs, const posi_extremes *amoun
     const posi_layout *layout = model->layout;
     posi_auto double *stakes = NULL; /* by sub-state */
     POSI_TRY(POSI_NEW(stakes, (size_t)layout->nvars, err));
-    double low = 0, stake = 0, weight = posi_evaluate_weight(layout, 0);
+    double low = 0, stake = 0, weight = posi_objective_weight(layout, 0);
     for (int32_t t = 0; t < payoffs->nterms; t++) {
         const posi_rule *rule = &model->rules[model->first[POSI_STAGE_REWARD] + t];
         double range = amounts[t].high - amounts[t].low;

@@ -8,6 +8,7 @@
 #include "lang/eval/interp.h"
 #include "run/agent.h"
 #include "run/evaluate.h"
+#include "run/random_policy.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -7,6 +7,7 @@
 #include "models.h"
 #include "plan/named/policies.h"
 #include "run/evaluate.h"
+#include "run/random_policy.h"
 #include "run/simulate.h"
 #include "support.h"
 

@@ -4,6 +4,7 @@
 #include "learn/model_based/distances.h"
 #include "model/step.h"
 #include "models.h"
+#include "run/random_policy.h"
 #include "run/simulate.h"
 
 #include <string.h>

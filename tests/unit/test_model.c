@@ -214,14 +214,14 @@ START_TEST(the_filter_follows_bayes)
     g_autoptr(posi_filter) filter = NULL;
     OK(posi_filter_new(model, &filter, ERR));
     ck_assert_int_eq(posi_filter_size(filter), 4);
-    OK(posi_filter_start(filter, row, NULL, belief, &log_prob, ERR));
+    OK(posi_filter_update(filter, POSI_STAGE_START, row, NULL, belief, &log_prob, ERR));
     row[layout->first[POSI_QUERIED]] = row[x1] = row[posi_layout_find(layout, "o")] = 1;
-    OK(posi_filter_see(filter, row, NULL, belief, &log_prob, ERR));
+    OK(posi_filter_update(filter, POSI_STAGE_SIGHT, row, NULL, belief, &log_prob, ERR));
     double sight = 0.4 * 0.5 + 0.6 * 0.9, second = 0.6 * 0.9 / sight;
     ck_assert_double_eq_tol(exp(log_prob), 0.3 * sight, 1e-15);
     OK(posi_filter_reward(filter, row, belief, &reward, ERR));
     ck_assert_double_eq_tol(reward, 10 * second, 1e-14);
-    OK(posi_filter_move(filter, row, NULL, belief, &log_prob, ERR));
+    OK(posi_filter_update(filter, POSI_STAGE_MOVE, row, NULL, belief, &log_prob, ERR));
     posi_filter_marginal(filter, belief, x1, marginal);
     ck_assert_double_eq_tol(marginal[1], second, 1e-15);
     ck_assert_double_eq_tol(belief[3], second * 0.7, 1e-15);
@@ -239,13 +239,13 @@ START_TEST(the_filter_does_not_underflow)
     double belief[2 * N], log_prob;
     g_autoptr(posi_filter) filter = NULL;
     OK(posi_filter_new(model, &filter, ERR));
-    OK(posi_filter_start(filter, row, NULL, belief, &log_prob, ERR));
+    OK(posi_filter_update(filter, POSI_STAGE_START, row, NULL, belief, &log_prob, ERR));
     for (int32_t v = 1; v < model->layout->width; v++)
         row[v] = 1;
-    OK(posi_filter_see(filter, row, NULL, belief, &log_prob, ERR));
+    OK(posi_filter_update(filter, POSI_STAGE_SIGHT, row, NULL, belief, &log_prob, ERR));
     ck_assert_double_eq_tol(log_prob, N * log(0.01), 1e-9);
     row[model->layout->width - 1] = 0;
-    OK(posi_filter_see(filter, row, NULL, belief, &log_prob, ERR));
+    OK(posi_filter_update(filter, POSI_STAGE_SIGHT, row, NULL, belief, &log_prob, ERR));
     ck_assert(log_prob == -INFINITY);
 }
 END_TEST

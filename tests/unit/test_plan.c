@@ -11,6 +11,7 @@
 #include "plan/solve.h"
 #include "plan/solver.h"
 #include "run/evaluate.h"
+#include "run/random_policy.h"
 
 #include <math.h>
 #include <signal.h>

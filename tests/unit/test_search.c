@@ -1,6 +1,7 @@
 /* test_search.c - The searches on the joint state, against plain enumeration of random models. */
 #include "base/process.h"
 #include "io/load.h"
+#include "model/objective.h"
 #include "models.h"
 #include "plan/factored/exact.h"
 #include "plan/joint/belief_tree.h"
@@ -133,7 +134,7 @@ static void check_simulation(const posi_model *model, const posi_solution *solut
     OK(posi_player_open(solution->policy, model->layout, model, &player, ERR));
     OK(posi_random_new(1, 0, &rng, ERR));
     OK(posi_evaluate_sampled(model, player, episodes, rng, &worth, ERR));
-    double slack = 5 * worth.error + POSI_SIMULATED_SHARE * posi_evaluate_weight(model->layout, 0);
+    double slack = 5 * worth.error + POSI_SIMULATED_SHARE * posi_objective_weight(model->layout, 0);
     ck_assert_double_ge(worth.value, solution->lower - slack);
     ck_assert_double_le(worth.value, solution->upper + slack);
 }

@@ -6,6 +6,7 @@
 #include "builtins/plan/policy_value.h"
 #include "builtins/plan/script_policy.h"
 #include "plan/named/policies.h"
+#include "run/random_policy.h"
 
 #include <math.h>
 #include <string.h>

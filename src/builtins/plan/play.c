@@ -5,6 +5,7 @@
 #include "builtins/data/episodes.h"
 #include "builtins/plan/plan.h"
 #include "builtins/plan/policy_value.h"
+#include "model/objective.h"
 #include "run/evaluate.h"
 #include "run/sampling.h"
 
@@ -127,7 +128,7 @@ static posi_status check_states(posi_call *call, const posi_layout *layout,
 static posi_status cut_traces(const posi_model *model, const posi_episodes *table,
                               posi_episode **pieces, int64_t *count, posi_error *err)
 {
-    int32_t steps = posi_evaluate_steps(model->layout, POSI_SIMULATED_SHARE);
+    int32_t steps = posi_objective_steps(model->layout, POSI_SIMULATED_SHARE);
     int64_t nshort = 0, unused = 0;
     for (int64_t i = 0; i < table->count; i++) {
         const posi_episode *whole = &table->episodes[i];

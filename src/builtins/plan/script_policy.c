@@ -4,11 +4,14 @@
 #include "builtins/plan/script_policy.h"
 
 #include "base/index.h"
-#include "belief/tracker.h"
+#include "belief/filter.h"
 #include "builtins/data/episodes.h"
 #include "builtins/plan/script_choice.h"
 #include "lang/eval/reads.h"
 #include "model/choice.h"
+
+#include <math.h>
+#include <string.h>
 
 enum { NOW, HISTORY, LAST, BELIEF, FIELDS };
 static const char *const field_names[FIELDS] = {"now", "history", "last", "belief"};
@@ -99,9 +102,7 @@ static void close_script(posi_player *player)
     g_clear_pointer(&v->view_keys, posi_keys_unref);
     g_clear_pointer(&v->filter, posi_filter_free);
     posi_index_clear(&v->known);
-    void *blocks[] = {v->histories, v->key, v->probs, v->outcomes, v};
-    for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++)
-        posi_free(blocks[i]);
+    POSI_FREE(v->histories, v->key, v->probs, v->outcomes, v);
 }
 
 /* Make `listed` the rows of a history. While an episode is played that adds one row a step. */
@@ -218,11 +219,11 @@ static posi_status ask(const posi_player *player, int part, void *memory, const 
     return status;
 }
 
-static posi_status track(const posi_player *player, posi_update update, void *memory, int32_t *row,
+static posi_status track(const posi_player *player, posi_stage stage, void *memory, int32_t *row,
                          posi_error *err)
 {
     const viewer *v = player->state;
-    return v->filter ? posi_track(v->filter, update, tracked_in(memory), row, err) : POSI_OK;
+    return v->filter ? posi_filter_track(v->filter, stage, tracked_in(memory), row, err) : POSI_OK;
 }
 
 static posi_status decide(posi_player *player, int part, void *memory, int32_t *row,
@@ -248,7 +249,7 @@ static posi_status begin(posi_player *player, void *memory, int32_t *row,
                          G_GNUC_UNUSED posi_chooser *chooser, posi_error *err)
 {
     forget_histories(player->state);
-    return track(player, posi_filter_start, memory, row, err);
+    return track(player, POSI_STAGE_START, memory, row, err);
 }
 
 static posi_status query(posi_player *player, void *memory, int32_t *row, posi_chooser *chooser,
@@ -260,7 +261,7 @@ static posi_status query(posi_player *player, void *memory, int32_t *row, posi_c
 static posi_status act(posi_player *player, void *memory, int32_t *row, posi_chooser *chooser,
                        posi_error *err)
 {
-    POSI_TRY(track(player, posi_filter_see, memory, row, err));
+    POSI_TRY(track(player, POSI_STAGE_SIGHT, memory, row, err));
     return decide(player, ACT, memory, row, chooser, err);
 }
 
@@ -268,7 +269,7 @@ static posi_status advance(posi_player *player, void *memory, int32_t *row,
                            G_GNUC_UNUSED posi_chooser *chooser, posi_error *err)
 {
     viewer *v = player->state;
-    POSI_TRY(track(player, posi_filter_move, memory, row, err));
+    POSI_TRY(track(player, POSI_STAGE_MOVE, memory, row, err));
     if (!reads(player, HISTORY) && !reads(player, LAST))
         return POSI_OK;
     int32_t id, width = player->layout->width;

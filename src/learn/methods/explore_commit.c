@@ -4,6 +4,7 @@
 #include "infer/fit.h"
 #include "infer/likelihood.h"
 #include "plan/solve.h"
+#include "run/random_policy.h"
 
 #include <math.h>
 

@@ -78,10 +78,8 @@ void posi_candidates_clear(posi_candidates *candidates)
     posi_running_likelihoods_free(candidates->likelihoods);
     posi_estimator_free(candidates->estimator);
     posi_log_clear(&candidates->sample);
-    void *blocks[] = {candidates->members,  candidates->log_weights, candidates->scores,
-                      candidates->excluded, candidates->best,        candidates->drawn};
-    for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++)
-        posi_free(blocks[i]);
+    POSI_FREE(candidates->members, candidates->log_weights, candidates->scores,
+              candidates->excluded, candidates->best, candidates->drawn);
     g_clear_pointer(&candidates->class, posi_class_unref);
 }
 

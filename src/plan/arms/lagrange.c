@@ -7,7 +7,7 @@
 #include "plan/arms/lagrange.h"
 
 #include "base/process.h"
-#include "run/evaluate.h"
+#include "model/objective.h"
 
 #include <math.h>
 #include <string.h>
@@ -51,10 +51,8 @@ static void relaxation_clear(relaxation *r)
 {
     for (size_t i = 0; r->chains && i < r->nchains; i++)
         posi_belief_chains_clear(&r->chains[i]);
-    void *blocks[] = {r->queries, r->picks, r->chains,    r->shown,  r->now,
-                      r->later,   r->known, r->decisions, r->queried};
-    for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++)
-        posi_free(blocks[i]);
+    POSI_FREE(r->queries, r->picks, r->chains, r->shown, r->now, r->later, r->known, r->decisions,
+              r->queried);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(relaxation, relaxation_clear)
 
@@ -315,12 +313,12 @@ posi_status posi_lagrange_bound(const posi_arms *arms, posi_budget budget, doubl
 {
     const posi_layout *layout = arms->model->layout;
     g_auto(relaxation) r = {
-        .arms = arms, .layout = layout, .nsteps = posi_evaluate_steps(layout, TAIL_SHARE)};
+        .arms = arms, .layout = layout, .nsteps = posi_objective_steps(layout, TAIL_SHARE)};
     POSI_TRY(prepare(&r, budget.limit, err));
     double scale = reward_scale(arms), widest = scale;
     /* The largest reward may be a rare loss, beside which all prices would look settled. */
     double finest = 1e-4 * fmin(scale, arms->model->structure.reward_unit);
-    double tail = posi_evaluate_weight(layout, r.nsteps) * arms->model->structure.reward_high;
+    double tail = posi_objective_weight(layout, r.nsteps) * arms->model->structure.reward_high;
     for (int32_t step = 0; step < r.nsteps; step++) {
         r.queries[step].stride = scale / 4;
         /* With exactly one query, the price of the pick would repeat that of the query. */

@@ -4,11 +4,13 @@
  * interpolated between those of the nodes, along the mean of the indices of the sure beliefs. */
 #include "plan/arms/ranking.h"
 
-#include "belief/tracker.h"
+#include "belief/filter.h"
 #include "model/choice.h"
 #include "plan/arms/whittle.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define TABLE_WORK 3e9
 #define TIE 1e-12
@@ -265,7 +267,7 @@ void posi_ranker_free(posi_ranker *ranker)
 posi_status posi_ranker_begin(posi_ranker *ranker, void *memory, int32_t *row, posi_error *err)
 {
     if (ranker->filter)
-        return posi_track(ranker->filter, posi_filter_start, memory, row, err);
+        return posi_filter_track(ranker->filter, POSI_STAGE_START, memory, row, err);
     for (int32_t i = 0; i < ranker->count; i++)
         ((chained_memory *)memory)->nodes[i] = ranker->ranking->arms->queryable[i]->size;
     return POSI_OK;
@@ -414,7 +416,7 @@ posi_status posi_ranker_act(posi_ranker *ranker, void *memory, int32_t *row, pos
 {
     chained_memory *chained = memory;
     if (ranker->filter)
-        POSI_TRY(posi_track(ranker->filter, posi_filter_see, memory, row, err));
+        POSI_TRY(posi_filter_track(ranker->filter, POSI_STAGE_SIGHT, memory, row, err));
     for (int32_t i = 0; i < ranker->count && !ranker->filter && !chained->lost; i++) {
         if (!row[ranker->layout->first[POSI_QUERIED] + i])
             continue;
@@ -434,7 +436,7 @@ posi_status posi_ranker_act(posi_ranker *ranker, void *memory, int32_t *row, pos
 posi_status posi_ranker_advance(posi_ranker *ranker, void *memory, int32_t *row, posi_error *err)
 {
     if (ranker->filter)
-        return posi_track(ranker->filter, posi_filter_move, memory, row, err);
+        return posi_filter_track(ranker->filter, POSI_STAGE_MOVE, memory, row, err);
     chained_memory *chained = memory;
     for (int32_t i = 0; i < ranker->count && !chained->lost; i++) {
         const posi_arm *arm = ranker->ranking->arms->queryable[i];

@@ -9,6 +9,7 @@
 #include "base/process.h"
 #include "belief/branches.h"
 #include "model/choice.h"
+#include "model/row.h"
 #include "model/symmetry.h"
 #include "run/controller.h"
 
@@ -59,9 +60,7 @@ typedef struct {
 static void side_clear(side *self)
 {
     posi_index_clear(&self->nodes);
-    void *blocks[] = {self->reached, self->first, self->options, self->probs, self->children};
-    for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++)
-        posi_free(blocks[i]);
+    POSI_FREE(self->reached, self->first, self->options, self->probs, self->children);
 }
 
 static void search_clear(search *s)
@@ -74,10 +73,8 @@ static void search_clear(search *s)
     posi_index_clear(&s->planned);
     for (int32_t step = 0; s->values && step < s->layout->horizon; step++)
         posi_free(s->values[step]);
-    void *blocks[] = {s->twins,  s->group_at,     s->read,    s->key,
-                      s->values, s->final_values, s->futures, s->plans};
-    for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++)
-        posi_free(blocks[i]);
+    POSI_FREE(s->twins, s->group_at, s->read, s->key, s->values, s->final_values, s->futures,
+              s->plans);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(search, search_clear)
 
@@ -162,9 +159,9 @@ static bool is_redundant(const search *s, const int32_t *row)
 static posi_status push_moves(search *s, size_t at, posi_error *err)
 {
     size_t base = s->branches->top;
-    POSI_TRY(posi_branches_move(s->branches, at, err));
+    POSI_TRY(posi_branches_update(s->branches, POSI_STAGE_MOVE, at, err));
     for (size_t next = base; next < s->branches->top; next++)
-        posi_branches_shift(s->branches, next);
+        posi_row_shift(s->layout, posi_branch(s->branches, next));
     return POSI_OK;
 }
 
@@ -229,7 +226,7 @@ static posi_status expand_query(search *s, int32_t id, int32_t step, posi_error 
         t->budget.spent += t->stride;
         if (is_redundant(s, posi_branch(t, at)))
             continue;
-        POSI_TRY(posi_branches_see(t, at, err));
+        POSI_TRY(posi_branches_update(t, POSI_STAGE_SIGHT, at, err));
         POSI_TRY(add_option(s, &s->queries, at + 1, 0, err));
     }
     t->top = at;
@@ -391,7 +388,7 @@ static posi_status query_value(search *s, size_t at, double *mean, posi_error *e
 {
     posi_branches *t = s->branches;
     size_t base = t->top;
-    POSI_TRY(posi_branches_see(t, at, err));
+    POSI_TRY(posi_branches_update(t, POSI_STAGE_SIGHT, at, err));
     *mean = 0;
     for (size_t sight = base; sight < t->top; sight++) {
         posi_best_choice act;
@@ -495,7 +492,7 @@ static posi_status make_node(search *s, posi_node_kind kind, size_t at, size_t b
         int32_t child;
         POSI_TRY(posi_branches_copy(t, edge, err));
         if (kind == POSI_NODE_ACT)
-            posi_branches_shift(t, end);
+            posi_row_shift(s->layout, posi_branch(t, end));
         POSI_TRY(plan_of(s, kind == POSI_NODE_QUERY ? POSI_NODE_ACT : POSI_NODE_QUERY, end, &child,
                          err));
         POSI_TRY(posi_controller_edge(s->controller, kind, posi_branch(t, edge), child, err));
@@ -525,7 +522,8 @@ static posi_status plan_of(search *s, posi_node_kind kind, size_t at, int32_t *n
                     posi_branch(s->branches, at));
     size_t base = s->branches->top;
     if (!acts || !is_last(s, at))
-        POSI_TRY((acts ? posi_branches_move : posi_branches_see)(s->branches, at, err));
+        POSI_TRY(
+            posi_branches_update(s->branches, acts ? POSI_STAGE_MOVE : POSI_STAGE_SIGHT, at, err));
     POSI_TRY(make_node(s, kind, at, base, node, err));
     s->plans[id] = *node;
     return POSI_OK;
@@ -577,7 +575,7 @@ posi_status posi_exact_solve(const posi_model *model, posi_budget budget, double
     g_auto(search) s = {.layout = layout};
     POSI_TRY(posi_branches_new(model, budget, &s.branches, err));
     POSI_TRY(prepare(&s, model, err));
-    POSI_TRY(posi_branches_start(s.branches, err));
+    POSI_TRY(posi_branches_update(s.branches, POSI_STAGE_START, 0, err));
     POSI_TRY(list_nodes(&s, err));
     posi_auto double *act_values = NULL;
     POSI_TRY(POSI_NEW(act_values, s.acts.nodes.count + 1, err));
@@ -588,7 +586,7 @@ posi_status posi_exact_solve(const posi_model *model, posi_budget budget, double
     /* The values are worth nothing without the policy, so it gets a budget of its own. */
     s.branches->budget = budget;
     int32_t root;
-    POSI_TRY(posi_branches_start(s.branches, err));
+    POSI_TRY(posi_branches_update(s.branches, POSI_STAGE_START, 0, err));
     POSI_TRY(make_node(&s, POSI_NODE_START, 0, 0, &root, err));
     return posi_controller_policy(g_steal_pointer(&s.controller), model, policy, err);
 }

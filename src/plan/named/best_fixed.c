@@ -2,9 +2,9 @@
  * decision process, which backward induction solves. */
 #include "base/process.h"
 #include "model/choice.h"
+#include "model/objective.h"
 #include "model/step.h"
 #include "plan/named/policies.h"
-#include "run/evaluate.h"
 
 #include <math.h>
 
@@ -106,7 +106,7 @@ static posi_status plan_position(const posi_model *model, int32_t position, int3
     /* An endless episode is stationary in its last phase, and that part is value iteration. */
     bool endless = layout->horizon == POSI_ENDLESS;
     double nsteps = endless ? structure->phases[structure->nphases - 1] + 1 : layout->horizon;
-    double total = endless ? nsteps + posi_evaluate_steps(layout, 1e-14) : nsteps;
+    double total = endless ? nsteps + posi_objective_steps(layout, 1e-14) : nsteps;
     double nactions = posi_action_count(layout);
     if (total * size * nactions * posi_layout_count(layout, POSI_QUERIED) > MAX_WORK)
         return posi_fail(err, POSI_ELIMIT,

@@ -4,6 +4,7 @@
 #include "plan/named/policies.h"
 #include "plan/named/readings.h"
 #include "run/evaluate.h"
+#include "run/random_policy.h"
 
 #include <gsl/gsl_cdf.h>
 #include <math.h>

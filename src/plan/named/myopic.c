@@ -2,11 +2,14 @@
  * The myopic one tries every query and sight where they are few, and otherwise ranks the arms. */
 #include "base/index.h"
 #include "base/process.h"
-#include "belief/tracker.h"
+#include "belief/filter.h"
 #include "model/choice.h"
 #include "plan/arms/ranking.h"
 #include "plan/named/policies.h"
 #include "plan/named/readings.h"
+
+#include <math.h>
+#include <string.h>
 
 #define TIE 1e-12
 /* Acts to try for one decision: below the first that is the quicker way, above the second too slow.
@@ -175,7 +178,8 @@ static posi_status score_query(void *context, G_GNUC_UNUSED int64_t rank, double
         posi_best_choice act;
         memcpy(g->row, from->row, sizeof(int32_t) * from->player->layout->width);
         memcpy(g->belief, from->belief, sizeof(double) * posi_filter_size(g->filter));
-        POSI_TRY(posi_filter_see(g->filter, g->row, &sights, g->belief, &log_prob, err));
+        POSI_TRY(posi_filter_update(g->filter, POSI_STAGE_SIGHT, g->row, &sights, g->belief,
+                                    &log_prob, err));
         POSI_TRY(best_act((outlook){from->player, g->row, g->belief}, &act, err));
         *value += posi_chooser_weight(&sights) * act.value;
     } while (posi_chooser_next(&sights));
@@ -212,7 +216,7 @@ static posi_status begin(posi_player *player, void *memory, int32_t *row,
 {
     const greedy *g = player->state;
     return g->ranker ? posi_ranker_begin(g->ranker, memory, row, err)
-                     : posi_track(g->filter, posi_filter_start, memory, row, err);
+                     : posi_filter_track(g->filter, POSI_STAGE_START, memory, row, err);
 }
 
 static posi_status query(posi_player *player, void *memory, int32_t *row, posi_chooser *chooser,
@@ -240,7 +244,7 @@ static posi_status act(posi_player *player, void *memory, int32_t *row, posi_cho
     if (g->ranker)
         return posi_ranker_act(g->ranker, memory, row, chooser, err);
     posi_tracked *tracked = memory;
-    POSI_TRY(posi_track(g->filter, posi_filter_see, tracked, row, err));
+    POSI_TRY(posi_filter_track(g->filter, POSI_STAGE_SIGHT, tracked, row, err));
     if (tracked->lost) {
         posi_choice_draw(player->layout, POSI_ACT, row, chooser);
         return POSI_OK;
@@ -256,7 +260,7 @@ static posi_status advance(posi_player *player, void *memory, int32_t *row,
 {
     const greedy *g = player->state;
     return g->ranker ? posi_ranker_advance(g->ranker, memory, row, err)
-                     : posi_track(g->filter, posi_filter_move, memory, row, err);
+                     : posi_filter_track(g->filter, POSI_STAGE_MOVE, memory, row, err);
 }
 
 static posi_status last_reward(posi_player *player, const void *memory, double *reward,

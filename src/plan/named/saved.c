@@ -5,6 +5,7 @@
 #include "plan/named/policies.h"
 #include "run/controller.h"
 #include "run/graph.h"
+#include "run/random_policy.h"
 
 #include <string.h>
 

@@ -1,0 +1,109 @@
+/* environment.c - The order of a step. */
+#include "run/environment.h"
+
+#include "model/row.h"
+#include "model/step.h"
+
+static inline int32_t choose_entry(const posi_node *leaf, posi_chooser *chooser)
+{
+    return chooser->rng ? posi_leaf_draw(leaf, chooser->rng)
+                        : posi_choose(chooser, leaf->count, leaf->probs);
+}
+
+/* Draw the targets of a START, SIGHT or MOVE stage. Sub-states come from `replayed`, if it is set;
+ * their rules are drawn even so, since they may have other targets. */
+static inline void draw_targets(posi_environment *env, posi_stage stage, const int32_t *replayed)
+{
+    const posi_model *model = env->model;
+    int32_t *frame = env->frame;
+    const posi_rule *end = model->rules + model->first[stage + 1];
+    for (const posi_rule *rule = model->rules + model->first[stage]; rule < end; rule++) {
+        const posi_node *leaf = posi_diagram_walk(rule->root, frame);
+        posi_rule_assign(rule, leaf, choose_entry(leaf, env->chooser), frame);
+        for (int32_t t = 0; replayed && t < rule->ntargets; t++) {
+            int32_t v = rule->targets[t];
+            int32_t state = stage == POSI_STAGE_START ? v : model->layout->vars[v].link;
+            frame[v] = state >= 0 ? replayed[state] : frame[v];
+        }
+    }
+}
+
+/* The sum of a draw from each rule of the REWARD or the UNTIL stage. */
+static inline double draw_amount(posi_environment *env, posi_stage stage)
+{
+    const posi_model *model = env->model;
+    double total = 0;
+    for (int32_t r = model->first[stage]; r < model->first[stage + 1]; r++) {
+        const posi_node *leaf = posi_diagram_walk(model->rules[r].root, env->frame);
+        total += leaf->amounts[choose_entry(leaf, env->chooser)];
+    }
+    return total;
+}
+
+static inline const int32_t *trace_row(const posi_environment *env, int32_t step)
+{
+    return env->trace && step < env->trace->length ? posi_episode_row(env->trace, step) : NULL;
+}
+
+void posi_environment_reset(posi_environment *env)
+{
+    env->frame[0] = 0;
+    env->done = false;
+    draw_targets(env, POSI_STAGE_START, trace_row(env, 0));
+}
+
+void posi_environment_open(const posi_environment *env, int32_t *row)
+{
+    const posi_layout *layout = env->model->layout;
+    posi_row_open(layout, env->frame[0], env->frame + layout->first[POSI_VISIBLE], row);
+}
+
+void posi_environment_query(posi_environment *env, int32_t *row)
+{
+    const posi_layout *layout = env->model->layout;
+    POSI_EACH (bit, layout, POSI_QUERIED) {
+        int32_t shown = posi_row_shown(layout, row, bit);
+        env->frame[bit] = row[bit];
+        if (shown >= 0)
+            row[shown] = env->frame[shown];
+    }
+    draw_targets(env, POSI_STAGE_SIGHT, NULL);
+    posi_row_copy(layout, POSI_EMIT, POSI_EMIT, env->frame, row);
+}
+
+void posi_environment_act(posi_environment *env, int32_t *row)
+{
+    const posi_layout *layout = env->model->layout;
+    int32_t *frame = env->frame;
+    bool last = frame[0] + 1 == env->steps;
+    posi_row_copy(layout, POSI_PICK, POSI_PICK, row, frame);
+    posi_row_copy(layout, POSI_ACTION, POSI_ACTION, row, frame);
+    if (!last || !env->skip_last_move)
+        draw_targets(env, POSI_STAGE_MOVE, trace_row(env, frame[0] + 1));
+    bool ended = draw_amount(env, POSI_STAGE_UNTIL) > 0;
+    frame[layout->first[POSI_ENDED]] = ended;
+    env->reward = env->skip_rewards ? 0 : draw_amount(env, POSI_STAGE_REWARD);
+    env->done = last || ended;
+    posi_row_copy(layout, env->done ? POSI_FEEDBACK : POSI_NEXT_VISIBLE, POSI_ENDED, frame, row);
+}
+
+posi_status posi_environment_begin(posi_environment *env, posi_player *player, void *memory,
+                                   int32_t *row, posi_error *err)
+{
+    memset(memory, 0, player->memory_size);
+    posi_environment_reset(env);
+    posi_environment_open(env, row);
+    return posi_player_answer(player, POSI_STAGE_START, memory, row, env->chooser, err);
+}
+
+posi_status posi_environment_play(posi_environment *env, posi_player *player, void *memory,
+                                  int32_t *row, posi_error *err)
+{
+    posi_environment_open(env, row);
+    POSI_TRY(posi_player_query(player, memory, row, env->chooser, err));
+    posi_environment_query(env, row);
+    POSI_TRY(posi_player_answer(player, POSI_STAGE_SIGHT, memory, row, env->chooser, err));
+    posi_environment_act(env, row);
+    return env->done ? POSI_OK
+                     : posi_player_answer(player, POSI_STAGE_MOVE, memory, row, env->chooser, err);
+}

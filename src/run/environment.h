@@ -1,0 +1,44 @@
+/* environment.h - The order of a step: a model that can be reset, queried and acted on.
+ *
+ *     reset;  then until done:  open a row, [query]  sight, [act]  move
+ *
+ * The caller makes the choices in brackets, in the row. The environment keeps the frame, and copies
+ * to the row only what the agent may see. With an enumerating chooser it lists every outcome. */
+#ifndef POSI_RUN_ENVIRONMENT_H
+#define POSI_RUN_ENVIRONMENT_H
+#include "model/episode.h"
+#include "run/policy.h"
+
+/* The caller fills in all but the last two fields, and owns what they point to. */
+typedef struct {
+    const posi_model *model;
+    int32_t *frame; /* all of its state */
+    posi_chooser *chooser;
+    int32_t steps; /* an episode is cut after this many */
+    /* If set, the sub-states of step h come from row h of this, in place of `start` and `next`.
+     * Its rows have every sub-state; after its last row, x' is drawn as usual. */
+    const posi_episode *trace;
+    bool skip_rewards;   /* draw none, and give 0 */
+    bool skip_last_move; /* only where nothing can see it, and no reward or `until` reads it */
+
+    double reward; /* of the latest move */
+    bool done;     /* no step follows it */
+} posi_environment;
+
+/* Draw the first state. */
+void posi_environment_reset(posi_environment *env);
+/* Make a row show the present step and the visible sub-states. */
+void posi_environment_open(const posi_environment *env, int32_t *row);
+/* Take the row's query, and add the sight. */
+void posi_environment_query(posi_environment *env, int32_t *row);
+/* Take the row's act, move, and complete the row. The frame then holds the whole step; unless the
+ * episode is `done`, posi_step_shift makes it the next one's. */
+void posi_environment_act(posi_environment *env, int32_t *row);
+
+/* The same with a player's turns between: the start of an episode, and one step. */
+posi_status posi_environment_begin(posi_environment *env, posi_player *player, void *memory,
+                                   int32_t *row, posi_error *err);
+posi_status posi_environment_play(posi_environment *env, posi_player *player, void *memory,
+                                  int32_t *row, posi_error *err);
+
+#endif
