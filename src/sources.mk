@@ -421,15 +421,15 @@ libcore_la_SOURCES = \
 	src/posi.h \
 	src/run/agent.c \
 	src/run/agent.h \
-	src/run/controller.c \
-	src/run/controller.h \
 	src/run/environment.c \
 	src/run/environment.h \
 	src/run/evaluate.c \
 	src/run/evaluate.h \
-	src/run/graph.c \
-	src/run/graph.h \
-	src/run/graph_policy.c \
+	src/run/graph/graph.c \
+	src/run/graph/graph.h \
+	src/run/graph/labelled.c \
+	src/run/graph/labelled.h \
+	src/run/graph/numbered.c \
 	src/run/histories.c \
 	src/run/histories.h \
 	src/run/induction.c \

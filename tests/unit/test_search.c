@@ -13,7 +13,7 @@
 #include "plan/named/saved.h"
 #include "plan/solve.h"
 #include "run/evaluate.h"
-#include "run/graph.h"
+#include "run/graph/graph.h"
 
 #include <math.h>
 #include <signal.h>

@@ -11,7 +11,7 @@
 #include "model/choice.h"
 #include "model/row.h"
 #include "model/symmetry.h"
-#include "run/controller.h"
+#include "run/graph/labelled.h"
 
 #include <math.h>
 

@@ -3,8 +3,8 @@
 
 #include "model/archive.h"
 #include "plan/named/policies.h"
-#include "run/controller.h"
-#include "run/graph.h"
+#include "run/graph/graph.h"
+#include "run/graph/labelled.h"
 #include "run/random_policy.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
-/* controller.c - A policy as a graph. */
-#include "run/controller.h"
+/* labelled.c - A policy as a graph. */
+#include "run/graph/labelled.h"
 
 #include "base/index.h"
 #include "model/choice.h"

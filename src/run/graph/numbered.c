@@ -1,6 +1,6 @@
 /* Play, save and load a policy graph. */
 #include "model/choice.h"
-#include "run/graph.h"
+#include "run/graph/graph.h"
 
 #include <string.h>
 

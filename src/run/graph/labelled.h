@@ -1,10 +1,10 @@
-/* controller.h - A policy as a graph, whose memory is the number of one node.
+/* labelled.h - A policy as a graph, whose memory is the number of one node.
  *
  * A node makes a choice, and has an edge for each thing that may be seen after it. Off the graph,
  * that is after what its model calls impossible or after a choice that it did not make, the policy
  * chooses uniformly. Equal nodes are stored once. */
-#ifndef POSI_RUN_CONTROLLER_H
-#define POSI_RUN_CONTROLLER_H
+#ifndef POSI_RUN_GRAPH_LABELLED_H
+#define POSI_RUN_GRAPH_LABELLED_H
 #include "run/policy.h"
 
 typedef enum { POSI_NODE_START, POSI_NODE_QUERY, POSI_NODE_ACT, POSI_NODE_KINDS } posi_node_kind;

@@ -1,4 +1,4 @@
-#include "run/graph.h"
+#include "run/graph/graph.h"
 
 posi_status posi_graph_add(posi_graph *graph, int32_t query, int32_t act, int32_t nedges,
                            int32_t *node, posi_error *err)

@@ -1,7 +1,7 @@
 /* graph.h - Policy graphs, which is how the searches on the joint state give their answer.
  */
-#ifndef POSI_RUN_GRAPH_H
-#define POSI_RUN_GRAPH_H
+#ifndef POSI_RUN_GRAPH_GRAPH_H
+#define POSI_RUN_GRAPH_GRAPH_H
 #include "model/flat.h"
 #include "run/policy.h"
 
