@@ -430,6 +430,9 @@ libcore_la_SOURCES = \
 	src/run/graph/labelled.c \
 	src/run/graph/labelled.h \
 	src/run/graph/numbered.c \
+	src/run/graph/numbered.h \
+	src/run/graph/player.c \
+	src/run/graph/player.h \
 	src/run/histories.c \
 	src/run/histories.h \
 	src/run/induction.c \

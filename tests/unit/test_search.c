@@ -13,7 +13,8 @@
 #include "plan/named/saved.h"
 #include "plan/solve.h"
 #include "run/evaluate.h"
-#include "run/graph/graph.h"
+#include "run/graph/labelled.h"
+#include "run/graph/numbered.h"
 
 #include <math.h>
 #include <signal.h>
@@ -518,7 +519,29 @@ START_TEST(a_damaged_graph_is_refused)
         g_autoptr(posi_policy) policy = NULL;
         json_auto_t *object =
             json_pack("{siso}", "start", 0, "nodes", json_loads(cases[i][0], 0, NULL));
-        FAILS(posi_graph_load(model, object, &policy, ERR), POSI_EINPUT, cases[i][1]);
+        FAILS(posi_numbered_load(model, object, &policy, ERR), POSI_EINPUT, cases[i][1]);
+    }
+}
+END_TEST
+
+/* In Tiger a query node has no cells, and an act node has the action, and labels of one cell. */
+START_TEST(a_damaged_controller_is_refused)
+{
+    static const char *const cases[][2] = {
+        {"[]", "no list of `nodes`"},
+        {"[[3], [0, 0]]", "wrong kind"},
+        {"[[2], [1, 0], [0, 1]]", "wrong length"},
+        {"[[2, 3], [1, 0], [0, 1]]", "a choice that the model lacks"},
+        {"[[2, 0], [1, 0], [2, 0, 2, 1], [1, 2], [0, 3]]", "a value that the model lacks"},
+        {"[[2, 0], [1, 0], [2, 0, 1, 1, 0, 1], [1, 2], [0, 3]]", "ascending"},
+        {"[[2, 0, 0, 1], [1, 0], [0, 1]]", "does not come before it"},
+        {"[[2, 0], [0, 0]]", "leads to a node of the wrong kind"},
+        {"[[2, 0], [1, 7], [0, 1]]", "does not exist"}};
+    g_autoptr(posi_model) model = read_model(tiger, 2);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(posi_policy) policy = NULL;
+        json_auto_t *object = json_pack("{so}", "nodes", json_loads(cases[i][0], 0, NULL));
+        FAILS(posi_labelled_load(model, object, &policy, ERR), POSI_EINPUT, cases[i][1]);
     }
 }
 END_TEST
@@ -536,7 +559,7 @@ START_TEST(a_graph_plays_on_when_saved_or_cut_short)
     ck_assert_double_eq_tol(test_exact_value(model, copy), solution.lower, ROUNDING);
     /* It listens once and has no plan after that, so it chooses uniformly. */
     json_auto_t *object = json_loads("{\"start\": 0, \"nodes\": [[0, -1, 0, 1], [0, 0]]}", 0, NULL);
-    OK(posi_graph_load(model, object, &stump, ERR));
+    OK(posi_numbered_load(model, object, &stump, ERR));
     ck_assert_double_eq_tol(test_exact_value(model, stump),
                             -1 - 91.0 / 3 * (0.95 - pow(0.95, 10)) / 0.05, 1e-9);
 }
@@ -560,5 +583,6 @@ void test_suite(TCase *tests)
     tcase_add_test(tests, what_cannot_be_listed_is_refused_with_its_size);
     tcase_add_loop_test(tests, the_sieve_passes_the_points_that_gain, 0, 3);
     tcase_add_test(tests, a_damaged_graph_is_refused);
+    tcase_add_test(tests, a_damaged_controller_is_refused);
     tcase_add_test(tests, a_graph_plays_on_when_saved_or_cut_short);
 }

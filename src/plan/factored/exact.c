@@ -26,7 +26,7 @@ typedef struct {
     double reward;
 } option;
 
-/* The nodes of one kind, numbered in the order of the first step that reaches them. */
+/* The nodes of one stage, numbered in the order of the first step that reaches them. */
 typedef struct {
     posi_index nodes;
     int32_t *reached; /* by step: how many nodes it and the earlier steps reach */
@@ -54,7 +54,7 @@ typedef struct {
     double *futures;
     posi_index planned;
     int32_t *plans;
-    posi_controller *controller;
+    posi_labelled_builder graph;
 } search;
 
 static void side_clear(side *self)
@@ -66,7 +66,7 @@ static void side_clear(side *self)
 static void search_clear(search *s)
 {
     posi_branches_free(s->branches);
-    posi_controller_free(s->controller);
+    posi_labelled_clear(&s->graph);
     side_clear(&s->queries);
     side_clear(&s->acts);
     posi_index_clear(&s->finals);
@@ -100,8 +100,8 @@ static void sort_twins(const search *s, int32_t *ids)
 }
 
 /* Number a branch by all that its future depends on. */
-static posi_status look_up(search *s, posi_index *index, posi_node_kind kind, size_t at,
-                           int32_t *id, bool *added, posi_error *err)
+static posi_status look_up(search *s, posi_index *index, posi_stage stage, size_t at, int32_t *id,
+                           bool *added, posi_error *err)
 {
     const posi_layout *layout = s->layout;
     const int32_t *row = posi_branch(s->branches, at), *bits = row + layout->first[POSI_QUERIED];
@@ -109,10 +109,10 @@ static posi_status look_up(search *s, posi_index *index, posi_node_kind kind, si
     for (; size < ngroups; size++)
         key[size] = 2 * row[layout->width + size];
     bool merging = index != &s->planned;
-    key[size++] = 2 * (merging && !s->stepped ? 0 : step_of(s, at)) + (kind == POSI_NODE_ACT);
+    key[size++] = 2 * (merging && !s->stepped ? 0 : step_of(s, at)) + (stage == POSI_STAGE_MOVE);
     POSI_EACH (var, layout, POSI_VISIBLE)
         key[size++] = row[var];
-    if (kind == POSI_NODE_ACT) {
+    if (stage == POSI_STAGE_MOVE) {
         for (int32_t i = 0, count = posi_layout_count(layout, POSI_QUERIED); i < count; i++) {
             if (s->bit_per_group)
                 key[s->group_at[i]] += bits[i];
@@ -178,7 +178,7 @@ static posi_status add_option(search *s, side *from, size_t base, double reward,
         int32_t id;
         bool added;
         POSI_TRY(look_up(s, sights ? &s->acts.nodes : &s->queries.nodes,
-                         sights ? POSI_NODE_ACT : POSI_NODE_QUERY, at, &id, &added, err));
+                         sights ? POSI_STAGE_MOVE : POSI_STAGE_SIGHT, at, &id, &added, err));
         if (added && sights)
             POSI_TRY(expand_act(s, at, id, err));
         from->probs[from->nedges] = t->probs[at];
@@ -260,7 +260,7 @@ static posi_status list_nodes(search *s, posi_error *err)
     for (size_t at = 0; at < t->top; at++) {
         int32_t id;
         bool added;
-        POSI_TRY(look_up(s, &s->queries.nodes, POSI_NODE_QUERY, at, &id, &added, err));
+        POSI_TRY(look_up(s, &s->queries.nodes, POSI_STAGE_SIGHT, at, &id, &added, err));
     }
     for (int32_t step = 0; step <= last; step++) {
         int32_t count = s->queries.reached[step] = s->queries.nodes.count, fresh = count - expanded;
@@ -321,12 +321,11 @@ static posi_best_choice node_value(const search *s, int32_t id, int32_t step,
 }
 
 /* The node of a branch that the listing has reached. */
-static posi_status find_node(search *s, posi_node_kind kind, size_t at, int32_t *id,
-                             posi_error *err)
+static posi_status find_node(search *s, posi_stage stage, size_t at, int32_t *id, posi_error *err)
 {
-    side *self = kind == POSI_NODE_ACT ? &s->acts : &s->queries;
+    side *self = stage == POSI_STAGE_MOVE ? &s->acts : &s->queries;
     bool added;
-    POSI_TRY(look_up(s, &self->nodes, kind, at, id, &added, err));
+    POSI_TRY(look_up(s, &self->nodes, stage, at, id, &added, err));
     /* Rounding could take a belief off the graph after a permutation of sub-states. */
     return *id < self->reached[step_of(s, at)] ? POSI_OK : too_many(err);
 }
@@ -337,7 +336,7 @@ static posi_status mean_value(search *s, size_t base, double *mean, posi_error *
     *mean = 0;
     for (size_t at = base; at < s->branches->top; at++) {
         int32_t id, step = step_of(s, at);
-        POSI_TRY(find_node(s, POSI_NODE_QUERY, at, &id, err));
+        POSI_TRY(find_node(s, POSI_STAGE_SIGHT, at, &id, err));
         *mean += s->branches->probs[at] * s->values[step][id - first_node(s, &s->queries, step)];
     }
     s->branches->top = base;
@@ -396,7 +395,7 @@ static posi_status query_value(search *s, size_t at, double *mean, posi_error *e
         if (is_last(s, at)) {
             POSI_TRY(best_act(s, sight, false, &act, err));
         } else {
-            POSI_TRY(find_node(s, POSI_NODE_ACT, sight, &id, err));
+            POSI_TRY(find_node(s, POSI_STAGE_MOVE, sight, &id, err));
             act.value = act_value(s, id, step_of(s, at));
         }
         *mean += t->probs[sight] * act.value;
@@ -450,7 +449,7 @@ static posi_status best_query(search *s, size_t at, posi_best_choice *best, posi
     if (s->symmetric || is_last(s, at))
         return posi_choice_best(s->layout, POSI_QUERY, &d.row, 0, score_query, &d, best, err);
     int32_t id;
-    POSI_TRY(find_node(s, POSI_NODE_QUERY, at, &id, err));
+    POSI_TRY(find_node(s, POSI_STAGE_SIGHT, at, &id, err));
     *best = node_value(s, id, step_of(s, at), NULL);
     return POSI_OK;
 }
@@ -479,11 +478,10 @@ static posi_status value_step(search *s, int32_t step, double *act_values, posi_
     return posi_poll(err);
 }
 
-static posi_status plan_of(search *s, posi_node_kind kind, size_t at, int32_t *node,
-                           posi_error *err);
+static posi_status plan_of(search *s, posi_stage stage, size_t at, int32_t *node, posi_error *err);
 
 /* Make the node whose choice is in the branch `at`, and whose edges are those from `base` up. */
-static posi_status make_node(search *s, posi_node_kind kind, size_t at, size_t base, int32_t *node,
+static posi_status make_node(search *s, posi_stage stage, size_t at, size_t base, int32_t *node,
                              posi_error *err)
 {
     posi_branches *t = s->branches;
@@ -491,24 +489,23 @@ static posi_status make_node(search *s, posi_node_kind kind, size_t at, size_t b
     for (size_t edge = base; edge < end; edge++) {
         int32_t child;
         POSI_TRY(posi_branches_copy(t, edge, err));
-        if (kind == POSI_NODE_ACT)
+        if (stage == POSI_STAGE_MOVE)
             posi_row_shift(s->layout, posi_branch(t, end));
-        POSI_TRY(plan_of(s, kind == POSI_NODE_QUERY ? POSI_NODE_ACT : POSI_NODE_QUERY, end, &child,
-                         err));
-        POSI_TRY(posi_controller_edge(s->controller, kind, posi_branch(t, edge), child, err));
+        POSI_TRY(plan_of(s, stage == POSI_STAGE_SIGHT ? POSI_STAGE_MOVE : POSI_STAGE_SIGHT, end,
+                         &child, err));
+        POSI_TRY(posi_labelled_edge(&s->graph, stage, posi_branch(t, edge), child, err));
         t->top = end;
     }
     t->top = base;
-    return posi_controller_node(s->controller, kind, posi_branch(t, at), end - base, node, err);
+    return posi_labelled_node(&s->graph, stage, posi_branch(t, at), end - base, node, err);
 }
 
 /* The optimal policy from a branch on. */
-static posi_status plan_of(search *s, posi_node_kind kind, size_t at, int32_t *node,
-                           posi_error *err)
+static posi_status plan_of(search *s, posi_stage stage, size_t at, int32_t *node, posi_error *err)
 {
     int32_t id;
-    bool added, acts = kind == POSI_NODE_ACT;
-    POSI_TRY(look_up(s, &s->planned, kind, at, &id, &added, err));
+    bool added, acts = stage == POSI_STAGE_MOVE;
+    POSI_TRY(look_up(s, &s->planned, stage, at, &id, &added, err));
     if (!added) {
         *node = s->plans[id];
         return POSI_OK;
@@ -522,9 +519,8 @@ static posi_status plan_of(search *s, posi_node_kind kind, size_t at, int32_t *n
                     posi_branch(s->branches, at));
     size_t base = s->branches->top;
     if (!acts || !is_last(s, at))
-        POSI_TRY(
-            posi_branches_update(s->branches, acts ? POSI_STAGE_MOVE : POSI_STAGE_SIGHT, at, err));
-    POSI_TRY(make_node(s, kind, at, base, node, err));
+        POSI_TRY(posi_branches_update(s->branches, stage, at, err));
+    POSI_TRY(make_node(s, stage, at, base, node, err));
     s->plans[id] = *node;
     return POSI_OK;
 }
@@ -562,7 +558,7 @@ static posi_status prepare(search *s, const posi_model *model, posi_error *err)
             s->read[s->nread++] = var;
     if (!future_reads(model, POSI_PICK))
         s->period = future_reads(model, POSI_ACTION) ? (int64_t)posi_action_count(layout) : 1;
-    return posi_controller_new(layout, &s->controller, err);
+    return posi_labelled_begin(&s->graph, layout, err);
 }
 
 posi_status posi_exact_solve(const posi_model *model, posi_budget budget, double *value,
@@ -587,8 +583,8 @@ posi_status posi_exact_solve(const posi_model *model, posi_budget budget, double
     s.branches->budget = budget;
     int32_t root;
     POSI_TRY(posi_branches_update(s.branches, POSI_STAGE_START, 0, err));
-    POSI_TRY(make_node(&s, POSI_NODE_START, 0, 0, &root, err));
-    return posi_controller_policy(g_steal_pointer(&s.controller), model, policy, err);
+    POSI_TRY(make_node(&s, POSI_STAGE_START, 0, 0, &root, err));
+    return posi_labelled_policy(&s.graph, model, policy, err);
 }
 
 posi_status posi_plan_factored(posi_solver *s, double share, posi_error *err)

@@ -113,8 +113,8 @@ posi_status posi_site_plan(const posi_site *site, int32_t choice, int32_t nedges
                            int32_t *plan, posi_error *err)
 {
     int32_t query = site->menu->query;
-    return posi_graph_add(graph, query < 0 ? choice : query, query < 0 ? -1 : choice, nedges, plan,
-                          err);
+    return posi_numbered_add(graph, query < 0 ? choice : query, query < 0 ? -1 : choice, nedges,
+                             plan, err);
 }
 
 posi_status posi_alpha_sets_plan(const posi_alpha_set *alpha_sets, const posi_site *site,
@@ -124,9 +124,9 @@ posi_status posi_alpha_sets_plan(const posi_alpha_set *alpha_sets, const posi_si
     const posi_menu *menu = site->menu;
     const posi_transition *branch = &menu->branches[menu->branch_of[choice]];
     POSI_TRY(posi_site_plan(site, choice, branch->count, graph, plan, err));
-    posi_edge *arc = posi_graph_edges(graph, *plan);
+    posi_edge *edge = posi_numbered_edges(graph, *plan);
     for (int32_t o = branch->first; o < branch->first + branch->count; o++)
-        *arc++ =
+        *edge++ =
             (posi_edge){menu->outcomes[o].signal, alpha_sets[site->next[o]].notes[slots[o]].plan};
     return POSI_OK;
 }

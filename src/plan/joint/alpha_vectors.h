@@ -6,7 +6,7 @@
 #define POSI_PLAN_JOINT_ALPHA_VECTORS_H
 #include "plan/joint/sites.h"
 #include "plan/joint/tiled_matrix.h"
-#include "run/graph/graph.h"
+#include "run/graph/numbered.h"
 
 typedef struct {
     int32_t plan;

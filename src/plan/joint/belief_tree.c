@@ -174,7 +174,7 @@ static void evaluate(posi_belief_tree *self, int32_t id)
     }
 }
 
-/* Give a belief its plan. Until the children have theirs, an arc holds -1 - the child. */
+/* Give a belief its plan. Until the children have theirs, an edge holds -1 - the child. */
 static posi_status add_plan(posi_belief_tree *self, int32_t id, posi_error *err)
 {
     const posi_stored_belief *stored = &self->beliefs.items[id];
@@ -190,13 +190,13 @@ static posi_status add_plan(posi_belief_tree *self, int32_t id, posi_error *err)
         b -= self->successors[entry++].mass < 0;
     for (int32_t k = 0; k < count; k++) {
         const posi_successor *next = &self->sites->successors[k];
-        posi_edge *arc = &posi_graph_edges(&self->graph, plan)[k];
-        arc->signal = site->menu->outcomes[next->outcome].signal;
+        posi_edge *edge = &posi_numbered_edges(&self->graph, plan)[k];
+        edge->signal = site->menu->outcomes[next->outcome].signal;
         if (id >= self->open) {
-            tail_value(self, site, next, &arc->node);
+            tail_value(self, site, next, &edge->node);
         } else {
             int32_t child = self->successors[entry + k].child;
-            arc->node = -1 - child;
+            edge->node = -1 - child;
             self->nodes[child].plan = 1;
         }
     }
@@ -213,20 +213,23 @@ static posi_status finish(posi_belief_tree *self, posi_solution *out, posi_error
         evaluate(self, id);
     }
     int32_t start;
-    POSI_TRY(posi_graph_add(graph, 0, -1, sites->nroots, &start, err));
+    POSI_TRY(posi_numbered_add(graph, 0, -1, sites->nroots, &start, err));
     double value = 0;
     for (int32_t r = 0; r < sites->nroots; r++) {
-        posi_graph_edges(graph, start)[r] = (posi_edge){sites->roots[r].visible, -1 - r};
+        posi_numbered_edges(graph, start)[r] = (posi_edge){sites->roots[r].visible, -1 - r};
         self->nodes[r].plan = 1;
         value += sites->roots[r].mass * self->nodes[r].value;
     }
     for (int32_t id = 0; id < self->beliefs.count; id++)
         if (self->nodes[id].plan)
             POSI_TRY(add_plan(self, id, err));
-    for (posi_edge *arc = graph->arcs; arc < graph->arcs + graph->nedges; arc++)
-        if (arc->node < 0)
-            arc->node = self->nodes[-1 - arc->node].plan - 1;
-    POSI_TRY(posi_graph_policy(graph, start, sites->flat, &out->policy, err));
+    for (int32_t plan = start; plan < graph->count; plan++) {
+        posi_edge *edges = posi_numbered_edges(graph, plan);
+        for (int32_t i = 0; i < graph->nodes[plan].nedges; i++)
+            if (edges[i].node < 0)
+                edges[i].node = self->nodes[-1 - edges[i].node].plan - 1;
+    }
+    POSI_TRY(posi_numbered_policy(graph, start, sites->flat, &out->policy, err));
     out->lower = value;
     out->upper = value + self->tail.loss;
     out->method = "forward search";

@@ -493,17 +493,17 @@ posi_status posi_hsvi_finish(posi_hsvi *self, posi_policy **out, posi_error *err
     int32_t start;
     /* This makes room for the policy if the search ran out of memory. */
     forget_beliefs(self);
-    POSI_TRY(posi_graph_add(&self->graph, 0, -1, sites->nroots, &start, err));
+    POSI_TRY(posi_numbered_add(&self->graph, 0, -1, sites->nroots, &start, err));
     for (int32_t r = 0; r < sites->nroots; r++) {
         posi_alpha_set *set = &self->alpha_sets[sites->roots[r].site];
         int32_t slot;
         posi_alpha_set_value(set, sites->roots[r].belief, &(posi_best_vector){0}, &slot,
                              self->budget);
-        posi_graph_edges(&self->graph, start)[r] =
+        posi_numbered_edges(&self->graph, start)[r] =
             (posi_edge){sites->roots[r].visible, set->notes[slot].plan};
     }
     posi_alpha_sets_free(sites, g_steal_pointer(&self->alpha_sets));
-    return posi_graph_policy(&self->graph, start, sites->flat, out, err);
+    return posi_numbered_policy(&self->graph, start, sites->flat, out, err);
 }
 
 void posi_hsvi_free(posi_hsvi *self)

@@ -93,9 +93,9 @@ static posi_status add_blind_vectors(const iteration *self, double margin,
         int32_t choice = blind_choice(menu, self->repeated);
         const posi_transition *branch = &menu->branches[menu->branch_of[choice]];
         POSI_TRY(posi_site_plan(site, choice, branch->count, graph, &plan, err));
-        posi_edge *arc = posi_graph_edges(graph, plan);
+        posi_edge *edge = posi_numbered_edges(graph, plan);
         for (int32_t o = branch->first; o < branch->first + branch->count; o++)
-            *arc++ = (posi_edge){menu->outcomes[o].signal, base + site->next[o]};
+            *edge++ = (posi_edge){menu->outcomes[o].signal, base + site->next[o]};
 
         double *values = self->values[s];
         for (int32_t i = 0; i < menu->size; i++) {

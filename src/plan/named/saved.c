@@ -3,8 +3,8 @@
 
 #include "model/archive.h"
 #include "plan/named/policies.h"
-#include "run/graph/graph.h"
 #include "run/graph/labelled.h"
+#include "run/graph/numbered.h"
 #include "run/random_policy.h"
 
 #include <string.h>
@@ -28,8 +28,8 @@ static kind kinds[16] = {
     {"myopic", .make = posi_policy_myopic},
     {"whittle", .make = posi_policy_whittle},
     {"best_fixed", .make = posi_policy_best_fixed},
-    {"controller", .load = posi_controller_load},
-    {"graph", .load = posi_graph_load},
+    {"controller", .load = posi_labelled_load},
+    {"graph", .load = posi_numbered_load},
 };
 
 /* The kind with this name, or the first empty entry. */

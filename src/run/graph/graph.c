@@ -1,15 +1,45 @@
+/* graph.c - Build, follow and trim a policy graph. */
 #include "run/graph/graph.h"
 
-posi_status posi_graph_add(posi_graph *graph, int32_t query, int32_t act, int32_t nedges,
-                           int32_t *node, posi_error *err)
+#include <string.h>
+
+int posi_graph_compare(const void *left, const void *right, void *nseen)
+{
+    const int32_t *a = left, *b = right;
+    for (int32_t i = 0; i < *(const int32_t *)nseen; i++)
+        if (a[i] != b[i])
+            return a[i] < b[i] ? -1 : 1;
+    return 0;
+}
+
+int32_t posi_graph_follow(const posi_graph *graph, int32_t node, const int32_t *label)
+{
+    int32_t low = 0, high = graph->nodes[node].nedges, nseen = graph->nodes[node].nseen;
+    while (low < high) {
+        int32_t middle = low + (high - low) / 2;
+        int order = posi_graph_compare(label, posi_graph_label(graph, node, middle), &nseen);
+        if (order == 0)
+            return *posi_graph_target(graph, node, middle);
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return -1;
+}
+
+posi_status posi_graph_add(posi_graph *graph, posi_graph_node form, int32_t *node, posi_error *err)
 {
     if (graph->count == INT32_MAX)
         return posi_fail(err, POSI_ELIMIT, "a policy graph cannot have more than 2^31 nodes");
+    form.replacement = -1;
+    form.first = graph->ncells;
     POSI_TRY(POSI_GROW(graph->nodes, (size_t)graph->count + 1, err));
-    POSI_TRY(POSI_GROW(graph->arcs, graph->nedges + nedges + 1, err));
+    POSI_TRY(POSI_GROW(graph->cells, form.first + posi_graph_node_size(&form), err));
     *node = graph->count++;
-    graph->nodes[*node] = (posi_graph_node){query, act, nedges, -1, graph->nedges};
-    graph->nedges += nedges;
+    graph->nodes[*node] = form;
+    graph->nedges += form.nedges;
+    graph->ncells += posi_graph_node_size(&form);
     return POSI_OK;
 }
 
@@ -48,26 +78,26 @@ posi_status posi_graph_trim(posi_graph *graph, size_t count, int32_t *roots, pos
         int32_t node = top;
         top = marks[node] - 2;
         for (int32_t i = 0; i < graph->nodes[node].nedges; i++)
-            reach(graph, &posi_graph_edges(graph, node)[i].node, marks, &top);
+            reach(graph, posi_graph_target(graph, node, i), marks, &top);
     }
     for (int32_t node = 0; node < graph->count; node++)
         marks[node] = marks[node] ? kept++ : -1;
 
-    size_t nedges = 0;
+    graph->nedges = graph->ncells = 0;
     for (int32_t node = 0; node < graph->count; node++) {
         if (marks[node] < 0)
             continue;
-        posi_graph_node plan = graph->nodes[node];
-        for (int32_t i = 0; i < plan.nedges; i++) {
-            posi_edge arc = graph->arcs[plan.first + i];
-            graph->arcs[nedges + i] = (posi_edge){arc.signal, marks[arc.node]};
-        }
-        plan.first = nedges;
-        nedges += plan.nedges;
-        graph->nodes[marks[node]] = plan;
+        posi_graph_node moved = graph->nodes[node];
+        for (int32_t i = 0; i < moved.nedges; i++)
+            *posi_graph_target(graph, node, i) = marks[*posi_graph_target(graph, node, i)];
+        memmove(graph->cells + graph->ncells, graph->cells + moved.first,
+                posi_graph_node_size(&moved) * sizeof *graph->cells);
+        moved.first = graph->ncells;
+        graph->nodes[marks[node]] = moved;
+        graph->nedges += moved.nedges;
+        graph->ncells += posi_graph_node_size(&moved);
     }
     graph->count = kept;
-    graph->nedges = nedges;
     for (size_t i = 0; i < count; i++)
         roots[i] = marks[roots[i]];
     return POSI_OK;
@@ -76,6 +106,6 @@ posi_status posi_graph_trim(posi_graph *graph, size_t count, int32_t *roots, pos
 void posi_graph_clear(posi_graph *graph)
 {
     posi_free(graph->nodes);
-    posi_free(graph->arcs);
+    posi_free(graph->cells);
     *graph = (posi_graph){0};
 }
