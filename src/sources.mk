@@ -329,6 +329,8 @@ libcore_la_SOURCES = \
 	src/model/archive_write.c \
 	src/model/arm_tables.c \
 	src/model/arm_tables.h \
+	src/model/arms.c \
+	src/model/arms.h \
 	src/model/choice.c \
 	src/model/choice.h \
 	src/model/diagram.c \

@@ -5,14 +5,14 @@
 
 #include "base/index.h"
 #include "base/process.h"
+#include "model/arms.h"
 #include "model/choice.h"
-#include "model/symmetry.h"
 
 #include <math.h>
 #include <string.h>
 
 #define MAX_ENTRIES 1e8
-enum { SHARED = -1, MAX_DRAWS = 16 };
+enum { MAX_DRAWS = 16 };
 
 typedef struct {
     const posi_model *model;
@@ -35,19 +35,6 @@ static posi_status refuse(const extractor *x, const posi_rule *rule, int32_t var
     return posi_error_note(err, "myopic() and solve(m).policy need no such structure");
 }
 
-/* The arm to which a variable belongs, or SHARED. Visible arms come first. */
-static int32_t arm_of(const posi_layout *layout, int32_t var)
-{
-    posi_kind kind = layout->vars[var].kind;
-    if (kind == POSI_QUERIED || posi_kind_is_next(kind))
-        var = layout->vars[var].link;
-    if (layout->vars[var].kind == POSI_VISIBLE)
-        return var - layout->first[POSI_VISIBLE];
-    if (layout->vars[var].kind == POSI_HIDDEN)
-        return var - layout->first[POSI_HIDDEN] + posi_layout_count(layout, POSI_VISIBLE);
-    return SHARED;
-}
-
 static const posi_rule *next_rule(const extractor *x, const posi_arm *arm)
 {
     return &x->model->rules[x->model->rule_of[x->layout->vars[arm->var].link]];
@@ -55,21 +42,17 @@ static const posi_rule *next_rule(const extractor *x, const posi_arm *arm)
 
 static posi_status check_dynamics(extractor *x, const posi_arm *arm, posi_error *err)
 {
-    const posi_rule *start = &x->model->rules[x->model->rule_of[arm->var]];
     const posi_rule *next = next_rule(x, arm);
-    if (start->ntargets > 1 || start->nreads > 0)
-        return refuse(x, start, start->ntargets > 1 ? start->targets[1] : start->reads[0], err);
-    if (next->ntargets > 1)
-        return refuse(x, next, next->targets[1], err);
-    for (int32_t i = 0; i < next->nreads; i++) {
-        int32_t var = next->reads[i];
-        if (x->layout->vars[var].kind == POSI_STEP)
-            x->arms->move_phases = x->arms->nphases;
-        else if (x->layout->vars[var].kind == POSI_ACTION)
-            x->arms->move_actions = x->arms->nactions;
-        else if (arm_of(x->layout, var) != arm - x->arms->arms)
-            return refuse(x, next, var, err);
+    const posi_rule *rules[] = {&x->model->rules[x->model->rule_of[arm->var]], next};
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+        int32_t tie = posi_arm_tie(x->layout, rules[i], POSI_KNOWS_QUERIED);
+        if (tie != POSI_NO_TIE)
+            return refuse(x, rules[i], tie, err);
     }
+    if (posi_rule_first_read(x->layout, next, POSI_STEP) >= 0)
+        x->arms->move_phases = x->arms->nphases;
+    if (posi_rule_first_read(x->layout, next, POSI_ACTION) >= 0)
+        x->arms->move_actions = x->arms->nactions;
     return POSI_OK;
 }
 
@@ -149,34 +132,6 @@ static double expect(extractor *x, const posi_node *node, int draws)
     return mean;
 }
 
-static bool tests_kind(const extractor *x, const posi_node *node, posi_kind kind)
-{
-    return node->var != POSI_LEAF && x->layout->vars[node->var].kind == kind;
-}
-
-/* The one arm that a reward concerns, which may ask of the pick only whether it is that arm. */
-static int32_t owner_of(const extractor *x, const posi_rule *rule)
-{
-    int32_t owner = SHARED;
-    for (int32_t i = 0; i < rule->nreads; i++) {
-        posi_kind kind = x->layout->vars[rule->reads[i]].kind;
-        if (kind == POSI_STEP || kind == POSI_PICK || kind == POSI_ACTION)
-            continue;
-        int32_t arm = arm_of(x->layout, rule->reads[i]);
-        if (arm == SHARED || (owner != SHARED && arm != owner))
-            return SHARED;
-        owner = arm;
-    }
-    bool stepped = tests_kind(x, rule->root, POSI_STEP);
-    for (int32_t i = 0; owner != SHARED && i < (stepped ? rule->root->count : 1); i++) {
-        const posi_node *node = stepped ? rule->root->children[i] : rule->root;
-        if (tests_kind(x, node, POSI_PICK) &&
-            !posi_pick_otherwise(x->layout, node, x->arms->arms[owner].position))
-            return SHARED;
-    }
-    return owner;
-}
-
 static posi_status add_reward(extractor *x, const posi_rule *rule, const posi_arm *arm,
                               posi_role role, posi_error *err)
 {
@@ -188,7 +143,7 @@ static posi_status add_reward(extractor *x, const posi_rule *rule, const posi_ar
         set_moment(x, phase, action);
         x->frame[arm->var] = POSI_UNSEEN;
         const posi_node *node = posi_diagram_walk(rule->root, x->frame);
-        if (tests_kind(x, node, POSI_PICK))
+        if (node->var != POSI_LEAF && x->layout->vars[node->var].kind == POSI_PICK)
             node = posi_pick_otherwise(x->layout, node, arm->position);
         double *rewards = posi_arm_reward(arms, arm, phase, role, action);
         for (int32_t value = 0; value < arm->size; value++) {
@@ -217,8 +172,8 @@ static posi_status add_idle(extractor *x, const posi_rule *rule, posi_error *err
 static posi_status read_reward(extractor *x, const posi_rule *rule, posi_error *err)
 {
     posi_arms *arms = x->arms;
-    int32_t owner = owner_of(x, rule);
-    if (owner != SHARED) {
+    int32_t owner = posi_arm_of_rule(x->layout, rule);
+    if (owner != POSI_NO_ARM && posi_arm_tie(x->layout, rule, POSI_KNOWS_PICKED) == POSI_NO_TIE) {
         for (posi_role role = 0; role < POSI_ROLES; role++)
             POSI_TRY(add_reward(x, rule, &arms->arms[owner], role, err));
         return POSI_OK;
@@ -258,7 +213,7 @@ static void read_sensors(extractor *x)
     for (int32_t i = model->first[POSI_STAGE_SIGHT]; i < model->first[POSI_STAGE_REWARD]; i++) {
         const posi_rule *rule = &model->rules[i];
         bool reads_state = false;
-        for (int32_t j = 0; j < rule->nreads && arm_of(x->layout, rule->targets[0]) == SHARED;
+        for (int32_t j = 0; j < rule->nreads && posi_arm_of_rule(x->layout, rule) == POSI_NO_ARM;
              j++) {
             posi_kind kind = x->layout->vars[rule->reads[j]].kind;
             reads_state |= kind == POSI_HIDDEN || kind == POSI_NEXT_HIDDEN;
@@ -290,9 +245,9 @@ static posi_status list_arms(extractor *x, posi_error *err)
     for (int32_t var = 0; var < layout->nvars; var++) {
         const posi_var *v = &layout->vars[var];
         x->frame[var] = v->kind == POSI_QUERIED && layout->query_max <= 1 ? 0 : POSI_UNSEEN;
-        if (v->kind != POSI_VISIBLE && v->kind != POSI_HIDDEN)
+        if (!posi_kind_is_state(v->kind))
             continue;
-        posi_arm *arm = &arms->arms[arm_of(layout, var)];
+        posi_arm *arm = &arms->arms[posi_arm_of(layout, var)];
         *arm = (posi_arm){.var = var, .size = v->size, .position = v->position};
         if (v->position >= 0)
             arms->queryable[v->position] = arm;

@@ -149,8 +149,4 @@ static inline int32_t posi_run_end(const posi_layout *layout, const posi_node *n
     return i + 1 < node->count ? node->starts[i + 1] : layout->vars[node->var].size;
 }
 
-/* If a node that tests the pick has one child for all picks but `position`, that child; or NULL. */
-const posi_node *posi_pick_otherwise(const posi_layout *layout, const posi_node *node,
-                                     int32_t position);
-
 #endif

@@ -4,6 +4,7 @@
 #include "model/symmetry.h"
 
 #include "base/index.h"
+#include "model/arms.h"
 
 enum { MAX_DEPTH = 64, MAX_VISITS = 1 << 20 };
 enum { NOBODY = -1, SEVERAL = -2, UNSUITED = -1 };
