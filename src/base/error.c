@@ -4,6 +4,7 @@
 #include "base/process.h"
 
 #include <stdio.h>
+#include <string.h>
 
 void posi_error_clear(posi_error *err)
 {
@@ -14,13 +15,51 @@ void posi_error_clear(posi_error *err)
     *err = (posi_error){0};
 }
 
+/* Programs allocate posi_error, so it cannot grow. The causes are in a byte past the message's end.
+ */
+static char *with_causes(char *message, int causes)
+{
+    size_t size = strlen(message) + 1;
+    message = g_realloc(message, size + 1);
+    message[size] = (char)causes;
+    return message;
+}
+
+static char *causes_of(const posi_error *err)
+{
+    return err->message + strlen(err->message) + 1;
+}
+
+posi_status posi_error_mark(posi_error *err, posi_cause cause)
+{
+    if (err->message)
+        *causes_of(err) = (char)(*causes_of(err) | cause);
+    return err->status;
+}
+
+bool posi_error_has(const posi_error *err, posi_cause cause)
+{
+    return err->message && (*causes_of(err) & cause);
+}
+
 /* The arguments may point into the old error, so it is cleared only afterwards. */
 G_GNUC_PRINTF(3, 0)
 static void set(posi_error *err, posi_status status, const char *format, va_list arguments)
 {
-    char *message = g_strdup_vprintf(format, arguments);
+    char *message = with_causes(g_strdup_vprintf(format, arguments), 0);
     posi_error_clear(err);
     *err = (posi_error){.status = status, .message = message};
+}
+
+posi_status posi_error_reword(posi_error *err, const char *format, ...)
+{
+    g_autofree char *old G_GNUC_UNUSED = err->message;
+    va_list arguments;
+    va_start(arguments, format);
+    err->message =
+        with_causes(g_strdup_vprintf(format, arguments), *causes_of(err) & POSI_CAUSE_TRACED);
+    va_end(arguments);
+    return err->status;
 }
 
 posi_status posi_fail(posi_error *err, posi_status status, const char *format, ...)
@@ -51,6 +90,19 @@ posi_status posi_error_note(posi_error *err, const char *format, ...)
     g_autofree char *earlier = err->notes;
     err->notes = g_strconcat(earlier ? earlier : "", "note: ", note, "\n", NULL);
     return err->status;
+}
+
+char *posi_error_last_note(const posi_error *err)
+{
+    return err->notes ? g_strchomp(g_strdup(g_strrstr(err->notes, "note: ") + strlen("note: ")))
+                      : NULL;
+}
+
+void posi_error_copy(posi_error *err, const posi_error *from)
+{
+    posi_error_clear(err);
+    *err = (posi_error){from->status, with_causes(g_strdup(from->message), *causes_of(from)),
+                        g_strdup(from->place), g_strdup(from->excerpt), g_strdup(from->notes)};
 }
 
 posi_status posi_error_locate(posi_error *err, posi_span span)

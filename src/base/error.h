@@ -20,12 +20,29 @@ posi_status posi_fail(posi_error *err, posi_status status, const char *format, .
     G_GNUC_PRINTF(3, 4);
 posi_status posi_fail_at(posi_error *err, posi_span span, posi_status status, const char *format,
                          ...) G_GNUC_PRINTF(4, 5);
-/* These three change an error that is already set, and return its status. */
+/* These change an error that is already set, and return its status. */
 posi_status posi_error_note(posi_error *err, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Give the error a place, unless it has one. */
 posi_status posi_error_locate(posi_error *err, posi_span span);
 /* Move `from` into `err`, leaving `from` clear. */
 posi_status posi_error_move(posi_error *err, posi_error *from);
+
+void posi_error_copy(posi_error *err, const posi_error *from);
+/* Replace only the message, which the arguments may point into. */
+posi_status posi_error_reword(posi_error *err, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* The text of the last note, or NULL. The caller frees it with g_free. */
+char *posi_error_last_note(const posi_error *err);
+
+/* What code may need to know of an error beyond its status. It never reads that from the text,
+ * which has users' words in it. A new message starts with none of them. */
+typedef enum {
+    POSI_CAUSE_SPLIT = 1,   /* not a fault: a model's code must run once for each value of a test */
+    POSI_CAUSE_BAD_SUM = 2, /* the message starts "the probabilities", which do not sum to 1 */
+    POSI_CAUSE_TRACED = 4   /* the notes already say what the failing code was doing */
+} posi_cause;
+
+posi_status posi_error_mark(posi_error *err, posi_cause cause);
+bool posi_error_has(const posi_error *err, posi_cause cause);
 
 /* Write a warning to standard error. The same text is written only once. Thread safe. */
 void posi_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);

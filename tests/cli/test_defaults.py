@@ -233,7 +233,7 @@ class Defaults(support.Case):
 
     def test_constants_that_no_quick_result_shows(self):
         def source(name):
-            return (support.TOP / "src/learn" / name).read_text(encoding="utf-8")
+            return (support.TOP / "src/infer" / name).read_text(encoding="utf-8")
         self.assertIn(f".iterations = {self.stated(PLACES['iterations'])},", source("fit.h"))
         concentrations = self.stated(PLACES["concentrations"]).replace(" and", ",")
         self.assertIn(f"CHOICES[] = {{{concentrations}}}", source("em.c"))

@@ -385,10 +385,7 @@ static void put_refusal(posi_maker *skipped, const char *condition, const posi_e
     posi_put_string(&row, "condition", condition);
     posi_put_string(&row, "reason", refusal->message);
     /* The last note is the check's own. */
-    g_autofree char *advice =
-        refusal->notes
-            ? g_strchomp(g_strdup(g_strrstr(refusal->notes, "note: ") + strlen("note: ")))
-            : NULL;
+    g_autofree char *advice = posi_error_last_note(refusal);
     posi_put_string(&row, "advice", advice);
     posi_put_record(skipped, NULL, &row);
 }

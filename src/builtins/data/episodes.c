@@ -465,11 +465,9 @@ posi_status posi_episodes_read(const posi_layout *layout, posi_value table, posi
     POSI_TRY(name_columns(&r, err));
     for (int64_t i = 0; i < posi_list_count(table); i++) {
         POSI_TRY(posi_poll(err));
-        if (read_row(&r, posi_list_at(table, i), err) == POSI_OK)
-            continue;
-        g_autofree char *cause = g_steal_pointer(&err->message);
-        err->message = g_strdup_printf("row %" G_GINT64_FORMAT " of the table: %s", i + 1, cause);
-        return err->status;
+        if (read_row(&r, posi_list_at(table, i), err) != POSI_OK)
+            return posi_error_reword(err, "row %" G_GINT64_FORMAT " of the table: %s", i + 1,
+                                     err->message);
     }
     if (!r.recognised) {
         posi_fail(err, POSI_EINPUT, "no column of the table names a variable of the model");

@@ -98,8 +98,8 @@ posi_status posi_formula_force(posi_builder *builder, posi_value *value, posi_er
     if (value->type != POSI_FORMULA)
         return POSI_OK;
     POSI_TRY(posi_formula_term(builder, *value, &builder->split, err));
-    posi_error_clear(err);
-    return POSI_EINPUT;
+    posi_fail(err, POSI_EINPUT, "this depends on a variable");
+    return posi_error_mark(err, POSI_CAUSE_SPLIT);
 }
 
 typedef struct {
@@ -163,8 +163,9 @@ posi_status posi_formula_branch(posi_builder *builder, posi_attempt *attempt, vo
                                 posi_value *out, posi_error *err)
 {
     posi_status status = attempt(context, out, err);
-    if (status == POSI_OK || err->message)
+    if (status == POSI_OK || !posi_error_has(err, POSI_CAUSE_SPLIT))
         return status;
+    posi_error_clear(err);
     branching f = {builder, attempt, context, builder->split};
     const posi_node *cases, *result;
     POSI_TRY(mask(builder, f.term, &cases, err));

@@ -89,8 +89,8 @@ posi_status posi_formula_assume(posi_builder *builder, posi_value test, bool tru
 /* Open `value`, and replace it with a plain one if the assumptions allow only that. */
 posi_status posi_formula_settle(posi_builder *builder, posi_value *value, posi_error *err);
 /* Statements need plain values. If `value` does not settle, posi_formula_force unwinds, failing
- * without a message, to the nearest posi_formula_branch. That runs its code again for each value
- * that is possible, and joins the results. */
+ * with POSI_CAUSE_SPLIT, to the nearest posi_formula_branch. That runs its code again for each
+ * value that is possible, and joins the results. */
 typedef posi_status posi_attempt(void *context, posi_value *out, posi_error *err);
 posi_status posi_formula_force(posi_builder *builder, posi_value *value, posi_error *err);
 posi_status posi_formula_branch(posi_builder *builder, posi_attempt *attempt, void *context,

@@ -17,12 +17,11 @@ static char *targets_text(const posi_builder *builder, const posi_stated *rule)
 
 void posi_lower_blame(const posi_builder *builder, const posi_stated *rule, posi_error *err)
 {
-    static const char subject[] = "the probabilities";
-    if (rule->ntargets == 0 || !err->message ||
-        !g_str_has_prefix(err->message, "the probabilities sum"))
+    if (rule->ntargets == 0 || !posi_error_has(err, POSI_CAUSE_BAD_SUM))
         return;
-    g_autofree char *old = err->message, *targets = targets_text(builder, rule);
-    err->message = g_strdup_printf("%s of %s%s", subject, targets, old + strlen(subject));
+    g_autofree char *targets = targets_text(builder, rule);
+    posi_error_reword(err, "the probabilities of %s%s", targets,
+                      err->message + strlen("the probabilities"));
 }
 
 posi_status posi_lower_check_joint(const posi_builder *builder, const posi_stated *rule,

@@ -292,6 +292,8 @@ static posi_status report(posi_builder *builder, const posi_stated *rule, posi_e
         calls = NULL;
     err->notes = g_strconcat(text->len ? "note: " : "", text->str, text->len ? "\n" : "",
                              own ? own : "", calls, NULL);
+    if (calls || (text->len > 0 && rule->term->var == POSI_LEAF))
+        posi_error_mark(err, POSI_CAUSE_TRACED);
     return status;
 }
 

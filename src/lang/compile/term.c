@@ -88,7 +88,7 @@ posi_status posi_term_value(posi_builder *builder, posi_value value, const posi_
 posi_status posi_term_fault(posi_builder *builder, posi_status status, const posi_node **out,
                             posi_error *err)
 {
-    if ((status != POSI_EINPUT && status != POSI_EFAILED) || !err->message)
+    if ((status != POSI_EINPUT && status != POSI_EFAILED) || posi_error_has(err, POSI_CAUSE_SPLIT))
         return status;
     g_auto(posi_error) caught = {0}, calls = {0};
     posi_error_move(&caught, err);
@@ -119,10 +119,8 @@ posi_status posi_term_fault(posi_builder *builder, posi_status status, const pos
 
 posi_status posi_term_raise(const posi_terms *terms, const posi_node *leaf, posi_error *err)
 {
-    const posi_error *fault = posi_term_leaf(terms, leaf)->fault;
-    posi_error copy = {fault->status, g_strdup(fault->message), g_strdup(fault->place),
-                       g_strdup(fault->excerpt), g_strdup(fault->notes)};
-    return posi_error_move(err, &copy);
+    posi_error_copy(err, posi_term_leaf(terms, leaf)->fault);
+    return err->status;
 }
 
 static posi_status make_test(posi_terms *terms, int32_t var, int32_t count, const int32_t *starts,

@@ -4,7 +4,7 @@
 
 static posi_status located(const posi_frame *frame, posi_status status, posi_span span)
 {
-    if (status != POSI_OK && frame->err->message)
+    if (status != POSI_OK && !posi_error_has(frame->err, POSI_CAUSE_SPLIT))
         posi_error_locate(frame->err, span);
     return status;
 }

@@ -148,7 +148,8 @@ static posi_status run_for(posi_frame *frame, const posi_syntax *node)
 {
     g_auto(posi_value) items = {0};
     posi_status status = posi_eval_items(frame, node->kids[1], &items);
-    if (status != POSI_OK && frame->code->is_model && !frame->err->message) {
+    if (status != POSI_OK && frame->code->is_model &&
+        posi_error_has(frame->err, POSI_CAUSE_SPLIT)) {
         posi_builder *builder = frame->interp->builder;
         return refuse_in_model(frame, node, node->kids[1],
                                posi_builder_value(builder, builder->split->var));
@@ -278,8 +279,7 @@ posi_status posi_execute(posi_frame *frame, const posi_syntax *statement)
     posi_status status = posi_poll(frame->err);
     if (status == POSI_OK)
         status = handlers[statement->kind](frame, statement);
-    /* Without a message, the code is only unwinding to branch. */
-    if (status != POSI_OK && frame->err->message) {
+    if (status != POSI_OK && !posi_error_has(frame->err, POSI_CAUSE_SPLIT)) {
         posi_error_locate(frame->err, statement->span);
         posi_note_locals(frame, statement);
     }

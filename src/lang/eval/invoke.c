@@ -31,7 +31,7 @@ static posi_status run_body(posi_frame *frame, posi_value function, posi_value *
         return posi_builder_run(frame, out);
     if (code->body->kind != POSI_NODE_BLOCK) {
         posi_status status = posi_eval(frame, code->body, out);
-        if (status != POSI_OK && frame->err->message)
+        if (status != POSI_OK && !posi_error_has(frame->err, POSI_CAUSE_SPLIT))
             posi_note_locals(frame, code->body);
         return status;
     }
@@ -76,7 +76,7 @@ static posi_status run_function(void *data, posi_error *err)
         interp->depth++;
         status = run_body(&frame, function, call->out);
         interp->depth--;
-        if (status != POSI_OK && err->message)
+        if (status != POSI_OK && !posi_error_has(err, POSI_CAUSE_SPLIT))
             posi_note_call(err, posi_function_name(function), arguments->span);
     }
     release(frame.slots, code->nslots);

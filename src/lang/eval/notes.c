@@ -52,9 +52,7 @@ void posi_locals_append(GString *text, const posi_locals *locals)
 
 void posi_note_locals(const posi_frame *frame, const posi_syntax *node)
 {
-    const char *notes = frame->err->notes ? frame->err->notes : "";
-    if (frame->err->status == POSI_EINTERRUPT || strstr(notes, "note: with ") ||
-        strstr(notes, "(), called at "))
+    if (frame->err->status == POSI_EINTERRUPT || posi_error_has(frame->err, POSI_CAUSE_TRACED))
         return;
     /* An error in a block is about its own statement, not about the loop around it. */
     for (int32_t i = 0; i < node->count; i++)
@@ -64,8 +62,10 @@ void posi_note_locals(const posi_frame *frame, const posi_syntax *node)
     posi_locals_gather(&locals, frame, node);
     g_autoptr(GString) text = g_string_new(NULL);
     posi_locals_append(text, &locals);
-    if (text->len > 0 && node->kind != POSI_NODE_BLOCK)
+    if (text->len > 0 && node->kind != POSI_NODE_BLOCK) {
         posi_error_note(frame->err, "with %s", text->str);
+        posi_error_mark(frame->err, POSI_CAUSE_TRACED);
+    }
 }
 
 void posi_note_call(posi_error *err, const char *function, posi_span site)
@@ -74,6 +74,8 @@ void posi_note_call(posi_error *err, const char *function, posi_span site)
         return;
     g_autofree char *place = posi_span_text(site);
     g_autofree char *line = g_strdup_printf("in %s(), called at %s\n", function, place);
+    /* Recursion would print the same line again and again. */
     if (!err->notes || !g_str_has_suffix(err->notes, line))
         posi_error_note(err, "in %s(), called at %s", function, place);
+    posi_error_mark(err, POSI_CAUSE_TRACED);
 }

@@ -227,8 +227,8 @@ static int stop_at_end(posi_parser *parser)
 {
     bool ran_out = posi_script_parse(parser) && parser->current.kind == END;
     /* A last name alone is a finished expression, though as a statement it would need more. */
-    bool wants_more = parser->depth > 0 || !posi_token_ends_value(&parser->previous) ||
-                      (parser->err->message && strstr(parser->err->message, "'else'"));
+    bool wants_more =
+        parser->depth > 0 || !posi_token_ends_value(&parser->previous) || parser->lacks_else;
     return ran_out && wants_more && parser->previous.kind != END ? 0 : 1;
 }
 

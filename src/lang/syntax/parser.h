@@ -50,6 +50,7 @@ typedef struct {
     /* The latest binary sign that started a line outside brackets, and where its block starts. */
     posi_span leading_sign;
     uint32_t leading_sign_block;
+    bool lacks_else; /* that is the cause of the syntax error */
 
     int32_t nwarnings;
     posi_pending_warning warnings[POSI_MAX_PARSE_WARNINGS];

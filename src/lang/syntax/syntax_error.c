@@ -295,7 +295,9 @@ static bool explain_equals(const situation *at)
 static bool explain_if(const situation *at)
 {
     int kind = at->token->kind;
-    if (expects(at, "else") && expects(at, "==") && (kind != TOKEN_NAME || at->token->starts_line))
+    at->parser->lacks_else =
+        expects(at, "else") && expects(at, "==") && (kind != TOKEN_NAME || at->token->starts_line);
+    if (at->parser->lacks_else)
         return report(at->parser, at->previous->span, "add 'else' and the value for the other case",
                       "this 'if ... then' has no 'else'");
     if (kind == TOKEN_THEN && expects(at, "'{'"))

@@ -29,9 +29,11 @@ static posi_status add_up(const posi_value *outcomes, const double *probs, int64
             return bad_probability(outcomes[i], probs[i], err);
         total += MAX(probs[i], 0);
     }
-    if (fabs(total - 1) > SUM_TOLERANCE + ROUNDING)
-        return posi_fail(err, POSI_EINPUT, "the probabilities sum to %s, not 1",
-                         posi_number_brief(total).text);
+    if (fabs(total - 1) > SUM_TOLERANCE + ROUNDING) {
+        posi_fail(err, POSI_EINPUT, "the probabilities sum to %s, not 1",
+                  posi_number_brief(total).text);
+        return posi_error_mark(err, POSI_CAUSE_BAD_SUM);
+    }
     /* A sum that is off only by its own rounding would spoil probabilities that are exact. */
     *sum = fabs(total - 1) < 1e-15 ? 1 : total;
     return POSI_OK;
