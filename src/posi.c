@@ -1,13 +1,13 @@
-/* posi.c - The calls of posi.h that join several layers. Those of agents are in plan/agent.c, and
- * saving a policy is in io/policy_file.c. */
+/* posi.c - The calls of posi.h that join several layers. Those of agents are in run/agent.c, and
+ * saving a policy is in io/json/policy_file.c. */
 #include "base/limits.h"
 #include "base/process.h"
 #include "builtins/table.h"
 #include "check/decodable.h"
 #include "check/revealing.h"
 #include "experiment/mixture.h"
+#include "io/formats.h"
 #include "io/json/policy_file.h"
-#include "io/load.h"
 #include "lang/eval/interp.h"
 #include "plan/solve.h"
 
@@ -35,10 +35,10 @@ posi_status posi_model_load(const char *path, const char *expression, int horizo
     if (horizon < 0 || horizon > POSI_MAX_HORIZON)
         return posi_fail(err, POSI_EINPUT, "the horizon must be from 1 to %d, or 0 for the model's",
                          POSI_MAX_HORIZON);
-    if (posi_load_handles(path) && expression)
+    if (posi_format_of(path)->read && expression)
         return posi_fail(err, POSI_EINPUT, "%s holds one model, so the expression must be NULL",
                          path);
-    if (posi_load_handles(path))
+    if (posi_format_of(path)->read)
         return posi_load_model(path, &(posi_load_options){.horizon = horizon}, out, err);
 
     g_auto(posi_value) value = {0};

@@ -199,12 +199,13 @@ libcore_la_SOURCES = \
 	src/io/csv/sheet.h \
 	src/io/decimal.c \
 	src/io/decimal.h \
+	src/io/formats.c \
+	src/io/formats.h \
 	src/io/json/policy_file.c \
 	src/io/json/policy_file.h \
 	src/io/json/size.c \
 	src/io/json/size.h \
-	src/io/load.c \
-	src/io/load.h \
+	src/io/model_file.h \
 	src/io/names.c \
 	src/io/names.h \
 	src/io/plot/figure.c \
@@ -221,7 +222,6 @@ libcore_la_SOURCES = \
 	src/io/pomdpx/syntax.h \
 	src/io/pomdpx/table.c \
 	src/io/pomdpx/write.c \
-	src/io/save.h \
 	src/io/source/rule.c \
 	src/io/source/write.c \
 	src/io/source/writer.h \

@@ -10,10 +10,9 @@
 #include "builtins/plan/policy_value.h"
 #include "experiment/mixture.h"
 #include "experiment/tasks/ranks.h"
+#include "io/formats.h"
 #include "io/json/policy_file.h"
 #include "io/json/size.h"
-#include "io/load.h"
-#include "io/save.h"
 #include "lang/eval/interp.h"
 #include "lang/eval/partial.h"
 
@@ -101,21 +100,13 @@ static posi_status load_json(const char *path, posi_value *out, posi_error *err)
                         cause);
 }
 
-static bool is_delimited(const char *path)
-{
-    return posi_path_has_suffix(path, ".csv") || posi_path_has_suffix(path, ".tsv");
-}
-
 static posi_status fail_suffix(const char *path, posi_error *err)
 {
     posi_fail(err, POSI_EINPUT, "the suffix picks the format, and that of %s names none", path);
-    return posi_error_note(err, "models are .posi, .pomdp or .pomdpx; tables are .csv or .tsv; "
-                                "policies, results and other values are .json");
-}
-
-static bool is_model_file(const char *path)
-{
-    return posi_load_handles(path) || posi_path_has_suffix(path, ".posi");
+    return posi_error_note(
+        err, "models are %s; tables are %s; policies, results and other values are %s",
+        posi_format_suffixes(POSI_FILE_MODEL).text, posi_format_suffixes(POSI_FILE_TABLE).text,
+        posi_format_suffixes(POSI_FILE_JSON).text);
 }
 
 static posi_status call_load(posi_call *call, posi_value *out, posi_error *err)
@@ -125,43 +116,42 @@ static posi_status call_load(posi_call *call, posi_value *out, posi_error *err)
     POSI_TRY(posi_arg_string(call, "path", &name, err));
     POSI_TRY(read_settings(call, &options, err));
     g_autofree char *path = posi_call_path(call, name);
-    if (is_model_file(path)) {
+    const posi_format *format = posi_format_of(path);
+    if (format->kind == POSI_FILE_MODEL) {
         g_autoptr(posi_model) model = NULL;
-        POSI_TRY(posi_load_handles(path) ? posi_load_model(path, &options, &model, err)
-                                         : load_definition(call, path, &options, &model, err));
+        POSI_TRY(format->read ? posi_load_model(path, &options, &model, err)
+                              : load_definition(call, path, &options, &model, err));
         return posi_value_from_model(model, posi_none(), out, err);
     }
-    if (!is_delimited(path) && !posi_path_has_suffix(path, ".json"))
+    if (!posi_format_is_data(path))
         return posi_arg_locate(call, "path", fail_suffix(name, err), err);
     if (options.horizon || options.has_discount)
         return posi_fail(err, POSI_EINPUT,
                          "only a model takes a horizon or a discount, and %s is not one", name);
-    return is_delimited(path) ? posi_csv_load(call, &(posi_sheet_options){.loaded = true}, out, err)
-                              : load_json(path, out, err);
+    return format->kind == POSI_FILE_TABLE
+               ? posi_csv_load(call, &(posi_sheet_options){.loaded = true}, out, err)
+               : load_json(path, out, err);
 }
 
 /* save */
 
-static posi_status write_model(posi_call *call, const char *path, posi_buffer *out, posi_error *err)
+static posi_status write_model(posi_call *call, const posi_format *format, posi_buffer *out,
+                               posi_error *err)
 {
     const posi_model *model;
     POSI_TRY(posi_arg_model(call, "x", &model, err));
     out->limit = POSI_MAX_SOURCE;
-    if (posi_path_has_suffix(path, ".posi"))
-        return posi_source_write(model, out, err);
-    return posi_path_has_suffix(path, ".pomdp") ? posi_pomdp_write(model, out, err)
-                                                : posi_pomdpx_write(model, out, err);
+    return format->write(model, out, err);
 }
 
-static posi_status write_table(posi_value value, const char *path, posi_buffer *out,
-                               posi_error *err)
+static posi_status write_table(posi_value value, char separator, posi_buffer *out, posi_error *err)
 {
     g_auto(posi_value) table = {0};
     if (posi_value_is_results(value)) {
         POSI_TRY(posi_results_table(value, &table, err));
         value = table;
     }
-    return posi_csv_write(value, posi_path_has_suffix(path, ".tsv") ? '\t' : ',', out, err);
+    return posi_csv_write(value, separator, out, err);
 }
 
 static int append_json(const char *bytes, size_t size, void *buffer)
@@ -220,10 +210,8 @@ static posi_status write_json(posi_value value, posi_buffer *out, posi_error *er
         if (failed && out->status == POSI_OK)
             return posi_fail(err, POSI_ELIMIT, "there is no memory to write this JSON document");
     } else if (value.type > POSI_DISTRIBUTION) {
-        return posi_fail(err, POSI_EINPUT,
-                         "%s cannot be saved as JSON; a model is saved as .posi, "
-                         ".pomdp or .pomdpx",
-                         posi_value_kind(value));
+        return posi_fail(err, POSI_EINPUT, "%s cannot be saved as JSON; a model is saved as %s",
+                         posi_value_kind(value), posi_format_suffixes(POSI_FILE_MODEL).text);
     } else {
         POSI_TRY(write_value(value, out, err));
     }
@@ -235,14 +223,14 @@ static posi_status write_json(posi_value value, posi_buffer *out, posi_error *er
 
 static posi_status check_suffix(posi_saved_kind kind, const char *path, posi_error *err)
 {
-    bool json = posi_path_has_suffix(path, ".json");
-    if (kind == POSI_SAVES_POLICY && !json)
+    posi_file_kind file = posi_format_of(path)->kind;
+    if (kind == POSI_SAVES_POLICY && file != POSI_FILE_JSON)
         return posi_fail(err, POSI_EINPUT, "a policy is saved as .json, and not as %s", path);
-    if (kind == POSI_SAVES_DATA && is_model_file(path))
+    if (kind == POSI_SAVES_DATA && file == POSI_FILE_MODEL)
         return posi_fail(err, POSI_EINPUT,
                          "%s is a name for a model; a result is saved as .json, .csv or .tsv",
                          path);
-    return json || is_delimited(path) || is_model_file(path) ? POSI_OK : fail_suffix(path, err);
+    return file == POSI_FILE_MODEL || posi_format_is_data(path) ? POSI_OK : fail_suffix(path, err);
 }
 
 static bool checkpoint_makes(const char *checkpoint, const char *folder)
@@ -281,7 +269,7 @@ static posi_status store(const posi_buffer *text, const char *path)
     POSI_TRY(posi_buffer_save(text, path));
     if (text->length > POSI_MAX_SOURCE)
         posi_warn("%s is larger than the %d MiB that posi reads back", path, POSI_MAX_SOURCE >> 20);
-    if (posi_path_has_suffix(path, ".json"))
+    if (posi_format_of(path)->kind == POSI_FILE_JSON)
         posi_json_warn_unreadable(path, text->text, text->length);
     return POSI_OK;
 }
@@ -299,10 +287,11 @@ static posi_status call_save(posi_call *call, posi_value *out, posi_error *err)
     if (status != POSI_OK || call->ahead)
         return posi_arg_locate(call, "path", status, err);
     g_auto(posi_buffer) text = {.err = err};
-    if (is_model_file(path))
-        POSI_TRY(write_model(call, path, &text, err));
-    else if (is_delimited(path))
-        POSI_TRY(write_table(posi_arg(call, "x"), path, &text, err));
+    const posi_format *format = posi_format_of(path);
+    if (format->kind == POSI_FILE_MODEL)
+        POSI_TRY(write_model(call, format, &text, err));
+    else if (format->kind == POSI_FILE_TABLE)
+        POSI_TRY(write_table(posi_arg(call, "x"), format->separator, &text, err));
     else if (!policy)
         POSI_TRY(write_json(posi_arg(call, "x"), &text, err));
     POSI_TRY(posi_ranks_meet(path, err));

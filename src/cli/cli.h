@@ -24,7 +24,5 @@ char *posi_cli_find_model(const char *name);
 posi_status posi_cli_show(posi_value value, bool json, posi_error *err);
 /* Write an error to standard error. */
 void posi_cli_report(const posi_error *err);
-/* Whether the extension is that of a format that `load` reads, and so not a script's. */
-bool posi_cli_is_data(const char *path);
 
 #endif

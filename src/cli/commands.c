@@ -4,6 +4,7 @@
 #include "builtins/files.h"
 #include "builtins/plot/plot.h"
 #include "cli/cli.h"
+#include "io/formats.h"
 
 #include <string.h>
 
@@ -83,17 +84,11 @@ static posi_status write_file(const job *j, const char *function, posi_value val
     return call_library(j, function, &args, &ignored);
 }
 
-bool posi_cli_is_data(const char *path)
-{
-    return g_regex_match_simple("\\.(pomdpx?|json|csv|tsv)$", path, G_REGEX_CASELESS | G_REGEX_RAW,
-                                0);
-}
-
 /* The text of the options that may use the file's own policies and learners. */
 static char *agent_texts(const posi_options *options)
 {
     const char *policy = options->values[POSI_OPTION_POLICY];
-    GString *text = g_string_new(policy && !posi_cli_is_data(policy) ? policy : "");
+    GString *text = g_string_new(policy && !posi_format_is_data(policy) ? policy : "");
     for (guint i = 0; options->learners && i < options->learners->len; i++)
         g_string_append_printf(text, " %s", (const char *)options->learners->pdata[i]);
     return g_string_free(text, false);
@@ -125,7 +120,7 @@ static posi_status read_definition(const job *j, const char *path, const char *n
 static posi_status read_input(const job *j, posi_value *out)
 {
     const char *path = j->options->operands[0], *name = j->options->values[POSI_OPTION_MODEL];
-    if (!posi_cli_is_data(path))
+    if (!posi_format_is_data(path))
         return read_definition(j, path, name, out);
     if (!name && !j->options->overrides) {
         /* A file with discount 1 is not a model until it has a horizon. */
@@ -174,7 +169,7 @@ static posi_status make_policy(const job *j, const arguments *model, posi_value 
     const char *text = j->options->values[POSI_OPTION_POLICY];
     if (!text)
         return call_library(j, "random", &(arguments){0}, out);
-    if (posi_cli_is_data(text))
+    if (posi_format_is_data(text))
         return load(j, text, out);
     if (strcmp(text, "optimal") != 0)
         return make_agent(j, model, POSI_OPTION_POLICY, text, out);

@@ -9,6 +9,7 @@
 #include "builtins/table.h"
 #include "cli/cli.h"
 #include "experiment/tasks/ranks.h"
+#include "io/formats.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -65,7 +66,7 @@ static posi_status run_script(posi_interp *interp, const posi_options *options, 
         return posi_interp_run_text(interp, "<-e>", code, err);
     if (!path || strcmp(path, "-") == 0)
         return run_standard_input(interp, err);
-    if (!posi_cli_is_data(path))
+    if (!posi_format_is_data(path))
         return posi_interp_run_file(interp, path, err);
     posi_fail(err, POSI_EINPUT, "%s is not a script", path);
     return posi_error_note(

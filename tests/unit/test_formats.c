@@ -1,7 +1,7 @@
 /* test_formats.c - The readers of numbers, .pomdp and POMDPX files. */
 #include "config.h"
 #include "io/decimal.h"
-#include "io/load.h"
+#include "io/formats.h"
 #include "model/step.h"
 #include "support.h"
 

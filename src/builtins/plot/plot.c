@@ -7,6 +7,7 @@
 #include "builtins/learn/results.h"
 #include "experiment/comparators.h"
 #include "experiment/tasks/ranks.h"
+#include "io/formats.h"
 
 #include <math.h>
 #include <string.h>
@@ -298,11 +299,10 @@ static posi_status draw(posi_call *call, const posi_figure *figure, const char *
 
 static posi_status check_suffix(const char *path, posi_error *err)
 {
-    if (!path || posi_figure_handles(path))
+    if (!path || posi_format_of(path)->kind == POSI_FILE_FIGURE)
         return POSI_OK;
-    return posi_fail(err, POSI_EINPUT,
-                     "the suffix picks the format, and that of %s must be .svg, .pdf or .png",
-                     path);
+    return posi_fail(err, POSI_EINPUT, "the suffix picks the format, and that of %s must be %s",
+                     path, posi_format_suffixes(POSI_FILE_FIGURE).text);
 }
 
 posi_status posi_plot_check(const posi_interp *interp, const char *path, posi_error *err)

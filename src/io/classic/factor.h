@@ -2,7 +2,7 @@
  * Readers fill these tables and compile them to the IR; writers print them. */
 #ifndef POSI_IO_CLASSIC_FACTOR_H
 #define POSI_IO_CLASSIC_FACTOR_H
-#include "io/load.h"
+#include "io/model_file.h"
 #include "model/draft.h"
 
 /* Besides a value's index, a cell may stand for every value alike, or for each in turn. */

@@ -2,7 +2,7 @@
 #include "io/plot/figure.h"
 
 #include "base/process.h"
-#include "io/load.h"
+#include "io/formats.h"
 #include "io/plot/script.h"
 
 #include <errno.h>
@@ -12,13 +12,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-bool posi_figure_handles(const char *path)
-{
-    return posi_path_has_suffix(path, ".svg") || posi_path_has_suffix(path, ".pdf") ||
-           posi_path_has_suffix(path, ".png");
-}
-
-/* The scales make text and lines the same size on paper in each format. */
 static void set_terminal(const posi_figure *figure, const char *path, posi_buffer *out)
 {
     posi_buffer_text(out, "w =");
@@ -28,20 +21,8 @@ static void set_terminal(const posi_figure *figure, const char *path, posi_buffe
     posi_buffer_text(out, "; zoom =");
     posi_figure_number(out, posi_figure_zoom(figure));
     posi_buffer_text(out, "\nset encoding utf8\nset terminal ");
-    if (!path)
-        posi_buffer_text(out, "dumb nofeed mono size 13 * w, 7 * h");
-    else if (posi_path_has_suffix(path, ".svg"))
-        posi_buffer_text(
-            out, "svg size 96 * w, 96 * h font sprintf('Helvetica,%.0f', 12 * zoom) linewidth zoom "
-                 "background 'white' butt\nset pointsize 0.75 * zoom");
-    else if (posi_path_has_suffix(path, ".pdf"))
-        posi_buffer_text(out,
-                         "pdfcairo size w, h font 'Helvetica,14' fontscale 0.5 * zoom "
-                         "linewidth 1.5 * zoom dashlength 1.5 butt\nset pointsize 0.65 * zoom");
-    else
-        posi_buffer_text(out,
-                         "pngcairo size 300 * w, 300 * h font 'Helvetica,10' fontscale 3 * zoom "
-                         "linewidth 3 * zoom dashlength 1.5 butt\nset pointsize 3 * zoom");
+    posi_buffer_text(out,
+                     path ? posi_format_of(path)->terminal : "dumb nofeed mono size 13 * w, 7 * h");
     posi_buffer_text(out, "\nset output 'figure'\n");
 }
 
@@ -139,7 +120,7 @@ posi_status posi_figure_draw(const posi_figure *figure, const char *path, posi_b
     if (status == POSI_OK)
         status = run_gnuplot(folder, err);
     if (status == POSI_OK)
-        status = collect(output, path && posi_path_has_suffix(path, ".svg"), out, err);
+        status = collect(output, path && posi_format_of(path)->markup, out, err);
     g_remove(input);
     g_remove(output);
     g_rmdir(folder);

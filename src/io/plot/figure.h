@@ -43,8 +43,6 @@ typedef struct {
     bool downwards; /* the first row is at the top */
 } posi_figure;
 
-/* Whether the suffix is .svg, .pdf or .png. */
-bool posi_figure_handles(const char *path);
 /* Fail unless gnuplot is on PATH. */
 posi_status posi_figure_check_program(posi_error *err);
 /* Append the contents for a file at `path`, or a drawing in characters if that is NULL. */

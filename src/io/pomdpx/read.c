@@ -1,6 +1,6 @@
 /* read.c - A POMDPX document's variables and sections. */
 #include "config.h"
-#include "io/load.h"
+#include "io/model_file.h"
 
 #ifdef HAVE_LIBXML2
 #include "base/limits.h"

@@ -4,8 +4,8 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "io/classic/classic.h"
+#include "io/model_file.h"
 #include "io/names.h"
-#include "io/save.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* write.c - A model as a .posi file: its names, declarations and statements. */
+#include "io/model_file.h"
 #include "io/names.h"
-#include "io/save.h"
 #include "io/source/writer.h"
 
 #include <math.h>
