@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-/* About what a run's outcome takes as text. */
+/* At most what a run's outcome takes, as text if it travels. */
 static const double BYTES_PER_RUN = 10e3;
 
 typedef struct {
@@ -86,10 +86,9 @@ static void identify_comparators(void *context, int64_t m, GChecksum *sum)
     posi_digest_text(sum, "lower upper exact simulated fixed");
 }
 
-static posi_status find_comparators(void *context, int64_t m, posi_progress *progress,
-                                    json_t *result, posi_error *err)
+static posi_status find_comparators(void *context, int64_t m, G_GNUC_UNUSED posi_progress *progress,
+                                    void *result, posi_error *err)
 {
-    (void)progress;
     const sweep *l = context;
     const posi_model *model = l->plan->models[m];
     g_auto(posi_solution) best = {0};
@@ -98,13 +97,28 @@ static posi_status find_comparators(void *context, int64_t m, posi_progress *pro
         return posi_error_note(err, "regret needs the optimal value of %s", model->name);
     if (posi_best_fixed_applies(model))
         POSI_TRY(posi_best_fixed_value(model, &fixed, err));
-    posi_comparators found;
-    POSI_TRY(posi_comparators_settle(model, &best, fixed, &found, err));
-    json_object_set_new(result, "lower", posi_json_number(found.lower));
-    json_object_set_new(result, "upper", posi_json_number(found.upper));
-    json_object_set_new(result, "exact", json_boolean(found.exact));
-    json_object_set_new(result, "simulated", json_boolean(found.simulated));
-    json_object_set_new(result, "fixed", posi_json_number(fixed));
+    return posi_comparators_settle(model, &best, fixed, result, err);
+}
+
+static void encode_comparators(G_GNUC_UNUSED void *context, G_GNUC_UNUSED int64_t m,
+                               const void *result, json_t *object)
+{
+    const posi_comparators *found = result;
+    json_object_update_new(
+        object, json_pack("{so so sb sb so}", "lower", posi_json_number(found->lower), "upper",
+                          posi_json_number(found->upper), "exact", found->exact, "simulated",
+                          found->simulated, "fixed", posi_json_number(found->fixed)));
+}
+
+static posi_status decode_comparators(G_GNUC_UNUSED void *context, G_GNUC_UNUSED int64_t m,
+                                      json_t *object, void *result, G_GNUC_UNUSED posi_error *err)
+{
+    *(posi_comparators *)result =
+        (posi_comparators){.lower = posi_json_number_value(json_object_get(object, "lower")),
+                           .upper = posi_json_number_value(json_object_get(object, "upper")),
+                           .exact = json_is_true(json_object_get(object, "exact")),
+                           .simulated = json_is_true(json_object_get(object, "simulated")),
+                           .fixed = posi_json_number_value(json_object_get(object, "fixed"))};
     return POSI_OK;
 }
 
@@ -113,17 +127,15 @@ static bool is_inexact(const json_t *comparators)
     return !json_is_true(json_object_get(comparators, "exact"));
 }
 
-static posi_status collect_comparators(void *context, int64_t m, json_t *result, posi_error *err)
+static posi_status collect_comparators(void *context, int64_t m, const void *result,
+                                       G_GNUC_UNUSED posi_error *err)
 {
-    (void)err;
     const sweep *l = context;
+    posi_comparators found = *(const posi_comparators *)result;
+    found.lower = posi_finite_or_nan(found.lower);
+    found.upper = posi_finite_or_nan(found.upper);
     for (int64_t i = 0; i < l->plan->nlearners; i++)
-        l->summaries[m * l->plan->nlearners + i].comparators =
-            (posi_comparators){.lower = posi_json_number_value(json_object_get(result, "lower")),
-                               .upper = posi_json_number_value(json_object_get(result, "upper")),
-                               .exact = json_is_true(json_object_get(result, "exact")),
-                               .simulated = json_is_true(json_object_get(result, "simulated")),
-                               .fixed = posi_json_number_value(json_object_get(result, "fixed"))};
+        l->summaries[m * l->plan->nlearners + i].comparators = found;
     return POSI_OK;
 }
 
@@ -171,48 +183,60 @@ static bool run_is_serial(void *context, int64_t task)
     return l->serial[task / l->plan->runs];
 }
 
-static posi_status play_run(void *context, int64_t task, posi_progress *progress, json_t *result,
+/* The first run of a pair gives its policy. */
+static posi_status play_run(void *context, int64_t task, posi_progress *progress, void *result,
                             posi_error *err)
 {
     const sweep *l = context;
     posi_run run = run_of(l, task);
     posi_policy **policy = run.number == 0 ? &l->summaries[task / l->plan->runs].policy : NULL;
     g_autoptr(posi_policy) found = NULL;
-    posi_outcome outcome;
-    if (posi_run_play(&run, progress, &outcome, policy ? &found : NULL, err) != POSI_OK) {
+    if (posi_run_play(&run, progress, result, policy ? &found : NULL, err) != POSI_OK) {
         if (err->status != POSI_EINTERRUPT)
             posi_error_note(err, "in run %.0f of %s on %s", (double)run.number + 1,
                             run.learner->name, run.model->name);
         return err->status;
     }
-    posi_outcome_write(&outcome, run.points->count, result);
-    if (policy && posi_farm_travels(l->plan->checkpoint)) {
-        /* One that cannot be saved is left out, and found again if it is ever used. */
-        g_auto(posi_error) unsaved = {0};
-        json_t *saved = json_object();
-        if (found->type->save(found, saved, &unsaved) == POSI_OK)
-            json_object_set(result, "policy", saved);
-        json_decref(saved);
-    }
     POSI_TRY(posi_account_check(err));
-    if (policy)
+    if (policy) {
+        posi_policy_unref(*policy); /* of an attempt that was put off */
         *policy = g_steal_pointer(&found);
+    }
     return POSI_OK;
 }
 
-static posi_status collect_run(void *context, int64_t task, json_t *result, posi_error *err)
+static void encode_run(void *context, int64_t task, const void *result, json_t *object)
+{
+    const sweep *l = context;
+    const posi_summary *summary = &l->summaries[task / l->plan->runs];
+    posi_outcome_write(result, summary->points.count, object);
+    /* A policy that cannot be saved is left out, and found again if it is ever used. */
+    g_auto(posi_error) unsaved = {0};
+    json_auto_t *saved = json_object();
+    if (task % l->plan->runs == 0 &&
+        summary->policy->type->save(summary->policy, saved, &unsaved) == POSI_OK)
+        json_object_set(object, "policy", saved);
+}
+
+static posi_status decode_run(void *context, int64_t task, json_t *object, void *result,
+                              posi_error *err)
+{
+    const sweep *l = context;
+    posi_summary *summary = &l->summaries[task / l->plan->runs];
+    const json_t *saved = json_object_get(object, "policy");
+    POSI_TRY(posi_outcome_read(object, summary->points.count, result, err));
+    return saved && !summary->policy
+               ? posi_mixture_load(run_of(l, task).model, saved, &summary->policy, err)
+               : POSI_OK;
+}
+
+static posi_status collect_run(void *context, int64_t task, const void *result, posi_error *err)
 {
     const sweep *l = context;
     posi_summary *summary = &l->summaries[task / l->plan->runs];
     posi_run run = run_of(l, task);
-    posi_outcome outcome;
-    POSI_TRY(posi_outcome_read(result, run.points->count, &outcome, err));
-    posi_summary_add(summary, &outcome);
-    if (summary->policy)
-        return POSI_OK;
-    const json_t *saved = json_object_get(result, "policy");
-    return saved ? posi_mixture_load(run.model, saved, &summary->policy, err)
-                 : posi_mixture_deferred(&run, &summary->policy, err);
+    posi_summary_add(summary, result);
+    return summary->policy ? POSI_OK : posi_run_policy_later(&run, &summary->policy, err);
 }
 
 posi_status posi_experiment_run(const posi_experiment *plan, posi_summaries *out, posi_error *err)
@@ -242,7 +266,10 @@ posi_status posi_experiment_run(const posi_experiment *plan, posi_summaries *out
                       .context = &l,
                       .identify = identify_comparators,
                       .doubtful = is_inexact,
+                      .result_size = sizeof(posi_comparators),
                       .work = find_comparators,
+                      .encode = encode_comparators,
+                      .decode = decode_comparators,
                       .collect = collect_comparators};
     POSI_TRY(posi_farm_run(&farm, err));
     farm.label = "learning";
@@ -250,7 +277,10 @@ posi_status posi_experiment_run(const posi_experiment *plan, posi_summaries *out
     farm.identify = identify_run;
     farm.serial = run_is_serial;
     farm.doubtful = NULL;
+    farm.result_size = sizeof(posi_outcome);
     farm.work = play_run;
+    farm.encode = encode_run;
+    farm.decode = decode_run;
     farm.collect = collect_run;
     POSI_TRY(posi_farm_run(&farm, err));
     *out = summaries;

@@ -1,38 +1,26 @@
 /* mixture.c - The policy that a run recommends. */
 #include "experiment/mixture.h"
 
-#include "experiment/tasks/ranks.h"
 #include "learn/following/policy.h"
 #include "plan/named/saved.h"
 
 #include <math.h>
 
 typedef struct {
-    int32_t count; /* 0 while it is deferred */
+    int32_t count; /* 0 until `later` has made it */
     posi_policy **parts;
     double *weights;
     bool informed;
-    /* If deferred: the run, without its shape, and what that borrows. */
-    posi_run run;
-    posi_learner *learner;
-    posi_points points;
+    posi_later later;
 } mixture;
 
 /* A player's memory is the number of the part that was drawn, and then that part's memory. */
 enum { HEADER = sizeof(double) };
 
-static posi_status replay(mixture *deferred, posi_error *err)
+static posi_status make_now(mixture *deferred, posi_error *err)
 {
-    g_autoptr(posi_shape) shape = NULL;
     g_autoptr(posi_policy) found = NULL;
-    posi_run run = deferred->run;
-    posi_outcome outcome;
-    POSI_TRY(posi_shape_new(run.model, run.known_reward, &shape, err));
-    run.shape = shape;
-    posi_ranks_part();
-    posi_status status = posi_run_play(&run, NULL, &outcome, &found, err);
-    posi_ranks_rejoin();
-    POSI_TRY(status);
+    POSI_TRY(deferred->later.make(deferred->later.context, &found, err));
     mixture *played = found->data;
     deferred->parts = g_steal_pointer(&played->parts);
     deferred->weights = g_steal_pointer(&played->weights);
@@ -46,7 +34,7 @@ static posi_status mixture_open(posi_player *player, posi_error *err)
 {
     mixture *self = player->policy->data;
     if (self->count == 0)
-        POSI_TRY(replay(self, err));
+        POSI_TRY(make_now(self, err));
     posi_player **players = NULL;
     POSI_TRY(POSI_NEW(players, self->count, err));
     player->state = players;
@@ -135,7 +123,8 @@ static void mixture_destroy(void *data)
         posi_policy_unref(self->parts[i]);
     posi_free(self->parts);
     posi_free(self->weights);
-    posi_learner_unref(self->learner);
+    if (self->later.free)
+        self->later.free(self->later.context);
     posi_free(self);
 }
 
@@ -211,16 +200,15 @@ posi_status posi_mixture_load(const posi_model *model, const json_t *object, pos
     return POSI_OK;
 }
 
-posi_status posi_mixture_deferred(const posi_run *run, posi_policy **out, posi_error *err)
+posi_status posi_mixture_later(const posi_model *model, posi_later later, posi_policy **out,
+                               posi_error *err)
 {
-    POSI_TRY(make_empty(run->model, 0, false, out, err));
-    mixture *self = (*out)->data;
+    if (make_empty(model, 0, false, out, err) != POSI_OK) {
+        later.free(later.context);
+        return err->status;
+    }
     (*out)->serial = true;
-    self->learner = posi_learner_ref(run->learner);
-    self->points = *run->points;
-    self->run = *run;
-    self->run.points = &self->points;
-    self->run.shape = NULL;
+    ((mixture *)(*out)->data)->later = later;
     return POSI_OK;
 }
 

@@ -3,7 +3,7 @@
  * that. */
 #ifndef POSI_EXPERIMENT_MIXTURE_H
 #define POSI_EXPERIMENT_MIXTURE_H
-#include "experiment/run.h"
+#include "learn/learner.h"
 
 /* Takes references to the recommendation's policies, which see the model only if they are
  * `informed`. */
@@ -12,9 +12,15 @@ posi_status posi_mixture_new(const posi_model *model, const posi_recommendation 
 /* Read back what the type's `save` wrote for this model. */
 posi_status posi_mixture_load(const posi_model *model, const json_t *object, posi_policy **out,
                               posi_error *err);
-/* For a policy that cannot be saved, from a run that another process made: the run is played again
- * if the policy is ever opened. */
-posi_status posi_mixture_deferred(const posi_run *run, posi_policy **out, posi_error *err);
+
+/* A mixture that is made only if the policy is ever opened. The policy takes over the context. */
+typedef struct {
+    void *context;
+    posi_status (*make)(void *context, posi_policy **mixture, posi_error *err);
+    void (*free)(void *context);
+} posi_later;
+posi_status posi_mixture_later(const posi_model *model, posi_later later, posi_policy **out,
+                               posi_error *err);
 
 /* Let posi_policy_unpack read the kinds of policy that learners make. */
 void posi_learn_register_policies(void);

@@ -3,6 +3,7 @@
 
 #include "base/process.h"
 #include "experiment/mixture.h"
+#include "experiment/tasks/ranks.h"
 #include "run/evaluate.h"
 #include "run/simulate.h"
 
@@ -154,10 +155,52 @@ posi_status posi_run_play(const posi_run *run, posi_progress *progress, posi_out
     POSI_TRY(play_all(&r, progress, out, err));
     POSI_TRY(run->learner->type->recommend(r.state, &recommendation, err));
     POSI_TRY(measure_gap(&r, &recommendation, out, err));
-    out->approximate = recommendation.approximate;
-    for (; out->nextras < recommendation.nextras; out->nextras++)
-        out->extras[out->nextras] = recommendation.extras[out->nextras];
+    /* The outcome outlives the learner's state, in which these texts may be. */
+    out->approximate = g_intern_string(recommendation.approximate);
+    for (const posi_extra *extra = recommendation.extras; out->nextras < recommendation.nextras;
+         extra++)
+        out->extras[out->nextras++] =
+            (posi_extra){g_intern_string(extra->name), posi_finite_or_nan(extra->value)};
+    out->gap = posi_finite_or_nan(out->gap);
+    for (int32_t i = 0; i < run->points->count; i++) {
+        out->regret[i] = posi_finite_or_nan(out->regret[i]);
+        out->regret_fixed[i] = posi_finite_or_nan(out->regret_fixed[i]);
+    }
     if (!policy)
         return POSI_OK;
     return posi_mixture_new(run->model, &recommendation, run->learner->type->informed, policy, err);
+}
+
+/* A run without its shape, and what it borrows. */
+typedef struct {
+    posi_run run;
+    posi_points points;
+} kept_run;
+
+static posi_status play_again(void *context, posi_policy **out, posi_error *err)
+{
+    g_autoptr(posi_shape) shape = NULL;
+    posi_run run = ((const kept_run *)context)->run;
+    posi_outcome outcome;
+    POSI_TRY(posi_shape_new(run.model, run.known_reward, &shape, err));
+    run.shape = shape;
+    posi_ranks_part();
+    posi_status status = posi_run_play(&run, NULL, &outcome, out, err);
+    posi_ranks_rejoin();
+    return status;
+}
+
+static void forget_run(void *context)
+{
+    posi_learner_unref((posi_learner *)((kept_run *)context)->run.learner);
+    g_free(context);
+}
+
+posi_status posi_run_policy_later(const posi_run *run, posi_policy **out, posi_error *err)
+{
+    kept_run *kept = g_new(kept_run, 1);
+    *kept = (kept_run){*run, *run->points};
+    kept->run.learner = posi_learner_ref(run->learner);
+    kept->run.points = &kept->points;
+    return posi_mixture_later(run->model, (posi_later){kept, play_again, forget_run}, out, err);
 }

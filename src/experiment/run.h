@@ -5,6 +5,8 @@
 #include "experiment/tasks/farm.h"
 #include "experiment/true_values.h"
 
+#include <math.h>
+
 enum { POSI_MAX_POINTS = 256 };
 
 /* The episodes after which regret is noted: evenly spaced on both a linear and a log axis. */
@@ -43,10 +45,20 @@ typedef struct {
 posi_status posi_run_play(const posi_run *run, posi_progress *progress, posi_outcome *out,
                           posi_policy **policy, posi_error *err);
 
+/* For a policy that cannot be saved, from a run that another process made: the run is played again
+ * if the policy is ever opened. */
+posi_status posi_run_policy_later(const posi_run *run, posi_policy **out, posi_error *err);
+
 /* Every number reads back exactly. A JSON value of another form is refused. */
 void posi_outcome_write(const posi_outcome *outcome, int32_t npoints, json_t *object);
 posi_status posi_outcome_read(json_t *object, int32_t npoints, posi_outcome *out, posi_error *err);
-/* JSON has no NaN, so null stands for it. */
+/* JSON has no NaN, so null stands for it, and for infinities. A result has none of those either, so
+ * that it is the same whether or not it travels. */
+static inline double posi_finite_or_nan(double number)
+{
+    return isfinite(number) ? number : NAN;
+}
+
 json_t *posi_json_number(double number);
 double posi_json_number_value(const json_t *number);
 

@@ -3,6 +3,7 @@
 #include "builtins/learn/results.h"
 #include "builtins/plan/policy_value.h"
 #include "config.h"
+#include "experiment/comparators.h"
 #include "experiment/mixture.h"
 #include "plan/named/saved.h"
 

@@ -14,10 +14,15 @@
 #include <string.h>
 
 typedef struct {
+    void *result;        /* if it was computed here */
+    GPtrArray *warnings; /* those about its checkpoint, and then its own */
+    char *text; /* if it travels: two lines of JSON, the warnings about its checkpoint and the
+                   result */
+} task_state;
+
+typedef struct {
     const posi_farm *farm;
-    /* By task: two lines of JSON, the warnings about its checkpoint and then its result. */
-    char **texts;
-    GPtrArray **notices;                   /* by task, until its text is made */
+    task_state *tasks;
     int64_t *pending, npending, nparallel; /* those that threads may take come first */
     atomic_int_fast64_t next;              /* among those */
     size_t base;                           /* the memory in use before any task */
@@ -36,15 +41,18 @@ struct posi_progress {
     bool called_off;
 };
 
+static void task_clear(task_state *task)
+{
+    g_clear_pointer(&task->result, g_free);
+    g_clear_pointer(&task->text, g_free);
+    g_clear_pointer(&task->warnings, g_ptr_array_unref);
+}
+
 static void batch_clear(batch *f)
 {
-    for (int64_t task = 0; f->texts && f->notices && task < f->farm->count; task++) {
-        g_free(f->texts[task]);
-        g_clear_pointer(&f->notices[task], g_ptr_array_unref);
-    }
-    posi_free(f->texts);
-    posi_free(f->notices);
-    posi_free(f->pending);
+    for (int64_t task = 0; f->tasks && task < f->farm->count; task++)
+        task_clear(&f->tasks[task]);
+    POSI_FREE(f->tasks, f->pending);
     posi_error_clear(&f->failure);
     g_mutex_clear(&f->lock);
 }
@@ -86,19 +94,17 @@ static json_t *strings_of(const GPtrArray *texts)
     return array;
 }
 
-/* Releases `json`. The text has no line break; the caller frees it with g_free. */
-static char *dump(json_t *json)
+static void warn_again(const GPtrArray *texts)
 {
-    char *text = json_dumps(json, JSON_COMPACT);
-    json_decref(json);
-    return text;
+    for (guint i = 0; i < texts->len; i++)
+        posi_warn_again(texts->pdata[i]);
 }
 
-static void keep(batch *f, int64_t task, const char *result)
+static void keep_text(task_state *task, const char *result)
 {
-    g_autofree char *notices = dump(strings_of(f->notices[task]));
-    f->texts[task] = g_strconcat(notices, "\n", result, "\n", NULL);
-    g_clear_pointer(&f->notices[task], g_ptr_array_unref);
+    json_auto_t *warnings = strings_of(task->warnings);
+    g_autofree char *notices = json_dumps(warnings, JSON_COMPACT);
+    task->text = g_strconcat(notices, "\n", result, "\n", NULL);
 }
 
 /* A task that was refused memory may have made do with less, so its result stands only where it
@@ -116,8 +122,7 @@ static bool stands(const batch *f, const char *text, int version)
 static char *recall(batch *f, int64_t task)
 {
     g_autofree char *key = key_of(f->farm, task);
-    f->notices[task] = g_ptr_array_new_with_free_func(g_free);
-    GPtrArray *outer = posi_warn_divert(f->notices[task]);
+    GPtrArray *outer = posi_warn_divert(f->tasks[task].warnings);
     int version = 0;
     g_autofree char *stored = posi_checkpoint_get(f->farm->checkpoint, key, &version);
     posi_warn_divert(outer);
@@ -134,9 +139,10 @@ static posi_status find_pending(batch *f, posi_error *err)
             if ((farm->serial && farm->serial(farm->context, task)) != serial)
                 continue;
             POSI_TRY(posi_poll(err));
+            f->tasks[task].warnings = g_ptr_array_new_with_free_func(g_free);
             g_autofree char *stored = farm->checkpoint ? recall(f, task) : NULL;
             if (stored)
-                keep(f, task, stored);
+                keep_text(&f->tasks[task], stored);
             else
                 f->pending[f->npending++] = task;
         }
@@ -144,44 +150,59 @@ static posi_status find_pending(batch *f, posi_error *err)
     return POSI_OK;
 }
 
-static posi_status work(batch *f, int64_t task, posi_progress *progress, json_t *result,
-                        posi_error *err)
+/* `object` is NULL unless the result travels. */
+static posi_status work(batch *f, int64_t task, posi_progress *progress, void *result,
+                        json_t *object, posi_error *err)
 {
     posi_account account;
     posi_account_open(&account, f->base, progress->in_company);
     posi_status status = f->farm->work(f->farm->context, task, progress, result, err);
+    if (status == POSI_OK && object)
+        f->farm->encode(f->farm->context, task, result, object);
     if (account.crowded)
         status = posi_account_check(err);
     posi_account_close(&account);
     progress->put_off = account.crowded && progress->in_company;
-    if (isfinite(account.refused))
-        json_object_set_new(result, "refused", json_real(account.refused));
+    if (object && isfinite(account.refused))
+        json_object_set_new(object, "refused", json_real(account.refused));
     return status;
+}
+
+/* Make the text in which a result travels, and write its checkpoint. */
+static posi_status send_off(batch *f, int64_t task, const json_t *object, posi_error *err)
+{
+    task_state *state = &f->tasks[task];
+    g_autofree char *text = json_dumps(object, JSON_COMPACT);
+    if (!text)
+        return posi_fail(err, POSI_ELIMIT, "out of memory");
+    if (f->farm->checkpoint) {
+        g_autofree char *key = key_of(f->farm, task);
+        GPtrArray *outer = posi_warn_divert(state->warnings);
+        posi_checkpoint_put(f->farm->checkpoint, key, text);
+        posi_warn_divert(outer);
+    }
+    /* A full disk cannot wait until the end. Each warning is shown only once. */
+    warn_again(state->warnings);
+    keep_text(state, text);
+    return POSI_OK;
 }
 
 static posi_status compute(batch *f, int64_t task, posi_progress *progress, posi_error *err)
 {
-    const posi_farm *farm = f->farm;
     POSI_TRY(posi_progress_report(progress, 0, err));
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    json_t *result = json_object();
+    g_autofree void *result = g_malloc0(f->farm->result_size);
+    json_auto_t *object = posi_farm_travels(f->farm->checkpoint) ? json_object() : NULL;
     GPtrArray *outer = posi_warn_divert(warnings);
-    posi_status status = work(f, task, progress, result, err);
-    json_object_set_new(result, "warnings", strings_of(warnings));
-    g_autofree char *text = dump(result);
-    if (status == POSI_OK && !text)
-        status = posi_fail(err, POSI_ELIMIT, "out of memory");
-    if (status == POSI_OK && farm->checkpoint) {
-        g_autofree char *key = key_of(farm, task);
-        posi_warn_divert(f->notices[task]);
-        posi_checkpoint_put(farm->checkpoint, key, text);
-    }
+    posi_status status = work(f, task, progress, result, object, err);
     posi_warn_divert(outer);
     POSI_TRY(status);
-    /* A full disk cannot wait until the end. Each warning is shown only once. */
-    for (guint i = 0; f->notices[task] && i < f->notices[task]->len; i++)
-        posi_warn_again(f->notices[task]->pdata[i]);
-    keep(f, task, text);
+    if (object) {
+        json_object_set_new(object, "warnings", strings_of(warnings));
+        POSI_TRY(send_off(f, task, object, err));
+    }
+    g_ptr_array_extend_and_steal(f->tasks[task].warnings, g_steal_pointer(&warnings));
+    f->tasks[task].result = g_steal_pointer(&result);
     return posi_progress_report(progress, 1, err);
 }
 
@@ -216,7 +237,7 @@ static posi_status do_pending(batch *f, posi_error *err)
     posi_ranks_part();
     posi_status status = threads > 1 ? posi_threads_run(threads, take_tasks, f, err) : POSI_OK;
     for (int64_t i = 0; status == POSI_OK && i < f->npending; i++)
-        if (!f->texts[f->pending[i]])
+        if (!f->tasks[f->pending[i]].result)
             attempt(f, f->pending[i], false);
     posi_ranks_rejoin();
     posi_status_hide();
@@ -237,7 +258,7 @@ static posi_status exchange(batch *f, posi_error *err)
     const int ranks = posi_ranks_count();
     g_autoptr(GString) own = g_string_new(NULL);
     for (int64_t task = posi_ranks_own(); task < f->farm->count; task += ranks)
-        g_string_append_len(own, f->texts[task], (gssize)strlen(f->texts[task]) + 1);
+        g_string_append_len(own, f->tasks[task].text, (gssize)strlen(f->tasks[task].text) + 1);
     g_autofree char *purpose = purpose_of(f->farm);
     posi_auto char *all = NULL;
     size_t size = 0;
@@ -245,8 +266,8 @@ static posi_status exchange(batch *f, posi_error *err)
     const char *text = all;
     for (int rank = 0; rank < ranks; rank++)
         for (int64_t task = rank; task < f->farm->count; task += ranks, text += strlen(text) + 1)
-            if (!f->texts[task])
-                f->texts[task] = g_strdup(text);
+            if (!f->tasks[task].text)
+                f->tasks[task].text = g_strdup(text);
     return POSI_OK;
 }
 
@@ -259,20 +280,28 @@ static void warn_of(const json_t *warnings)
 
 static posi_status collect(batch *f, int64_t task, posi_error *err)
 {
-    g_autofree char *text = g_steal_pointer(&f->texts[task]);
-    json_auto_t *notices = json_loads(text, JSON_DISABLE_EOF_CHECK, NULL);
-    json_auto_t *result = json_loads(strchr(text, '\n'), 0, NULL);
-    warn_of(notices);
-    warn_of(json_object_get(result, "warnings"));
-    return f->farm->collect(f->farm->context, task, result, err);
+    const posi_farm *farm = f->farm;
+    task_state *state = &f->tasks[task];
+    if (state->result) {
+        warn_again(state->warnings);
+    } else {
+        json_auto_t *notices = json_loads(state->text, JSON_DISABLE_EOF_CHECK, NULL);
+        json_auto_t *object = json_loads(strchr(state->text, '\n'), 0, NULL);
+        warn_of(notices);
+        warn_of(json_object_get(object, "warnings"));
+        state->result = g_malloc0(farm->result_size);
+        POSI_TRY(farm->decode(farm->context, task, object, state->result, err));
+    }
+    POSI_TRY(farm->collect(farm->context, task, state->result, err));
+    task_clear(state);
+    return POSI_OK;
 }
 
 posi_status posi_farm_run(const posi_farm *farm, posi_error *err)
 {
     g_auto(batch) f = {.farm = farm};
     g_mutex_init(&f.lock);
-    POSI_TRY(POSI_NEW(f.texts, farm->count, err));
-    POSI_TRY(POSI_NEW(f.notices, farm->count, err));
+    POSI_TRY(POSI_NEW(f.tasks, farm->count, err));
     POSI_TRY(POSI_NEW(f.pending, farm->count, err));
     if (farm->checkpoint)
         POSI_TRY(posi_checkpoint_open(farm->checkpoint, err));

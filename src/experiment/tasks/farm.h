@@ -1,7 +1,8 @@
 /* farm.h - Independent tasks, spread over threads and ranks, and kept in checkpoints.
  *
- * Every result passes through JSON and is collected in the order of the tasks, wherever and
- * whenever it was computed. So are the warnings that it gave. */
+ * Results, and the warnings that they gave, are collected in the order of the tasks, wherever and
+ * whenever they were computed. A result is plain bytes, and becomes JSON only to TRAVEL: to a
+ * checkpoint, or to another rank. */
 #ifndef POSI_EXPERIMENT_TASKS_FARM_H
 #define POSI_EXPERIMENT_TASKS_FARM_H
 #include "base/error.h"
@@ -26,11 +27,16 @@ typedef struct {
     bool (*serial)(void *context, int64_t task);
     /* Whether a result in a checkpoint of version 1 may have been short of memory. May be NULL. */
     bool (*doubtful)(const json_t *result);
-    /* Fill in a JSON object. If other threads leave it too little memory, it is called again. */
-    posi_status (*work)(void *context, int64_t task, posi_progress *progress, json_t *result,
+    size_t result_size;
+    /* Fill in a result. If other threads leave it too little memory, it is called again. */
+    posi_status (*work)(void *context, int64_t task, posi_progress *progress, void *result,
                         posi_error *err);
+    /* Add the result to a JSON object, and read it back exactly. */
+    void (*encode)(void *context, int64_t task, const void *result, json_t *object);
+    posi_status (*decode)(void *context, int64_t task, json_t *object, void *result,
+                          posi_error *err);
     /* Called on every rank, on the calling thread. */
-    posi_status (*collect)(void *context, int64_t task, json_t *result, posi_error *err);
+    posi_status (*collect)(void *context, int64_t task, const void *result, posi_error *err);
 } posi_farm;
 
 /* Whether results may be collected by a process other than the one that computed them. */
