@@ -2,6 +2,7 @@
  * saving a policy is in io/json/policy_file.c. */
 #include "base/limits.h"
 #include "base/process.h"
+#include "base/source.h"
 #include "builtins/table.h"
 #include "check/decodable.h"
 #include "check/revealing.h"

@@ -26,8 +26,12 @@ libcore_la_SOURCES = \
 	src/base/sets.h \
 	src/base/source.c \
 	src/base/source.h \
+	src/base/span.c \
+	src/base/span.h \
 	src/base/stack.c \
 	src/base/stack.h \
+	src/base/status.c \
+	src/base/status.h \
 	src/base/tally.h \
 	src/base/text.c \
 	src/base/text.h \
@@ -195,6 +199,7 @@ libcore_la_SOURCES = \
 	src/io/csv/doubts.c \
 	src/io/csv/layout.c \
 	src/io/csv/matrix.c \
+	src/io/csv/read.c \
 	src/io/csv/sheet.c \
 	src/io/csv/sheet.h \
 	src/io/decimal.c \
@@ -211,6 +216,7 @@ libcore_la_SOURCES = \
 	src/io/plot/figure.c \
 	src/io/plot/figure.h \
 	src/io/plot/legend.c \
+	src/io/plot/quote.c \
 	src/io/plot/scale.c \
 	src/io/plot/script.c \
 	src/io/plot/script.h \
@@ -223,6 +229,7 @@ libcore_la_SOURCES = \
 	src/io/pomdpx/table.c \
 	src/io/pomdpx/write.c \
 	src/io/source/rule.c \
+	src/io/source/words.c \
 	src/io/source/write.c \
 	src/io/source/writer.h \
 	src/lang/compile/branch.c \
@@ -336,6 +343,7 @@ libcore_la_SOURCES = \
 	src/model/diagram.c \
 	src/model/diagram.h \
 	src/model/digest.c \
+	src/model/digest.h \
 	src/model/draft.c \
 	src/model/draft.h \
 	src/model/episode.c \
@@ -460,6 +468,7 @@ posi_SOURCES = \
 	src/cli/models.c \
 	src/cli/options.c \
 	src/cli/options.h \
+	src/cli/output.c \
 	src/cli/play.c \
 	src/cli/prompt.c \
 	src/cli/sharing.c \

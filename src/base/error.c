@@ -1,7 +1,7 @@
 /* error.c - Errors and warnings. */
 #include "base/error.h"
 
-#include "base/process.h"
+#include "base/status.h"
 
 #include <stdio.h>
 #include <string.h>

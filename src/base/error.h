@@ -1,9 +1,8 @@
 /* error.h - Errors and warnings: a place, a cause and a way out. */
 #ifndef POSI_BASE_ERROR_H
 #define POSI_BASE_ERROR_H
-#include "base/source.h"
-
-#include <stdbool.h>
+#include "base/span.h"
+#include "posi.h"
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_error, posi_error_clear)
 

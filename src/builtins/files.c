@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/process.h"
+#include "base/source.h"
 #include "builtins/core/json.h"
 #include "builtins/data/csv.h"
 #include "builtins/learn/results.h"

@@ -2,8 +2,8 @@
 #include "config.h"
 
 #include "base/process.h"
+#include "base/source.h"
 #include "base/threads.h"
-#include "builtins/core/json.h"
 #include "builtins/core/show.h"
 #include "builtins/help.h"
 #include "builtins/table.h"
@@ -34,21 +34,6 @@ static const char version[] = "posi " PACKAGE_VERSION "\nOptional libraries buil
                               " readline"
 #endif
     ;
-
-posi_status posi_cli_show(posi_value value, bool json, posi_error *err)
-{
-    g_autoptr(GString) text = g_string_new("");
-    POSI_TRY((json ? posi_json_append : posi_show)(text, value, err));
-    return posi_print_line(text, err);
-}
-
-void posi_cli_report(const posi_error *err)
-{
-    char *text = posi_error_text(err);
-    posi_status_hide();
-    fputs(text, stderr);
-    free(text);
-}
 
 static posi_status run_standard_input(posi_interp *interp, posi_error *err)
 {

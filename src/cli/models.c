@@ -3,6 +3,8 @@
 
 #include "cli/cli.h"
 
+#include "base/source.h"
+
 #include <string.h>
 
 static const char extension[] = ".posi";

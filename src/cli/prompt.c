@@ -2,6 +2,7 @@
 #include "config.h"
 
 #include "base/process.h"
+#include "base/source.h"
 #include "builtins/core/show.h"
 #include "builtins/help.h"
 #include "cli/cli.h"

@@ -2,7 +2,7 @@
 #include "infer/class.h"
 
 #include "base/text.h"
-#include "learn/learner.h"
+#include "model/digest.h"
 
 #include <math.h>
 

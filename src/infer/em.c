@@ -57,17 +57,10 @@ static posi_status add(posi_estimator *e, const posi_episode *episode, posi_erro
     return posi_chains_add(em->chains, &rounded, err);
 }
 
-static posi_status weigh(posi_em *em, const double *point, posi_error *err)
-{
-    POSI_TRY(posi_transfer_extend(&em->transfer, em->chains, em->tables->skeleton, err));
-    posi_transfer_weigh(&em->transfer, point);
-    return POSI_OK;
-}
-
 static posi_status score(posi_estimator *e, const double *point, posi_score *out, posi_error *err)
 {
     posi_em *em = (posi_em *)e;
-    POSI_TRY(weigh(em, point, err));
+    POSI_TRY(posi_em_weigh(em, point, err));
     *out = (posi_score){0};
     return posi_forward_score(&em->forward, em->chains, &em->transfer, out, err);
 }
@@ -75,16 +68,6 @@ static posi_status score(posi_estimator *e, const double *point, posi_score *out
 static posi_status model(posi_estimator *e, const double *point, posi_model **out, posi_error *err)
 {
     return posi_tables_model(((posi_em *)e)->tables, point, out, err);
-}
-
-posi_status posi_em_count(posi_em *em, const double *point, gsl_rng *rng, posi_score *out,
-                          posi_error *err)
-{
-    POSI_TRY(weigh(em, point, err));
-    memset(em->uses, 0, sizeof *em->uses * em->base.size);
-    *out = (posi_score){0};
-    return posi_forward_count(&em->forward, em->chains, &em->transfer, point, rng, em->uses, out,
-                              err);
 }
 
 posi_status posi_em_step(posi_em *em, const double *point, double *next, double *height,

@@ -3,6 +3,8 @@
 #define POSI_INFER_EM_H
 #include "infer/estimator.h"
 
+#include <string.h>
+
 typedef struct {
     posi_estimator base;
     const posi_tables *tables;
@@ -16,9 +18,23 @@ typedef struct {
 
 posi_status posi_em_new(const posi_tables *tables, posi_pseudocounts pseudocounts, gsl_rng *rng,
                         posi_estimator **out, posi_error *err);
+static inline posi_status posi_em_weigh(posi_em *em, const double *point, posi_error *err)
+{
+    POSI_TRY(posi_transfer_extend(&em->transfer, em->chains, em->tables->skeleton, err));
+    posi_transfer_weigh(&em->transfer, point);
+    return POSI_OK;
+}
+
 /* Set `uses` as posi_forward_count does. */
-posi_status posi_em_count(posi_em *em, const double *point, gsl_rng *rng, posi_score *out,
-                          posi_error *err);
+static inline posi_status posi_em_count(posi_em *em, const double *point, gsl_rng *rng,
+                                        posi_score *out, posi_error *err)
+{
+    POSI_TRY(posi_em_weigh(em, point, err));
+    memset(em->uses, 0, sizeof *em->uses * em->base.size);
+    *out = (posi_score){0};
+    return posi_forward_count(&em->forward, em->chains, &em->transfer, point, rng, em->uses, out,
+                              err);
+}
 /* One plain step of EM, from `point` to `next`, which may be the same. `height` is the point's. */
 posi_status posi_em_step(posi_em *em, const double *point, double *next, double *height,
                          posi_error *err);

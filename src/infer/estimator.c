@@ -13,12 +13,6 @@ posi_status posi_estimator_new(const posi_class *class, posi_pseudocounts pseudo
     return posi_em_new(class->tables, pseudocounts, rng, out, err);
 }
 
-void posi_estimator_free(posi_estimator *e)
-{
-    if (e)
-        e->type->free(e);
-}
-
 posi_status posi_estimator_centre(const posi_estimator *e, double **point, posi_error *err)
 {
     POSI_TRY(POSI_NEW(*point, e->size, err));

@@ -55,7 +55,11 @@ typedef struct {
 /* The class is a family or tables. */
 posi_status posi_estimator_new(const posi_class *class, posi_pseudocounts pseudocounts,
                                gsl_rng *rng, posi_estimator **out, posi_error *err);
-void posi_estimator_free(posi_estimator *e);
+static inline void posi_estimator_free(posi_estimator *e)
+{
+    if (e)
+        e->type->free(e);
+}
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_estimator, posi_estimator_free)
 
 /* Allocate the middle of the class: uniform rows, or the centre of the box. */

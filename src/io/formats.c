@@ -1,6 +1,8 @@
 /* formats.c - The table of file formats. */
 #include "io/formats.h"
 
+#include "base/source.h"
+
 #include <string.h>
 
 static const posi_format formats[] = {

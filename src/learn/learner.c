@@ -39,26 +39,3 @@ posi_status posi_learner_digest(const posi_learner *learner, char **out, posi_er
     *out = g_strdup(g_checksum_get_string(sum));
     return POSI_OK;
 }
-
-void posi_digest_number(GChecksum *sum, double number)
-{
-    g_checksum_update(sum, (const guchar *)&number, sizeof number);
-}
-
-void posi_digest_text(GChecksum *sum, const char *text)
-{
-    /* The length keeps "ab", "c" apart from "a", "bc". */
-    posi_digest_number(sum, text ? (double)strlen(text) : -1);
-    if (text)
-        g_checksum_update(sum, (const guchar *)text, -1);
-}
-
-posi_status posi_digest_model(GChecksum *sum, const posi_model *model, posi_error *err)
-{
-    g_autofree char *digest = NULL;
-    POSI_TRY(posi_model_digest(model, &digest, err));
-    posi_digest_text(sum, digest);
-    posi_digest_number(sum, model->layout->horizon);
-    posi_digest_number(sum, model->layout->discount);
-    return POSI_OK;
-}

@@ -2,6 +2,7 @@
 #ifndef POSI_LEARN_LEARNER_H
 #define POSI_LEARN_LEARNER_H
 #include "infer/shape.h"
+#include "model/digest.h"
 #include "model/episode.h"
 #include "run/policy.h"
 
@@ -82,9 +83,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_learner, posi_learner_unref)
 
 /* A SHA-256, in hex, of the type and the settings. The caller frees it with g_free. */
 posi_status posi_learner_digest(const posi_learner *learner, char **out, posi_error *err);
-/* For a type's `digest`. Text may be NULL. */
-void posi_digest_number(GChecksum *sum, double number);
-void posi_digest_text(GChecksum *sum, const char *text);
-posi_status posi_digest_model(GChecksum *sum, const posi_model *model, posi_error *err);
 
 #endif

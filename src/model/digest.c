@@ -1,5 +1,5 @@
 /* digest.c - A fingerprint of a model's variables and rules. */
-#include "model/model.h"
+#include "model/digest.h"
 
 #include <string.h>
 
@@ -11,22 +11,17 @@ static void add_bytes(GChecksum *sum, const void *bytes, size_t size)
         g_checksum_update(sum, bytes, (gssize)size);
 }
 
-static void add_number(GChecksum *sum, double number)
-{
-    g_checksum_update(sum, (const guchar *)&number, sizeof number);
-}
-
 static void add_label(GChecksum *sum, posi_label label)
 {
-    add_number(sum, label.type);
+    posi_digest_number(sum, label.type);
     if (label.type == POSI_LABEL_STRING) {
         add_bytes(sum, label.string, strlen(label.string));
     } else if (label.type == POSI_LABEL_LIST) {
-        add_number(sum, label.count);
+        posi_digest_number(sum, label.count);
         for (int32_t i = 0; i < label.count; i++)
             add_label(sum, label.items[i]);
     } else if (label.type != POSI_LABEL_NONE) {
-        add_number(sum, label.number);
+        posi_digest_number(sum, label.number);
     }
 }
 
@@ -38,7 +33,7 @@ static void add_layout(GChecksum *sum, const posi_layout *layout)
     add_bytes(sum, rules_of_play, sizeof rules_of_play);
     for (const posi_var *var = layout->vars; var < layout->vars + layout->nvars; var++) {
         add_bytes(sum, var->name, strlen(var->name));
-        add_number(sum, var->size);
+        posi_digest_number(sum, var->size);
         for (int32_t i = 0; var->set && i < var->size; i++)
             add_label(sum, posi_set_label(var->set, i));
     }
@@ -47,12 +42,12 @@ static void add_layout(GChecksum *sum, const posi_layout *layout)
 /* Nodes are numbered as they are met, since their ids depend on how the forest was built. */
 static void add_node(GChecksum *sum, const posi_node *node, int32_t *numbers, int32_t *count)
 {
-    add_number(sum, numbers[node->id]);
+    posi_digest_number(sum, numbers[node->id]);
     if (numbers[node->id])
         return;
     numbers[node->id] = ++*count;
     size_t n = (size_t)node->count;
-    add_number(sum, node->var);
+    posi_digest_number(sum, node->var);
     if (node->var != POSI_LEAF) {
         add_bytes(sum, node->starts, n * sizeof *node->starts);
         for (size_t i = 0; i < n; i++)
@@ -74,11 +69,34 @@ posi_status posi_model_digest(const posi_model *model, char **out, posi_error *e
     /* Episodes are drawn from the written rules, so those count too. */
     for (; model; model = model->written) {
         for (const posi_rule *rule = model->rules; rule < model->rules + model->nrules; rule++) {
-            add_number(sum, rule->stage);
+            posi_digest_number(sum, rule->stage);
             add_bytes(sum, rule->targets, (size_t)rule->ntargets * sizeof *rule->targets);
             add_node(sum, rule->root, numbers, &count);
         }
     }
     *out = g_strdup(g_checksum_get_string(sum));
+    return POSI_OK;
+}
+
+void posi_digest_number(GChecksum *sum, double number)
+{
+    g_checksum_update(sum, (const guchar *)&number, sizeof number);
+}
+
+void posi_digest_text(GChecksum *sum, const char *text)
+{
+    /* The length keeps "ab", "c" apart from "a", "bc". */
+    posi_digest_number(sum, text ? (double)strlen(text) : -1);
+    if (text)
+        g_checksum_update(sum, (const guchar *)text, -1);
+}
+
+posi_status posi_digest_model(GChecksum *sum, const posi_model *model, posi_error *err)
+{
+    g_autofree char *digest = NULL;
+    POSI_TRY(posi_model_digest(model, &digest, err));
+    posi_digest_text(sum, digest);
+    posi_digest_number(sum, model->layout->horizon);
+    posi_digest_number(sum, model->layout->discount);
     return POSI_OK;
 }

@@ -137,40 +137,9 @@ posi_status posi_flat_new(const posi_model *model, posi_flat **out, posi_error *
     return POSI_OK;
 }
 
-posi_status posi_flat_poll(const posi_flat *flat, posi_error *err)
-{
-    if (posi_budget_seconds(&flat->budget) < 0)
-        return posi_fail(err, POSI_ELIMIT, "there is no time to list the %d joint states of %s",
-                         flat->nstates, flat->model->name);
-    return posi_poll(err);
-}
-
 bool posi_flat_reads_sight(const posi_flat *flat)
 {
     return flat->cache->reads_sight;
-}
-
-void posi_flat_put_state(const posi_flat *flat, int32_t state, int32_t *frame)
-{
-    posi_layout_decode(flat->model->layout, POSI_VISIBLE, state / flat->nhidden, frame);
-    posi_layout_decode(flat->model->layout, POSI_HIDDEN, state % flat->nhidden, frame);
-}
-
-/* Count up by one in the variables of a kind. False if that wraps round. */
-static bool increment(const posi_layout *layout, posi_kind kind, int32_t *frame)
-{
-    for (int32_t v = layout->first[kind + 1] - 1; v >= layout->first[kind]; v--) {
-        if (++frame[v] < layout->vars[v].size)
-            return true;
-        frame[v] = 0;
-    }
-    return false;
-}
-
-void posi_flat_next_state(const posi_flat *flat, int32_t *frame)
-{
-    if (!increment(flat->model->layout, POSI_HIDDEN, frame))
-        increment(flat->model->layout, POSI_VISIBLE, frame);
 }
 
 void posi_flat_put_query(const posi_flat *flat, int32_t query, int32_t *row)

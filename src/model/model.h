@@ -139,9 +139,6 @@ static inline bool posi_model_may_end(const posi_model *model)
 {
     return model->first[POSI_STAGE_UNTIL] < model->nrules;
 }
-/* A SHA-256, in hex, of the variables and rules; the model's name and places do not count.
- * The caller frees it with g_free. */
-posi_status posi_model_digest(const posi_model *model, char **out, posi_error *err);
 
 /* Where run i of a test ends: the first value past it. */
 static inline int32_t posi_run_end(const posi_layout *layout, const posi_node *node, int32_t i)

@@ -2,10 +2,42 @@
 #include "model/table.h"
 
 #include "base/index.h"
+#include "base/process.h"
 #include "model/row.h"
 #include "model/step.h"
 
 #include <stdlib.h>
+
+posi_status posi_flat_poll(const posi_flat *flat, posi_error *err)
+{
+    if (posi_budget_seconds(&flat->budget) < 0)
+        return posi_fail(err, POSI_ELIMIT, "there is no time to list the %d joint states of %s",
+                         flat->nstates, flat->model->name);
+    return posi_poll(err);
+}
+
+void posi_flat_put_state(const posi_flat *flat, int32_t state, int32_t *frame)
+{
+    posi_layout_decode(flat->model->layout, POSI_VISIBLE, state / flat->nhidden, frame);
+    posi_layout_decode(flat->model->layout, POSI_HIDDEN, state % flat->nhidden, frame);
+}
+
+/* Count up by one in the variables of a kind. False if that wraps round. */
+static bool increment(const posi_layout *layout, posi_kind kind, int32_t *frame)
+{
+    for (int32_t v = layout->first[kind + 1] - 1; v >= layout->first[kind]; v--) {
+        if (++frame[v] < layout->vars[v].size)
+            return true;
+        frame[v] = 0;
+    }
+    return false;
+}
+
+void posi_flat_next_state(const posi_flat *flat, int32_t *frame)
+{
+    if (!increment(flat->model->layout, POSI_HIDDEN, frame))
+        increment(flat->model->layout, POSI_VISIBLE, frame);
+}
 
 enum { MAX_ROW = 1 << 24 }; /* outcomes from one state, before equal ones are merged */
 

@@ -1,6 +1,7 @@
 /* targets.c - libFuzzer's entry to each reader of users' files. POSI_FUZZ names the reader:
  * script, pomdp, pomdpx or policy. tests/fuzz/run builds and runs it. */
 #include "base/process.h"
+#include "base/source.h"
 #include "builtins/table.h"
 #include "experiment/mixture.h"
 #include "io/formats.h"

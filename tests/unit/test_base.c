@@ -4,6 +4,7 @@
 #include "base/linalg.h"
 #include "base/process.h"
 #include "base/random.h"
+#include "base/source.h"
 #include "base/stack.h"
 #include "base/text.h"
 #include "base/threads.h"

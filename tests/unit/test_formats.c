@@ -1,4 +1,5 @@
 /* test_formats.c - The readers of numbers, .pomdp and POMDPX files. */
+#include "base/source.h"
 #include "config.h"
 #include "io/decimal.h"
 #include "io/formats.h"

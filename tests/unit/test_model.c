@@ -2,6 +2,7 @@
 #include "belief/filter.h"
 #include "model/archive.h"
 #include "model/choice.h"
+#include "model/digest.h"
 #include "models.h"
 
 #include <math.h>

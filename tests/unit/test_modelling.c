@@ -3,6 +3,7 @@
 #include "config.h"
 #include "learn/model_based/e2d_program.h"
 #include "learn/model_based/state.h"
+#include "model/digest.h"
 #include "models.h"
 #include "run/simulate.h"
 

@@ -1,5 +1,6 @@
 /* test_search.c - The searches on the joint state, against plain enumeration of random models. */
 #include "base/process.h"
+#include "base/source.h"
 #include "io/formats.h"
 #include "model/objective.h"
 #include "models.h"

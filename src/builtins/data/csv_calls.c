@@ -1,5 +1,6 @@
 /* csv_calls.c - read_csv and read_matrix. */
 #include "base/limits.h"
+#include "base/source.h"
 #include "builtins/data/csv.h"
 #include "lang/eval/interp.h"
 

@@ -3,7 +3,6 @@
 
 #include "base/limits.h"
 #include "base/process.h"
-#include "io/classic/factor.h"
 
 #include <string.h>
 

@@ -4,6 +4,7 @@
 #include "builtins/learn/results.h"
 #include "builtins/plan/policy_value.h"
 #include "config.h"
+#include "model/digest.h"
 
 #include <math.h>
 #include <string.h>

@@ -273,3 +273,18 @@ posi_status posi_call_whittle_index(posi_call *call, posi_value *out, posi_error
     posi_put_number(&result, "discount", posi_whittle_discount(model->layout));
     return posi_make_record(&result, out);
 }
+
+posi_status posi_arg_effort(posi_call *call, posi_solve_options *options, posi_error *err)
+{
+    POSI_TRY(posi_arg_number(call, "gap", &options->gap, err));
+    POSI_TRY(posi_arg_number(call, "seconds", &options->seconds, err));
+    if (!(options->gap >= 0))
+        return posi_arg_wrong(call, "gap", "0 or more", err);
+    if (posi_arg_given(call, "seconds") && !(options->seconds > 0))
+        return posi_arg_wrong(call, "seconds", "above 0", err);
+    options->seconds = fmin(options->seconds, 1e9);
+    /* To the planner 0 means its default. */
+    if (posi_arg_given(call, "gap"))
+        options->gap = fmax(options->gap, DBL_MIN);
+    return posi_arg_seed(call, &options->seed, err);
+}

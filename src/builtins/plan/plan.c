@@ -11,35 +11,6 @@
 #include <math.h>
 #include <string.h>
 
-posi_status posi_arg_effort(posi_call *call, posi_solve_options *options, posi_error *err)
-{
-    POSI_TRY(posi_arg_number(call, "gap", &options->gap, err));
-    POSI_TRY(posi_arg_number(call, "seconds", &options->seconds, err));
-    if (!(options->gap >= 0))
-        return posi_arg_wrong(call, "gap", "0 or more", err);
-    if (posi_arg_given(call, "seconds") && !(options->seconds > 0))
-        return posi_arg_wrong(call, "seconds", "above 0", err);
-    options->seconds = fmin(options->seconds, 1e9);
-    /* To the planner 0 means its default. */
-    if (posi_arg_given(call, "gap"))
-        options->gap = fmax(options->gap, DBL_MIN);
-    return posi_arg_seed(call, &options->seed, err);
-}
-
-void posi_warn_unmet(const posi_call *call, const posi_unmet *unmet, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *effect = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *place =
-        unmet->place.path ? g_strdup_printf(" at %s:%d", unmet->place.path, unmet->place.line)
-                          : g_strdup("");
-    posi_warn_at(call->span,
-                 "the reward%s can be %s in a case that no simulated episode reached; %s", place,
-                 posi_number_brief(unmet->amount).text, effect);
-}
-
 /* The word in the result's `stopped`, and what `print` says for it. */
 static const char *const stops[][2] = {
     [POSI_STOP_GAP] = {"gap", "within the gap"},

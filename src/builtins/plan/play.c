@@ -224,3 +224,17 @@ posi_status posi_call_evaluate(posi_call *call, posi_value *out, posi_error *err
     posi_put_number(&result, "episodes", (double)worth.episodes);
     return posi_make_record(&result, out);
 }
+
+void posi_warn_unmet(const posi_call *call, const posi_unmet *unmet, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *effect = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *place =
+        unmet->place.path ? g_strdup_printf(" at %s:%d", unmet->place.path, unmet->place.line)
+                          : g_strdup("");
+    posi_warn_at(call->span,
+                 "the reward%s can be %s in a case that no simulated episode reached; %s", place,
+                 posi_number_brief(unmet->amount).text, effect);
+}

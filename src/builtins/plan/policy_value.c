@@ -2,6 +2,7 @@
 #include "builtins/plan/policy_value.h"
 
 #include "builtins/plan/script_policy.h"
+#include "model/digest.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -12,17 +12,6 @@
 #include <math.h>
 #include <string.h>
 
-posi_status posi_plot_text(posi_call *call, const char **out, posi_error *err, const char *format,
-                           ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    *out = posi_arena_text(&call->arena, text, strlen(text), err);
-    return *out ? POSI_OK : POSI_ELIMIT;
-}
-
 /* Results of learners */
 
 static double number_in(posi_value record, const char *key)

@@ -396,3 +396,14 @@ posi_status posi_plot_numbers(posi_call *call, posi_figure *figure, posi_error *
         figure->series->points[i] = (posi_point){(double)i + 1, numbers[i], NAN, NAN};
     return POSI_OK;
 }
+
+posi_status posi_plot_text(posi_call *call, const char **out, posi_error *err, const char *format,
+                           ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    *out = posi_arena_text(&call->arena, text, strlen(text), err);
+    return *out ? POSI_OK : POSI_ELIMIT;
+}

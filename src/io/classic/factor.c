@@ -6,11 +6,6 @@
 
 #include <string.h>
 
-posi_span posi_line_span(const posi_source *source, uint32_t offset)
-{
-    return (posi_span){source, offset, offset + (uint32_t)strcspn(source->text + offset, "\r\n")};
-}
-
 void posi_tabular_clear(posi_tabular *model)
 {
     for (int32_t i = 0; i < model->count; i++) {

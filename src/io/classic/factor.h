@@ -71,7 +71,4 @@ posi_status posi_factor_set_identity(posi_factor *factor, const int32_t *cells, 
 posi_status posi_factor_compile(const posi_factor *factor, posi_draft *draft,
                                 const posi_source *source, const posi_node **out, posi_error *err);
 
-/* From `offset` to the end of its line. */
-posi_span posi_line_span(const posi_source *source, uint32_t offset);
-
 #endif

@@ -2,7 +2,6 @@
 #include "io/csv/sheet.h"
 
 #include "base/process.h"
-#include "io/classic/factor.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -75,7 +75,7 @@ typedef struct {
 posi_sheet_advice posi_sheet_advise(const posi_sheet *sheet, const char *argument);
 posi_sheet_advice posi_sheet_say_which(const posi_sheet *sheet, const char *one, const char *other);
 
-/* For sheet.c: settle the separator before splitting `text`, and the rest afterwards. */
+/* For read.c: settle the separator before splitting `text`, and the rest afterwards. */
 char posi_sheet_find_separator(const char *text);
 posi_status posi_sheet_find_layout(posi_sheet *sheet, const posi_sheet_options *options,
                                    posi_error *err);

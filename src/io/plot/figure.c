@@ -2,6 +2,7 @@
 #include "io/plot/figure.h"
 
 #include "base/process.h"
+#include "base/source.h"
 #include "io/formats.h"
 #include "io/plot/script.h"
 

@@ -13,51 +13,6 @@ static const char *const dashes[] = {"solid", "(8,4)", "(2,3)", "(10,3,2,3)", "(
 static const int marks[] = {7, 5, 9, 13, 11, 6, 4, 8};
 #define CYCLE(array, i) (array)[(size_t)(i) % G_N_ELEMENTS(array)]
 
-/* gnuplot 6.0 cuts a command's line at about 2,000 bytes. This goes on with it, even in a string.
- */
-#define CONTINUE "\\\n"
-
-/* SVG cannot hold control characters, U+FFFE or U+FFFF. */
-static bool is_drawable(gunichar c)
-{
-    return c == '\n' || (!g_unichar_iscntrl(c) && c != 0xFFFE && c != 0xFFFF);
-}
-
-/* Punctuation is written in octal, so nothing in a label can end the string or run a command. A
- * digit after such an escape would extend it. A tick's label is a format, in which % is doubled. */
-void posi_figure_quote(posi_buffer *out, const char *text, bool tick)
-{
-    enum { PER_LINE = 100 };
-    g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
-    bool escaped = false;
-    size_t count = 0;
-    posi_buffer_text(out, CONTINUE "\"");
-    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
-        escaped = *at == '\n' || g_ascii_ispunct(*at) || (escaped && g_ascii_isdigit(*at));
-        if (escaped)
-            posi_buffer_format(out, "\\%03o%s", *at, tick && *at == '%' ? "\\045" : "");
-        else if (is_drawable(g_utf8_get_char(at)))
-            posi_buffer_append(out, at, g_utf8_next_char(at) - at);
-        else
-            posi_buffer_text(out, " ");
-        /* gnuplot 6 would draw \U+0041 as A; a word joiner, which is not seen, prevents that. */
-        if (g_str_has_prefix(at, "\\U+"))
-            posi_buffer_text(out, "\u2060");
-        if (++count % PER_LINE == 0)
-            posi_buffer_text(out, CONTINUE);
-    }
-    posi_buffer_text(out, "\"");
-}
-
-/* gnuplot reads digits without a point as an integer, which may overflow. */
-void posi_figure_number(posi_buffer *out, double number)
-{
-    posi_digits digits = posi_number_exact(number);
-    posi_buffer_text(out, " ");
-    posi_buffer_text(out, isfinite(number) ? digits.text : "NaN");
-    posi_buffer_text(out, isfinite(number) && !strpbrk(digits.text, ".e") ? "." : "");
-}
-
 static int count_breaks(const char *text)
 {
     int breaks = 0;
@@ -245,7 +200,7 @@ static void write_curves(const posi_figure *figure, posi_scale *x, posi_scale *y
     posi_scale_write(y, characters, out);
     posi_buffer_text(out, "plot ");
     for (int32_t s = 0; intervals && s < figure->nseries; s++)
-        posi_buffer_format(out, "$s%d using 1:%s linecolor '#%s' notitle, " CONTINUE, s,
+        posi_buffer_format(out, "$s%d using 1:%s linecolor '#%s' notitle, " POSI_FIGURE_CONTINUE, s,
                            figure->bands
                                ? "3:4 with filledcurves fillstyle transparent solid 0.2 noborder"
                                : "2:3:4 with yerrorbars pointtype -1 linewidth 1.2",

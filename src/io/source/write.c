@@ -22,62 +22,6 @@ static const posi_var *var_of(const writer *self, int32_t var)
     return &self->model->layout->vars[var];
 }
 
-void posi_source_var(const writer *self, int32_t var)
-{
-    const posi_var *at = var_of(self, var);
-    if (at->kind == POSI_STEP) {
-        posi_buffer_text(self->out, "step");
-    } else if (at->kind == POSI_QUERIED || posi_kind_is_next(at->kind)) {
-        posi_buffer_text(self->out, posi_kind_is_next(at->kind) ? "" : "queried(");
-        posi_source_var(self, at->link);
-        posi_buffer_text(self->out, posi_kind_is_next(at->kind) ? "'" : ")");
-    } else {
-        posi_buffer_text(self->out, posi_names_get(&self->names, self->stem[var]));
-        if (self->member[var])
-            posi_buffer_format(self->out, "[%d]", self->member[var]);
-    }
-}
-
-static bool is_bare(const writer *self, posi_label label)
-{
-    return label.type == POSI_LABEL_STRING &&
-           posi_index_find(&self->bare, label.string, strlen(label.string) + 1) >= 0;
-}
-
-static void write_string(posi_buffer *out, const char *text)
-{
-    static const char special[] = "\n\t\r\"\\", escapes[] = "ntr\"\\";
-    posi_buffer_text(out, "\"");
-    for (; *text; text++) {
-        const char *found = strchr(special, *text);
-        posi_buffer_text(out, found ? "\\" : "");
-        posi_buffer_append(out, found ? escapes + (found - special) : text, 1);
-    }
-    posi_buffer_text(out, "\"");
-}
-
-void posi_source_label(const writer *self, posi_label label)
-{
-    if (label.type == POSI_LABEL_NUMBER) {
-        posi_buffer_number(self->out, label.number);
-    } else if (is_bare(self, label)) {
-        posi_buffer_text(self->out, label.string);
-    } else if (label.type == POSI_LABEL_STRING) {
-        write_string(self->out, label.string);
-    } else if (label.type == POSI_LABEL_LIST) {
-        posi_buffer_text(self->out, "[");
-        for (int32_t i = 0; i < label.count; i++) {
-            posi_buffer_text(self->out, i ? ", " : "");
-            posi_source_label(self, label.items[i]);
-        }
-        posi_buffer_text(self->out, "]");
-    } else {
-        posi_buffer_text(self->out, label.type == POSI_LABEL_NONE ? "none"
-                                    : label.number != 0           ? "true"
-                                                                  : "false");
-    }
-}
-
 static bool is_range(const posi_set *set)
 {
     posi_label first = posi_set_label(set, 0);
@@ -102,7 +46,7 @@ static void write_set(const writer *self, const posi_set *set)
     }
     bool bare = true;
     for (int32_t i = 0; i < size; i++)
-        bare = bare && is_bare(self, posi_set_label(set, i));
+        bare = bare && posi_source_is_bare(self, posi_set_label(set, i));
     size_t line = self->out->length;
     for (int32_t i = 0; i < size; i++) {
         bool full = self->out->length - line > LINE;
@@ -164,7 +108,7 @@ static bool is_free(const writer *self, posi_label label)
 {
     return label.type == POSI_LABEL_STRING && g_str_is_ascii(label.string) &&
            posi_name_allowed(POSI_NAMES_SOURCE, label.string) &&
-           (is_bare(self, label) ||
+           (posi_source_is_bare(self, label) ||
             posi_index_find(&self->names, label.string, strlen(label.string) + 1) < 0);
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     posi_index bare;  /* the strings that are bound to names, and so need no quotes */
 } posi_source_writer;
 
+bool posi_source_is_bare(const posi_source_writer *self, posi_label label);
 void posi_source_var(const posi_source_writer *self, int32_t var);
 void posi_source_label(const posi_source_writer *self, posi_label label);
 

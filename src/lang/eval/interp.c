@@ -1,5 +1,6 @@
 /* interp.c - An interpreter: its library, its globals, and the ways to run a program. */
 #include "base/limits.h"
+#include "base/source.h"
 #include "base/stack.h"
 #include "base/text.h"
 #include "lang/eval/modules.h"
@@ -381,4 +382,47 @@ posi_status posi_interp_load_model(posi_interp *interp, const char *path, posi_l
         status = build_model(interp, scope, found, length, out, err);
     interp->modules->loading--;
     return status;
+}
+
+posi_status posi_arg_model(posi_call *call, const char *name, const posi_model **out,
+                           posi_error *err)
+{
+    posi_value *argument = &call->args[posi_arg_position(call, name)];
+    if (argument->type == POSI_FUNCTION) {
+        posi_value model;
+        POSI_TRY(posi_arg_locate(call, name,
+                                 posi_interp_model(call->interp, *argument, &model, err), err));
+        posi_value_unref(*argument);
+        *argument = model;
+    }
+    if (argument->type == POSI_MODEL) {
+        *out = posi_value_model(*argument);
+        return POSI_OK;
+    }
+    if (posi_arg_left_out(call, name))
+        return POSI_OK;
+    posi_arg_wrong(call, name, "a model", err);
+    return argument->type == POSI_STRING
+               ? posi_error_note(err, "to read a model from a file, write load(%s)",
+                                 posi_value_brief(*argument).text)
+               : POSI_EINPUT;
+}
+
+posi_status posi_arg_model_to_change(posi_call *call, const char *name, const posi_model **out,
+                                     posi_error *err)
+{
+    posi_length length = {posi_arg(call, "horizon"), posi_arg(call, "discount"),
+                          posi_arg(call, name)};
+    posi_length outer = posi_interp_swap_length(call->interp, length);
+    posi_status status = posi_arg_model(call, name, out, err);
+    posi_interp_swap_length(call->interp, outer);
+    return status;
+}
+
+posi_status posi_arg_seed(posi_call *call, uint64_t *out, posi_error *err)
+{
+    int64_t seed = -1;
+    POSI_TRY(posi_arg_whole(call, "seed", 0, INT64_C(1) << 53, &seed, err));
+    *out = seed < 0 ? posi_interp_settings(call->interp)->seed : (uint64_t)seed;
+    return POSI_OK;
 }

@@ -4,6 +4,7 @@
 #include "lang/eval/modules.h"
 
 #include "base/limits.h"
+#include "base/source.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,38 +1,17 @@
 /* parse.c - One parse from start to end, and the filter between the scanner and the grammar. */
 #include "base/process.h"
+#include "base/source.h"
 #include "grammar/script_parser.h"
 
 #include <string.h>
 
 enum { REFUSED = TOKEN_POSI_SCRIPT_error, END = TOKEN_YYEOF };
 
-const char *const posi_keywords[] = {
-    "action", "and",     "assert", "discount", "else", "emit",  "false",   "feedback", "fn",
-    "for",    "horizon", "if",     "import",   "in",   "let",   "model",   "next",     "noise",
-    "not",    "of",      "or",     "param",    "pick", "probe", "query",   "return",   "reward",
-    "set",    "start",   "state",  "then",     "true", "until", "visible", "while",    NULL};
-
-void posi_parser_warn(posi_parser *parser, posi_span span, const char *text)
-{
-    if (parser->nwarnings < POSI_MAX_PARSE_WARNINGS)
-        parser->warnings[parser->nwarnings++] = (posi_pending_warning){span, text};
-}
-
 bool posi_token_ends_value(const posi_token *token)
 {
     int kind = token->kind;
     return kind == TOKEN_NAME || kind == TOKEN_NUMBER || kind == TOKEN_STRING ||
            kind == TOKEN_BOOL || kind == ')' || kind == ']' || kind == '}' || kind == '\'';
-}
-
-int32_t posi_parser_indent(posi_span span)
-{
-    const char *text = span.source->text;
-    uint32_t start = span.begin;
-    for (; start > 0 && text[start - 1] != '\n' && text[start - 1] != '\r'; start--)
-        if (span.begin - start > 500)
-            return -1;
-    return (int32_t)strspn(text + start, " \t");
 }
 
 static const posi_token *peek(posi_parser *parser)

@@ -5,6 +5,28 @@
 
 #include <string.h>
 
+const char *const posi_keywords[] = {
+    "action", "and",     "assert", "discount", "else", "emit",  "false",   "feedback", "fn",
+    "for",    "horizon", "if",     "import",   "in",   "let",   "model",   "next",     "noise",
+    "not",    "of",      "or",     "param",    "pick", "probe", "query",   "return",   "reward",
+    "set",    "start",   "state",  "then",     "true", "until", "visible", "while",    NULL};
+
+void posi_parser_warn(posi_parser *parser, posi_span span, const char *text)
+{
+    if (parser->nwarnings < POSI_MAX_PARSE_WARNINGS)
+        parser->warnings[parser->nwarnings++] = (posi_pending_warning){span, text};
+}
+
+int32_t posi_parser_indent(posi_span span)
+{
+    const char *text = span.source->text;
+    uint32_t start = span.begin;
+    for (; start > 0 && text[start - 1] != '\n' && text[start - 1] != '\r'; start--)
+        if (span.begin - start > 500)
+            return -1;
+    return (int32_t)strspn(text + start, " \t");
+}
+
 typedef struct {
     posi_parser *parser;
     const posi_token *token, *previous;

@@ -1,6 +1,8 @@
 /* tree.c - Building nodes, and the slips that show in a node's shape. */
 #include "lang/syntax/parser.h"
 
+#include "base/source.h"
+
 #include <string.h>
 
 const char *posi_op_text(posi_op op)

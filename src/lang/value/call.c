@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static int32_t position(const posi_call *call, const char *name)
+int32_t posi_arg_position(const posi_call *call, const char *name)
 {
     for (int32_t i = 0; i < call->signature->count; i++)
         if (strcmp(call->signature->names[i], name) == 0)
@@ -14,7 +14,7 @@ static int32_t position(const posi_call *call, const char *name)
 
 posi_value posi_arg(const posi_call *call, const char *name)
 {
-    return call->args[position(call, name)];
+    return call->args[posi_arg_position(call, name)];
 }
 
 bool posi_arg_given(const posi_call *call, const char *name)
@@ -23,9 +23,9 @@ bool posi_arg_given(const posi_call *call, const char *name)
 }
 
 /* Whether the argument is none, and may be. */
-static bool left_out(const posi_call *call, const char *name)
+bool posi_arg_left_out(const posi_call *call, const char *name)
 {
-    int32_t i = position(call, name);
+    int32_t i = posi_arg_position(call, name);
     posi_value fallback = call->signature->defaults[i];
     return call->args[i].type == POSI_NONE && fallback.type == POSI_NONE &&
            !posi_is_unset(fallback);
@@ -33,7 +33,7 @@ static bool left_out(const posi_call *call, const char *name)
 
 static posi_span span_of(const posi_call *call, const char *name)
 {
-    posi_span span = call->spans[position(call, name)];
+    posi_span span = call->spans[posi_arg_position(call, name)];
     return span.source ? span : call->span;
 }
 
@@ -80,7 +80,8 @@ posi_status posi_arg_number(posi_call *call, const char *name, double *out, posi
 {
     posi_value value = posi_arg(call, name);
     if (!posi_is_numeric(value))
-        return left_out(call, name) ? POSI_OK : posi_arg_wrong(call, name, "a number", err);
+        return posi_arg_left_out(call, name) ? POSI_OK
+                                             : posi_arg_wrong(call, name, "a number", err);
     *out = value.number;
     return POSI_OK;
 }
@@ -106,7 +107,8 @@ posi_status posi_arg_between(posi_call *call, const char *name, double low, doub
 {
     posi_value value = posi_arg(call, name);
     if (!posi_is_numeric(value) || value.number < low || value.number > high)
-        return left_out(call, name) ? POSI_OK : outside(call, name, "a number", low, high, err);
+        return posi_arg_left_out(call, name) ? POSI_OK
+                                             : outside(call, name, "a number", low, high, err);
     *out = value.number;
     return POSI_OK;
 }
@@ -122,7 +124,7 @@ posi_status posi_arg_whole(posi_call *call, const char *name, int64_t low, int64
             return POSI_OK;
         }
     }
-    return left_out(call, name)
+    return posi_arg_left_out(call, name)
                ? POSI_OK
                : outside(call, name, "a whole number", (double)low, (double)high, err);
 }
@@ -131,7 +133,8 @@ posi_status posi_arg_bool(posi_call *call, const char *name, bool *out, posi_err
 {
     posi_value value = posi_arg(call, name);
     if (!posi_is_numeric(value) || (value.number != 0 && value.number != 1))
-        return left_out(call, name) ? POSI_OK : posi_arg_wrong(call, name, "true or false", err);
+        return posi_arg_left_out(call, name) ? POSI_OK
+                                             : posi_arg_wrong(call, name, "true or false", err);
     *out = value.number != 0;
     return POSI_OK;
 }
@@ -141,7 +144,7 @@ static posi_status typed(posi_call *call, const char *name, posi_type type, cons
 {
     posi_value value = posi_arg(call, name);
     if (value.type != type)
-        return left_out(call, name) ? POSI_OK : posi_arg_wrong(call, name, wanted, err);
+        return posi_arg_left_out(call, name) ? POSI_OK : posi_arg_wrong(call, name, wanted, err);
     *out = value;
     return POSI_OK;
 }
@@ -244,51 +247,9 @@ posi_status posi_arg_handle(posi_call *call, const char *name, const posi_handle
 {
     posi_value value = posi_arg(call, name);
     if (value.type != POSI_HANDLE || posi_handle_type_of(value) != type)
-        return left_out(call, name) ? POSI_OK : posi_arg_wrong(call, name, type->kind, err);
+        return posi_arg_left_out(call, name) ? POSI_OK
+                                             : posi_arg_wrong(call, name, type->kind, err);
     *out = posi_handle_data(value, type);
-    return POSI_OK;
-}
-
-posi_status posi_arg_model(posi_call *call, const char *name, const posi_model **out,
-                           posi_error *err)
-{
-    posi_value *argument = &call->args[position(call, name)];
-    if (argument->type == POSI_FUNCTION) {
-        posi_value model;
-        if (posi_interp_model(call->interp, *argument, &model, err) != POSI_OK)
-            return posi_error_locate(err, span_of(call, name));
-        posi_value_unref(*argument);
-        *argument = model;
-    }
-    if (argument->type == POSI_MODEL) {
-        *out = posi_value_model(*argument);
-        return POSI_OK;
-    }
-    if (left_out(call, name))
-        return POSI_OK;
-    posi_arg_wrong(call, name, "a model", err);
-    return argument->type == POSI_STRING
-               ? posi_error_note(err, "to read a model from a file, write load(%s)",
-                                 posi_value_brief(*argument).text)
-               : POSI_EINPUT;
-}
-
-posi_status posi_arg_model_to_change(posi_call *call, const char *name, const posi_model **out,
-                                     posi_error *err)
-{
-    posi_length length = {posi_arg(call, "horizon"), posi_arg(call, "discount"),
-                          posi_arg(call, name)};
-    posi_length outer = posi_interp_swap_length(call->interp, length);
-    posi_status status = posi_arg_model(call, name, out, err);
-    posi_interp_swap_length(call->interp, outer);
-    return status;
-}
-
-posi_status posi_arg_seed(posi_call *call, uint64_t *out, posi_error *err)
-{
-    int64_t seed = -1;
-    POSI_TRY(posi_arg_whole(call, "seed", 0, INT64_C(1) << 53, &seed, err));
-    *out = seed < 0 ? posi_interp_settings(call->interp)->seed : (uint64_t)seed;
     return POSI_OK;
 }
 

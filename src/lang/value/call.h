@@ -62,6 +62,9 @@ struct posi_call {
 
 /* The argument for a parameter, which must be in the signature. */
 posi_value posi_arg(const posi_call *call, const char *name);
+int32_t posi_arg_position(const posi_call *call, const char *name);
+/* Whether it is none, and so is its default. */
+bool posi_arg_left_out(const posi_call *call, const char *name);
 /* Whether it is anything but none. */
 bool posi_arg_given(const posi_call *call, const char *name);
 /* Fail with POSI_EINPUT at the argument's place. */

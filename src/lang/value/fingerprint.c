@@ -1,6 +1,7 @@
 /* fingerprint.c - A digest of a value that is the same in every run. */
 #include "base/limits.h"
 #include "lang/value/object.h"
+#include "model/digest.h"
 #include "model/model.h"
 
 #include <string.h>

@@ -1,6 +1,5 @@
 /* value.c - The life of a value; functions, models and handles. */
 #include "base/limits.h"
-#include "lang/eval/interp.h"
 #include "lang/value/cells.h"
 #include "lang/value/signature.h"
 #include "model/model.h"

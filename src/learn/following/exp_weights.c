@@ -24,10 +24,9 @@ static void warn_outside(const char *name, const posi_shape *shape, posi_trait t
 }
 
 /* Where a sub-state is judged by steps whose actions were chosen for another. */
-static void warn_of_actions(const posi_learner *learner, const posi_shape *shape)
+static void warn_of_actions(const posi_learner *learner, const posi_shape *shape, bool together)
 {
     const posi_exp_weights *settings = learner->settings;
-    bool together = learner->type != &posi_learner_oiposl && shape->layout->query_max > 1;
     posi_trait fair =
         posi_actions_leave_alone(shape->layout, shape->rules, shape->nrules, together);
     if (!fair.holds && (together || settings->each_step))
@@ -37,7 +36,7 @@ static void warn_of_actions(const posi_learner *learner, const posi_shape *shape
 }
 
 posi_status posi_exp_weights_admit(const posi_learner *learner, const posi_shape *shape,
-                                   posi_error *err)
+                                   bool several, posi_error *err)
 {
     const char *name = learner->type->name;
     if (shape->layout->query_max == 0 || shape->layout->probe) {
@@ -61,7 +60,7 @@ posi_status posi_exp_weights_admit(const posi_learner *learner, const posi_shape
             (posi_trait){false, shape->reward_noise, shape->rules[shape->reward_noise].targets[0]},
             "known rewards");
     else
-        warn_of_actions(learner, shape);
+        warn_of_actions(learner, shape, several && shape->layout->query_max > 1);
     return POSI_OK;
 }
 

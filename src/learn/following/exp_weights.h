@@ -22,9 +22,10 @@ posi_status posi_exp_weights_new(const posi_learner_type *type, posi_exp_weights
 
 /* What the three types share. */
 
-/* Refuse a model without an exact query, and warn of one outside the guarantee's premises. */
+/* Refuse a model without an exact query, and warn of one outside the guarantee's premises.
+ * `several` says that the learner queries as many sub-states as it may. */
 posi_status posi_exp_weights_admit(const posi_learner *learner, const posi_shape *shape,
-                                   posi_error *err);
+                                   bool several, posi_error *err);
 posi_status posi_exp_weights_digest(const posi_learner *learner, GChecksum *sum, posi_error *err);
 double posi_exp_weights_eta1(const posi_exp_weights *settings, const posi_task *task);
 /* probs[m] = (1 - eta) * (the share of member m's weight) + eta / count. With NULL `members`,

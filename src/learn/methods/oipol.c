@@ -30,7 +30,7 @@ static posi_status admit(const posi_learner *learner, const posi_shape *shape, b
                          posi_error *err)
 {
     (void)serial;
-    POSI_TRY(posi_exp_weights_admit(learner, shape, err));
+    POSI_TRY(posi_exp_weights_admit(learner, shape, true, err));
     if (shape->layout->query_max > 1)
         return POSI_OK;
     if (learner->type == &posi_learner_pdol) {

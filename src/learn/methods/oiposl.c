@@ -19,7 +19,7 @@ static posi_status admit(const posi_learner *learner, const posi_shape *shape, b
                   shape->layout->query_min);
         return posi_error_note(err, "oipol() is the learner for larger queries");
     }
-    return posi_exp_weights_admit(learner, shape, err);
+    return posi_exp_weights_admit(learner, shape, false, err);
 }
 
 static posi_status create(const posi_learner *learner, const posi_task *task, void **state,
