@@ -18,7 +18,6 @@ libcore_la_SOURCES = \
 	src/base/memory.h \
 	src/base/numbers.c \
 	src/base/numbers.h \
-	src/base/order.h \
 	src/base/process.c \
 	src/base/process.h \
 	src/base/random.c \
@@ -37,6 +36,7 @@ libcore_la_SOURCES = \
 	src/base/text.h \
 	src/base/threads.c \
 	src/base/threads.h \
+	src/base/vector.h \
 	src/belief/branches.c \
 	src/belief/branches.h \
 	src/belief/cases.c \

@@ -62,15 +62,6 @@ posi_status posi_error_reword(posi_error *err, const char *format, ...)
     return err->status;
 }
 
-posi_status posi_fail(posi_error *err, posi_status status, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    set(err, status, format, arguments);
-    va_end(arguments);
-    return status;
-}
-
 posi_status posi_fail_at(posi_error *err, posi_span span, posi_status status, const char *format,
                          ...)
 {
@@ -164,22 +155,6 @@ void posi_warn_again(const char *text)
     }
 }
 
-static void write_warning(const posi_error *warning)
-{
-    g_autofree char *text = render(warning, "warning");
-    posi_warn_again(text);
-}
-
-void posi_warn(const char *format, ...)
-{
-    g_auto(posi_error) warning = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    set(&warning, POSI_OK, format, arguments);
-    va_end(arguments);
-    write_warning(&warning);
-}
-
 void posi_warn_at(posi_span span, const char *format, ...)
 {
     g_auto(posi_error) warning = {0};
@@ -188,7 +163,8 @@ void posi_warn_at(posi_span span, const char *format, ...)
     set(&warning, POSI_OK, format, arguments);
     va_end(arguments);
     posi_error_locate(&warning, span);
-    write_warning(&warning);
+    g_autofree char *text = render(&warning, "warning");
+    posi_warn_again(text);
 }
 
 void posi_warn_reset(void)

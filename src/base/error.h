@@ -15,8 +15,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_error, posi_error_clear)
     } while (0)
 
 /* Replace the contents of `err`, which is never NULL, and return `status`. */
-posi_status posi_fail(posi_error *err, posi_status status, const char *format, ...)
-    G_GNUC_PRINTF(3, 4);
+#define posi_fail(err, status, ...) posi_fail_at(err, (posi_span){0}, status, __VA_ARGS__)
 posi_status posi_fail_at(posi_error *err, posi_span span, posi_status status, const char *format,
                          ...) G_GNUC_PRINTF(4, 5);
 /* These change an error that is already set, and return its status. */
@@ -44,7 +43,7 @@ posi_status posi_error_mark(posi_error *err, posi_cause cause);
 bool posi_error_has(const posi_error *err, posi_cause cause);
 
 /* Write a warning to standard error. The same text is written only once. Thread safe. */
-void posi_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
+#define posi_warn(...) posi_warn_at((posi_span){0}, __VA_ARGS__)
 void posi_warn_at(posi_span span, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* While `texts` is set, this thread's warnings are added to it, without repeats, and not written.
  * The array owns them and frees them with g_free. Returns the array that was set before. */

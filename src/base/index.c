@@ -118,8 +118,6 @@ void posi_index_reset(posi_index *index)
 
 void posi_index_clear(posi_index *index)
 {
-    posi_free(index->slots);
-    posi_free(index->offsets);
-    posi_free(index->keys);
+    POSI_FREE(index->slots, index->offsets, index->keys);
     *index = (posi_index){0};
 }

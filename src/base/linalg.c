@@ -1,9 +1,9 @@
 /* linalg.c - Dense decompositions by GSL or LAPACK. */
 #include "base/linalg.h"
 
-#include "base/blas.h"
 #include "base/process.h"
 #include "base/threads.h"
+#include "base/vector.h"
 #include "config.h"
 
 #include <float.h>
@@ -75,8 +75,7 @@ typedef struct tall {
 
 static void tall_clear(tall *a)
 {
-    posi_free(a->cells);
-    posi_free(a->values);
+    POSI_FREE(a->cells, a->values);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tall, tall_clear)
 
@@ -196,10 +195,7 @@ static posi_status tall_square(tall *a, posi_error *err)
 
 static double sum_of_squares(size_t count, const double *x)
 {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += x[i] * x[i];
-    return sum;
+    return posi_dot(x, x, count);
 }
 
 /* Replace the matrix by U. Golub-Reinsch is the quicker method, but on a matrix of low rank it can

@@ -87,8 +87,7 @@ posi_source *posi_source_ref(const posi_source *source)
 static void release(void *data)
 {
     posi_source *source = data;
-    posi_free(source->text);
-    posi_free(source->lines);
+    POSI_FREE(source->text, source->lines);
 }
 
 void posi_source_unref(posi_source *source)

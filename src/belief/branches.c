@@ -4,6 +4,7 @@
 #include "base/index.h"
 #include "base/mass.h"
 #include "base/process.h"
+#include "base/vector.h"
 #include "belief/cases.h"
 #include "model/row.h"
 
@@ -371,8 +372,7 @@ posi_status posi_branches_new(const posi_model *model, posi_budget budget, posi_
     b->made.budget = &t->budget;
     POSI_TRY(POSI_NEW(b->frame, model->layout->nvars, err));
     POSI_TRY(POSI_NEW(b->late, model->nrules + 1, err));
-    for (int32_t var = 0; var < model->layout->nvars; var++)
-        b->frame[var] = POSI_UNSEEN;
+    posi_unset_all(b->frame, model->layout->nvars);
     for (int32_t r = model->first[POSI_STAGE_REWARD]; r < model->first[POSI_STAGE_UNTIL]; r++) {
         b->late[r] = posi_rule_reads_move(model, &model->rules[r]);
         b->any_late |= b->late[r];
@@ -392,8 +392,5 @@ void posi_branches_free(posi_branches *branches)
         posi_index_clear(&b->effect_keys);
         POSI_FREE(b->all, b->effects, b->made.bytes, b->frame, b->late);
     }
-    posi_free(b);
-    posi_free(branches->cells);
-    posi_free(branches->probs);
-    posi_free(branches);
+    POSI_FREE(b, branches->cells, branches->probs, branches);
 }

@@ -1,6 +1,8 @@
 /* push.c - Bayes' rule over joint states. */
 #include "belief/push.h"
 
+#include "base/vector.h"
+
 #include <stdlib.h>
 
 enum { SORTED_WORK = 50 };
@@ -43,9 +45,7 @@ double posi_flow_posterior(const posi_flow *flow, size_t offset, int32_t size, i
 {
     int32_t count = flow->marks ? gather_marked(flow, offset, size, at, p)
                                 : gather_all(flow->sums + offset, size, at, p);
-    double mass = 0;
-    for (int32_t i = 0; i < count; i++)
-        mass += p[i];
+    double mass = posi_sum(p, count);
     /* Less than this has no finite reciprocal, and no effect on any value. */
     if (mass < 1e-300)
         return 0;

@@ -257,8 +257,6 @@ posi_status posi_decodable_find(const posi_model *model, int32_t steps, double e
 
 void posi_decodable_clear(posi_decodable *result)
 {
-    posi_free(result->rows);
-    posi_free(result->states[0]);
-    posi_free(result->states[1]);
+    POSI_FREE(result->rows, result->states[0], result->states[1]);
     *result = (posi_decodable){0};
 }

@@ -1,8 +1,6 @@
 /* effort.c - The limit on a check's work, and how its sizes are written. */
 #include "check/effort.h"
 
-#include "base/process.h"
-
 #include <math.h>
 
 static const double WHOLE_BUDGET = 6e10;

@@ -24,9 +24,7 @@ typedef struct {
 static void builder_clear(builder *b)
 {
     posi_index_clear(&b->rows);
-    posi_free(b->sums);
-    posi_free(b->has_sum);
-    posi_free(b->touched);
+    POSI_FREE(b->sums, b->has_sum, b->touched);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(builder, builder_clear)
 

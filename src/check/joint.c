@@ -49,9 +49,8 @@ posi_status posi_joint_init(posi_joint *joint, const posi_model *model, posi_bud
     POSI_TRY(posi_joint_spend(joint, STATE_WORK * states, err));
     POSI_TRY(POSI_NEW(joint->frame, layout->nvars, err));
     POSI_TRY(posi_flat_new(model, &joint->flat, err));
-    posi_entry *all = posi_arena_alloc(&joint->arena, joint->flat->nstates, sizeof *all, err);
-    if (!all)
-        return POSI_ELIMIT;
+    posi_entry *all;
+    POSI_TRY(POSI_ARENA_NEW(&joint->arena, all, joint->flat->nstates, err));
     for (int32_t state = 0; state < joint->flat->nstates; state++)
         all[state] = (posi_entry){0, state, 1};
     joint->all = (posi_weights){all, (size_t)joint->flat->nstates};
@@ -61,10 +60,7 @@ posi_status posi_joint_init(posi_joint *joint, const posi_model *model, posi_bud
 void posi_joint_clear(posi_joint *joint)
 {
     posi_flat_unref(joint->flat);
-    posi_free(joint->frame);
-    posi_free(joint->tables);
-    posi_free(joint->effects);
-    posi_free(joint->sums);
+    POSI_FREE(joint->frame, joint->tables, joint->effects, joint->sums);
     posi_index_clear(&joint->moments);
     posi_arena_clear(&joint->arena);
     *joint = (posi_joint){0};

@@ -91,9 +91,7 @@ static posi_status list_uncovered(const posi_sensors *sensors, const bool *suspe
 {
     const posi_layout *layout = sensors->model->layout;
     posi_lookalikes *witness = &result->witness;
-    witness->uncovered = posi_arena_alloc(&result->arena, layout->nvars, sizeof(int32_t), err);
-    if (!witness->uncovered)
-        return POSI_ELIMIT;
+    POSI_TRY(POSI_ARENA_NEW(&result->arena, witness->uncovered, layout->nvars, err));
     POSI_EACH (var, layout, POSI_HIDDEN)
         if ((!suspect || suspect[var]) && !posi_sensors_sees(sensors, var) &&
             sensors->readers[var] == 0 && layout->vars[var].size > 1)

@@ -49,9 +49,8 @@ static posi_status make_rows(builder *b, int32_t step, posi_test test, const int
 {
     size_t width = b->joint.model->layout->width;
     POSI_TRY(posi_joint_spend(&b->joint, (double)ROW_WORK * test.count, err));
-    int32_t *cells = posi_arena_alloc(&b->result->arena, test.count * width, sizeof *cells, err);
-    if (!cells)
-        return POSI_ELIMIT;
+    int32_t *cells;
+    POSI_TRY(POSI_ARENA_NEW(&b->result->arena, cells, test.count * width, err));
     for (int32_t i = 0; i < test.count; i++)
         POSI_TRY(posi_event_put(&b->joint, step + i, test.events[i], cells + i * width, err));
     *out = cells;
@@ -289,8 +288,7 @@ posi_status posi_operators_find(const posi_model *model, posi_basis basis, doubl
 
 void posi_operators_clear(posi_operators *result)
 {
-    posi_free(result->lists);
-    posi_free(result->operators);
+    POSI_FREE(result->lists, result->operators);
     posi_arena_clear(&result->arena);
     *result = (posi_operators){0};
 }

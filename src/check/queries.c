@@ -109,8 +109,7 @@ posi_status posi_factors_find(posi_sensors *sensors, posi_factors *factors, posi
 void posi_factors_clear(posi_factors *factors)
 {
     posi_parts_clear(&factors->parts);
-    posi_free(factors->singles);
-    posi_free(factors->tied);
+    POSI_FREE(factors->singles, factors->tied);
     *factors = (posi_factors){0};
 }
 
@@ -210,9 +209,8 @@ static posi_status add_tied(knapsack *k, posi_part part, posi_error *err)
     int32_t most = MIN(k->most + high, layout->query_max);
     POSI_TRY(posi_budget_spend(&k->sensors->finder->budget, 50.0 * (most + 1) * (high - low + 1),
                                err, "searching the queries of %d sub-states", layout->query_max));
-    way *next = posi_arena_alloc(&k->arena, most + 1, sizeof *next, err);
-    if (!next)
-        return POSI_ELIMIT;
+    way *next;
+    POSI_TRY(POSI_ARENA_NEW(&k->arena, next, most + 1, err));
     for (int32_t size = low; size <= high; size++) {
         way choice;
         POSI_TRY(choose_bits(k, part, size, &choice, err));

@@ -143,8 +143,7 @@ posi_status posi_reach_find(posi_joint *joint, posi_reach *reach, posi_error *er
 void posi_reach_clear(posi_reach *reach)
 {
     posi_index_clear(&reach->sets);
-    posi_free(reach->orbits);
-    posi_free(reach->visits);
+    POSI_FREE(reach->orbits, reach->visits);
     *reach = (posi_reach){0};
 }
 

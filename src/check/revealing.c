@@ -37,9 +37,7 @@ static void search_clear(search *s)
     posi_joint_clear(&s->joint);
     posi_reach_clear(&s->reach);
     posi_sparse_clear(&s->future);
-    posi_free(s->row);
-    posi_free(s->other_row);
-    posi_free(s->rows);
+    POSI_FREE(s->row, s->other_row, s->rows);
     posi_index_clear(&s->kinds);
     posi_free(s->first_row);
 }
@@ -50,10 +48,8 @@ static posi_status name_query(search *s, const int32_t *row, posi_constant *cons
                               posi_error *err)
 {
     const posi_layout *layout = s->model->layout;
-    int32_t *queried =
-        posi_arena_alloc(&s->result->arena, layout->query_max + 1, sizeof *queried, err);
-    if (!queried)
-        return POSI_ELIMIT;
+    int32_t *queried;
+    POSI_TRY(POSI_ARENA_NEW(&s->result->arena, queried, layout->query_max + 1, err));
     constant->queried = queried;
     constant->nqueried = 0;
     POSI_EACH (bit, layout, POSI_QUERIED)

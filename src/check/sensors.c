@@ -2,8 +2,8 @@
 #include "check/sensors.h"
 
 #include "base/limits.h"
-#include "base/order.h"
 #include "base/sets.h"
+#include "base/vector.h"
 #include "model/step.h"
 
 #include <math.h>
@@ -53,19 +53,14 @@ void posi_sensors_clear(posi_sensors *sensors)
         posi_free(sensors->tracer->stack);
         posi_free(sensors->tracer->visited);
     }
-    posi_free(sensors->tracer);
-    posi_free(sensors->whole.vars);
-    posi_free(sensors->frame);
-    posi_free(sensors->readers);
-    posi_free(sensors->parent);
-    posi_free(sensors->constants);
+    POSI_FREE(sensors->tracer, sensors->whole.vars, sensors->frame, sensors->readers,
+              sensors->parent, sensors->constants);
     posi_index_clear(&sensors->known);
 }
 
 void posi_parts_clear(posi_parts *parts)
 {
-    posi_free(parts->items);
-    posi_free(parts->storage);
+    POSI_FREE(parts->items, parts->storage);
     *parts = (posi_parts){0};
 }
 
@@ -248,8 +243,7 @@ typedef struct {
 
 static void builder_clear(builder *b)
 {
-    posi_free(b->rules);
-    posi_free(b->key);
+    POSI_FREE(b->rules, b->key);
     posi_index_clear(&b->rows);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(builder, builder_clear)

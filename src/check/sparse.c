@@ -3,6 +3,7 @@
 
 #include "base/linalg.h"
 #include "base/sets.h"
+#include "base/vector.h"
 
 posi_status posi_sparse_reserve(posi_sparse *matrix, size_t cells, posi_error *err)
 {
@@ -37,9 +38,7 @@ posi_status posi_sparse_end_column(posi_sparse *matrix, posi_error *err)
 
 void posi_sparse_clear(posi_sparse *matrix)
 {
-    posi_free(matrix->first);
-    posi_free(matrix->cells);
-    posi_free(matrix->latest);
+    POSI_FREE(matrix->first, matrix->cells, matrix->latest);
     *matrix = (posi_sparse){0};
 }
 
@@ -83,8 +82,7 @@ posi_status posi_sparse_stack(const posi_sparse_list *list, posi_sparse *stack, 
 /* Set each column's block, and each row's first column (-1 if it is empty). Returns the count. */
 static int32_t number_blocks(const posi_sparse *matrix, int32_t *block_of, int32_t *owner)
 {
-    for (int32_t row = 0; row < matrix->nrows; row++)
-        owner[row] = -1;
+    posi_unset_all(owner, matrix->nrows);
     for (int32_t column = 0; column < matrix->ncolumns; column++) {
         block_of[column] = column;
         int32_t joined = column;
@@ -154,8 +152,7 @@ posi_status posi_blocks_dense(const posi_blocks *blocks, posi_block block, doubl
 
 void posi_blocks_clear(posi_blocks *blocks)
 {
-    posi_free(blocks->items);
-    posi_free(blocks->storage);
+    POSI_FREE(blocks->items, blocks->storage);
 }
 
 /* Whether the triangle would be much smaller, in rows or in cells, than the block. */
@@ -178,9 +175,8 @@ static posi_status triangulate(const posi_blocks *blocks, posi_block block, posi
     POSI_TRY(POSI_NEW(r, n * n, err));
     POSI_TRY(posi_qr_triangle(block.nrows, n, dense, r, err));
     for (size_t j = 0; j < n; j++) {
-        posi_cell *cells = posi_arena_alloc(arena, j + 2, sizeof *cells, err);
-        if (!cells)
-            return POSI_ELIMIT;
+        posi_cell *cells;
+        POSI_TRY(POSI_ARENA_NEW(arena, cells, j + 2, err));
         for (size_t i = 0; i <= j; i++)
             cells[i] = (posi_cell){block.rows[i], r[i * n + j]};
         cells[j + 1].row = -1;

@@ -64,8 +64,7 @@ static void search_clear(search *s)
         posi_sparse_clear(&s->inverses[i].columns);
         posi_free(s->inverses[i].choices);
     }
-    posi_free(s->inverses);
-    posi_free(s->room);
+    POSI_FREE(s->inverses, s->room);
     posi_index_clear(&s->keys);
     posi_joint_clear(&s->joint);
 }

@@ -1,13 +1,11 @@
 /* play.c - `posi play`: run a saved policy over JSON lines, one line out for each line in. */
 #include "cli/cli.h"
 
-#include "base/process.h"
 #include "model/archive.h"
 #include "run/agent.h"
 
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static json_t *cell(const posi_agent *agent, int32_t var)

@@ -24,8 +24,7 @@ static void sweep_clear(sweep *l)
 {
     for (int64_t m = 0; l->shapes && m < l->plan->nmodels; m++)
         posi_shape_free(l->shapes[m]);
-    posi_free(l->shapes);
-    posi_free(l->serial);
+    POSI_FREE(l->shapes, l->serial);
     g_strfreev(l->digests);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(sweep, sweep_clear)

@@ -121,8 +121,7 @@ static void mixture_destroy(void *data)
     mixture *self = data;
     for (int32_t i = 0; i < self->count; i++)
         posi_policy_unref(self->parts[i]);
-    posi_free(self->parts);
-    posi_free(self->weights);
+    POSI_FREE(self->parts, self->weights);
     if (self->later.free)
         self->later.free(self->later.context);
     posi_free(self);

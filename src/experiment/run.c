@@ -7,8 +7,6 @@
 #include "run/evaluate.h"
 #include "run/simulate.h"
 
-#include <math.h>
-
 enum { LINEAR_POINTS = 100, POINTS_PER_DECADE = 10 };
 /* To estimate a recommended policy's value where it cannot be had exactly. */
 enum { GAP_EPISODES = 4000 };

@@ -48,8 +48,7 @@ void posi_true_values_free(posi_true_values *true_values)
     for (int i = 0; i < OPEN_PLAYERS; i++)
         g_clear_pointer(&true_values->players[i], posi_player_close);
     posi_index_clear(&true_values->keys);
-    posi_free(true_values->verdicts);
-    posi_free(true_values);
+    POSI_FREE(true_values->verdicts, true_values);
 }
 
 void posi_true_values_renew(posi_true_values *true_values)

@@ -23,8 +23,7 @@ static void release(void *data)
     posi_class *class = data;
     for (int32_t i = 0; i < class->count; i++)
         posi_member_unref(class->members[i]);
-    posi_free(class->members);
-    posi_free(class->models);
+    POSI_FREE(class->members, class->models);
     if (class->family.free_context)
         class->family.free_context(class->family.context);
     posi_tables_free(class->tables);

@@ -5,7 +5,6 @@
 
 #include <gsl/gsl_randist.h>
 #include <gsl/gsl_sf_gamma.h>
-#include <string.h>
 
 /* No drawn or projected probability is smaller, so no history is impossible. */
 static const double LEAST = 1e-9;
@@ -262,9 +261,7 @@ static void em_free(posi_estimator *e)
     posi_chains_free(em->chains);
     posi_transfer_clear(&em->transfer);
     posi_forward_clear(&em->forward);
-    posi_free(em->uses);
-    posi_free(em->rewards);
-    posi_free(em);
+    POSI_FREE(em->uses, em->rewards, em);
 }
 
 static const posi_estimator_type type = {.add = add,

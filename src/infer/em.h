@@ -1,6 +1,7 @@
 /* em.h - The estimator over tables: EM to climb, and Gibbs sampling for the posterior. */
 #ifndef POSI_INFER_EM_H
 #define POSI_INFER_EM_H
+#include "base/vector.h"
 #include "infer/estimator.h"
 
 #include <string.h>
@@ -44,10 +45,7 @@ posi_status posi_em_errors(posi_estimator *e, const double *point, double *error
 
 static inline double posi_em_row_sum(const posi_tables_row *row, const double *numbers)
 {
-    double sum = 0;
-    for (int32_t i = row->first; i < row->first + row->count; i++)
-        sum += numbers[i];
-    return sum;
+    return posi_sum(numbers + row->first, row->count);
 }
 
 #endif

@@ -276,8 +276,7 @@ static void family_free(posi_estimator *e)
 {
     family *f = (family *)e;
     posi_log_clear(&f->log);
-    posi_free(f->trial);
-    posi_free(f);
+    POSI_FREE(f->trial, f);
 }
 
 static const posi_estimator_type type = {.add = add,

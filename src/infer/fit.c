@@ -109,9 +109,7 @@ posi_status posi_fit(const posi_class *class, posi_sample sample, posi_fit_optio
 void posi_fitted_clear(posi_fitted *fitted)
 {
     g_clear_pointer(&fitted->model, posi_model_unref);
-    posi_free(fitted->point);
-    posi_free(fitted->errors);
-    posi_free(fitted->uses);
+    POSI_FREE(fitted->point, fitted->errors, fitted->uses);
     *fitted = (posi_fitted){0};
 }
 

@@ -20,12 +20,8 @@ typedef struct {
 
 void posi_forward_clear(posi_forward *forward)
 {
-    posi_free(forward->alphas);
-    posi_free(forward->scales);
-    posi_free(forward->counts);
-    posi_free(forward->masses);
-    posi_free(forward->arc_counts);
-    posi_free(forward->arc_masses);
+    POSI_FREE(forward->alphas, forward->scales, forward->counts, forward->masses,
+              forward->arc_counts, forward->arc_masses);
     *forward = (posi_forward){0};
 }
 

@@ -18,9 +18,7 @@ posi_status posi_information_init(posi_information *info, int32_t size, posi_err
 
 void posi_information_clear(posi_information *info)
 {
-    posi_free(info->matrix);
-    posi_free(info->values);
-    posi_free(info->vectors);
+    POSI_FREE(info->matrix, info->values, info->vectors);
     *info = (posi_information){0};
 }
 

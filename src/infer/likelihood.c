@@ -1,8 +1,6 @@
 /* likelihood.c - The likelihood of episodes under models that share their variables. */
 #include "infer/likelihood.h"
 
-#include <string.h>
-
 static void blank_rewards(posi_episode *episode)
 {
     for (int32_t step = 0; step < episode->length; step++)
@@ -135,9 +133,7 @@ void posi_running_likelihoods_free(posi_running_likelihoods *likelihoods)
         posi_transfer_clear(&likelihoods->entrants[i].transfer);
     for (int32_t i = 0; i < likelihoods->nviews; i++)
         posi_chains_free(likelihoods->views[i]);
-    posi_free(likelihoods->entrants);
-    posi_free(likelihoods->views);
-    posi_free(likelihoods->no_rewards);
+    POSI_FREE(likelihoods->entrants, likelihoods->views, likelihoods->no_rewards);
     posi_forward_clear(&likelihoods->forward);
     posi_free(likelihoods);
 }

@@ -2,8 +2,8 @@
  * A union-find runs over the variables, followed by the rules. */
 #include "infer/parts.h"
 
-#include "base/order.h"
 #include "base/sets.h"
+#include "base/vector.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -14,10 +14,8 @@ static posi_status copy_rule(posi_shape *shape, const posi_rule *from, posi_rule
                       .place = from->place,
                       .for_reward = from->for_reward};
     /* Copies, so that no pointer leads back into the model. */
-    int32_t *vars =
-        posi_arena_alloc(&shape->arena, from->ntargets + from->nreads + 1, sizeof *vars, err);
-    if (!vars)
-        return POSI_ELIMIT;
+    int32_t *vars;
+    POSI_TRY(POSI_ARENA_NEW(&shape->arena, vars, from->ntargets + from->nreads + 1, err));
     to->targets = vars;
     for (int32_t i = 0; i < from->ntargets; i++)
         *vars++ = from->targets[i];

@@ -2,6 +2,7 @@
 #include "infer/tables.h"
 
 #include "base/limits.h"
+#include "base/vector.h"
 #include "model/simplify.h"
 
 typedef struct {
@@ -20,10 +21,7 @@ typedef struct {
 static void builder_clear(builder *b)
 {
     g_clear_pointer(&b->forest, posi_forest_unref);
-    posi_free(b->frame);
-    posi_free(b->values);
-    posi_free(b->reads);
-    posi_free(b->weights);
+    POSI_FREE(b->frame, b->values, b->reads, b->weights);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(builder, builder_clear)
 
@@ -236,8 +234,7 @@ posi_status posi_tables_new(const posi_shape *shape, const char *name, posi_tabl
     POSI_TRY(build_skeleton(&b, name, err));
     int32_t nodes = posi_forest_count(b.forest);
     POSI_TRY(POSI_NEW(tables->parameter_of, nodes, err));
-    for (int32_t id = 0; id < nodes; id++)
-        tables->parameter_of[id] = -1;
+    posi_unset_all(tables->parameter_of, nodes);
     for (int32_t row = 0; row < tables->nrows; row++)
         tables->parameter_of[tables->rows[row].leaf] = tables->rows[row].first;
     *out = g_steal_pointer(&tables);
@@ -249,9 +246,7 @@ void posi_tables_free(posi_tables *tables)
     if (!tables)
         return;
     g_clear_pointer(&tables->skeleton, posi_model_unref);
-    posi_free(tables->parameter_of);
-    posi_free(tables->rows);
-    posi_free(tables);
+    POSI_FREE(tables->parameter_of, tables->rows, tables);
 }
 
 typedef struct {

@@ -2,6 +2,7 @@
 #include "infer/transfer.h"
 
 #include "base/process.h"
+#include "base/vector.h"
 #include "model/choice.h"
 
 #include <math.h>
@@ -36,12 +37,7 @@ typedef struct {
 
 static void walker_clear(walker *w)
 {
-    posi_free(w->arc_to);
-    posi_free(w->frame);
-    posi_free(w->cells);
-    posi_free(w->factors);
-    posi_free(w->sums);
-    posi_free(w->next_sums);
+    POSI_FREE(w->arc_to, w->frame, w->cells, w->factors, w->sums, w->next_sums);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(walker, walker_clear)
 
@@ -297,8 +293,7 @@ static posi_status add_link(walker *w, const posi_chains *chains, posi_error *er
     for (int32_t i = 0; i < w->ncarried; i++)
         states *= layout->vars[w->carried[i]].size;
     POSI_TRY(POSI_GROW(w->arc_to, states, err));
-    for (int32_t var = 0; var < layout->nvars; var++)
-        w->cells[var] = POSI_UNSEEN;
+    posi_unset_all(w->cells, layout->nvars);
     const int32_t *cell = w->link->items + w->link->nrules;
     for (int32_t i = 0; i < w->link->ncells; i++, cell += 2)
         w->cells[cell[0]] = cell[1];
@@ -348,9 +343,6 @@ void posi_transfer_weigh(posi_transfer *transfer, const double *parameters)
 
 void posi_transfer_clear(posi_transfer *transfer)
 {
-    posi_free(transfer->extents);
-    posi_free(transfer->arcs);
-    posi_free(transfer->paths);
-    posi_free(transfer->factors);
+    POSI_FREE(transfer->extents, transfer->arcs, transfer->paths, transfer->factors);
     *transfer = (posi_transfer){0};
 }

@@ -1,7 +1,6 @@
 /* decimal.c - Decimal numbers in data files. */
 #include "io/decimal.h"
 
-#include <float.h>
 #include <glib.h>
 #include <math.h>
 #include <stdint.h>

@@ -1,8 +1,6 @@
 /* names.c - Distinct names that a format allows. */
 #include "io/names.h"
 
-#include <string.h>
-
 static bool is_reserved(posi_naming naming, const char *name)
 {
     static const char *const classic[] = {"discount", "values", "states", "actions", "observations",

@@ -1,6 +1,7 @@
 /* explore.c - Exploring variants of a policy, and averages of policies. */
 #include "learn/explore.h"
 
+#include "base/vector.h"
 #include "model/choice.h"
 
 typedef struct {
@@ -91,8 +92,7 @@ void posi_policy_set_clear(posi_policy_set *set)
     for (int32_t i = 0; i < set->index.count; i++)
         g_clear_pointer(&set->policies[i], posi_policy_unref);
     posi_index_clear(&set->index);
-    posi_free(set->policies);
-    posi_free(set->weights);
+    POSI_FREE(set->policies, set->weights);
     *set = (posi_policy_set){0};
 }
 
@@ -130,11 +130,8 @@ posi_status posi_policy_set_add(posi_policy_set *set, const posi_policy *policy,
 
 void posi_policy_set_recommend(posi_policy_set *set, posi_recommendation *recommendation)
 {
-    double sum = 0;
-    for (int32_t i = 0; i < set->index.count; i++)
-        sum += set->weights[i];
-    for (int32_t i = 0; i < set->index.count; i++)
-        set->weights[i] /= sum;
+    double sum = posi_sum(set->weights, set->index.count);
+    posi_divide(set->weights, set->index.count, sum);
     recommendation->count = set->index.count;
     recommendation->policies = set->policies;
     recommendation->weights = set->weights;

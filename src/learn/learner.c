@@ -1,12 +1,9 @@
 /* learner.c - Learners as shared values, and the pieces of their digests. */
 #include "learn/learner.h"
 
-#include <string.h>
-
 posi_status posi_learner_new(const posi_learner_type *type, const char *name, void *settings,
-                             posi_learner **out, posi_error *err)
+                             posi_learner **out, G_GNUC_UNUSED posi_error *err)
 {
-    (void)err;
     *out = g_atomic_rc_box_new(posi_learner);
     **out = (posi_learner){type, g_strdup(name ? name : type->name), settings};
     return POSI_OK;

@@ -5,7 +5,6 @@
 #include "model/draft.h"
 
 #include <math.h>
-#include <string.h>
 
 static posi_status damaged(const char *part, posi_error *err)
 {
@@ -68,9 +67,8 @@ posi_status posi_label_unpack(const json_t *json, posi_arena *arena, posi_label 
         *out = (posi_label){.type = POSI_LABEL_STRING, .string = json_string_value(json)};
     } else if (json_is_array(json)) {
         size_t count = json_array_size(json);
-        posi_label *items = posi_arena_alloc(arena, count, sizeof *items, err);
-        if (!items)
-            return POSI_ELIMIT;
+        posi_label *items;
+        POSI_TRY(POSI_ARENA_NEW(arena, items, count, err));
         *out = (posi_label){POSI_LABEL_LIST, (int32_t)count, .items = items};
         for (size_t i = 0; i < count; i++)
             POSI_TRY(posi_label_unpack(json_array_get(json, i), arena, &items[i], err));

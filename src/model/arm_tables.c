@@ -9,7 +9,6 @@
 #include "model/choice.h"
 
 #include <math.h>
-#include <string.h>
 
 #define MAX_ENTRIES 1e8
 enum { MAX_DRAWS = 16 };
@@ -268,10 +267,7 @@ static posi_status make_tables(extractor *x, posi_error *err)
                          x->model->name, MAX_ENTRIES);
     POSI_TRY(POSI_NEW(arms->idle, arms->nphases * arms->nactions, err));
     for (posi_arm *arm = arms->arms; arm < arms->arms + arms->count; arm++) {
-        arm->start =
-            posi_arena_alloc(&arms->arena, (size_t)count_entries(arms, arm), sizeof(double), err);
-        if (!arm->start)
-            return POSI_ELIMIT;
+        POSI_TRY(POSI_ARENA_NEW(&arms->arena, arm->start, (size_t)count_entries(arms, arm), err));
         arm->moves = arm->start + arm->size;
         arm->rewards = arm->moves + (size_t)count_moves(arms, arm);
         read_dynamics(x, arm);
@@ -343,10 +339,7 @@ void posi_arms_free(posi_arms *arms)
         return;
     g_clear_pointer(&arms->model, posi_model_unref);
     posi_arena_clear(&arms->arena);
-    posi_free(arms->arms);
-    posi_free(arms->queryable);
-    posi_free(arms->idle);
-    posi_free(arms);
+    POSI_FREE(arms->arms, arms->queryable, arms->idle, arms);
 }
 
 void posi_arm_propagate(int32_t size, const double *belief, const double *move, double weight,

@@ -3,6 +3,7 @@
  * picked. */
 #ifndef POSI_MODEL_ARM_TABLES_H
 #define POSI_MODEL_ARM_TABLES_H
+#include "base/vector.h"
 #include "model/model.h"
 
 typedef enum { POSI_RESTING, POSI_SENSED, POSI_PICKED, POSI_ROLES } posi_role;
@@ -59,10 +60,7 @@ static inline double posi_arm_mean(int32_t size, const double *belief, const dou
 {
     if (size == 2)
         return belief[0] * values[0] + belief[1] * values[1];
-    double mean = 0;
-    for (int32_t i = 0; i < size; i++)
-        mean += belief[i] * values[i];
-    return mean;
+    return posi_dot(belief, values, size);
 }
 
 /* Add `weight` times the belief after a move to `next`. */

@@ -1,6 +1,8 @@
 /* choice.c - The agent's legal choices. */
 #include "model/choice.h"
 
+#include "base/vector.h"
+
 #include <gsl/gsl_sf_gamma.h>
 #include <math.h>
 
@@ -159,8 +161,7 @@ static int32_t choose_size(const posi_layout *layout, int32_t n, posi_chooser *c
     double peak = gsl_sf_lnchoose(n, CLAMP(n / 2, layout->query_min, layout->query_max)), total = 0;
     for (int32_t i = 0; i < count; i++)
         total += probs[i] = exp(gsl_sf_lnchoose(n, layout->query_min + i) - peak);
-    for (int32_t i = 0; i < count; i++)
-        probs[i] /= total;
+    posi_divide(probs, count, total);
     return layout->query_min + posi_choose(chooser, count, probs);
 }
 

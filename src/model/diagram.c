@@ -46,10 +46,7 @@ static void release(void *data)
 {
     posi_forest *forest = data;
     posi_arena_clear(&forest->arena);
-    posi_free(forest->slots);
-    posi_free(forest->entries);
-    posi_free(forest->keys);
-    posi_free(forest->data);
+    POSI_FREE(forest->slots, forest->entries, forest->keys, forest->data);
 }
 
 void posi_forest_unref(posi_forest *forest)

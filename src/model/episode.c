@@ -9,7 +9,6 @@ posi_status posi_episode_reserve(posi_episode *episode, int32_t steps, posi_erro
 
 void posi_episode_clear(posi_episode *episode)
 {
-    posi_free(episode->cells);
-    posi_free(episode->rewards);
+    POSI_FREE(episode->cells, episode->rewards);
     *episode = (posi_episode){.width = episode->width};
 }

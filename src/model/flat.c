@@ -2,8 +2,7 @@
 #include "model/flat.h"
 
 #include "base/index.h"
-#include "base/process.h"
-#include "model/choice.h"
+#include "base/vector.h"
 #include "model/step.h"
 #include "model/table.h"
 
@@ -43,15 +42,10 @@ static void release(void *data)
     posi_index_clear(&cache->queries);
     posi_index_clear(&cache->moments);
     posi_index_clear(&cache->meanings);
-    posi_free(cache->emit_matters);
-    posi_free(cache->product_of);
-    posi_free(cache->products);
-    posi_free(cache->frame);
-    posi_free(cache->key);
+    POSI_FREE(cache->emit_matters, cache->product_of, cache->products, cache->frame, cache->key);
     g_mutex_clear(&cache->lock);
     g_free(cache);
-    posi_free(flat->nacts);
-    posi_free(flat->start);
+    POSI_FREE(flat->nacts, flat->start);
     posi_model_unref(flat->model);
 }
 
@@ -205,8 +199,7 @@ static posi_status produce(posi_flat *flat, request kind, posi_moment moment, in
     if (kind != SIGHTS && cache->reads_sight)
         POSI_TRY(fetch(flat, SIGHTS, moment, &sights, err));
     int32_t *frame = cache->frame;
-    for (int32_t v = 0; v < layout->nvars; v++)
-        frame[v] = POSI_UNSEEN;
+    posi_unset_all(frame, layout->nvars);
     frame[0] = moment.step;
     posi_flat_put_query(flat, moment.query, frame);
     if (kind != SIGHTS)

@@ -1,11 +1,10 @@
 /* model.c - Assemble a model from its rules. */
 #include "model/model.h"
 
-#include "base/order.h"
+#include "base/vector.h"
 #include "model/structure.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Nodes and variables that the current rule has met carry its stamp. */
 typedef struct {
@@ -32,8 +31,7 @@ static posi_status link_rules(posi_model *model, posi_error *err)
     posi_auto int32_t *scratch = NULL;
     POSI_TRY(POSI_NEW(scratch, 2 * nvars + (size_t)posi_forest_count(model->forest), err));
     reader r = {.reads = scratch, .var_stamp = scratch + nvars, .node_stamp = scratch + 2 * nvars};
-    for (size_t v = 0; v < nvars; v++)
-        model->rule_of[v] = -1;
+    posi_unset_all(model->rule_of, nvars);
 
     for (int32_t i = 0; i < model->nrules; i++) {
         posi_rule *rule = &model->rules[i];
@@ -133,9 +131,7 @@ static void release(void *data)
     g_free(model->name);
     posi_layout_unref(model->layout);
     posi_forest_unref(model->forest);
-    posi_free(model->rules);
-    posi_free(model->rule_of);
-    posi_free(model->is_read);
+    POSI_FREE(model->rules, model->rule_of, model->is_read);
     posi_model_unref(model->written);
     posi_arena_clear(&model->arena);
 }

@@ -100,9 +100,7 @@ posi_status posi_set_new(const posi_label *labels, int64_t size, posi_set **out,
     g_autoptr(posi_set) set = g_atomic_rc_box_new0(posi_set);
     set->size = (int32_t)size;
     POSI_TRY(copy_labels(&set->arena, labels, set->size, &set->labels, err));
-    set->sorted = posi_arena_alloc(&set->arena, (size_t)size, sizeof *set->sorted, err);
-    if (!set->sorted)
-        return POSI_ELIMIT;
+    POSI_TRY(POSI_ARENA_NEW(&set->arena, set->sorted, (size_t)size, err));
     for (int32_t i = 0; i < set->size; i++)
         set->sorted[i] = &set->labels[i];
     qsort(set->sorted, (size_t)size, sizeof *set->sorted, compare_pointed);

@@ -4,7 +4,6 @@
 #include "model/mix.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { NO_READER = -1, MANY_READERS = -2 };

@@ -7,8 +7,7 @@
 void posi_snapper_clear(posi_snapper *s)
 {
     posi_index_clear(&s->seen);
-    posi_free(s->leaves);
-    posi_free(s->key);
+    POSI_FREE(s->leaves, s->key);
 }
 
 posi_status posi_snap(posi_snapper *s, const posi_node **leaf, posi_error *err)

@@ -59,10 +59,7 @@ void posi_table_free(posi_table *table)
         return;
     posi_index_clear(&table->lookup->index);
     g_free(table->lookup);
-    posi_free(table->first);
-    posi_free(table->entries);
-    posi_free(table->cells);
-    posi_free(table->shown);
+    POSI_FREE(table->first, table->entries, table->cells, table->shown);
     g_free(table);
 }
 

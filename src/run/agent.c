@@ -15,10 +15,7 @@ void posi_agent_free(posi_agent *agent)
     posi_player_close(agent->player);
     posi_filter_free(agent->filter);
     gsl_rng_free(agent->rng);
-    posi_free(agent->row);
-    posi_free(agent->needs);
-    posi_free(agent->memory);
-    posi_free(agent->tracked);
+    POSI_FREE(agent->row, agent->needs, agent->memory, agent->tracked);
     g_free(agent->text);
     g_free(agent);
 }

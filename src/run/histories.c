@@ -37,10 +37,7 @@ static void enumeration_clear(enumeration *e)
     posi_chooser_clear(&e->chooser);
     posi_index_clear(&e->now.nodes);
     posi_index_clear(&e->next.nodes);
-    posi_free(e->now.probs);
-    posi_free(e->next.probs);
-    posi_free(e->node);
-    posi_free(e->key);
+    POSI_FREE(e->now.probs, e->next.probs, e->node, e->key);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(enumeration, enumeration_clear)
 

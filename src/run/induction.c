@@ -2,7 +2,6 @@
  * make a term as large as it can be, so the bound holds for any policy. */
 #include "run/induction.h"
 
-#include "base/process.h"
 #include "model/objective.h"
 
 #include <math.h>
@@ -12,8 +11,7 @@
 
 void posi_induction_clear(posi_induction *in)
 {
-    posi_free(in->best);
-    posi_free(in->by_value);
+    POSI_FREE(in->best, in->by_value);
 }
 
 posi_induction posi_induction_new(const posi_model *model, posi_side side)

@@ -54,13 +54,10 @@ void posi_payoffs_free(posi_payoffs *payoffs)
         return;
     posi_model_unref(payoffs->model);
     posi_forest_unref(payoffs->forest);
-    posi_free(payoffs->terms);
-    posi_free(payoffs->met);
-    posi_free(payoffs->marks);
+    POSI_FREE(payoffs->terms, payoffs->met, payoffs->marks);
     for (int32_t i = 0; i < payoffs->nwatched; i++)
         posi_free(payoffs->occurrences[payoffs->watched[i]]);
-    posi_free(payoffs->occurrences);
-    posi_free(payoffs->watched);
+    POSI_FREE(payoffs->occurrences, payoffs->watched);
     g_free(payoffs);
 }
 

@@ -4,9 +4,8 @@
 #include <stdatomic.h>
 
 posi_status posi_policy_new(const posi_policy_type *type, const posi_model *model, void *data,
-                            posi_policy **out, posi_error *err)
+                            posi_policy **out, G_GNUC_UNUSED posi_error *err)
 {
-    (void)err;
     static atomic_uint_fast64_t made;
     *out = g_atomic_rc_box_new(posi_policy);
     **out = (posi_policy){.type = type, .model = posi_model_ref(model), .id = ++made, .data = data};

@@ -25,9 +25,7 @@ void posi_simulator_free(posi_simulator *simulator)
     posi_model_unref(simulator->model);
     posi_payoffs_free(simulator->payoffs);
     posi_episode_clear(&simulator->episode);
-    posi_free(simulator->frames);
-    posi_free(simulator->frame);
-    posi_free(simulator->memory);
+    POSI_FREE(simulator->frames, simulator->frame, simulator->memory);
     g_free(simulator);
 }
 

@@ -7,7 +7,6 @@
 #include "model/choice.h"
 
 #include <math.h>
-#include <string.h>
 
 static void put_count(posi_maker *maker, const char *key, int32_t count)
 {
@@ -58,8 +57,7 @@ static posi_status state_record(const posi_layout *layout, int32_t count, const 
             err);
     if (status == POSI_OK)
         status = posi_record_new(keys, labels, out, err);
-    for (int32_t i = 0; i < count; i++)
-        posi_value_unref(labels[i]);
+    posi_values_unref(labels, count);
     return status;
 }
 

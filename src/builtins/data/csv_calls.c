@@ -2,7 +2,6 @@
 #include "base/limits.h"
 #include "base/source.h"
 #include "builtins/data/csv.h"
-#include "lang/eval/interp.h"
 
 #include <string.h>
 

@@ -24,14 +24,9 @@ typedef struct {
 
 static void reader_clear(reader *self)
 {
-    for (uint32_t i = 0; self->above && i < self->width; i++)
-        posi_value_clear(&self->above[i]);
-    for (guint i = 0; i < self->nfields; i++)
-        posi_value_clear(&self->fields[i]);
-    posi_free(self->above);
-    posi_free(self->warned);
-    posi_free(self->has_number);
-    posi_free(self->fields);
+    posi_values_unref(self->above, self->width);
+    posi_values_unref(self->fields, self->nfields);
+    POSI_FREE(self->above, self->warned, self->has_number, self->fields);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(reader, reader_clear)
 

@@ -107,18 +107,12 @@ void posi_rows_free(posi_rows *rows)
 {
     if (!rows)
         return;
-    for (int32_t i = 0; i < rows->known.count; i++)
-        posi_value_unref(rows->labels[i]);
-    for (int32_t i = 0; rows->values && i < rows->nkeys; i++)
-        posi_value_unref(rows->values[i]);
+    posi_values_unref(rows->labels, rows->known.count);
+    posi_values_unref(rows->values, rows->nkeys);
     g_clear_pointer(&rows->keys, posi_keys_unref);
     posi_index_clear(&rows->known);
     posi_layout_unref(rows->layout);
-    posi_free(rows->labels);
-    posi_free(rows->values);
-    posi_free(rows->vars);
-    posi_free(rows->fields);
-    posi_free(rows);
+    POSI_FREE(rows->labels, rows->values, rows->vars, rows->fields, rows);
 }
 
 posi_status posi_rows_label(posi_rows *rows, int32_t var, int32_t index, posi_value *out,

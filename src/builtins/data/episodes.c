@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "base/vector.h"
 
 #include <math.h>
 #include <string.h>
@@ -42,9 +43,7 @@ static void reader_clear(reader *r)
     g_hash_table_unref(r->by_text);
     g_hash_table_unref(r->episode_ids);
     posi_arena_clear(&r->arena);
-    posi_free(r->members);
-    posi_free(r->columns);
-    posi_free(r->cells);
+    POSI_FREE(r->members, r->columns, r->cells);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(reader, reader_clear)
 
@@ -417,8 +416,7 @@ static posi_status read_row(reader *r, posi_value record, posi_error *err)
                          posi_value_kind(record));
     if (!r->columns || posi_record_keys(record) != r->keys)
         POSI_TRY(match_columns(r, record, err));
-    for (int32_t var = 0; var < r->layout->width; var++)
-        r->cells[var] = POSI_UNSEEN;
+    posi_unset_all(r->cells, r->layout->width);
     r->episode = posi_none();
     r->step = r->reward = NAN;
     r->nqueried = 0;
@@ -512,8 +510,6 @@ posi_status posi_episodes_split(const posi_layout *layout, posi_episodes *episod
 
 void posi_episodes_clear(posi_episodes *episodes)
 {
-    posi_free(episodes->episodes);
-    posi_free(episodes->cells);
-    posi_free(episodes->rewards);
+    POSI_FREE(episodes->episodes, episodes->cells, episodes->rewards);
     *episodes = (posi_episodes){0};
 }

@@ -18,9 +18,8 @@ static void destroy_rewards(void *data)
     posi_free(known);
 }
 
-static void describe_rewards(GString *text, const void *data)
+static void describe_rewards(GString *text, G_GNUC_UNUSED const void *data)
 {
-    (void)data;
     g_string_append(text, "<rewards: see expected_reward>");
 }
 

@@ -1,6 +1,6 @@
 /* inspect.c - The builtins that show why a choice is good: choices and whittle_index. */
 #include "base/limits.h"
-#include "base/text.h"
+#include "base/vector.h"
 #include "builtins/core/show.h"
 #include "builtins/plan/plan.h"
 #include "plan/arms/whittle.h"
@@ -32,8 +32,7 @@ static bool read_probabilities(const posi_var *var, posi_value list, double *pro
             return false;
         sum += probs[i] = item.number;
     }
-    for (int32_t i = 0; i < var->size; i++)
-        probs[i] /= sum;
+    posi_divide(probs, var->size, sum);
     return fabs(sum - 1) <= 1e-5;
 }
 
@@ -92,9 +91,8 @@ static posi_status give(belief_reader *r, int32_t var, posi_value belief, posi_e
     const posi_var *v = &r->layout->vars[var];
     double *probs;
     POSI_TRY(read_marginal(r->call, v, belief, &probs, err));
-    int32_t *cells = posi_arena_alloc(&r->call->arena, v->size + 1, sizeof *cells, err);
-    if (!cells)
-        return POSI_ELIMIT;
+    int32_t *cells;
+    POSI_TRY(POSI_ARENA_NEW(&r->call->arena, cells, v->size + 1, err));
     for (int32_t i = 0; i < v->size; i++)
         cells[i] = i;
     cells[v->size] = var;
@@ -135,9 +133,7 @@ static posi_status read_situation(posi_call *call, posi_model **out, posi_error 
     POSI_TRY(
         posi_arg_whole(call, "step", 1, MIN(model->layout->horizon, POSI_MAX_HORIZON), &step, err));
     belief_reader r = {.call = call, .layout = model->layout};
-    r.given = posi_arena_alloc(&call->arena, model->layout->width, sizeof *r.given, err);
-    if (!r.given)
-        return POSI_ELIMIT;
+    POSI_TRY(POSI_ARENA_NEW(&call->arena, r.given, model->layout->width, err));
     for (int32_t i = 0; belief.type == POSI_RECORD && i < posi_record_count(belief); i++)
         POSI_TRY(read_field(&r, posi_record_key(belief, i), posi_record_at(belief, i), err));
     return posi_model_from(model, (int32_t)step - 1, r.count, r.given, out, err);

@@ -7,7 +7,6 @@
 #include "builtins/plan/policy_value.h"
 #include "model/objective.h"
 #include "run/evaluate.h"
-#include "run/sampling.h"
 
 #include <math.h>
 

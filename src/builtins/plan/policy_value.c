@@ -4,7 +4,6 @@
 #include "builtins/plan/script_policy.h"
 #include "model/digest.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static void destroy(void *data)

@@ -207,8 +207,7 @@ static posi_status ask(const posi_player *player, int part, void *memory, const 
     posi_status status = fill_view(player, s->reads[part], memory, row, fields, err);
     if (status == POSI_OK)
         status = posi_record_new(((viewer *)player->state)->view_keys, fields, &view, err);
-    for (int i = 0; i < FIELDS; i++)
-        posi_value_unref(fields[i]);
+    posi_values_unref(fields, FIELDS);
     POSI_TRY(status);
     uint64_t draws = posi_interp_draws(s->interp);
     gsl_rng *outer = posi_interp_swap_stream(s->interp, chooser->rng);
@@ -286,8 +285,7 @@ static posi_status advance(posi_player *player, void *memory, int32_t *row,
 static void destroy(void *data)
 {
     script *s = data;
-    for (int part = 0; part < PARTS; part++)
-        posi_value_unref(s->parts[part]);
+    posi_values_unref(s->parts, PARTS);
     g_free(s);
 }
 

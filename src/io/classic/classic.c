@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/sets.h"
 #include "base/text.h"
+#include "base/vector.h"
 #include "model/choice.h"
 
 #include <math.h>
@@ -20,9 +21,7 @@ typedef struct {
 
 static void sets_clear(sets *self)
 {
-    posi_free(self->parent);
-    posi_free(self->hidden);
-    posi_free(self->kept);
+    POSI_FREE(self->parent, self->hidden, self->kept);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(sets, sets_clear)
 
@@ -337,8 +336,7 @@ posi_status posi_classic_init(posi_classic *self, const posi_model *model, bool 
     g_auto(sets) drawn = {.classic = self, .model = model, .layout = layout};
     POSI_TRY(find_sets(&drawn, err));
     POSI_TRY(POSI_NEW(self->holder, layout->nvars, err));
-    for (int32_t var = 0; var < layout->nvars; var++)
-        self->holder[var] = -1;
+    posi_unset_all(self->holder, layout->nvars);
     self->two_phases = layout->query_max > 0 || posi_layout_count(layout, POSI_EMIT) > 0;
     self->begins = needs_beginning(&drawn, has_visible);
     POSI_TRY(add_actions(self, err));
@@ -357,9 +355,7 @@ void posi_classic_clear(posi_classic *self)
         posi_free(self->vars[var].members);
         posi_free(self->vars[var].rules);
     }
-    posi_free(self->vars);
-    posi_free(self->holder);
-    posi_free(self->queries);
+    POSI_FREE(self->vars, self->holder, self->queries);
     *self = (posi_classic){0};
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "base/process.h"
+#include "base/vector.h"
 
 #include <stdlib.h>
 
@@ -299,8 +300,7 @@ posi_status posi_classic_find_row(const posi_classic *self, int32_t var, bool st
     const posi_layout *layout = self->model->layout;
     if (!row->frame) {
         POSI_TRY(POSI_NEW(row->frame, layout->nvars, err));
-        for (int32_t i = 0; i < layout->nvars; i++)
-            row->frame[i] = POSI_UNSEEN;
+        posi_unset_all(row->frame, layout->nvars);
     }
     row->needs = -1;
     row->count = 0;
@@ -318,7 +318,6 @@ posi_status posi_classic_find_row(const posi_classic *self, int32_t var, bool st
 
 void posi_classic_row_clear(posi_classic_row *row)
 {
-    posi_free(row->outcomes);
-    posi_free(row->frame);
+    POSI_FREE(row->outcomes, row->frame);
     *row = (posi_classic_row){0};
 }

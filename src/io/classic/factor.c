@@ -180,8 +180,7 @@ static posi_status add_rules(posi_tabular *model, const posi_source *source, pos
     for (int32_t f = 0; status == POSI_OK && f < model->count; f++)
         status = add_rule(&self, f, 0, err);
     posi_index_clear(&self.drawn);
-    posi_free(self.drawer);
-    posi_free(self.state);
+    POSI_FREE(self.drawer, self.state);
     return status;
 }
 

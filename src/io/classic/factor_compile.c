@@ -6,6 +6,7 @@
 #include "base/index.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "base/vector.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -52,13 +53,9 @@ static void compiler_clear(compiler *self)
         posi_free(at->starts);
         posi_free(at->children);
     }
-    posi_free(self->levels);
-    posi_free(self->reach);
+    POSI_FREE(self->levels, self->reach);
     posi_index_clear(&self->seen);
-    posi_free(self->made);
-    posi_free(self->key);
-    posi_free(self->outcomes);
-    posi_free(self->weights);
+    POSI_FREE(self->made, self->key, self->outcomes, self->weights);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(compiler, compiler_clear)
 
@@ -197,9 +194,7 @@ static posi_status make_leaf(compiler *self, entries list, const posi_node **out
     }
     self->noutcomes = 0;
     POSI_TRY(gather(self, self->nparents, list, err));
-    double sum = 0;
-    for (int32_t i = 0; i < self->noutcomes; i++)
-        sum += self->weights[i];
+    double sum = posi_sum(self->weights, self->noutcomes);
     if (fabs(sum - 1) > POSI_SUM_TOLERANCE)
         return fail_row(self, list, sum, err);
     return posi_diagram_leaf(forest, self->factor->ntargets, self->noutcomes, self->outcomes,

@@ -4,7 +4,6 @@
 #include "base/process.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* Where the numbers are. */
 typedef struct {

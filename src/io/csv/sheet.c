@@ -7,10 +7,7 @@
 
 void posi_sheet_clear(posi_sheet *sheet)
 {
-    posi_free(sheet->rows);
-    posi_free(sheet->gaps);
-    posi_free(sheet->cells);
-    posi_free(sheet->text);
+    POSI_FREE(sheet->rows, sheet->gaps, sheet->cells, sheet->text);
     *sheet = (posi_sheet){0};
 }
 

@@ -1,10 +1,7 @@
 /* script.c - A figure as gnuplot commands. */
 #include "io/plot/script.h"
 
-#include "base/text.h"
-
 #include <math.h>
-#include <string.h>
 
 /* From Okabe and Ito, "Color Universal Design". Dashes and marks differ too, for print in grey. */
 static const char *const colours[] = {"0072B2", "D55E00", "009E73", "CC79A7",

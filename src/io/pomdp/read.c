@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "base/vector.h"
 #include "io/classic/factor.h"
 #include "io/names.h"
 #include "io/pomdp/syntax.h"
@@ -57,8 +58,7 @@ static void reader_clear(reader *self)
         posi_index_clear(&self->domains[i].names);
         posi_set_unref(self->domains[i].set);
     }
-    posi_free(self->start);
-    posi_free(self->numbers);
+    POSI_FREE(self->start, self->numbers);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(reader, reader_clear)
 
@@ -317,8 +317,7 @@ static posi_status read_start_states(reader *self, const statement *s, bool incl
         count += self->start[i] > 0;
     if (count == 0)
         return REFUSE(s->head, "this leaves no state to start in");
-    for (int32_t i = 0; i < size; i++)
-        self->start[i] /= count;
+    posi_divide(self->start, size, count);
     return POSI_OK;
 }
 

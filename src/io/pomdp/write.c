@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "base/vector.h"
 #include "io/classic/classic.h"
 #include "io/model_file.h"
 #include "io/names.h"
@@ -47,11 +48,7 @@ static void writer_clear(writer *self)
     space_clear(&self->actions);
     space_clear(&self->states);
     space_clear(&self->signals);
-    posi_free(self->rows);
-    posi_free(self->order);
-    posi_free(self->cells);
-    posi_free(self->key);
-    posi_free(self->start);
+    POSI_FREE(self->rows, self->order, self->cells, self->key, self->start);
     posi_classic_clear(&self->classic);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(writer, writer_clear)
@@ -252,8 +249,7 @@ static posi_status fill_row(writer *self, char table, posi_error *err)
 /* While measuring T, the states grow in number as they are found. */
 static posi_status fill_table(writer *self, char table, posi_error *err)
 {
-    for (int32_t cell = 0; cell < 2 * self->classic.nvars; cell++)
-        self->cells[cell] = POSI_UNSEEN;
+    posi_unset_all(self->cells, 2 * self->classic.nvars);
     for (self->state = 0; self->state < self->states.found.count; self->state++) {
         POSI_TRY(posi_poll(err));
         for (self->action = 0; self->action < self->actions.found.count; self->action++) {

@@ -20,10 +20,7 @@ static void posi_pomdpx_clear(posi_pomdpx *self)
     posi_tabular_clear(&self->model);
     posi_index_clear(&self->names);
     posi_index_clear(&self->fields);
-    posi_free(self->lines);
-    posi_free(self->vars);
-    posi_free(self->text);
-    posi_free(self->words);
+    POSI_FREE(self->lines, self->vars, self->text, self->words);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_pomdpx, posi_pomdpx_clear)
 

@@ -22,8 +22,7 @@ typedef struct {
 
 static void filler_clear(filler *fill)
 {
-    posi_free(fill->cells);
-    posi_free(fill->numbers);
+    POSI_FREE(fill->cells, fill->numbers);
     posi_index_clear(&fill->ids);
     posi_free(fill->templates);
 }

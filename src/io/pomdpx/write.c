@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "base/vector.h"
 #include "io/classic/classic.h"
 #include "io/model_file.h"
 #include "io/names.h"
@@ -41,11 +42,7 @@ static void writer_clear(writer *self)
     for (int32_t i = 0; i < self->ntables; i++)
         posi_free(self->tables[i].parents);
     posi_index_clear(&self->names);
-    posi_free(self->name_of);
-    posi_free(self->values);
-    posi_free(self->cells);
-    posi_free(self->tables);
-    posi_free(self->is_parent);
+    POSI_FREE(self->name_of, self->values, self->cells, self->tables, self->is_parent);
     posi_classic_row_clear(&self->row);
     posi_classic_clear(&self->classic);
 }
@@ -300,8 +297,7 @@ posi_status posi_pomdpx_write(const posi_model *model, posi_buffer *out, posi_er
     POSI_TRY(POSI_NEW(self.is_parent, ncells, err));
     POSI_TRY(POSI_NEW(self.name_of, ncells, err));
     POSI_TRY(POSI_NEW(self.values, classic->nvars, err));
-    for (size_t cell = 0; cell < ncells; cell++)
-        self.cells[cell] = POSI_UNSEEN;
+    posi_unset_all(self.cells, ncells);
     for (int32_t var = classic->first_state; var < classic->first_observation; var++)
         POSI_TRY(measure(&self, var, true, err));
     for (int32_t var = classic->first_state; var < classic->nvars; var++)

@@ -12,8 +12,7 @@ static void writer_clear(writer *self)
 {
     posi_index_clear(&self->names);
     posi_index_clear(&self->bare);
-    posi_free(self->stem);
-    posi_free(self->member);
+    POSI_FREE(self->stem, self->member);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(writer, writer_clear)
 

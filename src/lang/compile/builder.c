@@ -8,16 +8,13 @@ static void builder_clear(posi_builder *builder)
     for (int32_t r = 0; r < builder->nrules; r++)
         for (int32_t i = 0; builder->rules[r].locals && i < builder->rules[r].locals->count; i++)
             posi_value_unref(builder->rules[r].locals->values[i]);
-    for (int32_t i = 0; builder->drawn && i < builder->frame->code->nslots; i++)
-        posi_value_unref(builder->drawn[i]);
+    posi_values_unref(builder->drawn, builder->frame->code->nslots);
     for (posi_kind kind = 0; kind < POSI_KINDS; kind++)
         posi_free(builder->variables[kind]);
     posi_terms_clear(&builder->terms);
     posi_value_unref(builder->last_set);
     posi_set_unref(builder->set);
-    posi_free(builder->rules);
-    posi_free(builder->members);
-    posi_free(builder->drawn);
+    POSI_FREE(builder->rules, builder->members, builder->drawn);
     posi_draft_free(builder->draft);
     posi_arena_clear(&builder->arena);
 }

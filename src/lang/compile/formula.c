@@ -186,8 +186,7 @@ static posi_status map_after(preparer *prepare, posi_builder *builder, int32_t c
         status = prepare(builder, values[i], &ready[i], err);
     if (status == POSI_OK)
         status = posi_formula_map(builder, count, ready, map, context, span, out, err);
-    for (int32_t i = 0; i < count; i++)
-        posi_value_unref(ready[i]);
+    posi_values_unref(ready, count);
     return status;
 }
 

@@ -183,9 +183,8 @@ posi_status posi_rules_add(posi_frame *frame, posi_stage stage, posi_value targe
     posi_builder *builder = frame->interp->builder;
     const posi_syntax *code = statement->kids[statement->count - 1];
     int32_t count = (int32_t)posi_list_count(targets);
-    int32_t *ids = posi_arena_alloc(&builder->arena, (size_t)count, sizeof *ids, frame->err);
-    if (!ids)
-        return POSI_ELIMIT;
+    int32_t *ids;
+    POSI_TRY(POSI_ARENA_NEW(&builder->arena, ids, (size_t)count, frame->err));
     for (int32_t i = 0; i < count; i++)
         ids[i] = posi_value_variable(posi_list_at(targets, i))->id;
     posi_stated rule = {stage, count, ids, joint, .span = code->span};

@@ -24,11 +24,7 @@ void posi_terms_clear(posi_terms *terms)
     posi_forest_unref(terms->forest);
     posi_index_clear(&terms->keys);
     posi_index_clear(&terms->sums.seen);
-    posi_free(terms->sums.made);
-    posi_free(terms->leaves);
-    posi_free(terms->first);
-    posi_free(terms->flags);
-    posi_free(terms->formulas);
+    POSI_FREE(terms->sums.made, terms->leaves, terms->first, terms->flags, terms->formulas);
 }
 
 static posi_status set_flags(posi_terms *terms, const posi_node *node, int flags, posi_error *err)
@@ -107,9 +103,8 @@ posi_status posi_term_fault(posi_builder *builder, posi_status status, const pos
     }
     /* Its texts are outside the memory limit, so it counts as much work. */
     builder->work += 32;
-    posi_error *fault = posi_arena_alloc(&builder->arena, 1, sizeof *fault, err);
-    if (!fault)
-        return POSI_ELIMIT;
+    posi_error *fault;
+    POSI_TRY(POSI_ARENA_NEW(&builder->arena, fault, 1, err));
     POSI_TRY(add_leaf(terms, key, POSI_HAS_FAULT, out, err));
     posi_error_move(fault, &caught);
     terms->leaves[terms->nleaves - 1].fault = fault;

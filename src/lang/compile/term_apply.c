@@ -1,7 +1,7 @@
 /* term_apply.c - Walking terms together, within a budget of work. */
-#include "base/order.h"
 #include "base/process.h"
 #include "base/stack.h"
+#include "base/vector.h"
 #include "lang/compile/builder.h"
 
 #include <stdlib.h>

@@ -73,8 +73,7 @@ posi_status posi_assign_part(posi_frame *frame, const posi_syntax *node)
         status = posi_eval(frame, node->kids[1], &values[1]);
     if (status == POSI_OK && (status = store(frame, root, values, nkeys, target->span)) != POSI_OK)
         posi_error_locate(frame->err, target->span);
-    for (int32_t i = 0; i < nkeys + 2; i++)
-        posi_value_unref(values[i]);
+    posi_values_unref(values, nkeys + 2);
     return status;
 }
 
@@ -137,8 +136,7 @@ posi_status posi_assign_append(posi_frame *frame, const posi_syntax *node)
         status = lists
                      ? grow_in_place(slot, keys, nkeys, &first, more, frame->err)
                      : posi_operate_store(slot, keys, nkeys, posi_value_steal(&joined), frame->err);
-    for (int32_t i = 0; i < nkeys; i++)
-        posi_value_unref(keys[i]);
+    posi_values_unref(keys, nkeys);
     if (status != POSI_OK)
         posi_error_locate(frame->err, call->span);
     return status;

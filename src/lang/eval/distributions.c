@@ -1,6 +1,7 @@
 /* distributions.c - The library: making distributions, and drawing from them. */
 #include "base/limits.h"
 #include "base/numbers.h"
+#include "base/vector.h"
 #include "lang/eval/machine.h"
 
 static posi_status check_count(posi_call *call, const char *name, int64_t count, posi_error *err)
@@ -98,8 +99,7 @@ static posi_status call_weighted(posi_call *call, posi_value *out, posi_error *e
         sum += weights[i];
     if (sum == 0 || isinf(sum))
         return posi_arg_wrong(call, "ws", "weights with a finite sum above 0", err);
-    for (int64_t i = 0; i < count; i++)
-        weights[i] /= sum;
+    posi_divide(weights, count, sum);
     return over_list(list, weights, out, err);
 }
 

@@ -4,7 +4,6 @@
 #include "lang/compile/builder.h"
 #include "lang/eval/assign.h"
 #include "lang/eval/foresight.h"
-#include "lang/value/operate.h"
 
 /* A model's body runs once, so its statements cannot branch on a variable. */
 static posi_status refuse_in_model(const posi_frame *frame, const posi_syntax *statement,
@@ -95,8 +94,7 @@ static posi_status run_both(posi_frame *frame, const posi_syntax *node, int32_t 
     }
     if (status == POSI_OK)
         status = merge_slots(frame, test, copy);
-    for (int32_t i = 0; i < frame->code->nslots; i++)
-        posi_value_unref(copy[i]);
+    posi_values_unref(copy, frame->code->nslots);
     /* A failure belongs to one side, so branch after all. */
     if (status == POSI_EINPUT || status == POSI_EFAILED)
         return posi_formula_force(builder, &test, frame->err);

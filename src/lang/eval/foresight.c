@@ -87,8 +87,7 @@ static posi_value foresee_logic(view *v, const posi_syntax *node)
 
 static void free_slots(posi_value *slots, int32_t count)
 {
-    for (int32_t i = 0; i < count; i++)
-        posi_value_unref(slots[i]);
+    posi_values_unref(slots, count);
     g_free(slots);
 }
 

@@ -8,13 +8,6 @@
 /* Up to this many values stay on the C stack. */
 enum { FEW = 12 };
 
-static void release(posi_value *values, int32_t count)
-{
-    for (int32_t i = 0; i < count; i++)
-        if (values[i].type >= POSI_STRING)
-            posi_value_unref(values[i]);
-}
-
 static posi_status run_body(posi_frame *frame, posi_value function, posi_value *out)
 {
     const posi_function *code = frame->code;
@@ -79,7 +72,7 @@ static posi_status run_function(void *data, posi_error *err)
         if (status != POSI_OK && !posi_error_has(err, POSI_CAUSE_SPLIT))
             posi_note_call(err, posi_function_name(function), arguments->span);
     }
-    release(frame.slots, code->nslots);
+    posi_values_unref(frame.slots, code->nslots);
     return status;
 }
 
@@ -94,7 +87,7 @@ static posi_status attempt(void *context, posi_value *out, posi_error *err)
         values[i] = posi_value_ref(copy.values[i]);
     copy.values = values;
     posi_status status = run_function(&(pending){call->interp, call->function, &copy, out}, err);
-    release(values, copy.count);
+    posi_values_unref(values, copy.count);
     return status;
 }
 
@@ -182,7 +175,7 @@ posi_status posi_eval_call(posi_frame *frame, const posi_syntax *node, posi_valu
     }
     if (status == POSI_OK)
         status = invoke(frame->interp, function, &arguments, out, frame->err);
-    release(values, arguments.count);
+    posi_values_unref(values, arguments.count);
     /* A search that was interrupted returns what it has, and no script may compute with that. */
     if (status == POSI_OK && (status = posi_poll(frame->err)) != POSI_OK)
         posi_value_clear(out);

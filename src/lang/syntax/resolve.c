@@ -286,9 +286,8 @@ static posi_status resolve_body(resolver *r, posi_function *function)
         /* `fn f(n = n)` reads an outer `n` for the default, and then hides it. */
         g_hash_table_remove(in->bindings, param->name);
         POSI_TRY(check_reuse(r, param, ROLE_VALUE, true));
-        binding *own = posi_arena_alloc(&r->bindings, 1, sizeof *own, r->err);
-        if (!own)
-            return POSI_ELIMIT;
+        binding *own;
+        POSI_TRY(POSI_ARENA_NEW(&r->bindings, own, 1, r->err));
         *own = (binding){.slot = i, .span = param->span, .local = true};
         g_hash_table_insert(in->bindings, (void *)param->name, own);
         in->names->pdata[param->slot = i] = (void *)param->name;
@@ -379,9 +378,8 @@ static posi_status resolve_import(resolver *r, posi_syntax *node)
     for (int32_t i = 0; i < imported->main.nslots; i++) {
         if (!imported->main.names[i])
             continue;
-        posi_syntax *name = posi_arena_alloc(&r->tree->arena, 1, sizeof *name, r->err);
-        if (!name)
-            return POSI_ELIMIT;
+        posi_syntax *name;
+        POSI_TRY(POSI_ARENA_NEW(&r->tree->arena, name, 1, r->err));
         *name = (posi_syntax){
             .kind = POSI_NODE_NAME, .span = node->span, .name = imported->main.names[i]};
         POSI_TRY(bind(r, name, ROLE_IMPORTED));

@@ -74,9 +74,8 @@ posi_status posi_node_append(posi_arena *arena, posi_syntax *node, posi_syntax *
     /* The capacity is not stored: it is the count rounded up to a power of two, and at least 2. */
     int32_t count = node->count;
     if (count != 1 && (count & (count - 1)) == 0) {
-        posi_syntax **kids = posi_arena_alloc(arena, MAX(2, 2 * (size_t)count), sizeof *kids, err);
-        if (!kids)
-            return POSI_ELIMIT;
+        posi_syntax **kids;
+        POSI_TRY(POSI_ARENA_NEW(arena, kids, MAX(2, 2 * (size_t)count), err));
         if (count)
             memcpy(kids, node->kids, count * sizeof *kids);
         node->kids = kids;

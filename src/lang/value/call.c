@@ -194,9 +194,8 @@ posi_status posi_arg_numbers(posi_call *call, const char *name, double **out, in
     POSI_TRY(typed(call, name, POSI_LIST, wanted, &list, err));
     if (list.type == POSI_NONE)
         return POSI_OK;
-    double *numbers = posi_arena_alloc(&call->arena, posi_list_count(list), sizeof *numbers, err);
-    if (!numbers)
-        return POSI_ELIMIT;
+    double *numbers;
+    POSI_TRY(POSI_ARENA_NEW(&call->arena, numbers, posi_list_count(list), err));
     int64_t bad = copy_numbers(list, numbers);
     if (bad >= 0) {
         g_autofree char *part = g_strdup_printf("item %" G_GINT64_FORMAT, bad + 1);

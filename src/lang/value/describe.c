@@ -172,9 +172,8 @@ posi_status posi_value_to_label(posi_value value, posi_arena *arena, posi_label 
     if (count > INT32_MAX)
         return posi_fail(err, POSI_ELIMIT, "%s is too long to be a member of a set",
                          posi_value_brief(value).text);
-    posi_label *items = posi_arena_alloc(arena, count, sizeof *items, err);
-    if (!items)
-        return POSI_ELIMIT;
+    posi_label *items;
+    POSI_TRY(POSI_ARENA_NEW(arena, items, count, err));
     for (int64_t i = 0; i < count; i++)
         POSI_TRY(posi_value_to_label(posi_list_at(value, i), arena, &items[i], err));
     *out = (posi_label){.type = POSI_LABEL_LIST, .count = (int32_t)count, .items = items};

@@ -2,7 +2,6 @@
 #include "base/limits.h"
 #include "lang/value/object.h"
 #include "model/digest.h"
-#include "model/model.h"
 
 #include <string.h>
 

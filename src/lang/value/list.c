@@ -44,8 +44,7 @@ void posi_list_release(posi_value list)
     if (!store || --store->refs > 0)
         return;
     truncate_store(store, 0);
-    posi_free(store->items);
-    posi_free(store);
+    POSI_FREE(store->items, store);
 }
 
 /* Whether the list's items are the only ones in its store, once those of dead lists are gone. */

@@ -69,8 +69,7 @@ void posi_keys_unref(posi_keys *keys)
 {
     if (!keys || --keys->refs > 0)
         return;
-    posi_free(keys->text);
-    posi_free(keys->starts);
+    POSI_FREE(keys->text, keys->starts);
     posi_index_clear(&keys->index);
     posi_free(keys);
 }

@@ -10,8 +10,7 @@ void posi_signature_free(posi_signature *signature)
 {
     if (!signature)
         return;
-    for (int32_t i = 0; i < signature->count; i++)
-        posi_value_unref(signature->defaults[i]);
+    posi_values_unref(signature->defaults, signature->count);
     g_strfreev(signature->names);
     g_free(signature->defaults);
     g_free(signature);
@@ -236,8 +235,7 @@ posi_status posi_builtin_call(posi_interp *interp, posi_value function,
     if (status == POSI_OK)
         status = closure->builtin->run(&call, &result, err);
     posi_arena_clear(&call.arena);
-    for (int32_t i = 0; i < count; i++)
-        posi_value_unref(args[i]);
+    posi_values_unref(args, count);
     if (status != POSI_OK) {
         posi_error_locate(err, arguments->span);
         return status;

@@ -46,12 +46,6 @@ posi_value posi_value_ref(posi_value value)
     return value;
 }
 
-static void release_all(const posi_value *values, int64_t count)
-{
-    for (int64_t i = 0; i < count; i++)
-        posi_value_unref(values[i]);
-}
-
 static void destroy(posi_value value)
 {
     switch (value.type) {
@@ -62,18 +56,18 @@ static void destroy(posi_value value)
         posi_list_release(value);
         break;
     case POSI_RECORD:
-        release_all(POSI_CELL(record, value)->values, posi_record_count(value));
+        posi_values_unref(POSI_CELL(record, value)->values, posi_record_count(value));
         posi_keys_unref(POSI_CELL(record, value)->keys);
         break;
     case POSI_DISTRIBUTION:
-        release_all(POSI_CELL(distribution, value)->outcomes, posi_distribution_count(value));
+        posi_values_unref(POSI_CELL(distribution, value)->outcomes, posi_distribution_count(value));
         posi_free(POSI_CELL(distribution, value)->sums);
         posi_free(POSI_CELL(distribution, value)->guide);
         break;
     case POSI_FUNCTION: {
         const posi_closure *closure = posi_value_closure(value);
         if (closure->code) {
-            release_all(closure->captured, closure->code->ncaptures);
+            posi_values_unref(closure->captured, closure->code->ncaptures);
             posi_tree_unref((posi_tree *)closure->code->tree);
         }
         posi_signature_free(closure->signature);

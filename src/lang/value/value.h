@@ -45,6 +45,13 @@ typedef struct {
 /* Return the value, with a new reference. */
 posi_value posi_value_ref(posi_value value);
 void posi_value_unref(posi_value value);
+/* Of `count` values; of none if `values` is NULL. */
+static inline void posi_values_unref(const posi_value *values, int64_t count)
+{
+    for (int64_t i = 0; values && i < count; i++)
+        if (values[i].type >= POSI_STRING)
+            posi_value_unref(values[i]);
+}
 /* Release the value and leave none. */
 void posi_value_clear(posi_value *value);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_value, posi_value_clear)

@@ -64,9 +64,9 @@ posi_status posi_exp_weights_admit(const posi_learner *learner, const posi_shape
     return POSI_OK;
 }
 
-posi_status posi_exp_weights_digest(const posi_learner *learner, GChecksum *sum, posi_error *err)
+posi_status posi_exp_weights_digest(const posi_learner *learner, GChecksum *sum,
+                                    G_GNUC_UNUSED posi_error *err)
 {
-    (void)err;
     const posi_exp_weights *settings = learner->settings;
     posi_digest_number(sum, settings->eta1);
     posi_digest_number(sum, settings->eta2);

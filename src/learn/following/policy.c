@@ -16,9 +16,8 @@ static posi_status follow_open(posi_player *player, posi_error *err)
 }
 
 static posi_status follow_query(posi_player *player, void *memory, int32_t *row,
-                                posi_chooser *chooser, posi_error *err)
+                                posi_chooser *chooser, G_GNUC_UNUSED posi_error *err)
 {
-    (void)err;
     const posi_follow *follow = player->policy->data;
     int32_t *bits = row + player->layout->first[POSI_QUERIED], *position = memory;
     int32_t member = follow->followed;
@@ -48,9 +47,9 @@ static posi_status follow_act(posi_player *player, void *memory, int32_t *row,
     return POSI_OK;
 }
 
-static posi_status follow_save(const posi_policy *policy, json_t *object, posi_error *err)
+static posi_status follow_save(const posi_policy *policy, json_t *object,
+                               G_GNUC_UNUSED posi_error *err)
 {
-    (void)err;
     const posi_follow *follow = policy->data;
     json_t *members = json_array();
     for (int32_t m = 0; m < follow->nmembers; m++) {
@@ -71,12 +70,8 @@ static void follow_destroy(void *data)
 {
     posi_follow *follow = data;
     posi_layout_unref(follow->layout);
-    posi_free(follow->sizes);
-    posi_free(follow->first);
-    posi_free(follow->actions);
-    posi_free(follow->members);
-    posi_free(follow->probs);
-    posi_free(follow);
+    POSI_FREE(follow->sizes, follow->first, follow->actions, follow->members, follow->probs,
+              follow);
 }
 
 static const posi_policy_type follow_type = {.name = "follow",

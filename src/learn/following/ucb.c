@@ -2,6 +2,7 @@
 #include "learn/following/ucb.h"
 
 #include "base/process.h"
+#include "base/vector.h"
 #include "model/choice.h"
 
 #include <math.h>
@@ -113,14 +114,8 @@ void posi_ucb_free(posi_ucb *ucb)
         return;
     if (ucb->policy)
         posi_policy_unref(ucb->policy);
-    posi_free(ucb->returns);
-    posi_free(ucb->pairs);
-    posi_free(ucb->moves);
-    posi_free(ucb->first_move);
-    posi_free(ucb->after_end);
-    posi_free(ucb->values);
-    posi_free(ucb->key);
-    posi_free(ucb);
+    POSI_FREE(ucb->returns, ucb->pairs, ucb->moves, ucb->first_move, ucb->after_end, ucb->values,
+              ucb->key, ucb);
 }
 
 /* Eq. 4, backwards over the steps. Without `hope`, there is no bonus, and a pair that was never
@@ -145,9 +140,7 @@ static void choose_actions(posi_ucb *o, int32_t position, bool hope)
             for (int32_t action = 0; action < nactions; action++, pair++, moves += size) {
                 double q = hope ? cap : pair->rewarded > 0 ? pair->reward : 0;
                 if (pair->width > 0) {
-                    double sum = 0;
-                    for (int32_t next = 0; next < size; next++)
-                        sum += moves[next] * later[next];
+                    double sum = posi_dot(moves, later, size);
                     q = pair->reward + discount * (o->after_end[step + 1] + sum * pair->share) +
                         bonus * pair->width;
                     q = q < cap ? q : cap;

@@ -142,11 +142,7 @@ static void destroy(void *state)
     posi_policy_set_clear(&run->outputs);
     posi_distances_free(run->own);
     posi_candidates_clear(&run->candidates);
-    posi_free(run->posterior);
-    posi_free(run->gains);
-    posi_free(run->p_out);
-    posi_free(run->p_exp);
-    posi_free(run);
+    POSI_FREE(run->posterior, run->gains, run->p_out, run->p_exp, run);
 }
 
 const posi_learner_type posi_learner_e2d = {.name = "e2d",
@@ -155,4 +151,6 @@ const posi_learner_type posi_learner_e2d = {.name = "e2d",
                                             .plan = plan,
                                             .recommend = recommend,
                                             .destroy = destroy,
-                                            POSI_MODEL_BASED_DEFAULTS};
+                                            .update = posi_candidates_update,
+                                            .digest = posi_model_based_digest,
+                                            .free_settings = posi_model_based_free};

@@ -65,9 +65,9 @@ static posi_status update(void *state, const posi_episode *episode, posi_error *
     return self->log.count == self->explore ? commit(self, err) : POSI_OK;
 }
 
-static posi_status recommend(void *state, posi_recommendation *recommendation, posi_error *err)
+static posi_status recommend(void *state, posi_recommendation *recommendation,
+                             G_GNUC_UNUSED posi_error *err)
 {
-    (void)err;
     committer *self = state;
     recommendation->count = 1;
     recommendation->policies = &self->policy;
@@ -84,9 +84,9 @@ static void destroy(void *state)
     posi_free(self);
 }
 
-static posi_status digest(const posi_learner *learner, GChecksum *sum, posi_error *err)
+static posi_status digest(const posi_learner *learner, GChecksum *sum,
+                          G_GNUC_UNUSED posi_error *err)
 {
-    (void)err;
     posi_digest_number(sum, (double)*(const int64_t *)learner->settings);
     return POSI_OK;
 }

@@ -26,10 +26,9 @@ typedef struct {
     int64_t *queried_in; /* by position: the latest batch, counted from 1 over the whole run */
 } oipol;
 
-static posi_status admit(const posi_learner *learner, const posi_shape *shape, bool *serial,
-                         posi_error *err)
+static posi_status admit(const posi_learner *learner, const posi_shape *shape,
+                         G_GNUC_UNUSED bool *serial, posi_error *err)
 {
-    (void)serial;
     POSI_TRY(posi_exp_weights_admit(learner, shape, true, err));
     if (shape->layout->query_max > 1)
         return POSI_OK;
@@ -172,10 +171,7 @@ static void destroy(void *state)
     if (self->single)
         posi_learner_oiposl.destroy(self->single);
     posi_ucb_free(self->ucb);
-    posi_free(self->global);
-    posi_free(self->others);
-    posi_free(self->queried_in);
-    posi_free(self);
+    POSI_FREE(self->global, self->others, self->queried_in, self);
 }
 
 #define LEADER_AND_FOLLOWERS(title)                                                                \

@@ -10,10 +10,9 @@ typedef struct {
     double *log_weights, *probs;
 } oiposl;
 
-static posi_status admit(const posi_learner *learner, const posi_shape *shape, bool *serial,
-                         posi_error *err)
+static posi_status admit(const posi_learner *learner, const posi_shape *shape,
+                         G_GNUC_UNUSED bool *serial, posi_error *err)
 {
-    (void)serial;
     if (shape->layout->query_min > 1 && !shape->layout->probe) {
         posi_fail(err, POSI_EINPUT, "oiposl queries one sub-state, and this model queries %d",
                   shape->layout->query_min);
@@ -55,9 +54,8 @@ static posi_status plan(void *state, int64_t k, posi_offer *offer, posi_error *e
 }
 
 /* Eq. 34 and 35. */
-static posi_status update(void *state, const posi_episode *episode, posi_error *err)
+static posi_status update(void *state, const posi_episode *episode, G_GNUC_UNUSED posi_error *err)
 {
-    (void)err;
     oiposl *self = state;
     const posi_follow *follow = self->ucb->follow;
     posi_ucb_count(self->ucb, episode);
@@ -69,9 +67,9 @@ static posi_status update(void *state, const posi_episode *episode, posi_error *
     return POSI_OK;
 }
 
-static posi_status recommend(void *state, posi_recommendation *recommendation, posi_error *err)
+static posi_status recommend(void *state, posi_recommendation *recommendation,
+                             G_GNUC_UNUSED posi_error *err)
 {
-    (void)err;
     oiposl *self = state;
     posi_ucb_recommend(self->ucb, self->log_weights, 1, recommendation);
     return POSI_OK;
@@ -81,8 +79,7 @@ static void destroy(void *state)
 {
     oiposl *self = state;
     posi_ucb_free(self->ucb);
-    posi_free(self->log_weights);
-    posi_free(self);
+    POSI_FREE(self->log_weights, self);
 }
 
 const posi_learner_type posi_learner_oiposl = {.name = "oiposl",

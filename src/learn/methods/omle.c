@@ -14,10 +14,5 @@ static posi_status plan(void *state, int64_t k, posi_offer *offer, posi_error *e
     return posi_model_based_explore(self, from, offer, err);
 }
 
-const posi_learner_type posi_learner_omle = {.name = "omle",
-                                             .admit = posi_premises_stable,
-                                             .create = posi_model_based_create,
-                                             .plan = plan,
-                                             .recommend = posi_model_based_recommend_average,
-                                             .destroy = posi_model_based_destroy,
-                                             POSI_MODEL_BASED_DEFAULTS};
+const posi_learner_type posi_learner_omle =
+    POSI_MODEL_BASED_TYPE("omle", posi_premises_stable, plan, posi_model_based_recommend_average);

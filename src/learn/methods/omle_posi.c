@@ -12,10 +12,5 @@ static posi_status plan(void *state, G_GNUC_UNUSED int64_t k, posi_offer *offer,
     return POSI_OK;
 }
 
-const posi_learner_type posi_learner_omle_posi = {.name = "omle_posi",
-                                                  .admit = posi_premises_revealing,
-                                                  .create = posi_model_based_create,
-                                                  .plan = plan,
-                                                  .recommend = posi_model_based_recommend_best,
-                                                  .destroy = posi_model_based_destroy,
-                                                  POSI_MODEL_BASED_DEFAULTS};
+const posi_learner_type posi_learner_omle_posi = POSI_MODEL_BASED_TYPE(
+    "omle_posi", posi_premises_revealing, plan, posi_model_based_recommend_best);

@@ -13,10 +13,5 @@ static posi_status plan(void *state, G_GNUC_UNUSED int64_t k, posi_offer *offer,
     return POSI_OK;
 }
 
-const posi_learner_type posi_learner_psrl = {.name = "psrl",
-                                             .admit = posi_model_based_admit,
-                                             .create = posi_model_based_create,
-                                             .plan = plan,
-                                             .recommend = posi_model_based_recommend_best,
-                                             .destroy = posi_model_based_destroy,
-                                             POSI_MODEL_BASED_DEFAULTS};
+const posi_learner_type posi_learner_psrl =
+    POSI_MODEL_BASED_TYPE("psrl", posi_model_based_admit, plan, posi_model_based_recommend_best);

@@ -1,6 +1,7 @@
 /* candidates.c - The models among which one run of a learner chooses. */
 #include "learn/model_based/candidates.h"
 
+#include "base/vector.h"
 #include "check/revealing.h"
 #include "infer/fit.h"
 #include "learn/model_based/confidence.h"
@@ -269,8 +270,7 @@ void posi_candidates_normalise(posi_candidates *candidates)
         weights[i] = weights[i] - top > -700 ? exp(weights[i] - top) : 0;
         sum += weights[i];
     }
-    for (int32_t i = 0; i < candidates->count; i++)
-        weights[i] /= sum;
+    posi_divide(weights, candidates->count, sum);
 }
 
 static posi_status test_fit(posi_candidates *candidates, bool *misfit, posi_error *err)

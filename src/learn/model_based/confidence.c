@@ -3,6 +3,7 @@
  * edge. The random points let the search see policies that the centre's would never try. */
 #include "learn/model_based/confidence.h"
 
+#include "base/vector.h"
 #include "check/revealing.h"
 
 #include <string.h>
@@ -75,8 +76,7 @@ static posi_status ascend(search *s, const double *start, posi_error *err)
         longest = fmax(longest, fabs(s->direction[i]));
     if (longest == 0)
         return POSI_OK;
-    for (int32_t i = 0; i < s->e->size; i++)
-        s->direction[i] /= longest;
+    posi_divide(s->direction, s->e->size, longest);
     POSI_TRY(advance(s, start, s->set->beta, s->end, err));
     return consider(s, s->end, &last, err);
 }

@@ -32,10 +32,7 @@ static void survey_clear(survey *s)
 {
     forget_probs(s);
     posi_running_likelihoods_free(s->likelihoods);
-    posi_free(s->models);
-    posi_free(s->probs);
-    posi_free(s->values);
-    posi_free(s->scores);
+    POSI_FREE(s->models, s->probs, s->values, s->scores);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(survey, survey_clear)
 
@@ -186,8 +183,5 @@ void posi_distances_free(posi_distances *distances)
         return;
     for (int32_t i = 0; i < distances->npolicies; i++)
         g_clear_pointer(&distances->policies[i], posi_policy_unref);
-    posi_free(distances->policies);
-    posi_free(distances->regrets);
-    posi_free(distances->hellinger);
-    posi_free(distances);
+    POSI_FREE(distances->policies, distances->regrets, distances->hellinger, distances);
 }

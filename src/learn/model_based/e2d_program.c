@@ -2,6 +2,7 @@
 #include "learn/model_based/e2d_program.h"
 
 #include "base/memory.h"
+#include "base/vector.h"
 #include "config.h"
 
 #ifdef HAVE_GLPK
@@ -43,8 +44,7 @@ static void read_distribution(glp_prob *lp, int first, int32_t count, double *pr
         probs[i] = fmax(0, glp_get_col_prim(lp, first + i));
         sum += probs[i];
     }
-    for (int32_t i = 0; i < count; i++)
-        probs[i] /= sum;
+    posi_divide(probs, count, sum);
 }
 
 static bool optimise(glp_prob *lp)

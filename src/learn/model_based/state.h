@@ -24,8 +24,13 @@ posi_status posi_model_based_recommend_average(void *state, posi_recommendation 
 posi_status posi_model_based_explore(posi_model_based_state *self, int32_t from, posi_offer *offer,
                                      posi_error *err);
 
-#define POSI_MODEL_BASED_DEFAULTS                                                                  \
-    .update = posi_candidates_update, .digest = posi_model_based_digest,                           \
-    .free_settings = posi_model_based_free
+/* The type of such a learner: its own `plan`, what it admits, and what it recommends. */
+#define POSI_MODEL_BASED_TYPE(title, admits, plans, recommends)                                    \
+    {                                                                                              \
+        .name = (title), .admit = (admits), .create = posi_model_based_create, .plan = (plans),    \
+        .update = posi_candidates_update, .recommend = (recommends),                               \
+        .destroy = posi_model_based_destroy, .digest = posi_model_based_digest,                    \
+        .free_settings = posi_model_based_free                                                     \
+    }
 
 #endif

@@ -124,9 +124,7 @@ static posi_status add_indices(posi_ranking *r, const posi_arm *arm, int32_t pha
     if ((double)count * count * arm->size > 10 * TABLE_WORK)
         return posi_fail(err, POSI_ELIMIT, "%s has too many values, %d, for a Whittle index",
                          r->arms->model->layout->vars[arm->var].name, arm->size);
-    t->indices = posi_arena_alloc(&r->arena, count, sizeof(double), err);
-    if (!t->indices)
-        return POSI_ELIMIT;
+    POSI_TRY(POSI_ARENA_NEW(&r->arena, t->indices, count, err));
     POSI_TRY(posi_whittle_indices(r->arms, arm, phase, chains,
                                   posi_whittle_discount(r->arms->model->layout), t->indices,
                                   &witness, err));
@@ -134,9 +132,7 @@ static posi_status add_indices(posi_ranking *r, const posi_arm *arm, int32_t pha
         return POSI_OK;
     t->sure = t->indices + arm->size;
     t->npoints = count;
-    t->curve = posi_arena_alloc(&r->arena, count, sizeof(point), err);
-    if (!t->curve)
-        return POSI_ELIMIT;
+    POSI_TRY(POSI_ARENA_NEW(&r->arena, t->curve, count, err));
     for (int32_t at = 0; at < count; at++)
         t->curve[at] = (point){posi_arm_mean(arm->size, posi_belief_chains_at(chains, at), t->sure),
                                t->indices[at]};
@@ -147,9 +143,7 @@ static posi_status add_indices(posi_ranking *r, const posi_arm *arm, int32_t pha
 static posi_status make_table(posi_ranking *r, const posi_arm *arm, int32_t phase, posi_error *err)
 {
     table *t = &r->tables[(size_t)arm->like * r->arms->nphases + phase];
-    t->gains = posi_arena_alloc(&r->arena, 2 * (size_t)arm->size, sizeof(double), err);
-    if (!t->gains)
-        return POSI_ELIMIT;
+    POSI_TRY(POSI_ARENA_NEW(&r->arena, t->gains, 2 * (size_t)arm->size, err));
     double *resting = t->gains + arm->size;
     posi_whittle_rewards(r->arms, arm, phase, t->gains, resting);
     for (int32_t value = 0; value < arm->size; value++)
@@ -185,9 +179,7 @@ void posi_ranking_free(posi_ranking *ranking)
         posi_belief_chains_clear(&ranking->chains[i]);
     posi_arms_free(ranking->arms);
     posi_arena_clear(&ranking->arena);
-    posi_free(ranking->chains);
-    posi_free(ranking->tables);
-    posi_free(ranking);
+    POSI_FREE(ranking->chains, ranking->tables, ranking);
 }
 
 static const table *table_of(const posi_ranking *r, const posi_arm *arm, int32_t phase)
@@ -258,10 +250,7 @@ void posi_ranker_free(posi_ranker *ranker)
     if (!ranker)
         return;
     g_clear_pointer(&ranker->filter, posi_filter_free);
-    posi_free(ranker->candidates);
-    posi_free(ranker->marginal);
-    posi_free(ranker->totals);
-    posi_free(ranker);
+    POSI_FREE(ranker->candidates, ranker->marginal, ranker->totals, ranker);
 }
 
 posi_status posi_ranker_begin(posi_ranker *ranker, void *memory, int32_t *row, posi_error *err)

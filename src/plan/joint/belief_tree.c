@@ -75,9 +75,7 @@ void posi_belief_tree_free(posi_belief_tree *self)
     if (!self)
         return;
     posi_belief_store_clear(&self->beliefs);
-    posi_free(self->nodes);
-    posi_free(self->successors);
-    posi_free(self->rewards);
+    POSI_FREE(self->nodes, self->successors, self->rewards);
     posi_alpha_sets_free(self->sites, self->alpha_sets);
     posi_graph_clear(&self->graph);
     posi_free(self);

@@ -7,7 +7,7 @@
  * program's prices are a belief at which the kept vectors are not the best. */
 #include "plan/joint/prune.h"
 
-#include "base/order.h"
+#include "base/vector.h"
 #include "plan/joint/hull.h"
 
 #include <math.h>

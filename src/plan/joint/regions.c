@@ -1,6 +1,6 @@
 #include "plan/joint/regions.h"
 
-#include "base/order.h"
+#include "base/vector.h"
 
 #include <stdlib.h>
 
@@ -19,8 +19,7 @@ typedef struct {
 
 static void batch_clear(batch *self)
 {
-    posi_free(self->tables);
-    posi_free(self->set_of);
+    POSI_FREE(self->tables, self->set_of);
     posi_index_clear(&self->listed);
     posi_index_clear(&self->sets);
 }

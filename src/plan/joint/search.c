@@ -3,7 +3,6 @@
 
 #include "plan/joint/belief_tree.h"
 #include "plan/joint/hsvi.h"
-#include "plan/solver.h"
 
 #include <math.h>
 

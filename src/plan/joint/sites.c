@@ -24,9 +24,7 @@ static void builder_clear(builder *self)
     posi_index_clear(&self->site_keys);
     posi_index_clear(&self->menu_keys);
     posi_index_clear(&self->tables);
-    posi_free(self->menus);
-    posi_free(self->outcomes);
-    posi_free(self->marks);
+    POSI_FREE(self->menus, self->outcomes, self->marks);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(builder, builder_clear)
 
@@ -290,9 +288,7 @@ void posi_sites_free(posi_sites *sites)
         return;
     if (sites->flat)
         posi_flat_unref(sites->flat);
-    posi_free(sites->sites);
-    posi_free(sites->roots);
-    posi_free(sites->layers);
+    POSI_FREE(sites->sites, sites->roots, sites->layers);
     posi_regions_clear(&sites->regions);
     posi_arena_clear(&sites->arena);
     posi_free(sites);

@@ -137,11 +137,7 @@ static void close_greedy(posi_player *player)
     g_clear_pointer(&g->filter, posi_filter_free);
     posi_readings_free(g->readings);
     posi_index_clear(&g->met);
-    posi_free(g->row);
-    posi_free(g->belief);
-    posi_free(g->key);
-    posi_free(g->ranks);
-    posi_free(g);
+    POSI_FREE(g->row, g->belief, g->key, g->ranks, g);
 }
 
 typedef struct {

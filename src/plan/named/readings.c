@@ -37,10 +37,7 @@ typedef struct {
 
 static void builder_clear(builder *b)
 {
-    posi_free(b->likelihoods);
-    posi_free(b->totals);
-    posi_free(b->keys);
-    posi_free(b->order);
+    POSI_FREE(b->likelihoods, b->totals, b->keys, b->order);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(builder, builder_clear)
 
@@ -65,10 +62,7 @@ void posi_readings_free(posi_readings *readings)
 {
     if (!readings)
         return;
-    posi_free(readings->rewards);
-    posi_free(readings->nodes);
-    posi_free(readings->boxes);
-    posi_free(readings);
+    POSI_FREE(readings->rewards, readings->nodes, readings->boxes, readings);
 }
 
 static posi_status add_likelihood(void *context, int32_t *frame, double probability,

@@ -105,7 +105,6 @@ posi_status posi_graph_trim(posi_graph *graph, size_t count, int32_t *roots, pos
 
 void posi_graph_clear(posi_graph *graph)
 {
-    posi_free(graph->nodes);
-    posi_free(graph->cells);
+    POSI_FREE(graph->nodes, graph->cells);
     *graph = (posi_graph){0};
 }

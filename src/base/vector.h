@@ -1,0 +1,50 @@
+/* vector.h - Short loops over arrays. Sums go in order, so that their bits never vary. */
+#ifndef POSI_BASE_VECTOR_H
+#define POSI_BASE_VECTOR_H
+
+#include <stdint.h>
+#include <string.h>
+
+static inline double posi_sum(const double *x, int64_t count)
+{
+    double sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        sum += x[i];
+    return sum;
+}
+
+static inline double posi_dot(const double *x, const double *y, int64_t count)
+{
+    double sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        sum += x[i] * y[i];
+    return sum;
+}
+
+static inline void posi_divide(double *x, int64_t count, double divisor)
+{
+    for (int64_t i = 0; i < count; i++)
+        x[i] /= divisor;
+}
+
+/* Set each to -1, which is also POSI_UNSEEN. */
+static inline void posi_unset_all(int32_t *cells, int64_t count)
+{
+    memset(cells, 0xFF, (size_t)count * sizeof *cells);
+}
+
+/* For qsort and bsearch. */
+static inline int posi_compare_int32(const void *a, const void *b)
+{
+    int32_t x = *(const int32_t *)a, y = *(const int32_t *)b;
+    return (x > y) - (x < y);
+}
+
+/* Also of structures that start with a double. */
+static inline int posi_compare_doubles(const void *a, const void *b)
+{
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+#endif
