@@ -45,10 +45,7 @@ posi_status posi_budget_spend(posi_budget *budget, double work, posi_error *err,
         budget->spent += work;
         return posi_poll(err);
     }
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *subject = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    POSI_FORMATTED(subject, format);
     return posi_fail(err, POSI_ELIMIT, "%s is too much work", subject);
 }
 

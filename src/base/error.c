@@ -15,8 +15,7 @@ void posi_error_clear(posi_error *err)
     *err = (posi_error){0};
 }
 
-/* Programs allocate posi_error, so it cannot grow. The causes are in a byte past the message's end.
- */
+/* Programs allocate posi_error, so it cannot grow. The causes are a byte after the message. */
 static char *with_causes(char *message, int causes)
 {
     size_t size = strlen(message) + 1;
@@ -42,42 +41,27 @@ bool posi_error_has(const posi_error *err, posi_cause cause)
     return err->message && (*causes_of(err) & cause);
 }
 
-/* The arguments may point into the old error, so it is cleared only afterwards. */
-G_GNUC_PRINTF(3, 0)
-static void set(posi_error *err, posi_status status, const char *format, va_list arguments)
-{
-    char *message = with_causes(g_strdup_vprintf(format, arguments), 0);
-    posi_error_clear(err);
-    *err = (posi_error){.status = status, .message = message};
-}
-
 posi_status posi_error_reword(posi_error *err, const char *format, ...)
 {
-    g_autofree char *old G_GNUC_UNUSED = err->message;
-    va_list arguments;
-    va_start(arguments, format);
-    err->message =
-        with_causes(g_strdup_vprintf(format, arguments), *causes_of(err) & POSI_CAUSE_TRACED);
-    va_end(arguments);
+    POSI_FORMATTED(message, format);
+    message = with_causes(message, *causes_of(err) & POSI_CAUSE_TRACED);
+    g_free(err->message);
+    err->message = g_steal_pointer(&message);
     return err->status;
 }
 
 posi_status posi_fail_at(posi_error *err, posi_span span, posi_status status, const char *format,
                          ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    set(err, status, format, arguments);
-    va_end(arguments);
+    POSI_FORMATTED(message, format); /* first, since the arguments may point into the old error */
+    posi_error_clear(err);
+    *err = (posi_error){.status = status, .message = with_causes(g_steal_pointer(&message), 0)};
     return posi_error_locate(err, span);
 }
 
 posi_status posi_error_note(posi_error *err, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *note = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    POSI_FORMATTED(note, format);
     g_autofree char *earlier = err->notes;
     err->notes = g_strconcat(earlier ? earlier : "", "note: ", note, "\n", NULL);
     return err->status;
@@ -157,12 +141,9 @@ void posi_warn_again(const char *text)
 
 void posi_warn_at(posi_span span, const char *format, ...)
 {
+    POSI_FORMATTED(message, format);
     g_auto(posi_error) warning = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    set(&warning, POSI_OK, format, arguments);
-    va_end(arguments);
-    posi_error_locate(&warning, span);
+    posi_fail_at(&warning, span, POSI_OK, "%s", message);
     g_autofree char *text = render(&warning, "warning");
     posi_warn_again(text);
 }

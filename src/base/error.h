@@ -14,6 +14,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_error, posi_error_clear)
             return posi_tried;                                                                     \
     } while (0)
 
+/* In a function that takes `format, ...`: declare `name` as the text that they make. */
+#define POSI_FORMATTED(name, format)                                                               \
+    va_list posi_arguments_;                                                                       \
+    va_start(posi_arguments_, format);                                                             \
+    g_autofree char *name =                                                                        \
+        g_strdup_vprintf(format, posi_arguments_); /* NOLINT(bugprone-macro-parentheses) */        \
+    va_end(posi_arguments_)
+
 /* Replace the contents of `err`, which is never NULL, and return `status`. */
 #define posi_fail(err, status, ...) posi_fail_at(err, (posi_span){0}, status, __VA_ARGS__)
 posi_status posi_fail_at(posi_error *err, posi_span span, posi_status status, const char *format,

@@ -105,8 +105,7 @@ posi_status posi_index_add(posi_index *index, const void *key, size_t size, int3
 
 void posi_index_reset(posi_index *index)
 {
-    /* Wiping a table that is far too large would make each later use cost as much as the largest.
-     */
+    /* Wiping a table that is far too large would make each use cost as much as the largest. */
     if (index->mask > 1024 && (uint32_t)index->count < index->mask / 32) {
         g_clear_pointer(&index->slots, posi_free);
         index->mask = 0;

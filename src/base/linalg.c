@@ -46,7 +46,8 @@ static bool goes_to_lapack(double rows, double columns)
     return chosen_library == POSI_LINALG_LAPACK || rows * columns >= LARGE_ENTRIES;
 }
 
-double posi_svd_threshold(size_t rows, size_t columns, double largest)
+/* Singular values up to this are rounding error, given the largest. */
+static double svd_threshold(size_t rows, size_t columns, double largest)
 {
     /* The usual rule, with a floor: even a 2 × 2 matrix has a few roundings in each entry. */
     return (double)MAX(MAX(rows, columns), LEAST_THRESHOLD) * DBL_EPSILON * largest;
@@ -193,11 +194,6 @@ static posi_status tall_square(tall *a, posi_error *err)
     return POSI_OK;
 }
 
-static double sum_of_squares(size_t count, const double *x)
-{
-    return posi_dot(x, x, count);
-}
-
 /* Replace the matrix by U. Golub-Reinsch is the quicker method, but on a matrix of low rank it can
  * stall or give NaN. Its answer stands only if it keeps the norms of the matrix and of V. */
 static bool decompose_by_gsl(tall *a)
@@ -209,10 +205,10 @@ static bool decompose_by_gsl(tall *a)
     gsl_matrix_view right = gsl_matrix_view_array(v, n, n);
     gsl_vector_view middle = gsl_vector_view_array(values, n);
     gsl_vector_view work = gsl_vector_view_array(saved + size, n);
-    double norm = sum_of_squares(size, saved);
+    double norm = posi_dot(saved, saved, size);
     if (gsl_linalg_SV_decomp(&left.matrix, &right.matrix, &middle.vector, &work.vector) == 0 &&
-        fabs(sum_of_squares(n, values) - norm) <= 1e-10 * norm &&
-        fabs(sum_of_squares(n * n, v) - (double)n) <= 1e-10 * (double)n)
+        fabs(posi_dot(values, values, n) - norm) <= 1e-10 * norm &&
+        fabs(posi_dot(v, v, n * n) - (double)n) <= 1e-10 * (double)n)
         return true;
     memcpy(a->cells, saved, size * sizeof *saved);
     return gsl_linalg_SV_decomp_jacobi(&left.matrix, &right.matrix, &middle.vector) == GSL_SUCCESS;
@@ -239,7 +235,7 @@ static void solve_bidiagonal(size_t n, const double *diagonal, const double *abo
         if (fabs(x[i]) > 1e100)
             cblas_dscal((int)n, 1e-100, x, 1);
     }
-    cblas_dscal((int)n, 1 / sqrt(sum_of_squares(n, x)), x, 1);
+    cblas_dscal((int)n, 1 / sqrt(posi_dot(x, x, n)), x, 1);
 }
 
 /* The last right vector of a bidiagonal matrix with these singular values, by inverse iteration. */
@@ -314,7 +310,7 @@ static posi_status tall_values(tall *a, posi_error *err)
     for (size_t i = 0; i < n; i++)
         a->v[i] = a->v[i * n + n - 1];
     /* On a matrix of low rank, GSL's rotations drift from unit length. */
-    cblas_dscal((int)n, 1 / sqrt(sum_of_squares(n, a->v)), a->v, 1);
+    cblas_dscal((int)n, 1 / sqrt(posi_dot(a->v, a->v, n)), a->v, 1);
     return POSI_OK;
 }
 
@@ -360,7 +356,7 @@ static posi_status least_of_tall(size_t rows, size_t columns, const double *matr
     if (x)
         memcpy(x, a.v, columns * sizeof *x);
     double last = a.values[columns - 1];
-    *value = last > posi_svd_threshold(rows, columns, a.values[0]) ? last : 0;
+    *value = last > svd_threshold(rows, columns, a.values[0]) ? last : 0;
     return POSI_OK;
 }
 
@@ -371,8 +367,7 @@ posi_status posi_svd_least(size_t rows, size_t columns, const double *matrix, do
         return least_of_tall(rows, columns, matrix, value, x, err);
     /* Any rows + 1 columns are dependent; a row of zeros makes them square. */
     size_t n = rows + 1;
-    posi_auto double *square = NULL;
-    POSI_TRY(POSI_NEW(square, n * n, err));
+    POSI_SCRATCH(double, square, n *n, err);
     for (size_t i = 0; i < rows; i++)
         memcpy(square + i * n, matrix + i * columns, n * sizeof *square);
     memset(x, 0, columns * sizeof *x);
@@ -385,11 +380,10 @@ posi_status posi_pseudo_inverse(size_t rows, size_t columns, const double *matri
                                 posi_error *err)
 {
     size_t k = MIN(rows, columns);
-    posi_auto double *space = NULL;
-    POSI_TRY(POSI_NEW(space, (rows + columns + 1) * k, err));
+    POSI_SCRATCH(double, space, (rows + columns + 1) * k, err);
     double *u = space, *v = u + rows * k, *values = v + columns * k;
     POSI_TRY(posi_svd(rows, columns, matrix, u, values, v, err));
-    double threshold = posi_svd_threshold(rows, columns, values[0]);
+    double threshold = svd_threshold(rows, columns, values[0]);
     for (size_t i = 0; i < columns; i++)
         for (size_t j = 0; j < k; j++)
             v[i * k + j] = values[j] > threshold ? v[i * k + j] / values[j] : 0;

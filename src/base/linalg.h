@@ -21,8 +21,6 @@ posi_status posi_svd(size_t rows, size_t columns, const double *matrix, double *
  * values alone. It is exactly 0 for a wide matrix, and below the rank threshold. */
 posi_status posi_svd_least(size_t rows, size_t columns, const double *matrix, double *value,
                            double *x, posi_error *err);
-/* Singular values up to this are rounding error, given the largest. */
-double posi_svd_threshold(size_t rows, size_t columns, double largest);
 /* Roughly the nanoseconds that posi_svd_least takes. It depends only on the shape and library. */
 double posi_svd_work(double rows, double columns);
 

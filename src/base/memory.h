@@ -20,10 +20,43 @@ void posi_free_each(void *const *blocks, size_t count);
  * the new. The block remembers its capacity, which grows geometrically. Evaluates to a status. */
 #define POSI_GROW(pointer, count, err) posi_grow(&(pointer), (count), sizeof *(pointer), (err))
 posi_status posi_grow(void *address, size_t count, size_t size, posi_error *err);
+/* Put an item, which is the last argument, after the `count` of such a block and count it. */
+#define POSI_APPEND(pointer, count, err, ...)                                                      \
+    (POSI_GROW(pointer, (size_t)(count) + 1, err)                                                  \
+         ? POSI_ELIMIT                                                                             \
+         : ((pointer)[(count)++] = (__VA_ARGS__), POSI_OK))
 
 /* `posi_auto double *x = NULL;` calls posi_free(x) at the end of the scope. */
 #define posi_auto __attribute__((cleanup(posi_free_at)))
 void posi_free_at(void *address);
+/* Declare `name` as `count` zeroed items that last as long as that, or return the failure. */
+#define POSI_SCRATCH(type, name, count, err)                                                       \
+    posi_auto __typeof__(type) *name = NULL; /* NOLINT(bugprone-macro-parentheses) */              \
+    POSI_TRY(POSI_NEW(name, count, err))
+
+/* Return POSI_ELIMIT if a call that allocates, and so has set the error, gave NULL. */
+#define POSI_NEED(block) POSI_TRY((block) ? POSI_OK : POSI_ELIMIT)
+
+/* Define TYPE_ref and TYPE_unref for an object made by g_atomic_rc_box_new. Both take NULL, and the
+ * last unref calls `release` on the object. */
+#define POSI_DEFINE_REFERENCES(type, release)                                                      \
+    __typeof__(type) *type##_ref(const type *object)                                               \
+    {                                                                                              \
+        return object ? g_atomic_rc_box_acquire((void *)object) : NULL;                            \
+    }                                                                                              \
+    void type##_unref(__typeof__(type) *object)                                                    \
+    {                                                                                              \
+        if (object)                                                                                \
+            g_atomic_rc_box_release_full(object, release);                                         \
+    }
+
+/* Exchange two things of one type, such as the present and the next layer of a recursion. */
+#define POSI_SWAP(a, b)                                                                            \
+    do {                                                                                           \
+        __typeof__(a) posi_spare = (a);                                                            \
+        (a) = (b);                                                                                 \
+        (b) = posi_spare;                                                                          \
+    } while (0)
 
 /* By default half of what the machine, `ulimit` and cgroups allow. */
 size_t posi_memory_limit(void);

@@ -79,19 +79,9 @@ posi_status posi_source_read(const char *path, posi_source **out, posi_error *er
     return status;
 }
 
-posi_source *posi_source_ref(const posi_source *source)
-{
-    return g_atomic_rc_box_acquire((posi_source *)source);
-}
-
 static void release(void *data)
 {
     posi_source *source = data;
     POSI_FREE(source->text, source->lines);
 }
-
-void posi_source_unref(posi_source *source)
-{
-    if (source)
-        g_atomic_rc_box_release_full(source, release);
-}
+POSI_DEFINE_REFERENCES(posi_source, release)

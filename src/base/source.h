@@ -7,8 +7,8 @@
 posi_status posi_source_read(const char *path, posi_source **out, posi_error *err);
 posi_status posi_source_new(const char *name, const char *text, size_t length, posi_source **out,
                             posi_error *err);
-posi_source *posi_source_ref(const posi_source *source);
-void posi_source_unref(posi_source *source);
+posi_source *posi_source_ref(const posi_source *object);
+void posi_source_unref(posi_source *object);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_source, posi_source_unref)
 
 #endif

@@ -21,6 +21,26 @@ static inline double posi_dot(const double *x, const double *y, int64_t count)
     return sum;
 }
 
+static inline void posi_fill(double *x, int64_t count, double value)
+{
+    for (int64_t i = 0; i < count; i++)
+        x[i] = value;
+}
+
+/* The last of `count` ascending numbers that is at most `value`; the first is. */
+static inline int32_t posi_last_at_most(const int32_t *numbers, int32_t count, int32_t value)
+{
+    int32_t low = 0, high = count - 1;
+    while (low < high) {
+        int32_t middle = (low + high + 1) / 2;
+        if (numbers[middle] <= value)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
 static inline void posi_divide(double *x, int64_t count, double divisor)
 {
     for (int64_t i = 0; i < count; i++)

@@ -12,8 +12,7 @@
 enum { IGNORED_BITS = 9 };
 enum { MAX_STACK_CELLS = 1 << 23 };
 enum { LOOKUP_WORK = 50 };
-/* What can happen to a belief, besides a rule: a query shows one slot, or each x' becomes current.
- */
+/* What can happen to a belief besides a rule: a query shows a slot, or each x' turns current. */
 enum { SHOW = -1, SHIFT = -2 };
 
 typedef struct {
@@ -68,8 +67,7 @@ static posi_status intern(posi_belief_cache *b, size_t first, size_t count, outc
 {
     int32_t nvars = b->made.nvars;
     size_t size = sizeof(int32_t) * nvars;
-    posi_auto char *key = NULL;
-    POSI_TRY(POSI_NEW(key, sizeof nvars + count * (sizeof(uint64_t) + size), err));
+    POSI_SCRATCH(char, key, sizeof nvars + count * (sizeof(uint64_t) + size), err);
     char *end = (char *)memcpy(key, &nvars, sizeof nvars) + sizeof nvars;
     out->prob = posi_mass_plain(posi_cases_normalise(&b->made, first, count));
     for (size_t i = first; i < first + count; i++, end += sizeof(uint64_t) + size) {
@@ -102,8 +100,7 @@ static posi_status finish_effect(posi_belief_cache *b, effect *out, posi_error *
         count += compare_cells(posi_case_at(made, i - 1), posi_case_at(made, i), &nseen) != 0;
     size_t size = sizeof(int32_t) * nseen;
     outcome *outcomes = posi_arena_alloc(&b->arena, count + 1, sizeof(outcome) + size, err);
-    if (!outcomes)
-        return POSI_ELIMIT;
+    POSI_NEED(outcomes);
     int32_t *seen = (int32_t *)(outcomes + count);
     for (size_t i = 0, first = 0, end = 0; i < (size_t)count; i++, first = end) {
         while (end < made->count &&
@@ -264,8 +261,7 @@ static posi_status push_root(posi_branches *t, posi_error *err)
     return POSI_OK;
 }
 
-/* After the rules of a move: keep the branches that go on, with their beliefs about the next step.
- */
+/* After the rules of a move: keep the branches that go on, with the next step's beliefs. */
 static posi_status go_on(posi_branches *t, size_t base, posi_error *err)
 {
     POSI_TRY(run_stage(t, POSI_STAGE_UNTIL, base, err));

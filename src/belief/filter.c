@@ -112,7 +112,8 @@ static posi_status open_group(posi_filter *f, int32_t group, posi_error *err)
         if (masses[state] == 0)
             continue;
         POSI_TRY(posi_cases_add(cases, masses[state], err));
-        posi_group_decode(f->model->layout, g, state, posi_case_values(cases, cases->count - 1));
+        posi_vars_decode(f->model->layout, g->nstates, g->vars, state,
+                         posi_case_values(cases, cases->count - 1));
     }
     return POSI_OK;
 }
@@ -165,13 +166,6 @@ static posi_status eliminate(posi_filter *f, const posi_group *g, int32_t rule, 
     return POSI_OK;
 }
 
-static void adopt(posi_filter *f, int32_t group)
-{
-    posi_cases old = f->cases[group];
-    f->cases[group] = f->made;
-    f->made = old;
-}
-
 static double weight_of(const posi_cases *cases)
 {
     return posi_cases_weight(cases, 0, cases->count);
@@ -203,7 +197,7 @@ static posi_status apply_rule(posi_filter *f, int32_t r, double *odds, posi_erro
         posi_mass_add(&odds[1], posi_mass_times(odds[0], posi_mass_over(ending, total)));
         odds[0] = posi_mass_times(odds[0], posi_mass_over(going, total));
     }
-    adopt(f, group);
+    POSI_SWAP(f->cases[group], f->made);
     return POSI_OK;
 }
 
@@ -213,7 +207,7 @@ static posi_status apply_query(posi_filter *f, int32_t var, posi_error *err)
     POSI_TRY(open_group(f, group, err));
     POSI_TRY(posi_cases_show(f->model->structure.slot_of[var], &f->cases[group], &f->made, err));
     POSI_TRY(observe(f, var, 0, weight_of(&f->made), err));
-    adopt(f, group);
+    POSI_SWAP(f->cases[group], f->made);
     return POSI_OK;
 }
 
@@ -303,33 +297,31 @@ static double over_group(void *context, int32_t var, const posi_node *node, int3
         double prob = posi_mass_plain(f->belief[f->offsets[group] + state]);
         if (prob == 0)
             continue;
-        posi_group_decode(f->model->layout, g, state, f->values);
+        posi_vars_decode(f->model->layout, g->nstates, g->vars, state, f->values);
         posi_group_put(g, g->nstates, f->values, frame);
-        mean += prob * posi_step_expect_over(f->model, node, frame, over_group, f);
+        mean += prob * posi_step_expect(f->model, node, frame, over_group, f);
     }
     posi_group_put(g, g->nstates, NULL, frame);
     f->terms[node->id] = f->term;
     return f->means[node->id] = mean;
 }
 
-posi_status posi_filter_reward(posi_filter *filter, const int32_t *row, const double *belief,
-                               double *reward, posi_error *err G_GNUC_UNUSED)
+double posi_filter_reward(posi_filter *filter, const int32_t *row, const double *belief)
 {
     const posi_model *model = filter->model;
     const posi_layout *layout = model->layout;
     for (int32_t v = 0; v < layout->nvars; v++)
         filter->frame[v] = v < layout->first[POSI_NEXT_VISIBLE] ? row[v] : POSI_UNSEEN;
     filter->belief = belief;
-    *reward = 0;
-    for (int32_t r = model->first[POSI_STAGE_REWARD]; r < model->first[POSI_STAGE_UNTIL]; r++) {
-        const posi_rule *rule = &model->rules[r];
+    double reward = 0;
+    POSI_EACH_RULE (rule, model, POSI_STAGE_REWARD) {
         /* With independent sub-states and no outcome of the move, the mean below a node does not
          * depend on the path to it. */
         filter->reuse_means = model->structure.factored.holds && !posi_rule_reads_move(model, rule);
         filter->term++;
-        *reward += posi_step_expect_over(model, rule->root, filter->frame, over_group, filter);
+        reward += posi_step_expect(model, rule->root, filter->frame, over_group, filter);
     }
-    return POSI_OK;
+    return reward;
 }
 
 void posi_filter_marginal(const posi_filter *filter, const double *belief, int32_t var,

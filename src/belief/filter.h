@@ -52,8 +52,7 @@ posi_status posi_filter_track(posi_filter *filter, posi_stage stage, posi_tracke
                               int32_t *row, posi_error *err);
 
 /* The expected reward of the row's act, under a belief that has taken in the row's sight. */
-posi_status posi_filter_reward(posi_filter *filter, const int32_t *row, const double *belief,
-                               double *reward, posi_error *err);
+double posi_filter_reward(posi_filter *filter, const int32_t *row, const double *belief);
 /* Write the distribution of one hidden sub-state. */
 void posi_filter_marginal(const posi_filter *filter, const double *belief, int32_t var,
                           double *probs);

@@ -1,3 +1,4 @@
+/* sparse.c - Sparse beliefs over joint states, and a store that merges equal ones. */
 #include "belief/sparse.h"
 
 #include "base/kernel.h"
@@ -94,8 +95,7 @@ posi_status posi_belief_store_add(posi_belief_store *store, int32_t site, posi_s
     const int32_t *at = keep_positions(store, belief, err);
     const double *p =
         at ? posi_arena_copy(&store->arena, belief.p, belief.count * sizeof *p, err) : NULL;
-    if (!p)
-        return POSI_ELIMIT;
+    POSI_NEED(p);
     POSI_TRY(POSI_GROW(store->items, (size_t)store->count + 1, err));
     POSI_TRY(posi_index_add(&store->hashes, &hash, sizeof hash, id, NULL, err));
     store->items[store->count++] = (posi_stored_belief){site, {belief.count, at, p}};

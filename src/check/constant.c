@@ -69,8 +69,7 @@ static posi_status measure_block(posi_constant_finder *finder, const posi_blocks
         return POSI_OK;
     finder->bytes += key_size + result_size;
     double *kept = posi_arena_copy(&finder->arena, result, result_size, err);
-    if (!kept)
-        return POSI_ELIMIT;
+    POSI_NEED(kept);
     POSI_TRY(POSI_GROW(finder->results, (size_t)finder->blocks.count + 1, err));
     POSI_TRY(posi_index_add(&finder->blocks, dense, key_size, &id, NULL, err));
     finder->results[id] = kept;
@@ -89,8 +88,7 @@ static posi_status set_contrast(const posi_sparse *matrix, int32_t count, const 
             mass[vector[j] < 0] += fabs(vector[j]);
     if (mass[0] == 0 || mass[1] == 0)
         return POSI_OK;
-    posi_auto double *image = NULL;
-    POSI_TRY(POSI_NEW(image, matrix->nrows, err));
+    POSI_SCRATCH(double, image, matrix->nrows, err);
     POSI_TRY(POSI_NEW(contrast->cells, count, err));
     for (int32_t j = 0; j < count; j++) {
         if (fabs(vector[j]) <= noise)
@@ -116,8 +114,7 @@ static posi_status set_pair(const posi_sparse *matrix, const int32_t pair[2],
 static posi_status find_twins(const posi_sparse *matrix, int32_t pair[2], posi_error *err)
 {
     g_auto(posi_index) hashes = {0};
-    posi_auto int32_t *first_with = NULL;
-    POSI_TRY(POSI_NEW(first_with, matrix->ncolumns, err));
+    POSI_SCRATCH(int32_t, first_with, matrix->ncolumns, err);
     for (int32_t j = 0; j < matrix->ncolumns; j++) {
         const posi_cell *cells = matrix->cells + matrix->first[j];
         size_t length = posi_sparse_length(matrix, j), bytes = length * sizeof *cells;
@@ -146,9 +143,9 @@ static posi_status find_closest(const posi_blocks *blocks, int32_t pair[2], posi
     for (int32_t b = 0; b < blocks->count; b++) {
         posi_block block = blocks->items[b];
         size_t n = block.ncolumns;
-        posi_auto double *dense = NULL, *apart = NULL;
+        posi_auto double *dense = NULL;
         POSI_TRY(posi_blocks_dense(blocks, block, &dense, err));
-        POSI_TRY(POSI_NEW(apart, n, err));
+        POSI_SCRATCH(double, apart, n, err);
         for (size_t j = 1; j < n; j++) {
             memset(apart, 0, j * sizeof *apart);
             for (const double *row = dense; row < dense + block.nrows * n; row += n)
@@ -185,8 +182,7 @@ static posi_status measure_blocks(posi_constant_finder *finder, const posi_block
                                   posi_contrast *contrast, posi_error *err)
 {
     size_t room = (size_t)blocks->matrix->ncolumns + 1;
-    posi_auto double *result = NULL;
-    POSI_TRY(POSI_NEW(result, 2 * room, err));
+    POSI_SCRATCH(double, result, 2 * room, err);
     double *kept = result + room;
     posi_block weakest = items[0];
     *least = INFINITY;

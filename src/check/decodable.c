@@ -118,9 +118,8 @@ static posi_status follow(search *s, int32_t step, posi_weights states, posi_err
 static posi_status follow_start(search *s, int32_t steps, posi_error *err)
 {
     const posi_flat *flat = s->joint.flat;
-    posi_auto posi_entry *start = NULL;
     size_t count = 0;
-    POSI_TRY(POSI_NEW(start, flat->nstates, err));
+    POSI_SCRATCH(posi_entry, start, flat->nstates, err);
     for (int32_t state = 0; state < flat->nstates; state++)
         if (flat->start[state] > 0)
             start[count++] = (posi_entry){0, state, 1};
@@ -167,7 +166,7 @@ static bool find_doubt(const posi_model *model, const double *belief, const int3
                 codes[ncodes++] = code;
         found |= ncodes == 2;
         for (int i = 0; i < 2; i++) {
-            posi_group_decode(layout, g, codes[i < ncodes ? i : 0], values);
+            posi_vars_decode(layout, g->nstates, g->vars, codes[i < ncodes ? i : 0], values);
             posi_group_put(g, g->nstates, values, result->states[i]);
         }
     }
@@ -179,11 +178,9 @@ static posi_status draw_episode(const posi_model *model, posi_filter *filter, in
                                 posi_chooser *chooser, posi_decodable *result, posi_error *err)
 {
     const posi_layout *layout = model->layout;
-    posi_auto double *belief = NULL;
-    posi_auto int32_t *values = NULL;
     double log_prob;
-    POSI_TRY(POSI_NEW(belief, posi_filter_size(filter) + 1, err));
-    POSI_TRY(POSI_NEW(values, layout->width, err));
+    POSI_SCRATCH(double, belief, posi_filter_size(filter) + 1, err);
+    POSI_SCRATCH(int32_t, values, layout->width, err);
     int32_t *row = result->rows;
     posi_row_open(layout, 0, NULL, row);
     POSI_TRY(posi_filter_update(filter, POSI_STAGE_START, row, chooser, belief, &log_prob, err));

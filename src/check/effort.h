@@ -1,5 +1,4 @@
-/* effort.h - The budget of a check, in units of about a nanosecond, and how its sizes are written.
- */
+/* effort.h - A check's budget, in units of about a nanosecond, and how sizes are written. */
 #ifndef POSI_CHECK_EFFORT_H
 #define POSI_CHECK_EFFORT_H
 #include "base/budget.h"

@@ -33,8 +33,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_guarantees, posi_guarantees_clear)
 
 /* Theorem 2 takes for granted that a sub-state earns as much while another is followed as it would
  * under its own actions. That holds if no action moves a sub-state that can be queried and, with
- * `or_pays`, no reward term reads both an action and what is picked. Needs only the rules' reads.
- */
+ * `or_pays`, no reward term reads both an action and what is picked. Uses only the reads. */
 posi_trait posi_actions_leave_alone(const posi_layout *layout, const posi_rule *rules,
                                     int32_t nrules, bool or_pays);
 

@@ -96,9 +96,8 @@ static posi_status find_alike(const posi_layout *layout, const posi_table *table
                               posi_error *err)
 {
     g_auto(posi_index) keys = {0};
-    posi_auto int32_t *key = NULL, *first = NULL;
-    POSI_TRY(POSI_NEW(key, table->ncells, err));
-    POSI_TRY(POSI_NEW(first, table->nsignals, err));
+    POSI_SCRATCH(int32_t, key, table->ncells, err);
+    POSI_SCRATCH(int32_t, first, table->nsignals, err);
     for (int32_t signal = 0; signal < table->nsignals; signal++) {
         int32_t id;
         bool added;
@@ -117,14 +116,12 @@ static posi_status find_alike(const posi_layout *layout, const posi_table *table
 static posi_status hide_next_visible(posi_joint *joint, const posi_table **moves, posi_error *err)
 {
     const posi_table *table = *moves;
-    posi_auto int32_t *alike = NULL;
-    POSI_TRY(POSI_NEW(alike, table->nsignals, err));
+    POSI_SCRATCH(int32_t, alike, table->nsignals, err);
     POSI_TRY(find_alike(joint->model->layout, table, alike, err));
     size_t count = table->first[joint->flat->nstates];
     posi_table *copy = posi_arena_copy(&joint->arena, table, sizeof *table, err);
     posi_entry *entries = posi_arena_alloc(&joint->arena, count, sizeof *entries, err);
-    if (!copy || !entries)
-        return POSI_ELIMIT;
+    POSI_NEED(copy && entries);
     for (size_t i = 0; i < count; i++) {
         posi_entry entry = table->entries[i];
         entries[i] =
@@ -186,8 +183,7 @@ static posi_status find_table(posi_joint *joint, posi_moment moment, posi_stage 
         posi_effect effect = {moment.act, 1, NULL};
         POSI_TRY(fetch_table(joint, moment, stage, &effect.table, err));
         *kept = (posi_effects){1, posi_arena_copy(&joint->arena, &effect, sizeof effect, err)};
-        if (!kept->items)
-            return POSI_ELIMIT;
+        POSI_NEED(kept->items);
     }
     *out = kept->items->table;
     return POSI_OK;
@@ -209,9 +205,8 @@ static posi_status list_effects(posi_joint *joint, posi_moment moment, posi_effe
                                 posi_error *err)
 {
     g_auto(posi_index) tables = {0};
-    posi_auto posi_effect *effects = NULL;
     int32_t nacts = joint->flat->nacts[moment.query];
-    POSI_TRY(POSI_NEW(effects, nacts, err));
+    POSI_SCRATCH(posi_effect, effects, nacts, err);
     for (moment.act = 0; moment.act < nacts; moment.act++) {
         const posi_table *table;
         int32_t id;

@@ -16,7 +16,7 @@ typedef struct {
     const posi_effect *items;
 } posi_effects;
 
-/* Start with `g_auto(posi_joint) joint = {0}`. */
+/* Start with `posi_joint joint = {0}`. */
 typedef struct {
     const posi_model *model;
     posi_flat *flat;
@@ -34,7 +34,6 @@ typedef struct {
 posi_status posi_joint_init(posi_joint *joint, const posi_model *model, posi_budget *budget,
                             posi_error *err);
 void posi_joint_clear(posi_joint *joint);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_joint, posi_joint_clear)
 /* Take work from the budget. A refusal gives the model's size. */
 posi_status posi_joint_spend(posi_joint *joint, double work, posi_error *err);
 /* The same test, taking nothing; and that for work which each later query will repeat. */
@@ -43,8 +42,7 @@ posi_status posi_joint_foresee_each(const posi_joint *joint, double work, posi_e
 
 /* The tables of flat.h, refused at once if they would take too long to make. But a move's signal
  * tells only the feedback and whether the episode ends: the visible values belong to the next
- * sight, and are never seen after the end. The state that an ending entry leads to has no meaning.
- */
+ * sight, and are never seen after the end. An ending entry's state has no meaning. */
 posi_status posi_joint_sights(posi_joint *joint, int32_t step, int32_t query,
                               const posi_table **out, posi_error *err);
 posi_status posi_joint_moves(posi_joint *joint, posi_moment moment, const posi_table **out,

@@ -61,10 +61,8 @@ static posi_status minimise(const problem *p, posi_error *err)
     /* GLPK aborts when it runs out of memory. */
     POSI_TRY(posi_memory_check(300.0 * p->rows * p->columns * (p->columns + 2),
                                "the linear program for the l1 norm", err));
-    posi_auto int *indices = NULL;
-    posi_auto double *weights = NULL;
-    POSI_TRY(POSI_NEW(indices, p->rows + 2, err));
-    POSI_TRY(POSI_NEW(weights, p->rows + 2, err));
+    POSI_SCRATCH(int, indices, p->rows + 2, err);
+    POSI_SCRATCH(double, weights, p->rows + 2, err);
     g_autoptr(glp_prob) lp = glp_create_prob();
     state_program(lp, p, indices, weights);
     glp_smcp settings;
@@ -109,8 +107,7 @@ posi_status posi_left_inverse_norm(size_t rows, size_t columns, const double *ma
         *norm = 1 / posi_norm_1(rows, matrix, 1);
         return POSI_OK;
     }
-    posi_auto double *values = NULL;
-    POSI_TRY(POSI_NEW(values, columns * (1 + 2 * rows + columns), err));
+    POSI_SCRATCH(double, values, columns *(1 + 2 * rows + columns), err);
     problem p = {.rows = (int)rows, .columns = (int)columns, .u = values + columns};
     p.target = p.u + rows * columns;
     p.inverse = p.target + columns * columns;

@@ -29,13 +29,11 @@ static posi_status find_varying(const posi_layout *layout, const posi_contrast *
                                 posi_error *err)
 {
     posi_lookalikes *witness = &result->witness;
-    posi_auto bool *varies = NULL;
-    POSI_TRY(POSI_NEW(varies, columns.nvars, err));
+    POSI_SCRATCH(bool, varies, columns.nvars, err);
     columns.put(columns.context, contrast->cells[0].row, frame);
     witness->frame = posi_arena_copy(&result->arena, frame, layout->nvars * sizeof *frame, err);
     witness->vars = posi_arena_alloc(&result->arena, columns.nvars, sizeof *frame, err);
-    if (!witness->frame || !witness->vars)
-        return POSI_ELIMIT;
+    POSI_NEED(witness->frame && witness->vars);
     for (int32_t c = 1; c < contrast->count; c++) {
         columns.put(columns.context, contrast->cells[c].row, frame);
         for (int32_t i = 0; i < columns.nvars; i++)
@@ -61,8 +59,7 @@ static posi_status set_beliefs(const posi_layout *layout, const posi_contrast *c
         belief->probs = posi_arena_alloc(&result->arena, contrast->count, sizeof(double), err);
         belief->values =
             posi_arena_alloc(&result->arena, contrast->count, witness->nvars * sizeof *frame, err);
-        if (!belief->probs || !belief->values)
-            return POSI_ELIMIT;
+        POSI_NEED(belief->probs && belief->values);
     }
     for (const posi_cell *cell = contrast->cells; cell < contrast->cells + contrast->count;
          cell++) {
@@ -197,8 +194,7 @@ static posi_status measure_distance(posi_joint *joint, posi_revealing_options op
     result->witness.distance = 0;
     if (isinf(result->worst.log10_alpha))
         return POSI_OK;
-    posi_auto posi_entry *weights = NULL;
-    POSI_TRY(POSI_NEW(weights, contrast->count, err));
+    POSI_SCRATCH(posi_entry, weights, contrast->count, err);
     for (int32_t i = 0; i < contrast->count; i++)
         weights[i] =
             (posi_entry){0, states.items[contrast->cells[i].row].state, contrast->cells[i].value};
@@ -233,8 +229,7 @@ static posi_status blame_varying(const posi_model *model, posi_constant_finder *
 {
     g_auto(posi_sensors) sensors = {0};
     g_auto(posi_parts) parts = {0};
-    posi_auto bool *suspect = NULL;
-    POSI_TRY(POSI_NEW(suspect, model->layout->nvars, err));
+    POSI_SCRATCH(bool, suspect, model->layout->nvars, err);
     for (int32_t i = 0; i < result->witness.nvars; i++)
         suspect[result->witness.vars[i]] = true;
     if (steps > 1)
@@ -252,13 +247,12 @@ posi_status posi_lookalikes_by_states(posi_joint *joint, posi_constant_finder *f
 {
     const posi_layout *layout = joint->model->layout;
     g_auto(posi_contrast) contrast = {0};
-    posi_auto int32_t *frame = NULL, *vars = NULL;
     double constant;
     POSI_TRY(posi_constant_find(finder, window, &constant, &contrast, err));
     if (contrast.count == 0)
         return POSI_OK;
-    POSI_TRY(POSI_NEW(frame, layout->nvars, err));
-    POSI_TRY(POSI_NEW(vars, layout->nvars, err));
+    POSI_SCRATCH(int32_t, frame, layout->nvars, err);
+    POSI_SCRATCH(int32_t, vars, layout->nvars, err);
     state_columns columns = {joint->flat, states};
     decoder decode = {put_state, &columns, 0, vars};
     for (int32_t var = 0; var < layout->nvars; var++)

@@ -69,8 +69,7 @@ static posi_status list_tests(builder *b, int32_t step, int32_t query, posi_erro
     int32_t *row = posi_arena_alloc(arena, layout->width, sizeof *row, err);
     list->count = window->tests.count;
     list->tests = posi_arena_alloc(arena, list->count + 1, sizeof *list->tests, err);
-    if (!row || !list->tests)
-        return POSI_ELIMIT;
+    POSI_NEED(row && list->tests);
     row[0] = step;
     posi_flat_put_query(b->joint.flat, query, row);
     list->row = row;
@@ -145,9 +144,8 @@ static posi_status add_by_shifting(builder *b, int32_t step, int32_t query, posi
     const posi_sparse *shorter = &b->windows[list_of(b, step, query)].matrix;
     int32_t length = MIN(b->basis.steps + 1, b->joint.model->layout->horizon - step);
     g_auto(posi_window) window = {0};
-    posi_auto double *test_probs = NULL;
     POSI_TRY(posi_window_build(&b->joint, step, query, length, states_at(b, step), &window, err));
-    POSI_TRY(POSI_NEW(test_probs, (size_t)shorter->nrows + 1, err));
+    POSI_SCRATCH(double, test_probs, (size_t)shorter->nrows + 1, err);
     const posi_sparse *longer = &window.matrix;
     for (int32_t j = 0; j < longer->ncolumns; j++) {
         for (size_t i = shorter->first[j]; i < shorter->first[j + 1]; i++)
@@ -206,8 +204,7 @@ static posi_status add_by_inverting(builder *b, int32_t step, int32_t query, pos
 {
     g_auto(posi_sparse) inverse = {0};
     g_auto(posi_spread) seen = {0};
-    posi_auto posi_entry *room = NULL;
-    POSI_TRY(POSI_NEW(room, b->joint.flat->nstates, err));
+    POSI_SCRATCH(posi_entry, room, b->joint.flat->nstates, err);
     POSI_TRY(posi_sparse_invert(&b->windows[list_of(b, step, query)].matrix, b->joint.budget,
                                 &inverse, err));
     for (int32_t column = 0; column < inverse.ncolumns; column++) {

@@ -2,8 +2,7 @@
  *
  * Each step and query has a list of TESTS: the rows of its window matrix, cut off at the horizon.
  * A vector over them holds the probability of the episode so far and of each test. An operator
- * takes that vector through one step, to the tests of the next query or, at the end, to a number.
- */
+ * takes that vector through one step, to the next query's tests or, at the end, to a number. */
 #ifndef POSI_CHECK_OPERATORS_H
 #define POSI_CHECK_OPERATORS_H
 #include "check/stability.h"

@@ -336,8 +336,7 @@ static posi_status search_queries(search *s, int32_t depth, posi_error *err)
 posi_status posi_queries_extremes(posi_sensors *sensors, int32_t *worst, int32_t *best,
                                   bool *best_known, posi_error *err)
 {
-    posi_auto int32_t *candidate = NULL;
-    POSI_TRY(POSI_NEW(candidate, sensors->model->layout->width, err));
+    POSI_SCRATCH(int32_t, candidate, sensors->model->layout->width, err);
     search s = {.sensors = sensors, .worst = worst, .best = best, .candidate = candidate};
     POSI_TRY(search_queries(&s, 0, err));
     *best_known = s.best_known;

@@ -41,10 +41,9 @@ static posi_weights set_at(const posi_reach *reach, int32_t id)
 static posi_status add_set(posi_joint *joint, posi_reach *reach, const bool *marked, int32_t *id,
                            posi_error *err)
 {
-    posi_auto posi_entry *items = NULL;
     size_t count = 0;
     POSI_TRY(posi_joint_spend(joint, 500 + 20.0 * joint->flat->nstates, err));
-    POSI_TRY(POSI_NEW(items, joint->flat->nstates, err));
+    POSI_SCRATCH(posi_entry, items, joint->flat->nstates, err);
     for (int32_t state = 0; state < joint->flat->nstates; state++)
         if (marked[state])
             items[count++] = (posi_entry){0, state, 1};
@@ -73,10 +72,9 @@ static posi_status mark_moves(posi_joint *joint, posi_moment moment, posi_weight
 static posi_status advance(posi_joint *joint, posi_reach *reach, int32_t step, int32_t *id,
                            posi_error *err)
 {
-    posi_auto bool *marked = NULL;
     g_auto(posi_spread) seen = {0};
     posi_weights from = set_at(reach, *id);
-    POSI_TRY(POSI_NEW(marked, joint->flat->nstates, err));
+    POSI_SCRATCH(bool, marked, joint->flat->nstates, err);
     for (posi_moment moment = {.step = step}; moment.query < joint->flat->nqueries;
          moment.query++) {
         if (!posi_flat_reads_sight(joint->flat)) {
@@ -116,8 +114,7 @@ static posi_status trace_orbit(posi_joint *joint, posi_reach *reach, int32_t pha
             *id = orbit_at(reach, *orbit, end - begin);
             break;
         }
-        POSI_TRY(POSI_GROW(reach->visits, (size_t)reach->nvisits + 1, err));
-        reach->visits[reach->nvisits++] = *id;
+        POSI_TRY(POSI_APPEND(reach->visits, reach->nvisits, err, *id));
         orbit->count++;
         if (step + 1 < model->layout->horizon)
             POSI_TRY(advance(joint, reach, step, id, err));
@@ -127,11 +124,10 @@ static posi_status trace_orbit(posi_joint *joint, posi_reach *reach, int32_t pha
 
 posi_status posi_reach_find(posi_joint *joint, posi_reach *reach, posi_error *err)
 {
-    posi_auto bool *marked = NULL;
     int32_t id;
     reach->model = joint->model;
     POSI_TRY(POSI_NEW(reach->orbits, joint->model->structure.nphases, err));
-    POSI_TRY(POSI_NEW(marked, joint->flat->nstates, err));
+    POSI_SCRATCH(bool, marked, joint->flat->nstates, err);
     for (int32_t state = 0; state < joint->flat->nstates; state++)
         marked[state] = joint->flat->start[state] > 0;
     POSI_TRY(add_set(joint, reach, marked, &id, err));

@@ -9,7 +9,7 @@ int32_t posi_window_twin(const posi_model *model, int32_t step, int32_t length);
 int32_t posi_window_next(const posi_model *model, int32_t step, int32_t length);
 
 /* Sets of states, numbered from 0. Within a phase they come to repeat, so a long or endless horizon
- * costs no more than a short one. Start with `g_auto(posi_reach) reach = {0}`. */
+ * costs no more than a short one. Start with `posi_reach reach = {0}`. */
 typedef struct {
     const posi_model *model;
     posi_index sets;
@@ -19,7 +19,6 @@ typedef struct {
 
 posi_status posi_reach_find(posi_joint *joint, posi_reach *reach, posi_error *err);
 void posi_reach_clear(posi_reach *reach);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_reach, posi_reach_clear)
 
 /* The number of a step's set. */
 int32_t posi_reach_id(const posi_reach *reach, int32_t step);

@@ -60,9 +60,7 @@ static posi_status name_query(search *s, const int32_t *row, posi_constant *cons
 
 static posi_status add_row(search *s, posi_constant row, posi_error *err)
 {
-    POSI_TRY(POSI_GROW(s->rows, (size_t)s->nrows + 1, err));
-    s->rows[s->nrows++] = row;
-    return POSI_OK;
+    return POSI_APPEND(s->rows, s->nrows, err, row);
 }
 
 static posi_weights states_at(const search *s, int32_t step)
@@ -233,9 +231,8 @@ static posi_status run_search(search *s, posi_error *err)
     if (!s->best_known)
         result->best = (posi_constant){.step = -1};
     if (s->tabulating) {
-        result->table = posi_arena_copy(&result->arena, s->rows, s->nrows * sizeof *s->rows, err);
-        if (!result->table)
-            return POSI_ELIMIT;
+        POSI_NEED(result->table =
+                      posi_arena_copy(&result->arena, s->rows, s->nrows * sizeof *s->rows, err));
         result->nrows = s->nrows;
     }
     return s->options.witness ? find_witness(s, err) : POSI_OK;

@@ -49,9 +49,7 @@ posi_status posi_sensors_init(posi_sensors *sensors, const posi_model *model, bo
 void posi_sensors_clear(posi_sensors *sensors)
 {
     if (sensors->tracer) {
-        posi_free(sensors->tracer->trace);
-        posi_free(sensors->tracer->stack);
-        posi_free(sensors->tracer->visited);
+        POSI_FREE(sensors->tracer->trace, sensors->tracer->stack, sensors->tracer->visited);
     }
     POSI_FREE(sensors->tracer, sensors->whole.vars, sensors->frame, sensors->readers,
               sensors->parent, sensors->constants);
@@ -66,9 +64,7 @@ void posi_parts_clear(posi_parts *parts)
 
 static posi_status record(posi_tracer *tracer, int32_t item, posi_error *err)
 {
-    POSI_TRY(POSI_GROW(tracer->trace, tracer->length + 1, err));
-    tracer->trace[tracer->length++] = item;
-    return POSI_OK;
+    return POSI_APPEND(tracer->trace, tracer->length, err, item);
 }
 
 /* Append a rule's trace. */
@@ -163,8 +159,7 @@ posi_status posi_sensors_split(posi_sensors *sensors, posi_part part, posi_parts
 {
     POSI_TRY(posi_budget_spend(&sensors->finder->budget, VARIABLE_WORK * (part.count + 2.0), err,
                                "trying every query and seen value of the sensors"));
-    posi_auto int32_t *open = NULL;
-    POSI_TRY(POSI_NEW(open, part.count, err));
+    POSI_SCRATCH(int32_t, open, part.count, err);
     POSI_TRY(POSI_NEW(parts->items, part.count, err));
     POSI_TRY(POSI_NEW(parts->storage, part.count, err));
     int32_t nopen = 0, *parent = sensors->parent;
@@ -219,7 +214,8 @@ double posi_sensors_size(const posi_sensors *sensors, posi_part part, posi_kind 
     return size;
 }
 
-void posi_sensors_put_column(posi_sensors *sensors, posi_part part, int64_t column)
+/* Write a column's values to the frame. */
+static void put_column(posi_sensors *sensors, posi_part part, int64_t column)
 {
     for (int32_t i = part.count - 1; i >= 0; i--) {
         const posi_var *about = &sensors->model->layout->vars[part.vars[i]];
@@ -284,7 +280,7 @@ static posi_status add_columns(builder *b, double rows, double columns, posi_err
     posi_sensors *sensors = b->sensors;
     const posi_var *vars = sensors->model->layout->vars;
     double outcome_work = OUTCOME_WORK * (b->nrules + 1.0), column_work = 20.0 * b->part.count;
-    posi_sensors_put_column(sensors, b->part, 0);
+    put_column(sensors, b->part, 0);
     double cells = columns * column_length(b);
     posi_budget trial = sensors->finder->budget;
     POSI_TRY(posi_budget_spend(
@@ -294,7 +290,7 @@ static posi_status add_columns(builder *b, double rows, double columns, posi_err
     POSI_TRY(posi_memory_check(cells * sizeof(posi_cell), "the emission matrix", err));
     POSI_TRY(posi_sparse_reserve(b->matrix, (size_t)cells, err));
     for (int32_t column = 0; column < (int32_t)columns; column++) {
-        posi_sensors_put_column(sensors, b->part, column);
+        put_column(sensors, b->part, column);
         POSI_TRY(posi_budget_spend(&sensors->finder->budget,
                                    column_length(b) * outcome_work + column_work, err,
                                    "a %.6g × %.6g emission matrix", rows, columns));

@@ -63,8 +63,6 @@ posi_status posi_sensors_settle(posi_sensors *sensors, posi_error *err);
  * first variable slowest. If it is wide, only enough columns to show that are made. */
 posi_status posi_sensors_matrix(posi_sensors *sensors, posi_part part, posi_sparse *matrix,
                                 posi_error *err);
-/* Write a column's values to the frame. */
-void posi_sensors_put_column(posi_sensors *sensors, posi_part part, int64_t column);
 /* The number of joint values of the part's variables of one kind. */
 double posi_sensors_size(const posi_sensors *sensors, posi_part part, posi_kind kind);
 

@@ -104,8 +104,7 @@ static int32_t number_blocks(const posi_sparse *matrix, int32_t *block_of, int32
 posi_status posi_blocks_find(const posi_sparse *matrix, posi_blocks *blocks, posi_error *err)
 {
     size_t nrows = matrix->nrows, ncolumns = matrix->ncolumns;
-    posi_auto int32_t *block_of = NULL;
-    POSI_TRY(POSI_NEW(block_of, ncolumns + nrows, err));
+    POSI_SCRATCH(int32_t, block_of, ncolumns + nrows, err);
     int32_t *owner = block_of + ncolumns;
     *blocks = (posi_blocks){.matrix = matrix, .count = number_blocks(matrix, block_of, owner)};
     POSI_TRY(POSI_NEW(blocks->items, blocks->count, err));
@@ -170,9 +169,9 @@ static posi_status triangulate(const posi_blocks *blocks, posi_block block, posi
                                posi_cell **triangle, posi_error *err)
 {
     size_t n = block.ncolumns;
-    posi_auto double *dense = NULL, *r = NULL;
+    posi_auto double *dense = NULL;
     POSI_TRY(posi_blocks_dense(blocks, block, &dense, err));
-    POSI_TRY(POSI_NEW(r, n * n, err));
+    POSI_SCRATCH(double, r, n *n, err);
     POSI_TRY(posi_qr_triangle(block.nrows, n, dense, r, err));
     for (size_t j = 0; j < n; j++) {
         posi_cell *cells;
@@ -189,9 +188,8 @@ posi_status posi_sparse_compress(posi_sparse *matrix, posi_budget *budget, posi_
 {
     g_auto(posi_blocks) blocks = {0};
     g_auto(posi_arena) arena = {0};
-    posi_auto posi_cell **triangle = NULL;
     POSI_TRY(posi_blocks_find(matrix, &blocks, err));
-    POSI_TRY(POSI_NEW(triangle, matrix->ncolumns, err));
+    POSI_SCRATCH(posi_cell *, triangle, matrix->ncolumns, err);
     for (int32_t i = 0; i < blocks.count; i++) {
         posi_block block = blocks.items[i];
         if (!worth_compressing(matrix, block))
@@ -208,9 +206,7 @@ posi_status posi_sparse_compress(posi_sparse *matrix, posi_budget *budget, posi_
             POSI_TRY(posi_sparse_add(&smaller, matrix->cells[i].row, matrix->cells[i].value, err));
         POSI_TRY(posi_sparse_end_column(&smaller, err));
     }
-    posi_sparse larger = *matrix;
-    *matrix = smaller;
-    smaller = larger;
+    POSI_SWAP(*matrix, smaller);
     return POSI_OK;
 }
 
@@ -218,9 +214,9 @@ posi_status posi_sparse_compress(posi_sparse *matrix, posi_budget *budget, posi_
 static posi_status invert_block(const posi_blocks *blocks, posi_block block, posi_sparse *inverse,
                                 posi_error *err)
 {
-    posi_auto double *dense = NULL, *left = NULL;
+    posi_auto double *dense = NULL;
     POSI_TRY(posi_blocks_dense(blocks, block, &dense, err));
-    POSI_TRY(POSI_NEW(left, (size_t)block.nrows * block.ncolumns, err));
+    POSI_SCRATCH(double, left, (size_t)block.nrows *block.ncolumns, err);
     POSI_TRY(posi_pseudo_inverse(block.nrows, block.ncolumns, dense, left, err));
     for (size_t i = 0; i < (size_t)block.nrows; i++)
         for (size_t j = 0; j < (size_t)block.ncolumns; j++)

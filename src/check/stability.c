@@ -107,9 +107,8 @@ static posi_status bound_query(search *s, int32_t step, int32_t query, int32_t l
                                double *upper, posi_error *err)
 {
     const inverse *left;
-    posi_auto double *largest = NULL;
     POSI_TRY(find_inverse(s, step, query, &left, err));
-    POSI_TRY(POSI_NEW(largest, left->nchoices, err));
+    POSI_SCRATCH(double, largest, left->nchoices, err);
     for (int32_t row = 0; row < left->columns.ncolumns; row++) {
         posi_weights weights = posi_window_preimage(&left->columns, row, s->room);
         double *most = &largest[left->choices[row]];
@@ -165,6 +164,7 @@ posi_status posi_stability_find(const posi_model *model, posi_basis basis, doubl
     *result = (posi_stability){1, 1, 0};
     if (basis.kind == POSI_BY_DECODING || basis.steps == model->layout->horizon)
         return POSI_OK;
+    /* An alpha-revealing model is sqrt(S) / alpha stable. */
     result->log10_upper = fmax(0, posi_log10_states(model->layout) / 2 - basis.log10_alpha);
     result->upper = pow(10, result->log10_upper);
     if (basis.log10_alpha < log10(LEAST_INVERTIBLE))

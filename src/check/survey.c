@@ -87,7 +87,7 @@ static bool is_classic(const posi_model *model)
         const posi_rule *rule = &model->rules[model->rule_of[var]];
         for (int32_t i = 0; i < rule->nreads; i++) {
             posi_kind kind = layout->vars[rule->reads[i]].kind;
-            if (kind == POSI_VISIBLE || kind == POSI_HIDDEN || kind == POSI_NOISE)
+            if (posi_kind_is_state(kind) || kind == POSI_NOISE)
                 return false;
         }
     }

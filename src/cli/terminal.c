@@ -1,5 +1,4 @@
-/* terminal.c - Lines from the keyboard, with editing, history and completion if Readline is there.
- */
+/* terminal.c - Lines from the keyboard, with or without Readline. */
 #include "config.h"
 
 #include "cli/terminal.h"

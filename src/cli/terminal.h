@@ -1,5 +1,4 @@
-/* terminal.h - Lines from the keyboard, with editing, history and completion if Readline is there.
- */
+/* terminal.h - Lines from the keyboard; Readline adds editing, history and completion. */
 #ifndef POSI_CLI_TERMINAL_H
 #define POSI_CLI_TERMINAL_H
 #include "lang/eval/interp.h"

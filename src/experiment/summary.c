@@ -43,8 +43,7 @@ double posi_summary_slope(const posi_points *points, const posi_tally *regret)
     }
     if (count < 2)
         return NAN;
-    /* The points crowd together at the end of a log axis, so each counts for the width it covers.
-     */
+    /* The points crowd at the end of a log axis, so each counts for the width it covers. */
     for (size_t i = 0; i < count; i++)
         weights[i] = x[MIN(i + 1, count - 1)] - x[i > 0 ? i - 1 : 0];
     double intercept, slope, unused[4];

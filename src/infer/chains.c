@@ -80,9 +80,8 @@ posi_status posi_chains_new(const posi_model *model, posi_chains **out, posi_err
     POSI_TRY(POSI_NEW(c->wanted, nvars, err));
     POSI_TRY(POSI_NEW(c->placed, nvars, err));
     POSI_TRY(POSI_NEW(c->cells, 2 * nvars, err));
-    c->link = posi_alloc(1, sizeof *c->link + sizeof(int32_t) * (model->nrules + 2 * nvars), err);
-    if (!c->link)
-        return POSI_ELIMIT;
+    POSI_NEED(c->link = posi_alloc(
+                  1, sizeof *c->link + sizeof(int32_t) * (model->nrules + 2 * nvars), err));
     *out = g_steal_pointer(&chains);
     return POSI_OK;
 }
@@ -94,12 +93,7 @@ void posi_chains_free(posi_chains *chains)
     cutter *c = chains->cutter;
     if (c) {
         posi_pieces_clear(&c->parts);
-        posi_free(c->wanted);
-        posi_free(c->placed);
-        posi_free(c->link);
-        posi_free(c->cells);
-        posi_free(c->chain);
-        posi_free(c);
+        POSI_FREE(c->wanted, c->placed, c->link, c->cells, c->chain, c);
     }
     posi_index_clear(&chains->blocks);
     posi_index_clear(&chains->links);
@@ -120,7 +114,7 @@ static bool is_carried(const cutter *c, int32_t var)
     const posi_var *info = &c->chains->model->layout->vars[var];
     if (posi_kind_is_next(info->kind))
         return c->parts.is_open[info->link];
-    return c->parts.is_open[var] && (info->kind == POSI_HIDDEN || info->kind == POSI_VISIBLE);
+    return c->parts.is_open[var] && posi_kind_is_state(info->kind);
 }
 
 /* Make a variable's value a cell of the link, if it was seen. */
@@ -273,9 +267,7 @@ static posi_status close_chain(cutter *c, posi_error *err)
 {
     int32_t length = c->length;
     for (int32_t low = 0, high = length - 1; low < high; low++, high--) {
-        int32_t link = c->chain[low];
-        c->chain[low] = c->chain[high];
-        c->chain[high] = link;
+        POSI_SWAP(c->chain[low], c->chain[high]);
     }
     c->length = 0;
     return length > 0 ? add_chain(c->chains, length, c->chain, err) : POSI_OK;

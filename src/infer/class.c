@@ -2,6 +2,7 @@
 #include "infer/class.h"
 
 #include "base/text.h"
+#include "base/vector.h"
 #include "model/digest.h"
 
 #include <math.h>
@@ -11,11 +12,6 @@ static posi_class *class_new(posi_class_kind kind)
     posi_class *class = g_atomic_rc_box_new0(posi_class);
     class->kind = kind;
     return class;
-}
-
-posi_class *posi_class_ref(const posi_class *class)
-{
-    return g_atomic_rc_box_acquire((void *)class);
 }
 
 static void release(void *data)
@@ -29,11 +25,7 @@ static void release(void *data)
     posi_tables_free(class->tables);
     g_clear_pointer(&class->example, posi_model_unref);
 }
-
-void posi_class_unref(posi_class *class)
-{
-    g_atomic_rc_box_release_full(class, release);
-}
+POSI_DEFINE_REFERENCES(posi_class, release)
 
 posi_status posi_class_list(int32_t count, posi_model *const *models, posi_class **out,
                             posi_error *err)
@@ -95,8 +87,7 @@ posi_status posi_class_family(posi_family family, posi_class **out, posi_error *
     g_autoptr(posi_class) class = class_new(POSI_CLASS_FAMILY);
     class->family = family;
     double centre[POSI_MAX_FAMILY_SIZE];
-    for (int32_t i = 0; i < family.size; i++)
-        centre[i] = 0.5;
+    posi_fill(centre, family.size, 0.5);
     POSI_TRY(posi_class_make(class, centre, &class->example, err));
     *out = g_steal_pointer(&class);
     return POSI_OK;

@@ -38,8 +38,8 @@ posi_status posi_class_family(posi_family family, posi_class **out, posi_error *
 /* Keeps nothing of the shape but its variables, its reads and its rewards. */
 posi_status posi_class_tables(const posi_shape *shape, const char *name, posi_class **out,
                               posi_error *err);
-posi_class *posi_class_ref(const posi_class *class);
-void posi_class_unref(posi_class *class);
+posi_class *posi_class_ref(const posi_class *object);
+void posi_class_unref(posi_class *object);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_class, posi_class_unref)
 
 /* The value that lies `share` of the way through a parameter's range. */

@@ -106,8 +106,7 @@ static double extrapolate(const posi_em *em, const double *a, const double *b, c
 static posi_status ascend(posi_estimator *e, double *point, posi_ascent *how, posi_error *err)
 {
     posi_em *em = (posi_em *)e;
-    posi_auto double *once = NULL;
-    POSI_TRY(POSI_NEW(once, 3 * (size_t)e->size, err));
+    POSI_SCRATCH(double, once, 3 * (size_t)e->size, err);
     double *twice = once + e->size, *far = twice + e->size;
     double reach = 4, before = -INFINITY;
     for (int32_t i = 0;; i++) {
@@ -193,8 +192,7 @@ static void credit(const posi_tables *tables, posi_stage stage, const int32_t *f
                    double advantage, double *sums)
 {
     const posi_model *skeleton = tables->skeleton;
-    for (int32_t r = skeleton->first[stage]; r < skeleton->first[stage + 1]; r++) {
-        const posi_rule *rule = &skeleton->rules[r];
+    POSI_EACH_RULE (rule, skeleton, stage) {
         const posi_node *leaf = posi_diagram_walk(rule->root, frame);
         bool drawn = tables->parameter_of[leaf->id] >= 0;
         int32_t outcome = 0;
@@ -233,11 +231,10 @@ static posi_status optimism_step(posi_estimator *e, const double *point, posi_me
     const posi_layout *layout = member->model->layout;
     g_autoptr(posi_simulator) simulator = NULL;
     g_autoptr(posi_player) player = NULL;
-    posi_auto double *means = NULL;
     POSI_TRY(posi_member_plan(member, err));
     POSI_TRY(posi_player_open(member->policy, layout, NULL, &player, err));
     POSI_TRY(posi_simulator_new(member->model, &simulator, err));
-    POSI_TRY(POSI_NEW(means, layout->horizon, err));
+    POSI_SCRATCH(double, means, layout->horizon, err);
     simulator->keep_frames = true;
     memset(direction, 0, sizeof *direction * e->size);
     for (int32_t i = 0; i < MAX(MIN_GRADIENT_EPISODES, GRADIENT_STEPS / layout->horizon); i++) {

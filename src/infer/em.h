@@ -1,4 +1,4 @@
-/* em.h - The estimator over tables: EM to climb, and Gibbs sampling for the posterior. */
+/* em.h - The estimator over tables: EM for the peak, and Gibbs sampling for the posterior. */
 #ifndef POSI_INFER_EM_H
 #define POSI_INFER_EM_H
 #include "base/vector.h"

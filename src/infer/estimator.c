@@ -1,6 +1,7 @@
 /* estimator.c - What estimators over families and over tables have in common. */
 #include "infer/estimator.h"
 
+#include "base/vector.h"
 #include "infer/em.h"
 
 #include <string.h>
@@ -16,8 +17,7 @@ posi_status posi_estimator_new(const posi_class *class, posi_pseudocounts pseudo
 posi_status posi_estimator_centre(const posi_estimator *e, double **point, posi_error *err)
 {
     POSI_TRY(POSI_NEW(*point, e->size, err));
-    for (int32_t i = 0; i < e->size; i++)
-        (*point)[i] = 0.5;
+    posi_fill(*point, e->size, 0.5);
     e->type->project(e, *point);
     return POSI_OK;
 }
@@ -25,11 +25,10 @@ posi_status posi_estimator_centre(const posi_estimator *e, double **point, posi_
 posi_status posi_estimator_maximise(posi_estimator *e, int32_t starts, double *point,
                                     posi_ascent *ascent, double *ends, posi_error *err)
 {
-    posi_auto double *other = NULL;
-    /* Starts are compared after a short climb, and only the best goes on to the top. */
+    /* Starts are compared after a short ascent, and only the best goes on to the top. */
     const posi_ascent brief = {.iterations = 25, .tolerance = fmax(0.01, ascent->tolerance)};
     posi_ascent best = brief;
-    POSI_TRY(POSI_NEW(other, e->size, err));
+    POSI_SCRATCH(double, other, e->size, err);
     if (starts > 0)
         POSI_TRY(e->type->ascend(e, point, &best, err));
     if (ends)

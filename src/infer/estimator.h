@@ -8,7 +8,7 @@
 
 typedef struct posi_estimator posi_estimator;
 
-/* How hard to climb, and how it went. */
+/* How hard to maximise the likelihood, and how it went. */
 typedef struct {
     int32_t iterations;
     double tolerance; /* stop once an iteration gains less */
@@ -46,7 +46,7 @@ struct posi_estimator {
     gsl_rng *rng;
 };
 
-/* For tables: `smoothing` is added to every count when climbing, and `prior` when sampling. If
+/* For tables: `smoothing` is added to every count when maximising, and `prior` when sampling. If
  * that is NaN, each rule has its own, which is drawn with its rows. */
 typedef struct {
     double smoothing, prior;
@@ -64,7 +64,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_estimator, posi_estimator_free)
 
 /* Allocate the middle of the class: uniform rows, or the centre of the box. */
 posi_status posi_estimator_centre(const posi_estimator *e, double **point, posi_error *err);
-/* Climb from the point and from `starts` random ones, and leave the highest in its place.
+/* Ascend from the point and from `starts` random ones, and leave the highest in its place.
  * `ends` is NULL, or gets the `starts` + 1 points that were compared. */
 posi_status posi_estimator_maximise(posi_estimator *e, int32_t starts, double *point,
                                     posi_ascent *ascent, double *ends, posi_error *err);

@@ -1,4 +1,4 @@
-/* family.c - The estimator over a family: GSL's minimisers to climb, slice sampling for the
+/* family.c - The estimator over a family: GSL's minimisers for the peak, slice sampling for the
  * posterior. Nothing is known of how a model depends on the parameters, so derivatives are
  * differences. */
 #include "infer/estimator.h"
@@ -159,8 +159,7 @@ static posi_status nelder_mead(ascent *a, const posi_ascent *how)
 static posi_status ascend(posi_estimator *e, double *point, posi_ascent *how, posi_error *err)
 {
     family *f = (family *)e;
-    posi_auto double *numbers = NULL;
-    POSI_TRY(POSI_NEW(numbers, 2 * (size_t)e->size, err));
+    POSI_SCRATCH(double, numbers, 2 * (size_t)e->size, err);
     gsl_vector_view angles = gsl_vector_view_array(numbers, e->size);
     gsl_vector_view steps = gsl_vector_view_array(numbers + e->size, e->size);
     ascent a = {f, point, 0, &angles.vector, &steps.vector, POSI_OK, err};
@@ -247,13 +246,14 @@ static posi_status errors(posi_estimator *e, const double *point, double *out, p
     return POSI_OK;
 }
 
+/* The natural gradient of the optimal value: its finite differences, each towards the middle of
+ * the box, times the inverse of the information. */
 static posi_status optimism_step(posi_estimator *e, const double *point, posi_member *member,
                                  double *direction, posi_error *err)
 {
     family *f = (family *)e;
-    posi_auto double *gradient = NULL, *inside = NULL;
-    POSI_TRY(POSI_NEW(gradient, e->size, err));
-    POSI_TRY(POSI_NEW(inside, e->size, err));
+    POSI_SCRATCH(double, gradient, e->size, err);
+    POSI_SCRATCH(double, inside, e->size, err);
     POSI_TRY(posi_member_solve(member, err));
     for (int32_t i = 0; i < e->size; i++) {
         double step = point[i] < 0.5 ? 0.01 : -0.01;

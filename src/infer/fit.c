@@ -199,11 +199,7 @@ posi_status posi_fit_test(const posi_class *class, const posi_shape *shape, posi
     sample.count = count;
     if (class->kind == POSI_CLASS_TABLES || count < TEST_MIN_EPISODES || !is_quick_to_test(shape))
         return POSI_OK;
-    posi_status status = compare_halves(class, shape, sample, from, rng, misfit, err);
-    if (status != POSI_ELIMIT)
-        return status;
-    posi_error_clear(err);
-    return POSI_OK;
+    return posi_budget_forgive(compare_halves(class, shape, sample, from, rng, misfit, err), err);
 }
 
 posi_status posi_fit_admit(const posi_shape *shape, posi_error *err)

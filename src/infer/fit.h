@@ -11,8 +11,8 @@ typedef struct {
 
 typedef struct {
     int32_t starts;     /* at least 1: the centre of the class, then random points */
-    int32_t iterations; /* of the last climb */
-    double tolerance;   /* a climb stops once an iteration gains less */
+    int32_t iterations; /* of the last ascent */
+    double tolerance;   /* an ascent stops once an iteration gains less */
     double smoothing;   /* for tables: added to every count */
     const double *from; /* a point to start from in place of the centre, or NULL */
     gsl_rng *rng;

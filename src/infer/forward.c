@@ -173,9 +173,7 @@ static void share_among_arcs(posi_forward *f, const posi_transfer *t, chain c, d
             share_step(f, t, here, c.faint, rng);
         else /* inlined with these constants, EM's inner loop has no calls */
             share_step(f, t, here, false, NULL);
-        double *spare = after;
-        after = before;
-        before = spare;
+        POSI_SWAP(after, before);
     }
 }
 

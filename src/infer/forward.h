@@ -33,7 +33,6 @@ typedef struct {
 } posi_forward;
 
 void posi_forward_clear(posi_forward *forward);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_forward, posi_forward_clear)
 
 /* Add the chains' likelihood to `score`. The transfer has all their links. */
 posi_status posi_forward_score(posi_forward *forward, const posi_chains *chains,

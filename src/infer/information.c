@@ -2,6 +2,7 @@
 #include "infer/information.h"
 
 #include "base/linalg.h"
+#include "base/vector.h"
 
 #include <math.h>
 
@@ -56,8 +57,7 @@ double posi_information_error(const posi_information *info, int32_t first, int32
 void posi_information_solve(const posi_information *info, const double *gradient, double *direction)
 {
     size_t n = info->size;
-    for (size_t i = 0; i < n; i++)
-        direction[i] = 0;
+    posi_fill(direction, n, 0);
     for (size_t k = 0; k < n; k++) {
         double part = 0;
         for (size_t i = 0; i < n; i++)

@@ -1,10 +1,11 @@
 /* likelihood.c - The likelihood of episodes under models that share their variables. */
 #include "infer/likelihood.h"
 
+#include "base/vector.h"
+
 static void blank_rewards(posi_episode *episode)
 {
-    for (int32_t step = 0; step < episode->length; step++)
-        episode->rewards[step] = NAN;
+    posi_fill(episode->rewards, episode->length, NAN);
 }
 
 posi_status posi_log_add(posi_log *log, const posi_episode *episode, posi_error *err)
@@ -16,8 +17,7 @@ posi_status posi_log_add(posi_log *log, const posi_episode *episode, posi_error 
         posi_arena_copy(&log->arena, episode->cells, sizeof *copy.cells * length * copy.width, err);
     copy.rewards =
         posi_arena_copy(&log->arena, episode->rewards, sizeof *copy.rewards * length, err);
-    if (!copy.cells || !copy.rewards)
-        return POSI_ELIMIT;
+    POSI_NEED(copy.cells && copy.rewards);
     if (log->unrewarded)
         blank_rewards(&copy);
     log->episodes[log->count++] = copy;

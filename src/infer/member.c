@@ -10,8 +10,7 @@
 enum { MAX_EXACT_STATES = 100 };
 /* Episodes that value the Whittle policy. One seed serves all members, to compare them better. */
 enum { WHITTLE_EPISODES = 200, SEED = 1 };
-/* A budget is raised once, by this factor, if it leaves a gap of this share of the returns' range.
- */
+/* A budget is raised once, by this factor, if its gap is this share of the returns' range. */
 static const double SECOND_EFFORT = 10, ROUGH = 0.02;
 
 /* The live members by model, so that all the classes that list a model share its plan. The lock

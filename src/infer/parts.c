@@ -206,8 +206,8 @@ double posi_pieces_trace_reward(posi_pieces *parts, int32_t step)
     parts->stamp++;
     parts->nmet = parts->nnoises = 0;
     double sum = 0;
-    for (int32_t r = model->first[POSI_STAGE_REWARD]; r < model->first[POSI_STAGE_UNTIL]; r++)
-        sum += trace(parts, model->rules[r].root, step);
+    POSI_EACH_RULE (rule, model, POSI_STAGE_REWARD)
+        sum += trace(parts, rule->root, step);
     for (int32_t i = 0; i < parts->nnoises; i++)
         trace(parts, model->rules[parts->noises[i]].root, step);
     qsort(parts->noises, (size_t)parts->nnoises, sizeof *parts->noises, posi_compare_int32);

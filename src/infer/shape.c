@@ -73,8 +73,7 @@ void posi_shape_free(posi_shape *shape)
     if (!shape)
         return;
     posi_layout_unref(shape->layout);
-    if (shape->forest)
-        posi_forest_unref(shape->forest);
+    posi_forest_unref(shape->forest);
     posi_free(shape->rules);
     posi_arena_clear(&shape->arena);
     posi_free(shape);

@@ -25,15 +25,6 @@ static void builder_clear(builder *b)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(builder, builder_clear)
 
-void posi_tables_decode(const posi_layout *layout, int32_t count, const int32_t *vars, int32_t code,
-                        int32_t *values)
-{
-    for (int32_t i = count - 1; i >= 0; i--) {
-        values[i] = code % layout->vars[vars[i]].size;
-        code /= layout->vars[vars[i]].size;
-    }
-}
-
 static void append_targets(GString *text, const posi_layout *layout, const posi_rule *rule)
 {
     if (rule->ntargets == 0)
@@ -94,9 +85,8 @@ static posi_status add_row(builder *b, const posi_node **out, posi_error *err)
                  : posi_diagram_amounts(b->forest, 2, amounts, b->weights, out, err));
     if ((*out)->count == 1)
         return POSI_OK;
-    POSI_TRY(POSI_GROW(tables->rows, (size_t)tables->nrows + 1, err));
-    tables->rows[tables->nrows++] =
-        (posi_tables_row){b->number, (*out)->id, tables->size, b->noutcomes};
+    POSI_TRY(POSI_APPEND(tables->rows, tables->nrows, err,
+                         (posi_tables_row){b->number, (*out)->id, tables->size, b->noutcomes}));
     tables->size += b->noutcomes;
     return POSI_OK;
 }
@@ -126,8 +116,7 @@ static posi_status add_rows(builder *b, int32_t read, const posi_node **out, pos
     int32_t var = b->rule.reads[read], size = b->shape->layout->vars[var].size;
     if (size > POSI_MAX_TABLE_ENTRIES)
         return too_large(b, err);
-    posi_auto const posi_node **children = NULL;
-    POSI_TRY(POSI_NEW(children, size, err));
+    POSI_SCRATCH(const posi_node *, children, size, err);
     for (int32_t value = 0; value < size; value++) {
         b->frame[var] = value;
         POSI_TRY(add_rows(b, read + 1, &children[value], err));
@@ -149,8 +138,8 @@ static posi_status add_table(builder *b, posi_rule *out, posi_error *err)
     POSI_TRY(POSI_GROW(b->weights, b->noutcomes, err));
     for (int32_t i = 0; i < b->noutcomes; i++) {
         b->weights[i] = 1;
-        posi_tables_decode(layout, rule->ntargets, rule->targets, i,
-                           b->values + (size_t)i * rule->ntargets);
+        posi_vars_decode(layout, rule->ntargets, rule->targets, i,
+                         b->values + (size_t)i * rule->ntargets);
     }
     *out = *rule;
     bool constant = outcomes == 1 || (rule->stage == POSI_STAGE_REWARD &&
@@ -163,8 +152,7 @@ static posi_status add_table(builder *b, posi_rule *out, posi_error *err)
 static posi_status merge_reads(builder *b, int32_t first, int32_t end, posi_error *err)
 {
     const posi_layout *layout = b->shape->layout;
-    posi_auto bool *is_read = NULL;
-    POSI_TRY(POSI_NEW(is_read, layout->nvars, err));
+    POSI_SCRATCH(bool, is_read, layout->nvars, err);
     POSI_TRY(POSI_GROW(b->reads, layout->nvars, err));
     for (const posi_rule *rule = b->shape->rules + first; rule < b->shape->rules + end; rule++)
         for (int32_t i = 0; i < rule->nreads; i++)
@@ -197,8 +185,7 @@ static bool selects_state(const posi_layout *layout, const posi_rule *rule)
 static posi_status build_skeleton(builder *b, const char *name, posi_error *err)
 {
     const posi_shape *shape = b->shape;
-    posi_auto posi_rule *rules = NULL;
-    POSI_TRY(POSI_NEW(rules, shape->nrules, err));
+    POSI_SCRATCH(posi_rule, rules, shape->nrules, err);
     for (int32_t r = 0; r < shape->nrules; r++) {
         b->rule = shape->rules[r];
         bool reward = b->rule.stage == POSI_STAGE_REWARD;
@@ -270,9 +257,8 @@ posi_status posi_tables_model(const posi_tables *tables, const double *parameter
 {
     const posi_model *skeleton = tables->skeleton;
     g_autoptr(posi_forest) forest = NULL;
-    posi_auto posi_rule *rules = NULL;
     POSI_TRY(posi_forest_new(&forest, err));
-    POSI_TRY(POSI_NEW(rules, skeleton->nrules, err));
+    POSI_SCRATCH(posi_rule, rules, skeleton->nrules, err);
     for (int32_t r = 0; r < skeleton->nrules; r++) {
         filling f = {tables, parameters};
         posi_rewrite how = {.leaf = fill_leaf, .context = &f};

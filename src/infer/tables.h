@@ -37,8 +37,5 @@ posi_status posi_tables_model(const posi_tables *tables, const double *parameter
 /* Append a row's targets, "ch[2]'", and what it is given, "a = send, ch[2] = idle". */
 void posi_tables_append_rule(GString *text, const posi_tables *tables, const posi_tables_row *row);
 void posi_tables_append_given(GString *text, const posi_tables *tables, const posi_tables_row *row);
-/* Write one joint value of some variables, first slowest. */
-void posi_tables_decode(const posi_layout *layout, int32_t count, const int32_t *vars, int32_t code,
-                        int32_t *values);
 
 #endif

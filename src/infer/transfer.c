@@ -73,8 +73,7 @@ static posi_status add_path(walker *w, double weight, posi_error *err)
     posi_transfer *t = w->transfer;
     int32_t to = end_state(w);
     if (w->arc_to[to] <= w->first_arc) {
-        POSI_TRY(POSI_GROW(t->arcs, w->end.arc + 1, err));
-        t->arcs[w->end.arc++] = (posi_transfer_entry){w->from, to, 0};
+        POSI_TRY(POSI_APPEND(t->arcs, w->end.arc, err, (posi_transfer_entry){w->from, to, 0}));
         w->arc_to[to] = w->end.arc;
     }
     size_t arc = w->arc_to[to] - 1;
@@ -87,12 +86,6 @@ static posi_status add_path(walker *w, double weight, posi_error *err)
     memcpy(t->factors + w->end.factor, w->factors, sizeof *w->factors * w->nfactors);
     w->end.factor += w->nfactors;
     return POSI_OK;
-}
-
-static int by_amount(const void *a, const void *b)
-{
-    double x = ((const outcome *)a)->amount, y = ((const outcome *)b)->amount;
-    return (x > y) - (x < y);
 }
 
 /* Whether the link's reward is this amount. Logs that pass through other programs lose digits: all
@@ -123,7 +116,7 @@ static posi_status convolve(walker *w, const posi_node *leaf, size_t *count, pos
             w->next_sums[total++] = (outcome){w->sums[i].amount + leaf->amounts[j],
                                               posi_mass_times(w->sums[i].prob, leaf->probs[j]),
                                               w->sums[i].size + fabs(leaf->amounts[j])};
-    qsort(w->next_sums, total, sizeof *w->next_sums, by_amount);
+    qsort(w->next_sums, total, sizeof *w->next_sums, posi_compare_doubles);
     *count = 0;
     for (size_t i = 0; i < total; i++)
         if (i > 0 && posi_amounts_agree(w->next_sums[i].amount, w->sums[*count - 1].amount,
@@ -153,8 +146,8 @@ static posi_status add_reward(walker *w, double weight, posi_error *err)
     double sure = 0, size = 0, prob = 0;
     size_t count = 1;
     w->sums[0] = (outcome){0, 1, 0};
-    for (int32_t r = model->first[POSI_STAGE_REWARD]; r < model->first[POSI_STAGE_UNTIL]; r++) {
-        const posi_node *leaf = posi_diagram_walk(model->rules[r].root, w->frame);
+    POSI_EACH_RULE (rule, model, POSI_STAGE_REWARD) {
+        const posi_node *leaf = posi_diagram_walk(rule->root, w->frame);
         if (first_parameter(w, leaf) >= 0)
             return add_estimated_reward(w, leaf, weight, err);
         if (leaf->count > 1) {

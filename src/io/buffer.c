@@ -29,10 +29,7 @@ void posi_buffer_text(posi_buffer *out, const char *text)
 
 void posi_buffer_format(posi_buffer *out, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    POSI_FORMATTED(text, format);
     posi_buffer_text(out, text);
 }
 

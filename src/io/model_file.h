@@ -1,5 +1,4 @@
-/* model_file.h - The readers and writers of models: Cassandra's .pomdp, POMDPX, and .posi source.
- */
+/* model_file.h - Read and write models: Cassandra's .pomdp, POMDPX, and .posi source. */
 #ifndef POSI_IO_MODEL_FILE_H
 #define POSI_IO_MODEL_FILE_H
 #include "io/buffer.h"

@@ -63,8 +63,7 @@ posi_status posi_names_add(posi_index *names, posi_naming naming, const char *wa
 
 posi_status posi_names_set(const posi_index *names, posi_set **out, posi_error *err)
 {
-    posi_auto posi_label *labels = NULL;
-    POSI_TRY(POSI_NEW(labels, names->count + 1, err));
+    POSI_SCRATCH(posi_label, labels, names->count + 1, err);
     for (int32_t i = 0; i < names->count; i++)
         labels[i] = (posi_label){.type = POSI_LABEL_STRING, .string = posi_names_get(names, i)};
     return posi_set_new(labels, names->count, out, err);

@@ -22,8 +22,7 @@ static posi_status open_player(posi_player *player, posi_error *err)
 
 static void close_player(posi_player *player)
 {
-    if (player->state)
-        posi_player_close(player->state);
+    posi_player_close(player->state);
 }
 
 static bool explores(const posi_player *player, const int32_t *row)

@@ -1,5 +1,4 @@
-/* explore.h - Exploring variants of a policy, and the average of the policies that a run outputs.
- */
+/* explore.h - Exploring variants of a policy, and the average of a run's outputs. */
 #ifndef POSI_LEARN_EXPLORE_H
 #define POSI_LEARN_EXPLORE_H
 #include "base/index.h"
@@ -17,7 +16,6 @@ typedef struct {
 } posi_policy_set;
 
 void posi_policy_set_clear(posi_policy_set *set);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_policy_set, posi_policy_set_clear)
 
 /* The exploring variant, borrowed from the set. `steps` is the same in every call. */
 posi_status posi_policy_set_exploring(posi_policy_set *set, const posi_policy *base, int32_t from,

@@ -9,11 +9,6 @@ posi_status posi_learner_new(const posi_learner_type *type, const char *name, vo
     return POSI_OK;
 }
 
-posi_learner *posi_learner_ref(const posi_learner *learner)
-{
-    return g_atomic_rc_box_acquire((posi_learner *)learner);
-}
-
 static void clear_learner(void *block)
 {
     posi_learner *learner = block;
@@ -21,12 +16,7 @@ static void clear_learner(void *block)
         learner->type->free_settings(learner->settings);
     g_free(learner->name);
 }
-
-void posi_learner_unref(posi_learner *learner)
-{
-    if (learner)
-        g_atomic_rc_box_release_full(learner, clear_learner);
-}
+POSI_DEFINE_REFERENCES(posi_learner, clear_learner)
 
 posi_status posi_learner_digest(const posi_learner *learner, char **out, posi_error *err)
 {

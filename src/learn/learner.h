@@ -77,8 +77,8 @@ struct posi_learner {
 /* Takes over `settings`, also on failure. A NULL `name` means the type's. */
 posi_status posi_learner_new(const posi_learner_type *type, const char *name, void *settings,
                              posi_learner **out, posi_error *err);
-posi_learner *posi_learner_ref(const posi_learner *learner);
-void posi_learner_unref(posi_learner *learner);
+posi_learner *posi_learner_ref(const posi_learner *object);
+void posi_learner_unref(posi_learner *object);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_learner, posi_learner_unref)
 
 /* A SHA-256, in hex, of the type and the settings. The caller frees it with g_free. */

@@ -161,14 +161,13 @@ static posi_status read_test(unpacker *u, const json_t *object, posi_error *err)
 {
     posi_auto int32_t *starts = NULL;
     posi_auto int32_t *to = NULL;
-    posi_auto const posi_node **children = NULL;
     int32_t var, count, nstarts;
     POSI_TRY(read_field(object, "test", 0, u->layout->nvars - 1, &var, err));
     /* A shortened horizon leaves the runs of the later steps in place. */
     int32_t size = var == 0 ? POSI_ENDLESS : u->layout->vars[var].size;
     POSI_TRY(read_ints(object, "from", size, &starts, &nstarts, err));
     POSI_TRY(read_ints(object, "to", u->count, &to, &count, err));
-    POSI_TRY(POSI_NEW(children, (size_t)count, err));
+    POSI_SCRATCH(const posi_node *, children, (size_t)count, err);
     bool sound = count > 0 && count == nstarts;
     for (int32_t i = 0; sound && i < count; i++) {
         children[i] = u->nodes[to[i]];
@@ -239,8 +238,7 @@ static posi_status read_rule(const unpacker *u, const json_t *object, posi_arena
     POSI_TRY(read_ints(object, "targets", u->layout->nvars, &targets, &count, err));
     *rule = (posi_rule){stage, count, posi_arena_copy(arena, targets, count * sizeof *targets, err),
                         .root = u->nodes[root]};
-    if (!rule->targets)
-        return POSI_ELIMIT;
+    POSI_NEED(rule->targets);
     bool sound = (count > 0) == (MAY_SET[stage] != 0);
     for (int32_t i = 0; i < count; i++) {
         sound = sound && MAY_SET[stage] >> u->layout->vars[targets[i]].kind & 1;
@@ -259,9 +257,8 @@ static posi_status read_rules(const unpacker *u, const char *name, const json_t 
     if (!json_is_array(array) || !name)
         return damaged("name or rules", err);
     g_auto(posi_arena) arena = {0};
-    posi_auto posi_rule *rules = NULL;
     int32_t count = (int32_t)json_array_size(array);
-    POSI_TRY(POSI_NEW(rules, (size_t)count, err));
+    POSI_SCRATCH(posi_rule, rules, (size_t)count, err);
     for (int32_t r = 0; r < count; r++)
         POSI_TRY(read_rule(u, json_array_get(array, r), &arena, &rules[r], err));
     POSI_TRY(posi_model_new(name, u->layout, u->forest, count, rules, out, err));

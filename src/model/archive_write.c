@@ -130,8 +130,7 @@ posi_status posi_model_pack(const posi_model *model, json_t **out, posi_error *e
     for (int32_t v = 1; v < layout->nvars; v++)
         entries += layout->vars[v].size;
     POSI_TRY(posi_memory_check(entries * BYTES_PER_ENTRY, "saving the model", err));
-    posi_auto int32_t *numbers = NULL;
-    POSI_TRY(POSI_NEW(numbers, (size_t)posi_forest_count(model->forest), err));
+    POSI_SCRATCH(int32_t, numbers, (size_t)posi_forest_count(model->forest), err);
 
     packer p = {json_array(), numbers};
     json_t *rules = pack_rules(&p, model);

@@ -290,8 +290,7 @@ static bool reads_action(const posi_arms *arms, const posi_arm *arm)
 static posi_status find_copies(posi_arms *arms, posi_error *err)
 {
     g_auto(posi_index) tables = {0};
-    posi_auto int32_t *first = NULL;
-    POSI_TRY(POSI_NEW(first, arms->count + 1, err));
+    POSI_SCRATCH(int32_t, first, arms->count + 1, err);
     for (int32_t i = 0; i < arms->count; i++) {
         posi_arm *arm = &arms->arms[i];
         int32_t id;
@@ -312,9 +311,8 @@ posi_status posi_arms_new(const posi_model *model, posi_arms **out, posi_error *
 {
     const posi_layout *layout = model->layout;
     g_autoptr(posi_arms) arms = NULL;
-    posi_auto int32_t *frame = NULL;
     POSI_TRY(POSI_NEW(arms, 1, err));
-    POSI_TRY(POSI_NEW(frame, layout->nvars, err));
+    POSI_SCRATCH(int32_t, frame, layout->nvars, err);
     arms->model = posi_model_ref(model);
     arms->nphases = model->structure.nphases;
     arms->nactions = (int32_t)fmin(posi_action_count(layout), 2 * MAX_ENTRIES);
@@ -325,8 +323,8 @@ posi_status posi_arms_new(const posi_model *model, posi_arms **out, posi_error *
     extractor x = {.model = model, .layout = layout, .arms = arms, .frame = frame};
     POSI_TRY(list_arms(&x, err));
     POSI_TRY(make_tables(&x, err));
-    for (int32_t i = model->first[POSI_STAGE_REWARD]; i < model->first[POSI_STAGE_UNTIL]; i++)
-        POSI_TRY(read_reward(&x, &model->rules[i], err));
+    POSI_EACH_RULE (rule, model, POSI_STAGE_REWARD)
+        POSI_TRY(read_reward(&x, rule, err));
     read_sensors(&x);
     POSI_TRY(find_copies(arms, err));
     *out = g_steal_pointer(&arms);

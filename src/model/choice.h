@@ -15,8 +15,7 @@ typedef enum { POSI_QUERY, POSI_ACT } posi_decision;
 double posi_choice_count(const posi_layout *layout, posi_decision decision, const int32_t *row);
 bool posi_choice_is_legal(const posi_layout *layout, posi_decision decision, const int32_t *row);
 
-/* Write the choice of a rank, in time linear in it for a query; and step on, unless it is the last.
- */
+/* Write the choice of a rank, in time linear in it for a query; and step on, if there is more. */
 void posi_choice_put(const posi_layout *layout, posi_decision decision, int64_t rank, int32_t *row);
 bool posi_choice_next(const posi_layout *layout, posi_decision decision, int32_t *row);
 /* Write each in turn. `row` is evaluated anew each time. */

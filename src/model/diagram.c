@@ -37,23 +37,13 @@ posi_status posi_forest_new(posi_forest **out, posi_error *err)
     return POSI_OK;
 }
 
-posi_forest *posi_forest_ref(const posi_forest *forest)
-{
-    return g_atomic_rc_box_acquire((posi_forest *)forest);
-}
-
 static void release(void *data)
 {
     posi_forest *forest = data;
     posi_arena_clear(&forest->arena);
     POSI_FREE(forest->slots, forest->entries, forest->keys, forest->data);
 }
-
-void posi_forest_unref(posi_forest *forest)
-{
-    if (forest)
-        g_atomic_rc_box_release_full(forest, release);
-}
+POSI_DEFINE_REFERENCES(posi_forest, release)
 
 int32_t posi_forest_count(const posi_forest *forest)
 {
@@ -123,8 +113,7 @@ static posi_status store(posi_forest *forest, const posi_node *like, const posi_
     size_t data_room = c.data_size * (is_long ? 2 : 1);
     posi_node *node =
         posi_arena_alloc(&forest->arena, 1, sizeof *node + data_room + c.keys_size, err);
-    if (!node)
-        return POSI_ELIMIT;
+    POSI_NEED(node);
     *node = *like;
     node->id = forest->count++;
     void *data = memcpy(node + 1, c.data, c.data_size);
@@ -224,8 +213,7 @@ static posi_status make_leaf(posi_forest *forest, int32_t width, int32_t count,
     double *probs = forest->data, total = 0, mean = 0;
     for (int32_t i = 0; i < n; i++)
         total += forest->entries[i].weight;
-    /* A sum that misses 1 only by rounding is left alone: saving and loading then changes no bit.
-     */
+    /* A sum that misses 1 only by rounding is left alone, so saving changes no bit. */
     if (n > 1 && ABS(total - 1) <= (n + 2) * DBL_EPSILON)
         total = 1;
     for (int32_t i = 0; i < n; i++) {
@@ -330,9 +318,7 @@ static posi_status list_below(listing *list, const posi_node *node, posi_error *
         return POSI_OK;
     for (int32_t i = 0; node->var != POSI_LEAF && i < node->count; i++)
         POSI_TRY(list_below(list, node->children[i], err));
-    POSI_TRY(POSI_GROW(list->nodes, (size_t)list->count + 1, err));
-    list->nodes[list->count++] = node;
-    return POSI_OK;
+    return POSI_APPEND(list->nodes, list->count, err, node);
 }
 
 posi_status posi_diagram_nodes(const posi_node *root, const posi_node ***out, int32_t *count,

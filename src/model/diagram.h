@@ -4,6 +4,7 @@
 #ifndef POSI_MODEL_DIAGRAM_H
 #define POSI_MODEL_DIAGRAM_H
 #include "base/memory.h"
+#include "base/vector.h"
 
 enum { POSI_LEAF = -1, POSI_LONG_LEAF = 32 };
 
@@ -35,8 +36,8 @@ typedef struct posi_node {
 typedef struct posi_forest posi_forest;
 
 posi_status posi_forest_new(posi_forest **out, posi_error *err);
-posi_forest *posi_forest_ref(const posi_forest *forest);
-void posi_forest_unref(posi_forest *forest);
+posi_forest *posi_forest_ref(const posi_forest *object);
+void posi_forest_unref(posi_forest *object);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_forest, posi_forest_unref)
 /* One more than the largest id. */
 int32_t posi_forest_count(const posi_forest *forest);
@@ -59,17 +60,10 @@ posi_status posi_diagram_test(posi_forest *forest, int32_t var, int32_t count,
 
 static inline const posi_node *posi_diagram_child(const posi_node *node, int32_t value)
 {
-    int32_t low = 0, high = node->count - 1;
-    if (node->starts[high] == high)
-        return node->children[value < high ? value : high];
-    while (low < high) {
-        int32_t middle = (low + high + 1) / 2;
-        if (node->starts[middle] <= value)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return node->children[low];
+    int32_t last = node->count - 1;
+    if (node->starts[last] == last) /* each value below the last run has a child of its own */
+        return node->children[value < last ? value : last];
+    return node->children[posi_last_at_most(node->starts, node->count, value)];
 }
 
 /* One step through the values of `var` in several diagrams at once. `below` gets what each is at

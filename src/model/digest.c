@@ -61,8 +61,7 @@ static void add_node(GChecksum *sum, const posi_node *node, int32_t *numbers, in
 
 posi_status posi_model_digest(const posi_model *model, char **out, posi_error *err)
 {
-    posi_auto int32_t *numbers = NULL;
-    POSI_TRY(POSI_NEW(numbers, (size_t)posi_forest_count(model->forest), err));
+    POSI_SCRATCH(int32_t, numbers, (size_t)posi_forest_count(model->forest), err);
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     add_layout(sum, model->layout);
     int32_t count = 0;

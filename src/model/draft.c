@@ -27,9 +27,7 @@ static posi_var *var_at(const posi_draft *draft, int32_t var)
 static posi_status add(posi_draft *draft, posi_var var, char *name, int32_t *id, posi_error *err)
 {
     g_autofree char *owned = name;
-    var.name = posi_arena_text(&draft->arena, owned, strlen(owned), err);
-    if (!var.name)
-        return POSI_ELIMIT;
+    POSI_NEED(var.name = posi_arena_text(&draft->arena, owned, strlen(owned), err));
     POSI_TRY(POSI_GROW(draft->vars[var.kind], (size_t)draft->counts[var.kind] + 1, err));
     var.base = var.member ? var.base : var.name;
     var.size = var.set ? posi_set_size(var.set) : POSI_ENDLESS;
@@ -98,12 +96,10 @@ posi_status posi_draft_declare(posi_draft *draft, posi_kind kind, const char *ba
                          draft->name, POSI_MAX_VARIABLES);
     posi_var like = {kind,       .set = (posi_set *)set,     .member = member,
                      .link = -1, .order = draft->declared++, .place = place};
-    like.base = posi_arena_text(&draft->arena, base, strlen(base), err);
-    if (!like.base)
-        return POSI_ELIMIT;
+    POSI_NEED(like.base = posi_arena_text(&draft->arena, base, strlen(base), err));
     POSI_TRY(add(draft, like, member ? g_strdup_printf("%s[%d]", base, member) : g_strdup(base),
                  var, err));
-    if (kind != POSI_HIDDEN && kind != POSI_VISIBLE)
+    if (!posi_kind_is_state(kind))
         return POSI_OK;
     const char *kept = like.base;
     like.kind = kind == POSI_HIDDEN ? POSI_NEXT_HIDDEN : POSI_NEXT_VISIBLE;
@@ -138,8 +134,7 @@ posi_status posi_draft_pick(posi_draft *draft, const char *name, posi_place plac
     if (draft->layout.query_min > 0) {
         POSI_TRY(posi_set_range(1, n, &set, err));
     } else {
-        posi_auto posi_label *labels = NULL;
-        POSI_TRY(POSI_NEW(labels, (size_t)n + 1, err));
+        POSI_SCRATCH(posi_label, labels, (size_t)n + 1, err);
         for (int32_t i = 0; i < n; i++)
             labels[i] = (posi_label){.type = POSI_LABEL_NUMBER, .number = i + 1};
         labels[n].type = POSI_LABEL_NONE;
@@ -155,8 +150,7 @@ posi_status posi_draft_rule(posi_draft *draft, posi_stage stage, int32_t ntarget
 {
     POSI_TRY(POSI_GROW(draft->rules, (size_t)draft->nrules + 1, err));
     const int32_t *copy = posi_arena_copy(&draft->arena, targets, ntargets * sizeof *targets, err);
-    if (!copy)
-        return POSI_ELIMIT;
+    POSI_NEED(copy);
     draft->rules[draft->nrules++] = (posi_rule){stage, ntargets, copy, root, .place = place};
     return POSI_OK;
 }
@@ -175,8 +169,7 @@ posi_status posi_draft_layout(posi_draft *draft, int32_t horizon, double discoun
     for (posi_kind kind = 0; kind < POSI_KINDS; kind++)
         plan->first[kind + 1] = plan->first[kind] + draft->counts[kind];
     plan->nvars = plan->first[POSI_KINDS];
-    posi_auto posi_var *vars = NULL;
-    POSI_TRY(POSI_NEW(vars, (size_t)plan->nvars, err));
+    POSI_SCRATCH(posi_var, vars, (size_t)plan->nvars, err);
     plan->vars = vars;
     for (posi_kind kind = 0; kind < POSI_KINDS; kind++) {
         POSI_EACH (v, plan, kind) {

@@ -20,6 +20,5 @@ static inline int32_t *posi_episode_row(const posi_episode *episode, int32_t ste
 /* Make room for `steps` rows, without changing the length. */
 posi_status posi_episode_reserve(posi_episode *episode, int32_t steps, posi_error *err);
 void posi_episode_clear(posi_episode *episode);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_episode, posi_episode_clear)
 
 #endif

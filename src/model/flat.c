@@ -48,17 +48,7 @@ static void release(void *data)
     POSI_FREE(flat->nacts, flat->start);
     posi_model_unref(flat->model);
 }
-
-posi_flat *posi_flat_ref(const posi_flat *flat)
-{
-    return g_atomic_rc_box_acquire((posi_flat *)flat);
-}
-
-void posi_flat_unref(posi_flat *flat)
-{
-    if (flat)
-        g_atomic_rc_box_release_full(flat, release);
-}
+POSI_DEFINE_REFERENCES(posi_flat, release)
 
 static posi_status check_count(const posi_model *model, double count, int limit, const char *what,
                                posi_error *err)

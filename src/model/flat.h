@@ -52,8 +52,8 @@ typedef struct {
 
 /* Fails at once with POSI_ELIMIT, giving the size, if the states or choices are too many. */
 posi_status posi_flat_new(const posi_model *model, posi_flat **out, posi_error *err);
-posi_flat *posi_flat_ref(const posi_flat *flat);
-void posi_flat_unref(posi_flat *flat);
+posi_flat *posi_flat_ref(const posi_flat *object);
+void posi_flat_unref(posi_flat *object);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_flat, posi_flat_unref)
 
 /* Fail on Ctrl-C, or with POSI_ELIMIT after the deadline. */

@@ -85,10 +85,8 @@ static posi_status number_groups(grouper *g, posi_error *err)
 posi_status posi_structure_groups(posi_model *model, posi_error *err)
 {
     const posi_layout *layout = model->layout;
-    posi_auto int32_t *parent = NULL;
-    posi_auto bool *visited = NULL;
-    POSI_TRY(POSI_NEW(parent, (size_t)layout->nvars, err));
-    POSI_TRY(POSI_NEW(visited, (size_t)posi_forest_count(model->forest), err));
+    POSI_SCRATCH(int32_t, parent, (size_t)layout->nvars, err);
+    POSI_SCRATCH(bool, visited, (size_t)posi_forest_count(model->forest), err);
     for (int32_t v = 0; v < layout->nvars; v++)
         parent[v] = layout->vars[v].kind == POSI_NEXT_HIDDEN ? layout->vars[v].link : v;
 

@@ -28,17 +28,7 @@ static void release(void *data)
     posi_free(layout->vars);
     g_atomic_rc_box_release_full(layout->names, release_names);
 }
-
-posi_layout *posi_layout_ref(const posi_layout *layout)
-{
-    return g_atomic_rc_box_acquire((posi_layout *)layout);
-}
-
-void posi_layout_unref(posi_layout *layout)
-{
-    if (layout)
-        g_atomic_rc_box_release_full(layout, release);
-}
+POSI_DEFINE_REFERENCES(posi_layout, release)
 
 static posi_status check_length(int32_t horizon, double discount, posi_error *err)
 {
@@ -63,8 +53,7 @@ static posi_status keep_names(struct posi_names *names, posi_var *var, posi_erro
     var->name = posi_arena_text(&names->arena, var->name, length, err);
     var->base =
         var->name ? posi_arena_text(&names->arena, var->base, strlen(var->base), err) : NULL;
-    if (!var->base)
-        return POSI_ELIMIT;
+    POSI_NEED(var->base);
     int32_t key;
     bool added;
     POSI_TRY(posi_index_add(&names->index, var->name, length, &key, &added, err));

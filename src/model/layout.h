@@ -85,8 +85,8 @@ static inline int32_t posi_layout_queryable(const posi_layout *layout, int32_t p
 
 /* Copy a layout that a draft has filled in, but for `width` and `names`. */
 posi_status posi_layout_new(const posi_layout *plan, posi_layout **out, posi_error *err);
-posi_layout *posi_layout_ref(const posi_layout *layout);
-void posi_layout_unref(posi_layout *layout);
+posi_layout *posi_layout_ref(const posi_layout *object);
+void posi_layout_unref(posi_layout *object);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_layout, posi_layout_unref)
 
 /* A copy with another horizon and discount. Refuses an endless horizon without a discount. */

@@ -80,12 +80,10 @@ static posi_status mix(posi_mixer *m, const posi_node *const *nodes, int32_t cou
 static posi_status mix_test(posi_mixer *m, int32_t var, const posi_node *const *nodes,
                             int32_t count, const posi_node **out, posi_error *err)
 {
-    posi_auto const posi_node **below = NULL;
     posi_auto const posi_node **children = NULL;
     posi_auto int32_t *starts = NULL;
-    posi_auto int32_t *run = NULL;
-    POSI_TRY(POSI_NEW(below, (size_t)count, err));
-    POSI_TRY(POSI_NEW(run, (size_t)count, err));
+    POSI_SCRATCH(const posi_node *, below, (size_t)count, err);
+    POSI_SCRATCH(int32_t, run, (size_t)count, err);
     int32_t n = 0;
     for (int32_t value = 0, end; value < INT32_MAX && m->budget >= 0; value = end) {
         end = posi_diagram_sweep(nodes, (size_t)count, var, value, run, below);

@@ -28,8 +28,7 @@ static void collect_reads(reader *r, const posi_node *node)
 static posi_status link_rules(posi_model *model, posi_error *err)
 {
     size_t nvars = (size_t)model->layout->nvars;
-    posi_auto int32_t *scratch = NULL;
-    POSI_TRY(POSI_NEW(scratch, 2 * nvars + (size_t)posi_forest_count(model->forest), err));
+    POSI_SCRATCH(int32_t, scratch, 2 * nvars + (size_t)posi_forest_count(model->forest), err);
     reader r = {.reads = scratch, .var_stamp = scratch + nvars, .node_stamp = scratch + 2 * nvars};
     posi_unset_all(model->rule_of, nvars);
 
@@ -43,8 +42,7 @@ static posi_status link_rules(posi_model *model, posi_error *err)
         rule->reads = posi_arena_copy(&model->arena, r.reads, r.nreads * sizeof *r.reads, err);
         rule->targets =
             posi_arena_copy(&model->arena, rule->targets, rule->ntargets * sizeof(int32_t), err);
-        if (!rule->reads || !rule->targets)
-            return POSI_ELIMIT;
+        POSI_NEED(rule->reads && rule->targets);
         for (int32_t j = 0; j < rule->nreads; j++)
             model->is_read[rule->reads[j]] = true;
         for (int32_t j = 0; j < rule->ntargets; j++)
@@ -56,8 +54,7 @@ static posi_status link_rules(posi_model *model, posi_error *err)
 /* Going backwards, all the readers of a noise are known by the time its rule is reached. */
 static posi_status mark_reward_noise(posi_model *model, posi_error *err)
 {
-    posi_auto bool *has_effect = NULL;
-    POSI_TRY(POSI_NEW(has_effect, (size_t)model->layout->nvars, err));
+    POSI_SCRATCH(bool, has_effect, (size_t)model->layout->nvars, err);
     for (int32_t r = model->nrules - 1; r >= 0; r--) {
         posi_rule *rule = &model->rules[r];
         rule->for_reward = rule->ntargets > 0;
@@ -73,9 +70,8 @@ static posi_status mark_reward_noise(posi_model *model, posi_error *err)
 /* The step is the first variable, so only a root can test it. */
 static posi_status find_phases(posi_model *model, posi_error *err)
 {
-    posi_auto int32_t *starts = NULL;
     size_t count = 1, kept = 1;
-    POSI_TRY(POSI_NEW(starts, count, err));
+    POSI_SCRATCH(int32_t, starts, count, err);
     for (const posi_rule *rule = model->rules; rule < model->rules + model->nrules; rule++) {
         if (rule->root->var != model->layout->first[POSI_STEP])
             continue;
@@ -120,11 +116,6 @@ posi_status posi_model_new(const char *name, const posi_layout *layout, const po
     return POSI_OK;
 }
 
-posi_model *posi_model_ref(const posi_model *model)
-{
-    return model ? g_atomic_rc_box_acquire((posi_model *)model) : NULL;
-}
-
 static void release(void *data)
 {
     posi_model *model = data;
@@ -135,12 +126,7 @@ static void release(void *data)
     posi_model_unref(model->written);
     posi_arena_clear(&model->arena);
 }
-
-void posi_model_unref(posi_model *model)
-{
-    if (model)
-        g_atomic_rc_box_release_full(model, release);
-}
+POSI_DEFINE_REFERENCES(posi_model, release)
 
 static posi_status under_layout(const posi_model *model, const posi_layout *layout,
                                 posi_model **out, posi_error *err)
@@ -171,15 +157,7 @@ posi_status posi_model_with(const posi_model *model, int32_t horizon, double dis
 
 int32_t posi_model_phase(const posi_model *model, int32_t step)
 {
-    int32_t low = 0, high = model->structure.nphases - 1;
-    while (low < high) {
-        int32_t middle = (low + high + 1) / 2;
-        if (model->structure.phases[middle] <= step)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return low;
+    return posi_last_at_most(model->structure.phases, model->structure.nphases, step);
 }
 
 int32_t posi_rule_first_read(const posi_layout *layout, const posi_rule *rule, posi_kind kind)
@@ -201,11 +179,9 @@ bool posi_rule_reads_move(const posi_model *model, const posi_rule *rule)
 const posi_rule *posi_model_reward_noise(const posi_model *model)
 {
     model = model->written ? model->written : model;
-    for (int32_t r = model->first[POSI_STAGE_REWARD]; r < model->first[POSI_STAGE_UNTIL]; r++) {
-        const posi_rule *rule = &model->rules[r];
+    POSI_EACH_RULE (rule, model, POSI_STAGE_REWARD)
         if (rule->nreads > 0 && rule->reads[rule->nreads - 1] >= model->layout->first[POSI_NOISE])
             return &model->rules[model->rule_of[rule->reads[rule->nreads - 1]]];
-    }
     return NULL;
 }
 

@@ -38,13 +38,13 @@ typedef struct {
     double size; /* how many joint values the sub-states have */
 } posi_group;
 
-/* Put a joint value of a group's sub-states, first slowest, in `values`, which is by slot. */
-static inline void posi_group_decode(const posi_layout *layout, const posi_group *group,
-                                     int32_t code, int32_t *values)
+/* The values, in order, that a joint value of some variables gives them. The first is slowest. */
+static inline void posi_vars_decode(const posi_layout *layout, int32_t count, const int32_t *vars,
+                                    int32_t code, int32_t *values)
 {
-    for (int32_t i = group->nstates - 1; i >= 0; i--) {
-        values[i] = code % layout->vars[group->vars[i]].size;
-        code /= layout->vars[group->vars[i]].size;
+    for (int32_t i = count - 1; i >= 0; i--) {
+        values[i] = code % layout->vars[vars[i]].size;
+        code /= layout->vars[vars[i]].size;
     }
 }
 
@@ -74,8 +74,7 @@ typedef struct {
      * After the last is an empty one, for rules that touch nothing hidden. */
     int32_t ngroups;
     const posi_group *groups;
-    /* By variable: its group, and its place there; -1 for the seen ones and for summed-out noise.
-     */
+    /* By variable: its group and its place there; -1 if it is seen, or summed-out noise. */
     const int32_t *group_of, *slot_of;
 
     /* Steps from phases[i] up to the next entry have the same rules. phases[0] is 0. */
@@ -106,6 +105,10 @@ struct posi_model {
     posi_arena arena;
 };
 
+#define POSI_EACH_RULE(rule, model, stage)                                                         \
+    for (const posi_rule *rule = (model)->rules + (model)->first[stage];                           \
+         (rule) < (model)->rules + (model)->first[(stage) + 1]; (rule)++)
+
 /* Make a model from rules that already meet the conditions above, with diagrams in `forest`.
  * Copies the rules and takes references to the rest. Time is linear in the diagrams' size.
  * Readers of files use a draft instead. */
@@ -114,8 +117,8 @@ posi_status posi_model_new(const char *name, const posi_layout *layout, const po
                            posi_error *err);
 /* Fail unless each variable that nature draws has one rule, before those that read it. */
 posi_status posi_model_check_order(const posi_model *model, posi_error *err);
-posi_model *posi_model_ref(const posi_model *model);
-void posi_model_unref(posi_model *model);
+posi_model *posi_model_ref(const posi_model *object);
+void posi_model_unref(posi_model *object);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_model, posi_model_unref)
 
 /* The model with another horizon and discount. Refuses a longer horizon if it `reads_step`. */

@@ -3,6 +3,8 @@
  * that first test the pick, or a queried bit, are added by position, and then chosen among. */
 #include "model/structure.h"
 
+#include "base/vector.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -64,15 +66,13 @@ static posi_status bound(posi_model *model, double sign, double *out, posi_error
     const posi_layout *layout = model->layout;
     size_t n = (size_t)posi_layout_count(layout, POSI_QUERIED);
     size_t nodes = (size_t)posi_forest_count(model->forest);
-    posi_auto double *block = NULL;
-    POSI_TRY(POSI_NEW(block, nodes + 2 * n + 1, err));
+    POSI_SCRATCH(double, block, nodes + 2 * n + 1, err);
     bounder b = {layout, sign, block, block + nodes, block + nodes + n + 1, 0};
-    for (size_t i = 0; i < nodes; i++)
-        b.memo[i] = NAN;
+    posi_fill(b.memo, nodes, NAN);
 
     double total = 0;
-    for (int32_t r = model->first[POSI_STAGE_REWARD]; r < model->first[POSI_STAGE_UNTIL]; r++)
-        total += add_term(&b, model->rules[r].root);
+    POSI_EACH_RULE (rule, model, POSI_STAGE_REWARD)
+        total += add_term(&b, rule->root);
     POSI_EACH (pick, layout, POSI_PICK) {
         qsort(b.by_pick, (size_t)layout->vars[pick].size, sizeof(double), descending);
         total += b.by_pick[0];

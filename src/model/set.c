@@ -78,13 +78,11 @@ static posi_status copy_labels(posi_arena *arena, const posi_label *labels, int3
                                posi_label **out, posi_error *err)
 {
     posi_label *copies = *out = posi_arena_copy(arena, labels, count * sizeof *labels, err);
-    if (!copies)
-        return POSI_ELIMIT;
+    POSI_NEED(copies);
     for (posi_label *copy = copies; copy < copies + count; copy++) {
         if (copy->type == POSI_LABEL_STRING) {
-            copy->string = posi_arena_text(arena, copy->string, strlen(copy->string), err);
-            if (!copy->string)
-                return POSI_ELIMIT;
+            POSI_NEED(copy->string =
+                          posi_arena_text(arena, copy->string, strlen(copy->string), err));
         } else if (copy->type == POSI_LABEL_LIST) {
             posi_label *items;
             POSI_TRY(copy_labels(arena, copy->items, copy->count, &items, err));
@@ -120,21 +118,11 @@ posi_status posi_set_new(const posi_label *labels, int64_t size, posi_set **out,
     return POSI_OK;
 }
 
-posi_set *posi_set_ref(const posi_set *set)
-{
-    return set ? g_atomic_rc_box_acquire((posi_set *)set) : NULL;
-}
-
 static void release(void *set)
 {
     posi_arena_clear(&((posi_set *)set)->arena);
 }
-
-void posi_set_unref(posi_set *set)
-{
-    if (set)
-        g_atomic_rc_box_release_full(set, release);
-}
+POSI_DEFINE_REFERENCES(posi_set, release)
 
 int32_t posi_set_size(const posi_set *set)
 {

@@ -29,8 +29,8 @@ typedef struct posi_set posi_set;
 posi_status posi_set_range(double first, int64_t size, posi_set **out, posi_error *err);
 /* Copies the labels. Refuses an empty set, a repeat, and more than POSI_MAX_SET members. */
 posi_status posi_set_new(const posi_label *labels, int64_t size, posi_set **out, posi_error *err);
-posi_set *posi_set_ref(const posi_set *set);
-void posi_set_unref(posi_set *set);
+posi_set *posi_set_ref(const posi_set *object);
+void posi_set_unref(posi_set *object);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_set, posi_set_unref)
 
 int32_t posi_set_size(const posi_set *set);

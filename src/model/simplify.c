@@ -39,10 +39,8 @@ static posi_status replace(posi_model **model, posi_rule *rules, int32_t count, 
 static posi_status sum_out_noise(posi_model **model, bool keep_reward_noise, posi_error *err)
 {
     const posi_model *old = *model;
-    posi_auto posi_rule *rules = NULL;
-    posi_auto int32_t *reader = NULL;
-    POSI_TRY(POSI_NEW(rules, (size_t)old->nrules, err));
-    POSI_TRY(POSI_NEW(reader, (size_t)old->layout->nvars, err));
+    POSI_SCRATCH(posi_rule, rules, (size_t)old->nrules, err);
+    POSI_SCRATCH(int32_t, reader, (size_t)old->layout->nvars, err);
     memcpy(rules, old->rules, (size_t)old->nrules * sizeof *rules);
     for (int32_t v = 0; v < old->layout->nvars; v++)
         reader[v] = NO_READER;
@@ -79,8 +77,7 @@ static posi_status marginal(void *context, posi_forest *forest, const posi_node 
                             const posi_node **out, posi_error *err)
 {
     const projection *onto = context;
-    posi_auto int32_t *values = NULL;
-    POSI_TRY(POSI_NEW(values, (size_t)leaf->count, err));
+    POSI_SCRATCH(int32_t, values, (size_t)leaf->count, err);
     for (int32_t i = 0; i < leaf->count; i++)
         values[i] = leaf->values[(size_t)i * leaf->width + onto->target];
     POSI_TRY(posi_diagram_leaf(forest, 1, leaf->count, values, leaf->probs, out, err));
@@ -91,8 +88,7 @@ static posi_status marginal(void *context, posi_forest *forest, const posi_node 
 static posi_status is_product(posi_snapper *s, posi_forest *forest, const posi_node *leaf,
                               bool *product, posi_error *err)
 {
-    posi_auto double *ratio = NULL;
-    POSI_TRY(POSI_NEW(ratio, (size_t)leaf->count, err));
+    POSI_SCRATCH(double, ratio, (size_t)leaf->count, err);
     memcpy(ratio, leaf->probs, (size_t)leaf->count * sizeof *ratio);
     int64_t stride = 1;
     for (int32_t t = leaf->width - 1; t >= 0 && stride <= leaf->count; t--) {
@@ -125,8 +121,7 @@ static posi_status split_products(posi_model **model, bool only_noise, posi_erro
 {
     const posi_model *old = *model;
     g_auto(posi_snapper) s = {0};
-    posi_auto posi_rule *rules = NULL;
-    POSI_TRY(POSI_NEW(rules, (size_t)old->nrules + (size_t)old->layout->nvars, err));
+    POSI_SCRATCH(posi_rule, rules, (size_t)old->nrules + (size_t)old->layout->nvars, err);
     int32_t count = 0;
     for (const posi_rule *rule = old->rules; rule < old->rules + old->nrules; rule++) {
         bool product = false;
@@ -170,9 +165,8 @@ posi_status posi_model_simplified(const posi_model *model, bool keep_reward_nois
     const posi_model *from = model->written ? model->written : model;
     g_autoptr(posi_forest) forest = NULL;
     g_autoptr(posi_model) copy = NULL;
-    posi_auto posi_rule *rules = NULL;
     POSI_TRY(posi_forest_new(&forest, err));
-    POSI_TRY(POSI_NEW(rules, (size_t)from->nrules, err));
+    POSI_SCRATCH(posi_rule, rules, (size_t)from->nrules, err);
     for (int32_t r = 0; r < from->nrules; r++) {
         rules[r] = from->rules[r];
         POSI_TRY(posi_diagram_rebuild(forest, rules[r].root, NULL, &rules[r].root, err));

@@ -16,8 +16,8 @@ void posi_step_shift(const posi_layout *layout, int32_t *frame)
 double posi_step_survival(const posi_model *model, const int32_t *frame)
 {
     double survival = 1;
-    for (int32_t r = model->first[POSI_STAGE_UNTIL]; r < model->nrules; r++)
-        survival *= 1 - posi_diagram_walk(model->rules[r].root, frame)->mean;
+    POSI_EACH_RULE (rule, model, POSI_STAGE_UNTIL)
+        survival *= 1 - posi_diagram_walk(rule->root, frame)->mean;
     return survival;
 }
 
@@ -78,8 +78,8 @@ posi_status posi_step_expand_stage(const posi_model *model, posi_stage stage, in
     return expand(model, first, model->first[stage + 1] - first, NULL, frame, visit, context, err);
 }
 
-double posi_step_expect_over(const posi_model *model, const posi_node *root, int32_t *frame,
-                             posi_step_average average, void *context)
+double posi_step_expect(const posi_model *model, const posi_node *root, int32_t *frame,
+                        posi_step_average average, void *context)
 {
     const posi_node *node = posi_diagram_walk(root, frame), *needed = node;
     if (node->var == POSI_LEAF)
@@ -96,22 +96,17 @@ double posi_step_expect_over(const posi_model *model, const posi_node *root, int
     double mean = 0;
     for (int32_t i = 0; i < needed->count; i++) {
         posi_rule_assign(rule, needed, i, frame);
-        mean += needed->probs[i] * posi_step_expect_over(model, node, frame, average, context);
+        mean += needed->probs[i] * posi_step_expect(model, node, frame, average, context);
     }
     for (int32_t t = 0; t < rule->ntargets; t++)
         frame[rule->targets[t]] = POSI_UNSEEN;
     return mean;
 }
 
-double posi_step_expect(const posi_model *model, const posi_node *root, int32_t *frame)
-{
-    return posi_step_expect_over(model, root, frame, NULL, NULL);
-}
-
 double posi_step_reward(const posi_model *model, int32_t *frame)
 {
     double total = 0;
-    for (int32_t r = model->first[POSI_STAGE_REWARD]; r < model->first[POSI_STAGE_UNTIL]; r++)
-        total += posi_step_expect(model, model->rules[r].root, frame);
+    POSI_EACH_RULE (rule, model, POSI_STAGE_REWARD)
+        total += posi_step_expect(model, rule->root, frame, NULL, NULL);
     return total;
 }

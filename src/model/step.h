@@ -39,15 +39,14 @@ posi_status posi_step_expand_stage(const posi_model *model, posi_stage stage, in
                                    posi_visit visit, void *context, posi_error *err);
 
 /* The mean amount of a reward diagram. Unassigned targets of the move are summed over, only as far
- * as the diagram needs them; all else that is read must be assigned. The frame is restored. */
-double posi_step_expect(const posi_model *model, const posi_node *root, int32_t *frame);
-/* The same where hidden sub-states may be unassigned too. When `var` is needed, `average` returns
- * the mean of `node` over its values, by assigning each in turn and calling this again. */
+ * as the diagram needs them; all else that is read must be assigned. The frame is restored.
+ * With `average`, hidden sub-states may be unassigned too: when `var` is needed, it returns the
+ * mean of `node` over its values, by assigning each in turn and calling this again. */
 typedef double (*posi_step_average)(void *context, int32_t var, const posi_node *node,
                                     int32_t *frame);
-double posi_step_expect_over(const posi_model *model, const posi_node *root, int32_t *frame,
-                             posi_step_average average, void *context);
-/* The sum of posi_step_expect over the rewards. */
+double posi_step_expect(const posi_model *model, const posi_node *root, int32_t *frame,
+                        posi_step_average average, void *context);
+/* The sum of that over the rewards. */
 double posi_step_reward(const posi_model *model, int32_t *frame);
 
 #endif

@@ -125,10 +125,9 @@ posi_status posi_symmetry_twins(const posi_model *model, int32_t *twins, posi_er
     const posi_layout *layout = model->layout;
     const posi_structure *structure = &model->structure;
     int32_t count = posi_layout_count(layout, POSI_QUERIED);
-    posi_auto int32_t *signatures = NULL, *latest = NULL;
     namer n = {.model = model};
     bool suited = count > 1;
-    POSI_TRY(POSI_NEW(signatures, count + 1, err));
+    POSI_SCRATCH(int32_t, signatures, count + 1, err);
     for (int32_t i = 0; i < count; i++) {
         int32_t var = posi_layout_queryable(layout, i);
         suited &= structure->groups[structure->group_of[var]].nvars == 2;
@@ -142,7 +141,7 @@ posi_status posi_symmetry_twins(const posi_model *model, int32_t *twins, posi_er
     posi_index_clear(&n.shapes);
     if (status != POSI_OK || !suited)
         return status;
-    POSI_TRY(POSI_NEW(latest, nshapes, err));
+    POSI_SCRATCH(int32_t, latest, nshapes, err);
     for (int32_t i = 0; i < count; i++) {
         twins[i] = latest[signatures[i]] - 1;
         latest[signatures[i]] = i + 1;

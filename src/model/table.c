@@ -85,9 +85,7 @@ static posi_status add_entry(builder *b, const int32_t *frame, int32_t state, do
         for (size_t i = 0; i < n; i++)
             table->shown[signal * n + i] = b->signal[i];
     }
-    POSI_TRY(POSI_GROW(table->entries, b->count + 1, err));
-    table->entries[b->count++] = (posi_entry){signal, state, prob};
-    return POSI_OK;
+    return POSI_APPEND(table->entries, b->count, err, (posi_entry){signal, state, prob});
 }
 
 static posi_status add_outcome(void *context, int32_t *frame, double prob, posi_error *err)
@@ -145,8 +143,7 @@ posi_status posi_table_build(const posi_flat *flat, posi_stage stage, int32_t *f
     const posi_layout *layout = flat->model->layout;
     g_autoptr(posi_table) table = g_new0(posi_table, 1);
     table->lookup = g_new0(struct posi_signals, 1);
-    posi_auto int32_t *signal = NULL;
-    POSI_TRY(POSI_NEW(signal, (size_t)layout->width, err));
+    POSI_SCRATCH(int32_t, signal, (size_t)layout->width, err);
     POSI_TRY(POSI_NEW(table->cells, (size_t)layout->width, err));
     POSI_TRY(POSI_NEW(table->first, (size_t)flat->nstates + 1, err));
     list_cells(layout, stage, frame, table);

@@ -21,10 +21,8 @@ static posi_status shift_rule(posi_forest *forest, const posi_layout *layout, in
 {
     if (root->var != layout->first[POSI_STEP])
         return posi_diagram_rebuild(forest, root, NULL, out, err);
-    posi_auto int32_t *starts = NULL;
-    posi_auto const posi_node **children = NULL;
-    POSI_TRY(POSI_NEW(starts, root->count, err));
-    POSI_TRY(POSI_NEW(children, root->count, err));
+    POSI_SCRATCH(int32_t, starts, root->count, err);
+    POSI_SCRATCH(const posi_node *, children, root->count, err);
     int32_t count = 0;
     for (int32_t i = 0; i < root->count; i++) {
         if (i + 1 < root->count && root->starts[i + 1] <= step)
@@ -53,14 +51,12 @@ posi_status posi_model_from(const posi_model *model, int32_t step, int32_t count
     const posi_layout *old = model->layout;
     g_autoptr(posi_layout) layout = NULL;
     g_autoptr(posi_forest) forest = NULL;
-    posi_auto posi_rule *rules = NULL;
-    posi_auto bool *is_given = NULL;
     POSI_TRY(posi_layout_with(old,
                               old->horizon == POSI_ENDLESS ? POSI_ENDLESS : old->horizon - step,
                               old->discount, &layout, err));
     POSI_TRY(posi_forest_new(&forest, err));
-    POSI_TRY(POSI_NEW(rules, count + model->nrules + 1, err));
-    POSI_TRY(POSI_NEW(is_given, old->nvars, err));
+    POSI_SCRATCH(posi_rule, rules, count + model->nrules + 1, err);
+    POSI_SCRATCH(bool, is_given, old->nvars, err);
     int32_t nrules = 0;
     for (const posi_given *g = given; g < given + count; g++) {
         rules[nrules] =
@@ -165,11 +161,9 @@ static posi_status list_acts(lister *l, int32_t start, int32_t query, double cha
         posi_choice_value *choice = &out->items[out->count++];
         choice->chance = chance;
         choice->opens_query = choice == &out->items[query];
-        choice->row = posi_arena_copy(&out->arena, l->row, sizeof(int32_t) * l->layout->width, err);
-        if (!choice->row)
-            return POSI_ELIMIT;
-        POSI_TRY(posi_filter_reward(l->filter, l->row, l->beliefs[1], &choice->lower, err));
-        choice->upper = choice->lower;
+        POSI_NEED(choice->row = posi_arena_copy(&out->arena, l->row,
+                                                sizeof(int32_t) * l->layout->width, err));
+        choice->lower = choice->upper = posi_filter_reward(l->filter, l->row, l->beliefs[1]);
         if (l->layout->horizon > 1)
             POSI_TRY(list_moves(l, err));
         forget_from(l, POSI_NEXT_VISIBLE, POSI_ENDED);
@@ -203,11 +197,11 @@ static posi_status give_group(const lister *l, int32_t group, const double *beli
     *out = (posi_given){.count = (int32_t)g->size, .vars = g->vars, .nvars = g->nstates};
     int32_t *values = posi_arena_alloc(arena, out->count, sizeof(int32_t) * out->nvars, err);
     double *probs = values ? posi_arena_alloc(arena, out->count, sizeof *probs, err) : NULL;
-    if (!probs)
-        return POSI_ELIMIT;
+    POSI_NEED(probs);
     for (int32_t joint = 0; joint < out->count; joint++) {
         probs[joint] = posi_mass_plain(belief[posi_filter_offset(l->filter, group) + joint]);
-        posi_group_decode(l->layout, g, joint, values + (size_t)joint * out->nvars);
+        posi_vars_decode(l->layout, g->nstates, g->vars, joint,
+                         values + (size_t)joint * out->nvars);
     }
     out->values = values;
     out->probs = probs;
@@ -222,10 +216,8 @@ static posi_status solve_belief(const lister *l, int32_t id, const posi_solve_op
     const double *belief = posi_index_key(&l->reached, id);
     const int32_t *visible = (const int32_t *)((const char *)belief + l->size);
     g_auto(posi_arena) arena = {0};
-    posi_auto posi_given *given = NULL;
-    posi_auto int32_t *vars = NULL;
-    POSI_TRY(POSI_NEW(given, layout->width, err));
-    POSI_TRY(POSI_NEW(vars, layout->width, err));
+    POSI_SCRATCH(posi_given, given, layout->width, err);
+    POSI_SCRATCH(int32_t, vars, layout->width, err);
     int32_t count = 0, ngroups = 0;
     POSI_EACH (var, layout, POSI_VISIBLE) {
         vars[count] = var;
@@ -242,8 +234,7 @@ static posi_status solve_belief(const lister *l, int32_t id, const posi_solve_op
 
 static posi_status add_futures(lister *l, posi_solve_options options, posi_error *err)
 {
-    posi_auto posi_solution *solutions = NULL;
-    POSI_TRY(POSI_NEW(solutions, l->reached.count + 1, err));
+    POSI_SCRATCH(posi_solution, solutions, l->reached.count + 1, err);
     options.work = fmax(TOTAL_WORK / MAX(l->reached.count, 5), LEAST_WORK);
     options.seconds /= MAX(l->reached.count, 1);
     for (int32_t id = 0; id < l->reached.count; id++) {

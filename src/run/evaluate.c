@@ -183,9 +183,7 @@ static posi_status play_case(evaluation *e, int32_t id, int32_t step, posi_error
 
 static void swap_layers(evaluation *e)
 {
-    layer spare = e->now;
-    e->now = e->next;
-    e->next = spare;
+    POSI_SWAP(e->now, e->next);
     posi_index_reset(&e->next.cases);
 }
 

@@ -50,7 +50,7 @@ static posi_status keep_node(enumeration *e, double prob, posi_error *err)
 {
     const posi_layout *layout = e->env.model->layout;
     for (posi_kind kind = POSI_PICK; kind < POSI_KINDS; kind++)
-        if (kind != POSI_VISIBLE && kind != POSI_HIDDEN)
+        if (!posi_kind_is_state(kind))
             posi_layout_forget(layout, kind, e->env.frame);
     int32_t id;
     bool added;
@@ -121,15 +121,11 @@ posi_status posi_histories_add(posi_histories *histories, const posi_model *mode
     e.history = (int32_t *)(e.node + memory);
     e.env = (posi_environment){model, e.history + 1, &e.chooser, layout->horizon,
                                .skip_last_move = !moves_last(model)};
-    e.key = posi_alloc(1, sizeof *e.key + sizeof(int32_t) * layout->width, err);
-    if (!e.key)
-        return POSI_ELIMIT;
+    POSI_NEED(e.key = posi_alloc(1, sizeof *e.key + sizeof(int32_t) * layout->width, err));
     POSI_TRY(first_nodes(&e, err));
     for (int32_t step = 0; e.next.nodes.count > 0 && posi_budget_left(&histories->budget) >= 0;
          step++) {
-        level spare = e.now;
-        e.now = e.next;
-        e.next = spare;
+        POSI_SWAP(e.now, e.next);
         posi_index_reset(&e.next.nodes);
         for (int32_t id = 0; id < e.now.nodes.count && posi_budget_left(&histories->budget) >= 0;
              id++)

@@ -2,6 +2,7 @@
  * make a term as large as it can be, so the bound holds for any policy. */
 #include "run/induction.h"
 
+#include "base/vector.h"
 #include "model/objective.h"
 
 #include <math.h>
@@ -61,8 +62,7 @@ static void maximise(posi_induction *in, const posi_listing *list, int32_t var, 
     const posi_node *root = list->nodes[list->count - 1];
     int32_t size = layout->vars[var].size;
     double untested = -INFINITY; /* over the paths that pass `var` by */
-    for (int32_t value = 0; value < size; value++)
-        out[value] = -INFINITY;
+    posi_fill(out, size, -INFINITY);
     for (int32_t i = 0; i < list->count; i++) {
         const posi_node *node = list->nodes[i];
         for (int32_t run = 0; node->var != POSI_LEAF && run < node->count; run++) {

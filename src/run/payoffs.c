@@ -131,8 +131,7 @@ static posi_status prune_sight(pruner *p, const posi_node *node, const posi_node
     if (node->var == POSI_LEAF || p->payoffs->marks[node->id] != REACHED ||
         !p->payoffs->occurrences[node->var])
         return POSI_OK;
-    posi_auto const posi_node **children = NULL;
-    POSI_TRY(POSI_NEW(children, (size_t)node->count, err));
+    POSI_SCRATCH(const posi_node *, children, (size_t)node->count, err);
     for (int32_t i = 0; i < node->count; i++)
         children[i] = is_avoided(p, node, i) ? NULL : node->children[i];
     return posi_diagram_test(p->payoffs->forest, node->var, node->count, node->starts, children,
@@ -151,8 +150,7 @@ static posi_status prune_choice(pruner *p, const posi_node *node, bool acted, co
     /* Every step counts, also one that no episode lasted until; all its choices count too. */
     for (int32_t i = 0; i < node->count && node->var != layout->first[POSI_STEP]; i++)
         chosen |= is_reached(p, node->children[i]);
-    posi_auto const posi_node **children = NULL;
-    POSI_TRY(POSI_NEW(children, (size_t)node->count, err));
+    POSI_SCRATCH(const posi_node *, children, (size_t)node->count, err);
     for (int32_t i = 0; i < node->count; i++)
         if (!chosen || is_reached(p, node->children[i]))
             POSI_TRY(prune(p, node->children[i],

@@ -12,11 +12,6 @@ posi_status posi_policy_new(const posi_policy_type *type, const posi_model *mode
     return POSI_OK;
 }
 
-posi_policy *posi_policy_ref(const posi_policy *policy)
-{
-    return policy ? g_atomic_rc_box_acquire((posi_policy *)policy) : NULL;
-}
-
 static void release(void *data)
 {
     posi_policy *policy = data;
@@ -24,12 +19,7 @@ static void release(void *data)
         policy->type->destroy(policy->data);
     posi_model_unref(policy->model);
 }
-
-void posi_policy_unref(posi_policy *policy)
-{
-    if (policy)
-        g_atomic_rc_box_release_full(policy, release);
-}
+POSI_DEFINE_REFERENCES(posi_policy, release)
 
 posi_status posi_player_open(const posi_policy *policy, const posi_layout *layout,
                              const posi_model *known, posi_player **out, posi_error *err)

@@ -33,8 +33,7 @@ typedef struct {
     posi_status (*value)(const posi_policy *policy, const posi_model *model, bool *found,
                          double *value, posi_error *err);
     /* A short cut to the expected reward of the last step of the player's own model, from the
-     * memory with which it begins. Sets `reward` if it has one, at a cost to `budget`. May be NULL.
-     */
+     * memory with which it begins. It may set `reward`, at a cost to `budget`. May be NULL. */
     posi_status (*last_reward)(posi_player *player, const void *memory, double *reward,
                                posi_budget *budget, posi_error *err);
     /* Add to a JSON object what is needed, beside the model, to make the policy again. NULL if the
@@ -66,8 +65,8 @@ struct posi_player {
 /* Takes over `data`, also on failure, and a new reference to `model`, which may be NULL. */
 posi_status posi_policy_new(const posi_policy_type *type, const posi_model *model, void *data,
                             posi_policy **out, posi_error *err);
-posi_policy *posi_policy_ref(const posi_policy *policy);
-void posi_policy_unref(posi_policy *policy);
+posi_policy *posi_policy_ref(const posi_policy *object);
+void posi_policy_unref(posi_policy *object);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_policy, posi_policy_unref)
 
 /* Prepare to play under `layout`, which must match that of the policy's own model.

@@ -6,8 +6,7 @@
 
 #include <math.h>
 
-/* A term is left to the simulation unless its mean is within this share of its range from an end.
- */
+/* A term is simulated unless its mean is within this share of its range from an end. */
 #define LOPSIDED 0.01
 
 static bool is_sub_state(const posi_layout *layout, int32_t var)
@@ -190,8 +189,7 @@ posi_status posi_unmet_reach(const posi_payoffs *payoffs, bool any, double value
 {
     if (!any)
         return reach(payoffs, payoffs->met, value, out, err);
-    posi_auto posi_extremes *amounts = NULL;
-    POSI_TRY(POSI_NEW(amounts, (size_t)payoffs->nterms, err));
+    POSI_SCRATCH(posi_extremes, amounts, (size_t)payoffs->nterms, err);
     for (int32_t t = 0; t < payoffs->nterms; t++) {
         g_auto(posi_listing) term = {0};
         POSI_TRY(list_chosen(payoffs, t, &term, &amounts[t], err));

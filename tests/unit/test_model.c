@@ -220,7 +220,7 @@ START_TEST(the_filter_follows_bayes)
     OK(posi_filter_update(filter, POSI_STAGE_SIGHT, row, NULL, belief, &log_prob, ERR));
     double sight = 0.4 * 0.5 + 0.6 * 0.9, second = 0.6 * 0.9 / sight;
     ck_assert_double_eq_tol(exp(log_prob), 0.3 * sight, 1e-15);
-    OK(posi_filter_reward(filter, row, belief, &reward, ERR));
+    reward = posi_filter_reward(filter, row, belief);
     ck_assert_double_eq_tol(reward, 10 * second, 1e-14);
     OK(posi_filter_update(filter, POSI_STAGE_MOVE, row, NULL, belief, &log_prob, ERR));
     posi_filter_marginal(filter, belief, x1, marginal);

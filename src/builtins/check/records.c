@@ -43,11 +43,9 @@ static posi_status state_record(const posi_layout *layout, int32_t count, const 
                                 const int32_t *values, bool in_frame, posi_value *out,
                                 posi_error *err)
 {
-    posi_auto const char **names = NULL;
-    posi_auto posi_value *labels = NULL;
     g_autoptr(posi_keys) keys = NULL;
-    POSI_TRY(POSI_NEW(names, count + 1, err));
-    POSI_TRY(POSI_NEW(labels, count + 1, err));
+    POSI_SCRATCH(const char *, names, count + 1, err);
+    POSI_SCRATCH(posi_value, labels, count + 1, err);
     for (int32_t i = 0; i < count; i++)
         names[i] = layout->vars[vars[i]].name;
     posi_status status = posi_keys_new(names, count, &keys, err);
@@ -71,7 +69,7 @@ static posi_status put_frame(posi_maker *maker, const char *key, const posi_layo
     POSI_TRY(POSI_NEW(vars, layout->nvars, maker->err));
     for (int32_t var = 0; var < layout->nvars; var++) {
         posi_kind kind = layout->vars[var].kind;
-        if ((kind == POSI_VISIBLE || kind == POSI_HIDDEN) && frame[var] >= 0)
+        if (posi_kind_is_state(kind) && frame[var] >= 0)
             vars[count++] = var;
     }
     POSI_TRY(state_record(layout, count, vars, frame, true, &record, maker->err));
@@ -395,9 +393,8 @@ posi_status posi_survey_record(const posi_model *model, double wanted, const pos
     g_auto(posi_maker) skipped = {.err = err};
     g_auto(posi_guarantees) guarantees = {0};
     g_auto(posi_value) revealing = {0};
-    posi_auto int32_t *frame = NULL;
     posi_value part;
-    POSI_TRY(POSI_NEW(frame, model->layout->width, err));
+    POSI_SCRATCH(int32_t, frame, model->layout->width, err);
     posi_guarantees_judge(model, survey, &guarantees);
     if (survey->revealing_refusal.status == POSI_OK)
         POSI_TRY(posi_revealing_record(model, (posi_revealing_options){.steps = survey->steps},

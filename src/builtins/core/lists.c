@@ -272,8 +272,7 @@ static posi_status call_subsets(posi_call *call, posi_value *out, posi_error *er
     POSI_TRY(posi_arg_list(call, "xs", &t.list, err));
     POSI_TRY(posi_arg_whole(call, "k", 0, POSI_MAX_LIST, &t.width, err));
     int64_t n = posi_list_count(t.list);
-    /* Each partial product is a binomial coefficient, so it is exact while it is within the limit.
-     */
+    /* Each partial product is a binomial coefficient, so it is exact within the limit. */
     double count = t.width <= n;
     for (int64_t i = 0; i < MIN(t.width, n - t.width) && isfinite(count); i++)
         count = count * (double)(n - i) / (double)(i + 1);

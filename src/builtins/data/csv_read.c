@@ -254,8 +254,7 @@ static posi_status read_value(reader *self, uint32_t row, const posi_column *col
 
 static posi_status make_keys(const GPtrArray *fields, posi_keys **out, posi_error *err)
 {
-    posi_auto const char **names = NULL;
-    POSI_TRY(POSI_NEW(names, fields->len, err));
+    POSI_SCRATCH(const char *, names, fields->len, err);
     for (guint i = 0; i < fields->len; i++)
         names[i] = ((posi_column *)fields->pdata[i])->name;
     return posi_keys_new(names, (int32_t)fields->len, out, err);

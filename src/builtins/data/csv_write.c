@@ -45,8 +45,7 @@ static posi_status write_text(writer *self, const char *text, bool is_name, posi
         posi_buffer_append(self->out, text, length);
         return POSI_OK;
     }
-    posi_auto char *quoted = NULL;
-    POSI_TRY(POSI_NEW(quoted, 2 * length + 2, err));
+    POSI_SCRATCH(char, quoted, 2 * length + 2, err);
     posi_buffer_append(self->out, quoted, csv_write(quoted, 2 * length + 2, text, length));
     return POSI_OK;
 }

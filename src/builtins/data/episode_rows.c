@@ -40,11 +40,9 @@ static int by_declaration(const void *left, const void *right)
 static posi_status gather_fields(posi_rows *rows, posi_error *err)
 {
     const posi_layout *layout = rows->layout;
-    posi_auto const posi_var **declared = NULL;
-    posi_auto int32_t *field_of = NULL;
     g_auto(posi_index) bases = {0};
-    POSI_TRY(POSI_NEW(declared, layout->nvars, err));
-    POSI_TRY(POSI_NEW(field_of, layout->nvars, err));
+    POSI_SCRATCH(const posi_var *, declared, layout->nvars, err);
+    POSI_SCRATCH(int32_t, field_of, layout->nvars, err);
     POSI_TRY(POSI_NEW(rows->fields, layout->nvars, err));
     POSI_TRY(POSI_NEW(rows->vars, layout->nvars, err));
     int32_t count = 0;
@@ -72,8 +70,7 @@ static posi_status gather_fields(posi_rows *rows, posi_error *err)
 
 static posi_status make_keys(posi_rows *rows, posi_error *err)
 {
-    posi_auto const char **names = NULL;
-    POSI_TRY(POSI_NEW(names, rows->nfields + 5, err));
+    POSI_SCRATCH(const char *, names, rows->nfields + 5, err);
     if (rows->flags & POSI_ROWS_EPISODE)
         names[rows->nkeys++] = "episode";
     names[rows->nkeys++] = "step";

@@ -82,8 +82,7 @@ static void *look_up(GHashTable *table, const char *name)
 static posi_status add_column(reader *r, column meaning, posi_error *err)
 {
     column *kept = posi_arena_copy(&r->arena, &meaning, sizeof meaning, err);
-    if (!kept)
-        return POSI_ELIMIT;
+    POSI_NEED(kept);
     enter(r->by_name, meaning.name, kept);
     return POSI_OK;
 }

@@ -49,8 +49,7 @@ typedef struct {
  * horizon.
  * - Hidden cells hold whatever the table gives, queried or not. Without `query`, the queried bits
  *   are POSI_UNSEEN. POSI_ENDED is 0 in all but an episode's last row, where it comes from `ended`.
- * - A column that names nothing in the layout gets a warning. Errors give the row and the column.
- */
+ * - A column that names no variable gets a warning. Errors give the row and the column. */
 posi_status posi_episodes_read(const posi_layout *layout, posi_value table, posi_episodes *out,
                                posi_error *err);
 /* Start a new episode after every `horizon` steps of a longer one. */

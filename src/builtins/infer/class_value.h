@@ -7,8 +7,7 @@
 /* A list of models, a family or tables. The caller owns `out`. */
 posi_status posi_arg_class(posi_call *call, const char *name, posi_class **out, posi_error *err);
 
-/* A record of a family's parameters, with `numbers` in their places; none where one is not finite.
- */
+/* A record of a family's parameters, with `numbers` in their places; none if not finite. */
 posi_status posi_family_record(const posi_family *family, const double *numbers, posi_value *out,
                                posi_error *err);
 /* Append the name of one of a family's numbers: "stay[2]". */

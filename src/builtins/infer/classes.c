@@ -247,9 +247,8 @@ posi_status posi_arg_class(posi_call *call, const char *name, posi_class **out, 
         return posi_arg_wrong(call, name, "a list of models, family(...) or tables(...)", err);
     int32_t count = (int32_t)posi_list_count(given);
     g_auto(posi_value) kept = {0};
-    posi_auto posi_model **models = NULL;
     POSI_TRY(posi_list_new(count, &kept, err));
-    POSI_TRY(POSI_NEW(models, count, err));
+    POSI_SCRATCH(posi_model *, models, count, err);
     for (int32_t i = 0; i < count; i++) {
         posi_value model;
         if (posi_interp_model(call->interp, posi_list_at(given, i), &model, err) != POSI_OK)

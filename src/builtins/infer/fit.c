@@ -101,7 +101,7 @@ static void put_outcome(posi_maker *entry, const posi_model *model, const posi_r
 {
     g_autofree int32_t *values = g_new(int32_t, rule->ntargets + 1);
     g_auto(posi_maker) list = {.err = entry->err};
-    posi_tables_decode(model->layout, rule->ntargets, rule->targets, outcome, values);
+    posi_vars_decode(model->layout, rule->ntargets, rule->targets, outcome, values);
     for (int32_t i = 0; i < rule->ntargets; i++)
         posi_put_label(rule->ntargets > 1 ? &list : entry, rule->ntargets > 1 ? NULL : "value",
                        posi_set_label(model->layout->vars[rule->targets[i]].set, values[i]));
@@ -169,7 +169,7 @@ static void warn_of_shape(const fitting *f)
     const char *unseen = NULL, *memoryless = NULL;
     for (int32_t var = layout->width - 1; var >= 0; var--) {
         const posi_var *info = &layout->vars[var];
-        if ((info->kind != POSI_HIDDEN && info->kind != POSI_VISIBLE) || info->size == 1)
+        if (!posi_kind_is_state(info->kind) || info->size == 1)
             continue;
         if (!is_ever_seen(&f->data, var))
             unseen = info->name;
@@ -191,11 +191,10 @@ static void warn_of_shape(const fitting *f)
 static posi_status warn_of_kept_odds(const fitting *f, posi_error *err)
 {
     const posi_model *skeleton = f->class->tables->skeleton;
-    for (int32_t r = skeleton->first[POSI_STAGE_REWARD]; r < skeleton->first[POSI_STAGE_UNTIL];
-         r++) {
+    POSI_EACH_RULE (rule, skeleton, POSI_STAGE_REWARD) {
         posi_auto const posi_node **nodes = NULL;
         int32_t count;
-        POSI_TRY(posi_diagram_nodes(skeleton->rules[r].root, &nodes, &count, err));
+        POSI_TRY(posi_diagram_nodes(rule->root, &nodes, &count, err));
         for (int32_t i = 0; i < count; i++) {
             if (nodes[i]->var != POSI_LEAF || nodes[i]->count == 1)
                 continue;

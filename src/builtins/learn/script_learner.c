@@ -20,10 +20,9 @@ typedef struct {
     int64_t episode;
 } scripted;
 
-static posi_status admit(const posi_learner *learner, const posi_shape *shape, bool *serial,
-                         posi_error *err)
+static posi_status admit(const posi_learner *learner, G_GNUC_UNUSED const posi_shape *shape,
+                         bool *serial, G_GNUC_UNUSED posi_error *err)
 {
-    (void)shape, (void)err;
     const posi_policy *fixed = posi_value_policy(((const settings *)learner->settings)->parts);
     *serial = !fixed || fixed->serial;
     return POSI_OK;

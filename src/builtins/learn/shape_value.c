@@ -32,8 +32,7 @@ static posi_status rewards_of(const posi_shape *shape, posi_value *out, posi_err
         return POSI_OK;
     int32_t first = shape->first[POSI_STAGE_REWARD], count = shape->first[POSI_STAGE_UNTIL] - first;
     rewards *known = posi_alloc(1, sizeof *known + count * sizeof *known->roots, err);
-    if (!known)
-        return POSI_ELIMIT;
+    POSI_NEED(known);
     *known = (rewards){posi_layout_ref(shape->layout), posi_forest_ref(shape->forest), count};
     for (int32_t r = 0; r < count; r++)
         known->roots[r] = shape->rules[first + r].root;
@@ -155,8 +154,7 @@ posi_status posi_call_expected_reward(posi_call *call, posi_value *out, posi_err
         return posi_arg_fail(call, "shape", err,
                              "expected_reward() needs the shape that a learner's `init` is given, "
                              "and `known_reward = true`");
-    posi_auto int32_t *frame = NULL;
-    POSI_TRY(POSI_NEW(frame, known->layout->nvars, err));
+    POSI_SCRATCH(int32_t, frame, known->layout->nvars, err);
     POSI_TRY(read_row(known->layout, row, frame, err));
     double total = 0;
     for (int32_t r = 0; r < known->count; r++) {

@@ -51,8 +51,7 @@ static posi_status read_marginal(posi_call *call, const posi_var *var, posi_valu
                                  double **out, posi_error *err)
 {
     double *probs = *out = posi_arena_alloc(&call->arena, var->size, sizeof(double), err);
-    if (!probs)
-        return POSI_ELIMIT;
+    POSI_NEED(probs);
     bool valid = true;
     if (belief.type == POSI_DISTRIBUTION)
         for (int32_t i = 0; valid && i < posi_distribution_count(belief); i++)
@@ -73,7 +72,7 @@ typedef struct {
 static int32_t find_sub_state(const posi_layout *layout, const char *name)
 {
     int32_t var = posi_layout_find(layout, name);
-    if (var < 0 || layout->vars[var].kind == POSI_VISIBLE || layout->vars[var].kind == POSI_HIDDEN)
+    if (var < 0 || posi_kind_is_state(layout->vars[var].kind))
         return var;
     return -1;
 }
@@ -252,12 +251,11 @@ posi_status posi_call_whittle_index(posi_call *call, posi_value *out, posi_error
     POSI_TRY(posi_arg_whole(call, "position", 1, posi_layout_count(model->layout, POSI_QUERIED),
                             &position, err));
     const posi_arm *arm = arms->queryable[position - 1];
-    posi_auto double *witness = NULL;
     double *belief, index;
     bool indexable;
     POSI_TRY(read_marginal(call, &model->layout->vars[arm->var], posi_arg(call, "belief"), &belief,
                            err));
-    POSI_TRY(POSI_NEW(witness, arm->size, err));
+    POSI_SCRATCH(double, witness, arm->size, err);
     POSI_TRY(posi_whittle_index(arms, arm, belief, &index, &indexable, witness, err));
     g_auto(posi_maker) result = {.err = err};
     posi_put_number(&result, "index", index);

@@ -6,7 +6,7 @@
 #include "builtins/plan/policy_value.h"
 #include "builtins/plan/script_policy.h"
 #include "plan/named/policies.h"
-#include "run/random_policy.h"
+#include "plan/named/saved.h"
 
 #include <math.h>
 #include <string.h>
@@ -101,39 +101,16 @@ static posi_status call_with(posi_call *call, posi_value *out, posi_error *err)
                                  err);
 }
 
-static posi_status call_random(G_GNUC_UNUSED posi_call *call, posi_value *out, posi_error *err)
-{
-    g_autoptr(posi_policy) policy = NULL;
-    POSI_TRY(posi_policy_random(&policy, err));
-    return posi_value_from_policy(policy, out, err);
-}
-
-static posi_status make_named(posi_call *call,
-                              posi_status (*make)(const posi_model *, posi_policy **, posi_error *),
-                              posi_value *out, posi_error *err)
+/* The builtin has the name of the policy. `random` takes no model. */
+static posi_status call_named(posi_call *call, posi_value *out, posi_error *err)
 {
     const posi_model *model = NULL;
     g_autoptr(posi_policy) policy = NULL;
-    POSI_TRY(posi_arg_model(call, "m", &model, err));
-    POSI_TRY(make(model, &policy, err));
-    if (make == posi_policy_myopic)
-        posi_myopic_warn(policy);
+    if (*call->builtin->parameters)
+        POSI_TRY(posi_arg_model(call, "m", &model, err));
+    POSI_TRY(posi_policy_named(call->builtin->name, model, &policy, err));
+    posi_myopic_warn(policy);
     return posi_value_from_policy(policy, out, err);
-}
-
-static posi_status call_myopic(posi_call *call, posi_value *out, posi_error *err)
-{
-    return make_named(call, posi_policy_myopic, out, err);
-}
-
-static posi_status call_whittle(posi_call *call, posi_value *out, posi_error *err)
-{
-    return make_named(call, posi_policy_whittle, out, err);
-}
-
-static posi_status call_best_fixed(posi_call *call, posi_value *out, posi_error *err)
-{
-    return make_named(call, posi_policy_best_fixed, out, err);
 }
 
 static posi_status call_policy(posi_call *call, posi_value *out, posi_error *err)
@@ -166,15 +143,15 @@ const posi_builtin posi_builtins_plan[] = {
     {"whittle_index", "m, position, belief", posi_call_whittle_index, 0,
      "The Whittle `index` of the sub-state at a query position, at a belief about it, and whether "
      "the sub-state is `indexable`."},
-    {"random", "", call_random, 0,
+    {"random", "", call_named, 0,
      "The policy that draws its query, and then its pick and actions, uniformly."},
-    {"myopic", "m = none", call_myopic, 0,
+    {"myopic", "m = none", call_named, 0,
      "The policy that maximises each step's expected reward. Its beliefs come from `m`, or else "
      "from the model that it plays."},
-    {"whittle", "m = none", call_whittle, 0,
+    {"whittle", "m = none", call_named, 0,
      "The policy for a restless bandit that queries the sub-states with the highest Whittle "
      "indices. They come from `m`, or else from the model that it plays."},
-    {"best_fixed", "m = none", call_best_fixed, 0,
+    {"best_fixed", "m = none", call_named, 0,
      "The best policy that queries and picks one sub-state all episode: in `m`, or else in the "
      "model that it plays."},
     {"policy", "query = none, act = none, beliefs = none", call_policy, 0,

@@ -108,7 +108,7 @@ static posi_status check_states(posi_call *call, const posi_layout *layout,
             const int32_t *row = posi_episode_row(&table->episodes[i], step);
             for (int32_t var = layout->first[POSI_VISIBLE]; var < layout->width; var++) {
                 posi_kind kind = layout->vars[var].kind;
-                if (row[var] != POSI_UNSEEN || (kind != POSI_VISIBLE && kind != POSI_HIDDEN))
+                if (row[var] != POSI_UNSEEN || !posi_kind_is_state(kind))
                     continue;
                 posi_arg_fail(call, "trace", err,
                               "the trace has no value of %s at step %d of its episode number "
@@ -164,7 +164,8 @@ static posi_status replay(posi_call *call, const game *g, posi_evaluation *worth
     return posi_evaluate_replayed(g->model, g->player, pieces, count, rounds, g->rng, worth, err);
 }
 
-static posi_status appraise(posi_call *call, const game *g, posi_evaluation *worth, posi_error *err)
+static posi_status find_value(posi_call *call, const game *g, posi_evaluation *worth,
+                              posi_error *err)
 {
     if (posi_arg_given(call, "trace"))
         return replay(call, g, worth, err);
@@ -213,7 +214,7 @@ posi_status posi_call_evaluate(posi_call *call, posi_value *out, posi_error *err
     g_auto(game) g = {0};
     posi_evaluation worth = {0};
     POSI_TRY(read_game(call, &g, err));
-    POSI_TRY(appraise(call, &g, &worth, err));
+    POSI_TRY(find_value(call, &g, &worth, err));
     doubt(call, &worth, &worth.losses, "lower");
     doubt(call, &worth, &worth.gains, "higher");
     g_auto(posi_maker) result = {.err = err, .display = &display};
@@ -226,10 +227,7 @@ posi_status posi_call_evaluate(posi_call *call, posi_value *out, posi_error *err
 
 void posi_warn_unmet(const posi_call *call, const posi_unmet *unmet, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *effect = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    POSI_FORMATTED(effect, format);
     g_autofree char *place =
         unmet->place.path ? g_strdup_printf(" at %s:%d", unmet->place.path, unmet->place.line)
                           : g_strdup("");

@@ -112,8 +112,7 @@ static posi_status list_history(viewer *v, int32_t id, posi_error *err)
     int32_t length = 0, at = id;
     for (; at != 0 && (v->listed.type == POSI_NONE || at != v->listed_id);
          at = v->histories[at].parent) {
-        POSI_TRY(POSI_GROW(path, length + 1, err));
-        path[length++] = at;
+        POSI_TRY(POSI_APPEND(path, length, err, at));
     }
     g_auto(posi_value) list = posi_value_steal(&v->listed);
     if (at == 0) {

@@ -3,6 +3,7 @@
 
 #include "base/index.h"
 #include "base/text.h"
+#include "base/vector.h"
 #include "builtins/core/show.h"
 
 #include <math.h>
@@ -194,8 +195,7 @@ static posi_status fill_cells(const plotter *self, const char *x, const char *y,
                          count, POSI_PLOT_MOST_POINTS);
     POSI_TRY(POSI_ARENA_NEW(&call->arena, figure->cells, count, err));
     POSI_TRY(POSI_ARENA_NEW(&call->arena, filled, count, err));
-    for (size_t i = 0; i < count; i++)
-        figure->cells[i] = NAN;
+    posi_fill(figure->cells, count, NAN);
     for (int64_t row = 0; row < self->nrows; row++) {
         size_t at = (size_t)up[row] * figure->x.nnames + across[row];
         if (filled[at])
@@ -400,10 +400,7 @@ posi_status posi_plot_numbers(posi_call *call, posi_figure *figure, posi_error *
 posi_status posi_plot_text(posi_call *call, const char **out, posi_error *err, const char *format,
                            ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    POSI_FORMATTED(text, format);
     *out = posi_arena_text(&call->arena, text, strlen(text), err);
     return *out ? POSI_OK : POSI_ELIMIT;
 }

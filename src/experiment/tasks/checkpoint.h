@@ -7,8 +7,7 @@
 /* Make the folder, and its parents, if they are missing. */
 posi_status posi_checkpoint_open(const char *folder, posi_error *err);
 /* The text stored under a key, which the caller frees with g_free; or NULL, with a warning if the
- * entry is damaged. `version` gets that of its format: from 2, the text says if memory was short.
- */
+ * entry is damaged. `version` gets its format's: from 2, the text says if memory was short. */
 char *posi_checkpoint_get(const char *folder, const char *key, int *version);
 /* Atomic. A failure, such as a full disk, is only a warning: the result itself is not lost. */
 void posi_checkpoint_put(const char *folder, const char *key, const char *text);

@@ -63,7 +63,7 @@ static int32_t subject(const sets *self, const posi_rule *rule)
 static bool is_drawn_in(posi_stage stage, posi_kind kind)
 {
     if (stage == POSI_STAGE_START)
-        return kind == POSI_VISIBLE || kind == POSI_HIDDEN;
+        return posi_kind_is_state(kind);
     if (stage == POSI_STAGE_SIGHT)
         return kind == POSI_EMIT;
     return posi_kind_is_next(kind) || kind == POSI_NOISE || kind == POSI_FEEDBACK;
@@ -101,7 +101,7 @@ static posi_status find_sets(sets *self, posi_error *err)
         posi_kind kind = kind_of(self, var);
         self->parent[var] = var;
         self->hidden[var] = kind == POSI_HIDDEN;
-        self->kept[var] = kind == POSI_HIDDEN || kind == POSI_VISIBLE || kind == POSI_ENDED;
+        self->kept[var] = posi_kind_is_state(kind) || kind == POSI_ENDED;
     }
     do {
         self->changed = false;
@@ -136,16 +136,8 @@ static posi_status add_member(posi_classic *self, int32_t var, int32_t member, p
                   vars[to->members[0]].name, vars[member].name, POSI_MAX_SET);
         return posi_error_note(err, "a .posi file keeps them apart");
     }
-    POSI_TRY(POSI_GROW(to->members, to->nmembers + 1, err));
-    to->members[to->nmembers++] = member;
+    POSI_TRY(POSI_APPEND(to->members, to->nmembers, err, member));
     to->size *= vars[member].size;
-    return POSI_OK;
-}
-
-static posi_status add_rule(posi_classic_var *to, int32_t rule, posi_error *err)
-{
-    POSI_TRY(POSI_GROW(to->rules, to->nrules + 1, err));
-    to->rules[to->nrules++] = rule;
     return POSI_OK;
 }
 
@@ -162,7 +154,7 @@ static posi_status add_sets(const sets *self, posi_kind kind, bool kept, posi_cl
             POSI_TRY(add_var(classic, role, 1, holder, err));
         classic->vars[*holder].visible = !self->hidden[root];
         classic->holder[var] = *holder;
-        if (kind == POSI_VISIBLE || kind == POSI_HIDDEN)
+        if (posi_kind_is_state(kind))
             classic->holder[self->layout->vars[var].link] = *holder;
         POSI_TRY(add_member(classic, *holder, var, err));
     }
@@ -180,8 +172,7 @@ static posi_status list_queries(posi_classic *self, posi_error *err)
                   posi_number_brief(count).text, POSI_MAX_SET);
         return posi_error_note(err, "a .posi file has no such need");
     }
-    posi_auto int32_t *row = NULL;
-    POSI_TRY(POSI_NEW(row, layout->nvars, err));
+    POSI_SCRATCH(int32_t, row, layout->nvars, err);
     POSI_TRY(POSI_NEW(self->queries, (size_t)count * layout->query_max + 1, err));
     POSI_EACH_CHOICE (layout, POSI_QUERY, row) {
         int32_t *positions = self->queries + (size_t)self->nqueries++ * layout->query_max, used = 0;
@@ -303,7 +294,7 @@ static posi_status assign_rules(const sets *self, posi_error *err)
             var = classic->holder[root_of(self, own)];
         /* Noise that only rewards read has no variable. */
         if (var >= 0)
-            POSI_TRY(add_rule(&classic->vars[var], r, err));
+            POSI_TRY(POSI_APPEND(classic->vars[var].rules, classic->vars[var].nrules, err, r));
     }
     return classic->nvars > classic->first_reward
                ? POSI_OK
@@ -352,8 +343,7 @@ posi_status posi_classic_init(posi_classic *self, const posi_model *model, bool 
 void posi_classic_clear(posi_classic *self)
 {
     for (int32_t var = 0; var < self->nvars; var++) {
-        posi_free(self->vars[var].members);
-        posi_free(self->vars[var].rules);
+        POSI_FREE(self->vars[var].members, self->vars[var].rules);
     }
     POSI_FREE(self->vars, self->holder, self->queries);
     *self = (posi_classic){0};

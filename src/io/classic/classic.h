@@ -60,7 +60,6 @@ typedef struct {
 posi_status posi_classic_init(posi_classic *self, const posi_model *model, bool has_visible,
                               posi_error *err);
 void posi_classic_clear(posi_classic *self);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_classic, posi_classic_clear)
 
 /* The value of one of the variable's members within a value of the variable. */
 int32_t posi_classic_part(const posi_classic *self, int32_t var, int32_t value, int32_t member);
@@ -103,6 +102,5 @@ typedef struct {
 posi_status posi_classic_find_row(const posi_classic *self, int32_t var, bool start,
                                   const int32_t *cells, posi_classic_row *row, posi_error *err);
 void posi_classic_row_clear(posi_classic_row *row);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_classic_row, posi_classic_row_clear)
 
 #endif

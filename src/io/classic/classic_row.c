@@ -115,9 +115,7 @@ static posi_status add_outcome(posi_classic_row *row, int32_t value, double prob
 {
     if (prob == 0)
         return POSI_OK;
-    POSI_TRY(POSI_GROW(row->outcomes, row->count + 1, err));
-    row->outcomes[row->count++] = (struct posi_outcome){value, prob};
-    return POSI_OK;
+    return POSI_APPEND(row->outcomes, row->count, err, (struct posi_outcome){value, prob});
 }
 
 /* The value of the variable whose members were just drawn. */

@@ -10,11 +10,7 @@ void posi_tabular_clear(posi_tabular *model)
 {
     for (int32_t i = 0; i < model->count; i++) {
         posi_factor *factor = model->list[i];
-        posi_free(factor->vars);
-        posi_free(factor->cells);
-        posi_free(factor->numbers);
-        posi_free(factor->offsets);
-        posi_free(factor);
+        POSI_FREE(factor->vars, factor->cells, factor->numbers, factor->offsets, factor);
     }
     posi_free(model->list);
     posi_draft_free(model->draft);

@@ -39,7 +39,6 @@ typedef struct {
 } posi_tabular;
 
 void posi_tabular_clear(posi_tabular *model);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_tabular, posi_tabular_clear)
 
 /* Make the draft, named after the file. */
 posi_status posi_tabular_begin(posi_tabular *model, const posi_source *source, posi_error *err);

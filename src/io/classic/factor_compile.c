@@ -47,11 +47,7 @@ static void compiler_clear(compiler *self)
 {
     for (int32_t i = 0; self->levels && i < self->factor->width; i++) {
         level *at = &self->levels[i];
-        posi_free(at->wild);
-        posi_free(at->named);
-        posi_free(at->merged);
-        posi_free(at->starts);
-        posi_free(at->children);
+        POSI_FREE(at->wild, at->named, at->merged, at->starts, at->children);
     }
     POSI_FREE(self->levels, self->reach);
     posi_index_clear(&self->seen);
@@ -266,8 +262,7 @@ posi_status posi_factor_compile(const posi_factor *factor, posi_draft *draft,
                                  .size = posi_draft_var(draft, factor->vars[i])->size};
     qsort(self.levels, self.nparents, sizeof *self.levels, by_var);
 
-    posi_auto int32_t *all = NULL;
-    POSI_TRY(POSI_NEW(all, factor->count + 1, err));
+    POSI_SCRATCH(int32_t, all, factor->count + 1, err);
     POSI_TRY(POSI_NEW(self.reach, factor->count + 1, err));
     for (int32_t id = 0; id < factor->count; id++) {
         const int32_t *cells = factor->cells + (size_t)id * factor->width;

@@ -200,8 +200,7 @@ posi_status posi_sheet_matrix(const posi_sheet *sheet, const posi_sheet_options 
     POSI_TRY(check_gaps(sheet, area, options->keep_empty, err));
     *rows = sheet->nrows - area.top;
     *columns = area.right - area.left;
-    posi_auto double *numbers = NULL;
-    POSI_TRY(POSI_NEW(numbers, sheet->ncells, err));
+    POSI_SCRATCH(double, numbers, sheet->ncells, err);
     double *next = numbers;
     for (uint32_t row = area.top; row < sheet->nrows; row++) {
         POSI_TRY(posi_poll(err));

@@ -59,9 +59,8 @@ static posi_status add_gap(posi_sheet *sheet, const posi_sheet_row *row, posi_er
         last->count++;
         return POSI_OK;
     }
-    POSI_TRY(POSI_GROW(sheet->gaps, sheet->ngaps + 1, err));
-    sheet->gaps[sheet->ngaps++] = (posi_sheet_gap){row->offset, sheet->nrows, 1, blank};
-    return POSI_OK;
+    return POSI_APPEND(sheet->gaps, sheet->ngaps, err,
+                       (posi_sheet_gap){row->offset, sheet->nrows, 1, blank});
 }
 
 static posi_status end_row(splitter *self, posi_error *err)
@@ -72,9 +71,7 @@ static posi_status end_row(splitter *self, posi_error *err)
         sheet->ncells = self->row.first;
         return self->counts ? add_gap(sheet, &self->row, err) : POSI_OK;
     }
-    POSI_TRY(POSI_GROW(sheet->rows, sheet->nrows + 1, err));
-    sheet->rows[sheet->nrows++] = self->row;
-    return POSI_OK;
+    return POSI_APPEND(sheet->rows, sheet->nrows, err, self->row);
 }
 
 static void on_row(int terminator G_GNUC_UNUSED, void *context)

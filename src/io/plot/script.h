@@ -24,8 +24,7 @@ void posi_scale_write(const posi_scale *scale, bool characters, posi_buffer *out
 /* Where a number lies, from 0 to 1. */
 double posi_scale_share(const posi_scale *scale, double number);
 
-/* gnuplot 6.0 cuts a command's line at about 2,000 bytes. This goes on with it, even in a string.
- */
+/* gnuplot 6.0 cuts a command's line at about 2,000 bytes. This continues it, even in a string. */
 #define POSI_FIGURE_CONTINUE "\\\n"
 
 /* Write a string that gnuplot takes as plain text. */

@@ -193,8 +193,7 @@ static posi_status read_names(reader *self, const statement *s, int which, posi_
 {
     domain *values = &self->domains[which];
     g_auto(posi_arena) arena = {0};
-    posi_auto posi_label *labels = NULL;
-    POSI_TRY(POSI_NEW(labels, s->count, err));
+    POSI_SCRATCH(posi_label, labels, s->count, err);
     for (size_t i = 0; i < s->count; i++) {
         word w = s->words[i];
         if (w.kind != POSI_POMDP_NAME)

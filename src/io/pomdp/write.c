@@ -307,8 +307,7 @@ static posi_status list_cells(writer *self, posi_error *err)
     return POSI_OK;
 }
 
-/* The first action of each phase is all zeros, so a cell that is not a variable's tells them apart.
- */
+/* Each phase's first action is all zeros, so a cell that is no variable's tells them apart. */
 static posi_status list_actions(writer *self, posi_error *err)
 {
     int32_t asks = self->classic.query >= 0;

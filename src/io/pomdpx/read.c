@@ -353,8 +353,7 @@ static posi_status parse(posi_pomdpx *self, xmlDoc **out, posi_error *err)
     /* XML allows nothing before its declaration, but editors leave blank lines there. */
     uint32_t first = (uint32_t)strspn(source->text, " \t\r\n");
     for (const char *at = source->text + first; at; at = at ? at + 1 : NULL) {
-        POSI_TRY(POSI_GROW(self->lines, self->nlines + 1, err));
-        self->lines[self->nlines++] = (uint32_t)(at - source->text);
+        POSI_TRY(POSI_APPEND(self->lines, self->nlines, err, (uint32_t)(at - source->text)));
         at = strchr(at, '\n');
     }
     if (source->text[first] == '#' || g_ascii_isalpha(source->text[first]))

@@ -83,8 +83,7 @@ static posi_status split_text(posi_pomdpx *self, const xmlNode *owner, const xml
         if (g_ascii_isspace(self->text[i])) {
             self->text[i] = '\0';
         } else if (i == 0 || self->text[i - 1] == '\0') {
-            POSI_TRY(POSI_GROW(self->words, self->nwords + 1, err));
-            self->words[self->nwords++] = self->text + i;
+            POSI_TRY(POSI_APPEND(self->words, self->nwords, err, self->text + i));
         }
     }
     return POSI_OK;

@@ -206,8 +206,7 @@ static posi_status measure(writer *self, int32_t var, bool start, posi_error *er
     for (int32_t cell = 0; cell < 2 * self->classic.nvars; cell++) {
         if (!self->is_parent[cell])
             continue;
-        POSI_TRY(POSI_GROW(of->parents, of->nparents + 1, err));
-        of->parents[of->nparents++] = cell;
+        POSI_TRY(POSI_APPEND(of->parents, of->nparents, err, cell));
         self->is_parent[cell] = false;
     }
     return POSI_OK;

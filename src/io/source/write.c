@@ -265,8 +265,7 @@ posi_status posi_source_write(const posi_model *model, posi_buffer *out, posi_er
 {
     g_auto(writer) self = {.model = model->written ? model->written : model, .out = out};
     int32_t nvars = model->layout->nvars;
-    posi_auto int32_t *order = NULL;
-    POSI_TRY(POSI_NEW(order, nvars, err));
+    POSI_SCRATCH(int32_t, order, nvars, err);
     POSI_TRY(POSI_NEW(self.stem, nvars, err));
     POSI_TRY(POSI_NEW(self.member, nvars, err));
     POSI_TRY(name_variables(&self, order, list_declared(&self, order), err));

@@ -49,8 +49,7 @@ static posi_status conjoin_guards(posi_builder *builder, const posi_node **out, 
     size_t count = 0;
     guard *known = builder->guard;
     for (; known && !known->all; known = known->outer) {
-        POSI_TRY(POSI_GROW(open, count + 1, err));
-        open[count++] = known;
+        POSI_TRY(POSI_APPEND(open, count, err, known));
     }
     *out = known ? known->all : builder->terms.yes;
     while (count-- > 0) {
@@ -142,8 +141,7 @@ static posi_status run_pinned(const branching *f, const posi_node *cases, const 
     posi_builder *builder = f->builder;
     posi_variable *variable = posi_builder_variable(builder, cases->var);
     int32_t size = posi_variable_size(builder, cases->var);
-    posi_auto const posi_node **children = NULL;
-    POSI_TRY(POSI_NEW(children, (size_t)size, err));
+    POSI_SCRATCH(const posi_node *, children, (size_t)size, err);
     uint64_t epoch = builder->epoch;
     posi_status status = POSI_OK;
     for (int32_t i = 0; i < size && status == POSI_OK; i++) {

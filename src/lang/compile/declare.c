@@ -363,10 +363,8 @@ posi_status posi_declare_query(posi_frame *frame, const posi_syntax *node)
     int64_t count = posi_list_count(items);
     POSI_TRY(eval_query_size(frame, node->kids[0], count));
     POSI_TRY(only_once(frame, node, &builder->query_span, "'query' or 'probe'"));
-    posi_auto int32_t *vars = NULL;
-    posi_auto bool *listed = NULL;
-    POSI_TRY(POSI_NEW(vars, (size_t)count, err));
-    POSI_TRY(POSI_NEW(listed, (size_t)builder->counts[POSI_HIDDEN], err));
+    POSI_SCRATCH(int32_t, vars, (size_t)count, err);
+    POSI_SCRATCH(bool, listed, (size_t)builder->counts[POSI_HIDDEN], err);
     for (int64_t i = 0; i < count; i++) {
         POSI_TRY(check_queryable(frame, posi_list_at(items, i), node->kids[1]->span, listed));
         vars[i] = posi_value_variable(posi_list_at(items, i))->id;

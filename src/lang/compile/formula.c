@@ -88,8 +88,7 @@ posi_status posi_formula_map(posi_builder *builder, int32_t count, const posi_va
                              posi_error *err)
 {
     mapping m = {builder, map, context, span, .count = 0};
-    posi_auto const posi_node **nodes = NULL;
-    POSI_TRY(POSI_NEW(nodes, (size_t)count * 4 + 1, err));
+    POSI_SCRATCH(const posi_node *, nodes, (size_t)count * 4 + 1, err);
     m.values = memcpy(nodes + count, values, (size_t)count * sizeof *values);
     m.places = (int32_t *)(m.values + count);
     for (int32_t i = 0; i < count; i++) {
@@ -165,8 +164,7 @@ posi_status posi_formula_read(posi_builder *builder, posi_value value, posi_valu
     }
     bool is_list = value.type == POSI_LIST;
     int32_t count = is_list ? (int32_t)posi_list_count(value) : posi_record_count(value);
-    posi_auto posi_value *items = NULL;
-    POSI_TRY(POSI_NEW(items, (size_t)count, err));
+    POSI_SCRATCH(posi_value, items, (size_t)count, err);
     for (int32_t i = 0; i < count; i++)
         items[i] = is_list ? posi_list_at(value, i) : posi_record_at(value, i);
     return posi_formula_map_read(builder, count, items, refill, &value, (posi_span){0}, out, err);
@@ -179,8 +177,7 @@ static posi_status map_after(preparer *prepare, posi_builder *builder, int32_t c
                              const posi_value *values, posi_mapper *map, void *context,
                              posi_span span, posi_value *out, posi_error *err)
 {
-    posi_auto posi_value *ready = NULL;
-    POSI_TRY(POSI_NEW(ready, (size_t)count, err));
+    POSI_SCRATCH(posi_value, ready, (size_t)count, err);
     posi_status status = POSI_OK;
     for (int32_t i = 0; i < count && status == POSI_OK; i++)
         status = prepare(builder, values[i], &ready[i], err);
@@ -356,7 +353,7 @@ posi_status posi_formula_prime(posi_builder *builder, posi_value value, posi_spa
                                         : "put the mark on each sub-state that the formula reads");
     }
     const posi_var *var = posi_draft_var(builder->draft, posi_value_variable(value)->id);
-    if (var->kind != POSI_HIDDEN && var->kind != POSI_VISIBLE) {
+    if (!posi_kind_is_state(var->kind)) {
         posi_fail(err, POSI_EINPUT, "%s is not a sub-state, so there is no %s'", var->name,
                   var->name);
         return posi_error_note(err, "only what 'state' or 'visible' declares has a next value");

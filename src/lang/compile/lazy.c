@@ -1,5 +1,4 @@
-/* lazy.c - Sums that are put off, so that a reward over n channels has n parts and not 2^n cases.
- */
+/* lazy.c - Sums put off, so that a reward over n channels has n parts and not 2^n cases. */
 #include "base/limits.h"
 #include "base/stack.h"
 #include "lang/compile/builder.h"

@@ -170,8 +170,7 @@ posi_status posi_lower_rule(posi_builder *builder, posi_stated *rule, const posi
     if (rule->root)
         return POSI_OK;
     /* It is faulty everywhere, so it is either refused later or never used. */
-    posi_auto int32_t *zeros = NULL;
-    POSI_TRY(POSI_NEW(zeros, (size_t)rule->ntargets, err));
+    POSI_SCRATCH(int32_t, zeros, (size_t)rule->ntargets, err);
     return rule->ntargets
                ? posi_diagram_leaf(forest, rule->ntargets, 1, zeros, &(double){1}, &rule->root, err)
                : posi_diagram_amounts(forest, 1, &(double){0}, &(double){1}, &rule->root, err);

@@ -50,10 +50,8 @@ static posi_status support(const search *s, const posi_node *leaf, int32_t colum
     *out = terms->yes;
     if (column == leaf->width)
         return POSI_OK;
-    posi_auto int32_t *starts = NULL;
-    posi_auto const posi_node **children = NULL;
-    POSI_TRY(POSI_NEW(starts, 2 * (size_t)(to - from) + 1, err));
-    POSI_TRY(POSI_NEW(children, 2 * (size_t)(to - from) + 1, err));
+    POSI_SCRATCH(int32_t, starts, 2 * (size_t)(to - from) + 1, err);
+    POSI_SCRATCH(const posi_node *, children, 2 * (size_t)(to - from) + 1, err);
     int32_t count = 0, covered = 0, var = s->rule->targets[column];
     for (int32_t first = from, end = from; first < to; first = end) {
         int32_t value = leaf->values[(size_t)first * leaf->width + column];
@@ -127,8 +125,7 @@ static posi_status eliminate(search *s, bool starting, const posi_node **conditi
         POSI_TRY(last_drawer(builder, *condition, starting, &drawer, err));
         if (drawer < 0)
             return POSI_OK;
-        POSI_TRY(POSI_GROW(s->trail, (size_t)s->ntrail + 1, err));
-        s->trail[s->ntrail++] = (waypoint){drawer, *condition};
+        POSI_TRY(POSI_APPEND(s->trail, s->ntrail, err, (waypoint){drawer, *condition}));
         s->rule = &builder->rules[drawer];
         const posi_node *possible;
         POSI_TRY(

@@ -107,8 +107,7 @@ static posi_status with_variables(posi_call *call, posi_value given, posi_mapper
     g_auto(posi_value) list = {0};
     POSI_TRY(posi_declare_flatten(given, &list, err));
     int32_t count = (int32_t)posi_list_count(list);
-    posi_auto posi_value *items = NULL;
-    POSI_TRY(POSI_NEW(items, (size_t)count + 1, err));
+    POSI_SCRATCH(posi_value, items, (size_t)count + 1, err);
     items[0] = posi_number(count);
     for (int32_t i = 0; i < count; i++)
         items[i + 1] = posi_list_at(list, i);
@@ -128,8 +127,7 @@ static posi_status unqueried_among(void *context, const posi_value *values, posi
                          POSI_MAX_RULE_DEPTH);
     g_auto(posi_value) members = {0};
     POSI_TRY(posi_list_of(values + 1, count, &members, err));
-    posi_auto bool *marks = NULL;
-    POSI_TRY(POSI_NEW(marks, 2 * (size_t)nbits, err));
+    POSI_SCRATCH(bool, marks, 2 * (size_t)nbits, err);
     for (int32_t i = 1; i <= count; i++) {
         int32_t position = -1;
         POSI_TRY(query_position(call, values[i], &position, err));

@@ -29,7 +29,7 @@ static bool may_read(const posi_builder *builder, posi_stage stage, int32_t var)
 {
     posi_kind kind = posi_draft_kind(var);
     bool drawn = posi_builder_variable(builder, var)->rule >= 0;
-    if (kind == POSI_HIDDEN || kind == POSI_VISIBLE)
+    if (posi_kind_is_state(kind))
         return drawn || stage != POSI_STAGE_START;
     if (stage == POSI_STAGE_START)
         return false;
@@ -215,7 +215,7 @@ static posi_status find_target(posi_frame *frame, const posi_syntax *node, posi_
     }
     int32_t id = posi_value_variable(item)->id, unused;
     const posi_var *var = posi_draft_var(builder->draft, id);
-    if (var->kind != POSI_HIDDEN && var->kind != POSI_VISIBLE) {
+    if (!posi_kind_is_state(var->kind)) {
         posi_fail_at(frame->err, span, POSI_EINPUT, "'%s' needs a sub-state, and %s is not one",
                      word, var->name);
         return posi_error_note(frame->err, "name what 'state' or 'visible' declares, without a '");

@@ -146,8 +146,7 @@ posi_status posi_term_join(posi_builder *builder, int32_t var, int32_t count, co
         ordered &= !children[i] || children[i]->var == POSI_LEAF || children[i]->var > var;
     if (ordered)
         return make_test(&builder->terms, var, count, starts, children, out, err);
-    posi_auto const posi_node **nodes = NULL;
-    POSI_TRY(POSI_NEW(nodes, (size_t)count + 1, err));
+    POSI_SCRATCH(const posi_node *, nodes, (size_t)count + 1, err);
     for (int32_t i = 1; i <= count; i++)
         POSI_TRY(posi_term_value(builder, posi_number(i), &nodes[i], err));
     POSI_TRY(make_test(&builder->terms, var, count, starts, nodes + 1, &nodes[0], err));

@@ -90,8 +90,7 @@ static posi_status split(const walk *w, const posi_node *const *nodes, const pos
             var = MIN(var, nodes[i]->var);
     for (size_t i = 0; i < count; i++)
         most += nodes[i]->var == var ? (size_t)nodes[i]->count : 0;
-    posi_auto const posi_node **below = NULL;
-    POSI_TRY(POSI_NEW(below, (count + most) * 3 / 2 + 1, err));
+    POSI_SCRATCH(const posi_node *, below, (count + most) * 3 / 2 + 1, err);
     const posi_node **children = below + count;
     int32_t *run = (int32_t *)(children + most), *starts = run + count;
     for (int32_t value = 0, end; value < INT32_MAX; value = end) {
@@ -128,8 +127,7 @@ posi_status posi_term_apply(posi_builder *builder, int32_t count, const posi_nod
                             posi_settler *settle, void *context, posi_memo *memo,
                             const posi_node **out, posi_error *err)
 {
-    posi_auto const posi_node **copy = NULL;
-    POSI_TRY(POSI_NEW(copy, (size_t)count, err));
+    POSI_SCRATCH(const posi_node *, copy, (size_t)count, err);
     memcpy(copy, nodes, (size_t)count * sizeof *copy);
     /* What is found with a variable pinned does not hold elsewhere. */
     posi_memo own = {0};

@@ -70,8 +70,7 @@ posi_status posi_variable_term(posi_builder *builder, int32_t id, bool positions
     int32_t size = posi_variable_size(builder, id);
     if (posi_draft_kind(id) == POSI_STEP && size > POSI_MAX_SET)
         return fail_on_step(builder, err);
-    posi_auto const posi_node **children = NULL;
-    POSI_TRY(POSI_NEW(children, (size_t)size, err));
+    POSI_SCRATCH(const posi_node *, children, (size_t)size, err);
     for (int32_t i = 0; i < size; i++) {
         g_auto(posi_value) value = posi_number(i + 1);
         if (!positions)

@@ -9,10 +9,8 @@ static posi_status make_distribution(void *context, const posi_value *values, po
                                      posi_error *err)
 {
     int64_t count = *(const int32_t *)context / 2;
-    posi_auto posi_value *outcomes = NULL;
-    posi_auto double *probs = NULL;
-    POSI_TRY(POSI_NEW(outcomes, (size_t)count, err));
-    POSI_TRY(POSI_NEW(probs, (size_t)count, err));
+    POSI_SCRATCH(posi_value, outcomes, (size_t)count, err);
+    POSI_SCRATCH(double, probs, (size_t)count, err);
     for (int64_t i = 0; i < count; i++) {
         posi_value prob = values[2 * i + 1];
         outcomes[i] = values[2 * i];

@@ -19,8 +19,7 @@ static posi_status check_count(posi_call *call, const char *name, int64_t count,
 static posi_status over_list(posi_value list, const double *probs, posi_value *out, posi_error *err)
 {
     int64_t count = posi_list_count(list);
-    posi_auto posi_value *outcomes = NULL;
-    POSI_TRY(POSI_NEW(outcomes, count, err));
+    POSI_SCRATCH(posi_value, outcomes, count, err);
     for (int64_t i = 0; i < count; i++)
         outcomes[i] = posi_list_at(list, i);
     return posi_distribution_new(outcomes, probs, count, out, err);
@@ -32,8 +31,7 @@ static posi_status call_uniform(posi_call *call, posi_value *out, posi_error *er
     POSI_TRY(posi_arg_list(call, "xs", &list, err));
     int64_t count = posi_list_count(list);
     POSI_TRY(check_count(call, "xs", count, err));
-    posi_auto double *probs = NULL;
-    POSI_TRY(POSI_NEW(probs, count, err));
+    POSI_SCRATCH(double, probs, count, err);
     for (int64_t i = 0; i < count; i++)
         probs[i] = 1 / (double)count;
     return over_list(list, probs, out, err);
@@ -63,8 +61,7 @@ static posi_status call_binomial(posi_call *call, posi_value *out, posi_error *e
     POSI_TRY(posi_arg_whole(call, "n", 0, INT64_C(1) << 53, &n, err));
     POSI_TRY(read_probability(call, &p, err));
     POSI_TRY(check_count(call, "n", n + 1, err));
-    posi_auto double *probs = NULL;
-    POSI_TRY(POSI_NEW(probs, n + 1, err));
+    POSI_SCRATCH(double, probs, n + 1, err);
     /* Outwards from the mode, where the terms are largest, so that only the tails can underflow. */
     int64_t mode = MIN((int64_t)((double)(n + 1) * p), n);
     double sum = probs[mode] = 1;
@@ -109,8 +106,7 @@ static posi_status call_categorical(posi_call *call, posi_value *out, posi_error
     int64_t count, kept = 0;
     POSI_TRY(posi_arg_numbers(call, "ps", &probs, &count, err));
     POSI_TRY(check_count(call, "ps", count, err));
-    posi_auto posi_value *outcomes = NULL;
-    POSI_TRY(POSI_NEW(outcomes, count, err));
+    POSI_SCRATCH(posi_value, outcomes, count, err);
     for (int32_t i = 0; i < count; i++)
         if (probs[i] != 0) {
             outcomes[kept] = (posi_value){.type = POSI_POSITION, .position = {i, (int32_t)count}};

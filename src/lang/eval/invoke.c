@@ -81,8 +81,7 @@ static posi_status attempt(void *context, posi_value *out, posi_error *err)
 {
     const pending *call = context;
     posi_arguments copy = *call->arguments;
-    posi_auto posi_value *values = NULL;
-    POSI_TRY(POSI_NEW(values, (size_t)copy.count + 1, err));
+    POSI_SCRATCH(posi_value, values, (size_t)copy.count + 1, err);
     for (int32_t i = 0; i < copy.count; i++)
         values[i] = posi_value_ref(copy.values[i]);
     copy.values = values;

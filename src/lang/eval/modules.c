@@ -258,8 +258,7 @@ posi_status posi_modules_run(posi_interp *interp, const posi_tree *tree, GHashTa
                              posi_value *out, posi_error *err)
 {
     const posi_function *top = &tree->main;
-    posi_auto posi_value *slots = NULL;
-    POSI_TRY(POSI_NEW(slots, top->nslots + 1, err));
+    POSI_SCRATCH(posi_value, slots, top->nslots + 1, err);
     for (int32_t i = 0; i < top->nslots; i++)
         slots[i] = posi_unset();
     for (int32_t i = 0; i < top->ncaptures; i++) {

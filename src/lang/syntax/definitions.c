@@ -79,8 +79,7 @@ static bool mentions(const char *text, const char *name)
 posi_status posi_tree_keep_definitions(posi_tree *tree, const char *wanted, posi_error *err)
 {
     const posi_function *file = &tree->main;
-    posi_auto bool *needed = NULL;
-    POSI_TRY(POSI_NEW(needed, file->nslots + 1, err));
+    POSI_SCRATCH(bool, needed, file->nslots + 1, err);
     for (int32_t slot = 0; wanted && slot < file->nslots; slot++)
         needed[slot] = file->names[slot] && mentions(wanted, file->names[slot]);
 

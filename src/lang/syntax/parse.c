@@ -161,10 +161,8 @@ static posi_status with_parser(const posi_source *source, posi_parse_mode mode,
 {
     *out = NULL;
     POSI_TRY(check_encoding(source, err));
-    posi_auto char *text = NULL;
-    posi_auto posi_parser *parser = NULL;
-    POSI_TRY(POSI_NEW(text, source->length + 2, err));
-    POSI_TRY(POSI_NEW(parser, 1, err));
+    POSI_SCRATCH(char, text, source->length + 2, err);
+    POSI_SCRATCH(posi_parser, parser, 1, err);
     memcpy(text, source->text, source->length);
 
     g_autoptr(posi_tree) tree = g_atomic_rc_box_new0(posi_tree);

@@ -101,8 +101,7 @@ posi_syntax *posi_node_members(posi_syntax *set);
 posi_status posi_node_append(posi_arena *arena, posi_syntax *node, posi_syntax *kid,
                              posi_error *err);
 
-/* definitions.c. Whether kid `i` of `node` is a name that it binds or declares, not one it reads.
- */
+/* definitions.c. Whether kid `i` of `node` is a name that it binds, not one it reads. */
 bool posi_node_binds(const posi_syntax *node, int32_t i);
 
 /* syntax_error.c */

@@ -264,8 +264,7 @@ static posi_status resolve_clauses(resolver *r, posi_syntax *node, int32_t nhead
     GHashTable *bindings = r->scope->bindings;
     binding *shadowed = g_hash_table_lookup(bindings, variable->name);
     binding *own = new_binding(r, r->scope, variable->name, false);
-    if (!own)
-        return POSI_ELIMIT;
+    POSI_NEED(own);
     variable->slot = own->slot;
     POSI_TRY(resolve_clauses(r, node, nhead, next + 1));
     if (shadowed)
@@ -299,8 +298,7 @@ static posi_status resolve_body(resolver *r, posi_function *function)
             return fail_reuse(r, function->params[taken->slot], &(binding){.role = ROLE_STEP},
                               ROLE_VALUE);
         binding *step = new_binding(r, in, name, true);
-        if (!step)
-            return POSI_ELIMIT;
+        POSI_NEED(step);
         step->role = ROLE_STEP;
         function->step_slot = step->slot;
     }

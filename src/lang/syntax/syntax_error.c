@@ -74,10 +74,7 @@ static bool expects_statement(const situation *at)
 static G_GNUC_PRINTF(4, 5) bool report(posi_parser *parser, posi_span span, const char *advice,
                                        const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *cause = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    POSI_FORMATTED(cause, format);
     posi_fail_at(parser->err, span, POSI_EINPUT, "%s", cause);
     if (advice)
         posi_error_note(parser->err, "%s", advice);

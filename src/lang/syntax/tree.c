@@ -12,23 +12,13 @@ const char *posi_op_text(posi_op op)
     return texts[op];
 }
 
-posi_tree *posi_tree_ref(const posi_tree *tree)
-{
-    return g_atomic_rc_box_acquire((posi_tree *)tree);
-}
-
 static void clear_tree(void *block)
 {
     posi_tree *tree = block;
     posi_arena_clear(&tree->arena);
     posi_source_unref(tree->source);
 }
-
-void posi_tree_unref(posi_tree *tree)
-{
-    if (tree)
-        g_atomic_rc_box_release_full(tree, clear_tree);
-}
+POSI_DEFINE_REFERENCES(posi_tree, clear_tree)
 
 static posi_syntax *refuse(posi_parser *parser, posi_span span, const char *cause,
                            const char *advice)

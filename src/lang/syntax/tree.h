@@ -157,8 +157,8 @@ typedef enum {
 /* Parse `source`, in time and memory linear in its length. Warnings are written on success. */
 posi_status posi_tree_parse(const posi_source *source, posi_parse_mode mode, posi_tree **out,
                             posi_error *err);
-posi_tree *posi_tree_ref(const posi_tree *tree);
-void posi_tree_unref(posi_tree *tree);
+posi_tree *posi_tree_ref(const posi_tree *object);
+void posi_tree_unref(posi_tree *object);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_tree, posi_tree_unref)
 
 /* Whether more lines could continue `source`: a bracket is open, or it ends in an operator. */

@@ -40,10 +40,7 @@ static posi_span span_of(const posi_call *call, const char *name)
 posi_status posi_arg_fail(const posi_call *call, const char *name, posi_error *err,
                           const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    g_autofree char *message = g_strdup_vprintf(format, args);
-    va_end(args);
+    POSI_FORMATTED(message, format);
     return posi_fail_at(err, span_of(call, name), POSI_EINPUT, "%s", message);
 }
 
@@ -220,8 +217,7 @@ posi_status posi_arg_matrix(posi_call *call, const char *name, double **out, int
     if (width == 0)
         return posi_arg_wrong(call, name, wanted, err);
     double *numbers = posi_arena_alloc(&call->arena, height, width * sizeof *numbers, err);
-    if (!numbers)
-        return POSI_ELIMIT;
+    POSI_NEED(numbers);
     for (int64_t i = 0; i < height; i++) {
         posi_value row = posi_list_at(matrix, i);
         if (row.type == POSI_LIST && posi_list_count(row) != width)

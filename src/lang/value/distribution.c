@@ -119,8 +119,7 @@ posi_status posi_distribution_new(const posi_value *outcomes, const double *prob
                          room, POSI_MAX_LIST);
     posi_distribution_cell *cell =
         posi_cell_new(sizeof *cell, room * (sizeof(posi_value) + sizeof(double)), err);
-    if (!cell)
-        return POSI_ELIMIT;
+    POSI_NEED(cell);
     g_auto(posi_value) result = posi_cell_value(POSI_DISTRIBUTION, cell);
     cell->head.nesting = 1;
     cell->probs = (double *)(cell->outcomes + room);

@@ -17,8 +17,7 @@ posi_status posi_list_new(int64_t capacity, posi_value *out, posi_error *err)
     POSI_TRY(check_count(capacity, err));
     capacity = MAX(capacity, 0);
     posi_list_cell *cell = posi_cell_new(sizeof *cell, capacity * sizeof(posi_value), err);
-    if (!cell)
-        return POSI_ELIMIT;
+    POSI_NEED(cell);
     cell->head.nesting = 1;
     cell->capacity = capacity;
     *out = posi_cell_value(POSI_LIST, cell);

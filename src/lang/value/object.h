@@ -70,8 +70,7 @@ posi_status posi_closure_new(const posi_function *code, const posi_value *slots,
 posi_status posi_closure_from_builtin(const posi_builtin *builtin, posi_value *out,
                                       posi_error *err);
 
-/* The arguments of a call. `names` and `spans` may be NULL; so may each name. Named ones are last.
- */
+/* A call's arguments. `names` and `spans` may be NULL; so may each name. Named ones are last. */
 typedef struct {
     int32_t count;
     posi_value *values;

@@ -126,8 +126,7 @@ posi_status posi_record_own(posi_value *record, posi_error *err)
         return POSI_OK;
     }
     posi_record_cell *cell = blank_record(old->keys, err);
-    if (!cell)
-        return POSI_ELIMIT;
+    POSI_NEED(cell);
     for (int32_t i = 0; i < old->keys->count; i++) {
         cell->values[i] = posi_value_ref(old->values[i]);
         posi_cell_note(&cell->head, cell->values[i]);
@@ -142,8 +141,7 @@ static posi_status empty_record(posi_value *out, posi_error *err)
     g_autoptr(posi_keys) keys = NULL;
     POSI_TRY(posi_keys_new(NULL, 0, &keys, err));
     posi_record_cell *cell = blank_record(keys, err);
-    if (!cell)
-        return POSI_ELIMIT;
+    POSI_NEED(cell);
     *out = posi_cell_value(POSI_RECORD, cell);
     return POSI_OK;
 }

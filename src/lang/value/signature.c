@@ -52,8 +52,7 @@ static posi_status read_parameters(const char *text, posi_signature *signature, 
 posi_status posi_closure_from_builtin(const posi_builtin *builtin, posi_value *out, posi_error *err)
 {
     posi_closure *closure = posi_cell_new(sizeof *closure, 0, err);
-    if (!closure)
-        return POSI_ELIMIT;
+    POSI_NEED(closure);
     g_auto(posi_value) function = posi_cell_value(POSI_FUNCTION, closure);
     closure->builtin = builtin;
     closure->signature = g_new0(posi_signature, 1);

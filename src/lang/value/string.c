@@ -28,8 +28,7 @@ static posi_string_cell *new_plain(size_t length, posi_error *err)
 posi_status posi_string_new(const char *text, ssize_t length, posi_value *out, posi_error *err)
 {
     posi_string_cell *cell = new_plain(length < 0 ? strlen(text) : (size_t)length, err);
-    if (!cell)
-        return POSI_ELIMIT;
+    POSI_NEED(cell);
     if (cell->length > 0)
         memcpy(cell->text, text, cell->length);
     *out = posi_cell_value(POSI_STRING, cell);
@@ -76,8 +75,7 @@ void posi_string_release(posi_value string)
         posi_memory_release(cell->length);
     }
     if (cell->store && --cell->store->refs == 0) {
-        posi_free(cell->store->bytes);
-        posi_free(cell->store);
+        POSI_FREE(cell->store->bytes, cell->store);
     }
 }
 
@@ -102,8 +100,7 @@ static posi_status join_in_store(posi_string_cell *cell, posi_value parts, size_
         POSI_TRY(POSI_GROW(store->bytes, length + 1, err));
         POSI_TRY(posi_memory_reserve(start->length, err));
     } else {
-        posi_auto char *bytes = NULL;
-        POSI_TRY(POSI_NEW(bytes, length + 1, err));
+        POSI_SCRATCH(char, bytes, length + 1, err);
         POSI_TRY(POSI_NEW(store, 1, err));
         store->bytes = g_steal_pointer(&bytes);
     }
@@ -127,8 +124,7 @@ posi_status posi_string_concat(posi_value parts, posi_value *out, posi_error *er
     }
     bool plain = length < SHORTEST_SHARED;
     posi_string_cell *cell = plain ? new_plain(length, err) : posi_cell_new(sizeof *cell, 0, err);
-    if (!cell)
-        return POSI_ELIMIT;
+    POSI_NEED(cell);
     g_auto(posi_value) joined = posi_cell_value(POSI_STRING, cell);
     if (plain)
         copy_parts(cell->text, parts, 0);

@@ -61,8 +61,7 @@ static void destroy(posi_value value)
         break;
     case POSI_DISTRIBUTION:
         posi_values_unref(POSI_CELL(distribution, value)->outcomes, posi_distribution_count(value));
-        posi_free(POSI_CELL(distribution, value)->sums);
-        posi_free(POSI_CELL(distribution, value)->guide);
+        POSI_FREE(POSI_CELL(distribution, value)->sums, POSI_CELL(distribution, value)->guide);
         break;
     case POSI_FUNCTION: {
         const posi_closure *closure = posi_value_closure(value);
@@ -126,8 +125,7 @@ posi_status posi_closure_new(const posi_function *code, const posi_value *slots,
 {
     posi_closure *closure =
         posi_cell_new(sizeof *closure, code->ncaptures * sizeof(posi_value), err);
-    if (!closure)
-        return POSI_ELIMIT;
+    POSI_NEED(closure);
     closure->code = code;
     posi_tree_ref(code->tree);
     for (int32_t i = 0; i < code->ncaptures; i++) {
@@ -172,8 +170,7 @@ posi_status posi_value_from_model(const posi_model *model, posi_value arguments,
                                   posi_error *err)
 {
     posi_model_cell *cell = posi_cell_new(sizeof *cell, 0, err);
-    if (!cell)
-        return POSI_ELIMIT;
+    POSI_NEED(cell);
     cell->model = posi_model_ref(model);
     cell->arguments = posi_value_ref(arguments);
     *out = posi_cell_value(POSI_MODEL, cell);

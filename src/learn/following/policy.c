@@ -32,9 +32,8 @@ static posi_status follow_query(posi_player *player, void *memory, int32_t *row,
 }
 
 static posi_status follow_act(posi_player *player, void *memory, int32_t *row,
-                              posi_chooser *chooser, posi_error *err)
+                              G_GNUC_UNUSED posi_chooser *chooser, G_GNUC_UNUSED posi_error *err)
 {
-    (void)chooser, (void)err;
     const posi_follow *follow = player->policy->data;
     const posi_layout *layout = player->layout;
     int32_t *position = memory;

@@ -100,8 +100,7 @@ posi_status posi_ucb_new(const posi_shape *shape, double bonus, posi_ucb **out, 
     POSI_TRY(allocate(o, err));
     for (int32_t step = layout->horizon - 1; ends && step >= 0; step--)
         o->after_end[step] = -low * o->scale + layout->discount * o->after_end[step + 1];
-    posi_auto int32_t *frame = NULL;
-    POSI_TRY(POSI_NEW(frame, layout->nvars, err));
+    POSI_SCRATCH(int32_t, frame, layout->nvars, err);
     for (int32_t position = 0; position < o->follow->count; position++)
         POSI_TRY(fill_rewards(o, position, frame, err));
     *out = g_steal_pointer(&o);
@@ -112,8 +111,7 @@ void posi_ucb_free(posi_ucb *ucb)
 {
     if (!ucb)
         return;
-    if (ucb->policy)
-        posi_policy_unref(ucb->policy);
+    posi_policy_unref(ucb->policy);
     POSI_FREE(ucb->returns, ucb->pairs, ucb->moves, ucb->first_move, ucb->after_end, ucb->values,
               ucb->key, ucb);
 }

@@ -122,8 +122,7 @@ static posi_status chain_value(chain c, double *value, posi_error *err)
     c.nstates = 1;
     for (int32_t m = 0; m < c.nmembers; m++)
         c.nstates *= (size_t)c.follow->sizes[c.members[m]];
-    posi_auto double *block = NULL;
-    POSI_TRY(POSI_NEW(block, (2 + c.nactions) * c.nstates, err));
+    POSI_SCRATCH(double, block, (2 + c.nactions) * c.nstates, err);
     c.mass = block, c.spare = block + c.nstates, c.acted = block + 2 * c.nstates;
     c.mass[0] = 1;
     push_all(&c, true, c.mass);
@@ -172,8 +171,7 @@ posi_status posi_follow_value(const posi_policy *policy, const posi_model *model
              !posi_model_may_end(model);
     if (!*found)
         return POSI_OK;
-    posi_auto int32_t *frame = NULL;
-    POSI_TRY(POSI_NEW(frame, model->layout->nvars, err));
+    POSI_SCRATCH(int32_t, frame, model->layout->nvars, err);
     chain all = {.model = model,
                  .follow = follow,
                  .nmembers = follow->nmembers,

@@ -91,8 +91,7 @@ static posi_status decide(e2d *run, posi_error *err)
             run->gains[i] += run->posterior[other] * distances[other];
     }
     double gamma = posi_model_based_gamma(run->candidates.settings, task), risk;
-    posi_auto double *regrets = NULL;
-    POSI_TRY(POSI_NEW(regrets, (size_t)d->count * d->count, err));
+    POSI_SCRATCH(double, regrets, (size_t)d->count * d->count, err);
     for (int32_t i = 0; i < d->count * d->count; i++)
         regrets[i] = d->regrets[i] / posi_model_based_unit(task->shape);
     posi_e2d_program program = {d->count, d->count, d->npolicies, regrets, run->gains, gamma};

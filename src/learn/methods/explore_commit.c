@@ -15,10 +15,9 @@ typedef struct {
     posi_policy *policy;
 } committer;
 
-static posi_status admit(const posi_learner *learner, const posi_shape *shape, bool *serial,
-                         posi_error *err)
+static posi_status admit(G_GNUC_UNUSED const posi_learner *learner, const posi_shape *shape,
+                         G_GNUC_UNUSED bool *serial, posi_error *err)
 {
-    (void)learner, (void)serial;
     return posi_fit_admit(shape, err);
 }
 
@@ -30,6 +29,7 @@ static posi_status create(const posi_learner *learner, const posi_task *task, vo
     *state = self;
     self->task = task;
     self->explore = *(const int64_t *)learner->settings;
+    /* K^(2/3), which must not be rounded up where it is whole. */
     if (self->explore == 0)
         self->explore = (int64_t)ceil(cbrt((double)task->episodes * (double)task->episodes) - 1e-9);
     self->explore = MIN(self->explore, task->episodes);
@@ -37,9 +37,9 @@ static posi_status create(const posi_learner *learner, const posi_task *task, vo
     return posi_policy_random(&self->policy, err);
 }
 
-static posi_status plan(void *state, int64_t k, posi_offer *offer, posi_error *err)
+static posi_status plan(void *state, G_GNUC_UNUSED int64_t k, posi_offer *offer,
+                        G_GNUC_UNUSED posi_error *err)
 {
-    (void)k, (void)err;
     offer->policy = ((committer *)state)->policy;
     return POSI_OK;
 }

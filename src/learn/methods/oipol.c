@@ -57,6 +57,7 @@ static posi_status create(const posi_learner *learner, const posi_task *task, vo
     self->eta1 = posi_exp_weights_eta1(settings, task);
     self->eta2 =
         settings->eta2 > 0 ? settings->eta2 : fmin(0.5, 16 * self->eta1 * (d - 1) / (q - 1));
+    /* ceil((d - 1) / (q - 1)) episodes query each follower once. */
     self->block = self->kappa = (d - 1 + q - 2) / (q - 1);
     if (self->pdol)
         self->block =

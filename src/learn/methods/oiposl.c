@@ -41,9 +41,9 @@ static posi_status create(const posi_learner *learner, const posi_task *task, vo
     return POSI_NEW(self->log_weights, follow->count, err);
 }
 
-static posi_status plan(void *state, int64_t k, posi_offer *offer, posi_error *err)
+static posi_status plan(void *state, G_GNUC_UNUSED int64_t k, posi_offer *offer,
+                        G_GNUC_UNUSED posi_error *err)
 {
-    (void)k, (void)err;
     oiposl *self = state;
     posi_follow *follow = self->ucb->follow;
     posi_exp_weights_mix(self->log_weights, NULL, follow->count, self->eta, self->probs);

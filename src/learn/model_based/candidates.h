@@ -54,8 +54,7 @@ void posi_candidates_normalise(posi_candidates *candidates);
 posi_status posi_candidates_plan(posi_candidates *candidates, int32_t i, bool valued,
                                  posi_error *err);
 
-/* Warn if no model of the class fits the data, and say in the recommendation what was approximated.
- */
+/* Warn if no model of the class fits, and say in the recommendation what was approximated. */
 posi_status posi_candidates_finish(posi_candidates *candidates, posi_recommendation *recommendation,
                                    posi_error *err);
 

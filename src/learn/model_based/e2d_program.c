@@ -64,10 +64,8 @@ posi_status posi_e2d_program_solve(const posi_e2d_program *program, double *p_ou
                                    double *risk, posi_error *err)
 {
     int32_t n = program->nmodels;
-    posi_auto int *rows = NULL;
-    posi_auto double *values = NULL;
-    POSI_TRY(POSI_NEW(rows, (size_t)n + 2, err));
-    POSI_TRY(POSI_NEW(values, (size_t)n + 2, err));
+    POSI_SCRATCH(int, rows, (size_t)n + 2, err);
+    POSI_SCRATCH(double, values, (size_t)n + 2, err);
     glp_prob *lp = glp_create_prob();
     glp_add_rows(lp, n + 2);
     glp_add_cols(lp, 1);

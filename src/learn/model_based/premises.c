@@ -49,11 +49,8 @@ static posi_status test_class(const posi_class *class, int32_t steps, bool or_de
     for (int32_t i = 0; i < count && !*possible && status == POSI_OK; i++)
         status = test_model(typical ? typical : class->models[i], steps, or_decodable,
                             EFFORT / count, possible, err);
-    if (status != POSI_ELIMIT)
-        return status;
-    posi_error_clear(err);
-    *possible = true;
-    return POSI_OK;
+    *possible |= status == POSI_ELIMIT;
+    return posi_budget_forgive(status, err);
 }
 
 posi_status posi_premises_revealing(const posi_learner *learner, const posi_shape *shape,

@@ -129,6 +129,7 @@ double posi_model_based_beta(const posi_model_based *settings, const posi_task *
         return paper_beta(task->shape->layout, (double)task->episodes);
     if (!isnan(settings->beta))
         return settings->beta;
+    /* A union bound over a list; a continuous class counts its parameters in place of members. */
     if (settings->class && settings->class->kind == POSI_CLASS_LIST)
         return log(settings->class->count / DELTA);
     return log((1.0 + parameters) / DELTA);

@@ -7,6 +7,7 @@
 #include "plan/arms/lagrange.h"
 
 #include "base/process.h"
+#include "base/vector.h"
 #include "model/objective.h"
 
 #include <math.h>
@@ -128,8 +129,7 @@ static void consider(relaxation *r, int32_t step, int32_t phase, posi_role role,
 /* Fill in `known`, the values once the arm's own value has been seen. */
 static void decide_known(relaxation *r, int32_t step, int32_t phase)
 {
-    for (int32_t i = 0; i < 2 * r->arm->size; i++)
-        r->known[i] = -INFINITY;
+    posi_fill(r->known, 2 * r->arm->size, -INFINITY);
     if (r->shown[r->arm->like])
         consider(r, step, phase, POSI_RESTING, 0);
     if (r->arm->position < 0)
@@ -138,13 +138,6 @@ static void decide_known(relaxation *r, int32_t step, int32_t phase)
         consider(r, step, phase, POSI_SENSED, r->queries[step].price);
     if (r->arms->picks)
         consider(r, step, phase, POSI_PICKED, r->queries[step].price + r->picks[step].price);
-}
-
-static void swap_layers(relaxation *r)
-{
-    double *spare = r->later;
-    r->later = r->now;
-    r->now = spare;
 }
 
 static void back_up(relaxation *r, int32_t step)
@@ -178,7 +171,7 @@ static void back_up(relaxation *r, int32_t step)
             r->now[node] = query > rest ? query : rest;
         }
     }
-    swap_layers(r);
+    POSI_SWAP(r->later, r->now);
 }
 
 /* Carry the arm's probabilities one step on, and take what it uses off the slopes. */
@@ -212,7 +205,7 @@ static void run_forward(relaxation *r, int32_t step)
         r->queries[step].slope -= (made.role != POSI_RESTING) * r->known[i] * r->arm->copies;
         r->picks[step].slope -= (made.role == POSI_PICKED) * r->known[i] * r->arm->copies;
     }
-    swap_layers(r);
+    POSI_SWAP(r->later, r->now);
 }
 
 static double plan_arm(relaxation *r, const posi_arm *arm)
@@ -248,6 +241,7 @@ static double refund(relaxation *r, int32_t step)
 static void adjust(multiplier *m)
 {
     double agreement = m->slope * m->last_slope;
+    /* A stride shrinks more than it grows, so a price that crosses a kink settles there. */
     m->stride *= agreement > 0 ? 1.2 : agreement < 0 ? 0.6 : 1;
     m->last_slope = agreement < 0 || fabs(m->slope) < 1e-9 ? 0 : m->slope;
     if (fabs(m->slope) >= 1e-9)

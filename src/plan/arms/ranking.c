@@ -4,6 +4,7 @@
  * interpolated between those of the nodes, along the mean of the indices of the sure beliefs. */
 #include "plan/arms/ranking.h"
 
+#include "base/vector.h"
 #include "belief/filter.h"
 #include "model/choice.h"
 #include "plan/arms/whittle.h"
@@ -108,12 +109,6 @@ static posi_status try_chains(posi_ranking *r, posi_error *err)
     return POSI_OK;
 }
 
-static int by_along(const void *left, const void *right)
-{
-    double a = ((const point *)left)->along, b = ((const point *)right)->along;
-    return (a > b) - (a < b);
-}
-
 static posi_status add_indices(posi_ranking *r, const posi_arm *arm, int32_t phase, table *t,
                                posi_error *err)
 {
@@ -136,7 +131,7 @@ static posi_status add_indices(posi_ranking *r, const posi_arm *arm, int32_t pha
     for (int32_t at = 0; at < count; at++)
         t->curve[at] = (point){posi_arm_mean(arm->size, posi_belief_chains_at(chains, at), t->sure),
                                t->indices[at]};
-    qsort(t->curve, count, sizeof(point), by_along);
+    qsort(t->curve, count, sizeof(point), posi_compare_doubles);
     return POSI_OK;
 }
 

@@ -84,6 +84,7 @@ static void renew_row(sweep *s, int32_t head)
     line sum = {0};
     double weight = 1;
     for (; at < count && !s->nodes[at].queried; at += chains->nheads) {
+        /* The last belief of a chain stays as it is, so rest there is a geometric sum. */
         double steps = at + chains->nheads < count ? 1 : 1 / (1 - s->discount);
         sum.reward += weight * steps * s->nodes[at].resting;
         sum.rest += weight * steps;
@@ -181,12 +182,9 @@ posi_status posi_whittle_indices(const posi_arms *arms, const posi_arm *arm, int
 {
     size_t size = arm->size;
     int32_t count = chains->length * chains->nheads;
-    posi_auto node *nodes = NULL;
-    posi_auto line *constants = NULL;
-    posi_auto double *block = NULL;
-    POSI_TRY(POSI_NEW(nodes, count, err));
-    POSI_TRY(POSI_NEW(constants, size, err));
-    POSI_TRY(POSI_NEW(block, size * (2 * size + 3), err));
+    POSI_SCRATCH(node, nodes, count, err);
+    POSI_SCRATCH(line, constants, size, err);
+    POSI_SCRATCH(double, block, size *(2 * size + 3), err);
     sweep s = {.chains = chains,
                .discount = discount,
                .nodes = nodes,
@@ -215,7 +213,8 @@ posi_status posi_whittle_index(const posi_arms *arms, const posi_arm *arm, const
                                double *index, bool *indexable, double *witness, posi_error *err)
 {
     double discount = posi_whittle_discount(arms->model->layout);
-    /* Only the first half of a chain is far enough from the cut to be trusted. */
+    /* Only the first half of a chain is far enough from the cut to be trusted:
+     * what follows weighs g^half / (1 - g) = 1e-11. */
     double half = discount > 0 ? ceil(log(1e-11 * (1 - discount)) / log(discount)) : 1;
     double affordable = sqrt(MAX_INDEX_WORK / (arm->size + 6)) / (arm->size + 1);
     g_auto(posi_belief_chains) chains = {0};
@@ -230,9 +229,8 @@ posi_status posi_whittle_index(const posi_arms *arms, const posi_arm *arm, const
                   arms->model->layout->vars[arm->var].name, chains.length);
         return posi_error_note(err, "a lower discount needs fewer steps; whittle() still works");
     }
-    posi_auto double *indices = NULL;
     int32_t at;
-    POSI_TRY(POSI_NEW(indices, (size_t)chains.length * chains.nheads, err));
+    POSI_SCRATCH(double, indices, (size_t)chains.length *chains.nheads, err);
     POSI_TRY(posi_whittle_indices(arms, arm, 0, &chains, discount, indices, &at, err));
     *index = indices[arm->size];
     *indexable = at < 0 || (!chains.settled && at >= half * chains.nheads);

@@ -185,9 +185,7 @@ static posi_status add_option(search *s, side *from, size_t base, double reward,
         from->children[from->nedges++] = id;
     }
     t->top = base;
-    POSI_TRY(POSI_GROW(from->options, from->noptions + 1, err));
-    from->options[from->noptions++] = (option){from->nedges, reward};
-    return POSI_OK;
+    return POSI_APPEND(from->options, from->noptions, err, (option){from->nedges, reward});
 }
 
 static posi_status close_node(side *self, int32_t id, posi_error *err)
@@ -573,8 +571,7 @@ posi_status posi_exact_solve(const posi_model *model, posi_budget budget, double
     POSI_TRY(prepare(&s, model, err));
     POSI_TRY(posi_branches_update(s.branches, POSI_STAGE_START, 0, err));
     POSI_TRY(list_nodes(&s, err));
-    posi_auto double *act_values = NULL;
-    POSI_TRY(POSI_NEW(act_values, s.acts.nodes.count + 1, err));
+    POSI_SCRATCH(double, act_values, s.acts.nodes.count + 1, err);
     for (int32_t step = layout->horizon - 1; step >= 0; step--)
         POSI_TRY(value_step(&s, step, act_values, err));
     POSI_TRY(mean_value(&s, 0, value, err));

@@ -1,7 +1,7 @@
+/* alpha_vectors.c - The lower bound: V(b) = max over the vectors of b . alpha. */
 #include "plan/joint/alpha_vectors.h"
 
-/* Values rise as the search goes on, so a vector's replacement is nearly always among the latest.
- */
+/* Values rise as the search goes on, so a vector's replacement is usually among the latest. */
 enum { DOMINANCE_WINDOW = 512 };
 
 static double column_sum(const posi_tiled *matrix, int32_t slot)

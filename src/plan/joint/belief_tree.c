@@ -1,3 +1,4 @@
+/* belief_tree.c - Forward search: list the beliefs that can be reached, layer by layer. */
 #include "plan/joint/belief_tree.h"
 
 #include "plan/joint/tail.h"

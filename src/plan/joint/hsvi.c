@@ -1,3 +1,4 @@
+/* hsvi.c - Heuristic search value iteration (Smith and Simmons). */
 #include "plan/joint/hsvi.h"
 
 #include "plan/joint/initial_bounds.h"
@@ -319,8 +320,7 @@ static posi_status trim_graph(posi_hsvi *self, posi_error *err)
     size_t count = 0;
     for (int32_t s = 0; s < self->sites->count; s++)
         count += self->alpha_sets[s].matrix.count;
-    posi_auto int32_t *plans = NULL;
-    POSI_TRY(POSI_NEW(plans, count, err));
+    POSI_SCRATCH(int32_t, plans, count, err);
     for (int32_t s = 0, *plan = plans; s < self->sites->count; s++)
         for (int32_t slot = 0; slot < self->alpha_sets[s].matrix.count; slot++)
             *plan++ = self->alpha_sets[s].notes[slot].plan;
@@ -371,8 +371,7 @@ static posi_status run_trial(posi_hsvi *self, double allowed, posi_error *err)
     int32_t depth = 0, branch = 0;
     self->round++;
     for (int32_t id = choose_root(self, allowed); id >= 0 && !posi_budget_over(self->budget);) {
-        POSI_TRY(POSI_GROW(self->path, (size_t)depth + 1, err));
-        self->path[depth++] = id;
+        POSI_TRY(POSI_APPEND(self->path, depth, err, id));
         POSI_TRY(back_up_upper(self, id, &branch, err));
         if (self->nodes[id].upper - read_lower(self, id) <= allowed ||
             (self->sites->endless && depth == DEEPEST))

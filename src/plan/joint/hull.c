@@ -1,4 +1,4 @@
-/* The best mixture of points under a belief, by the revised simplex method.
+/* hull.c - The best mixture of points under a belief, by the revised simplex method.
  *
  * The program has a row for each state of the belief and a column for each point, so pricing is the
  * same scan as finding the best alpha vector. A search solves a million of them, each in a few

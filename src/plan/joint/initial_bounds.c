@@ -1,4 +1,7 @@
+/* initial_bounds.c - Blind policies from below, and Hauskrecht's fast informed bound from above. */
 #include "plan/joint/initial_bounds.h"
+
+#include "base/vector.h"
 
 #include <math.h>
 
@@ -52,16 +55,11 @@ static void iterate(const iteration *self, double tolerance, double precision, d
             for (int32_t s = sites->count - 1; s >= 0; s--)
                 if ((sites->sites[s].menu->query < 0) == asks)
                     self->update(self, s, miss);
+        /* After a change of e, the fixed point of a contraction is within e g / (1 - g). */
         miss->rise *= discount / (1 - discount);
         miss->fall *= discount / (1 - discount);
     } while (MAX(miss->rise, miss->fall) > MAX(tolerance, precision * miss->largest) &&
              self->budget->spent < end && !posi_budget_over(self->budget));
-}
-
-static void fill(double *values, size_t count, double value)
-{
-    for (size_t i = 0; i < count; i++)
-        values[i] = value;
 }
 
 static int32_t blind_choice(const posi_menu *menu, int32_t repeated)
@@ -136,8 +134,8 @@ posi_status posi_initial_lower(posi_sites *sites, posi_alpha_set *alpha_sets, po
             if (left > 0 && self.repeated > 0)
                 break;
             while (left-- > 0)
-                fill(self.values[left], sites->sites[left].menu->size,
-                     sites->least_reward * posi_sites_weight(sites, sites->sites[left].step));
+                posi_fill(self.values[left], sites->sites[left].menu->size,
+                          sites->least_reward * posi_sites_weight(sites, sites->sites[left].step));
         }
         POSI_TRY(add_blind_vectors(&self, miss.fall, alpha_sets, graph, err));
     }
@@ -214,16 +212,15 @@ posi_status posi_initial_upper(posi_sites *sites, posi_upper_bound *bounds, doub
     size_t largest = 1;
     for (int32_t s = 0; s < sites->count; s++)
         largest = MAX(largest, (size_t)bounds[s].size * sites->sites[s].menu->nbranches);
-    posi_auto double *scratch = NULL;
-    POSI_TRY(POSI_NEW(scratch, largest, err));
+    POSI_SCRATCH(double, scratch, largest, err);
     iteration self = {sites, budget, update_informed, scratch, .bounds = bounds};
     changes miss = {0};
     if (sites->endless)
         iterate(&self, tolerance, 1e-6, MIN(posi_budget_reach(budget) / 2, 1e10), &miss);
     for (int32_t s = 0, left = sites->endless ? 0 : recede(&self); s < left; s++) {
         double most = sites->most_reward * posi_sites_weight(sites, sites->sites[s].step);
-        fill(bounds[s].corners, bounds[s].size, most);
-        fill(bounds[s].informed, (size_t)bounds[s].size * bounds[s].nchoices, most);
+        posi_fill(bounds[s].corners, bounds[s].size, most);
+        posi_fill(bounds[s].informed, (size_t)bounds[s].size * bounds[s].nchoices, most);
     }
     for (int32_t s = 0; s < sites->count && miss.rise > 0; s++) {
         posi_upper_bound *bound = &bounds[s];

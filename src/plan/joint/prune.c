@@ -1,5 +1,5 @@
-/* Lark's filter, as in Cassandra, Littman and Zhang, "Incremental pruning: a simple, fast, exact
- * method for partially observable Markov decision processes".
+/* prune.c - Lark's filter, as in Cassandra, Littman and Zhang, "Incremental pruning: a simple,
+ * fast, exact method for partially observable Markov decision processes".
  *
  * A vector is needless if a mixture of the kept ones is as good in every state. With each vector
  * written as its shortfall from a level above them all, that holds if weights that sum to 1 or more
@@ -89,6 +89,7 @@ static bool find_rows(pruning *self)
 static void write_shortfall(const pruning *self, const double *values, double *out)
 {
     for (int32_t r = 0; r < self->rows; r++)
+        /* Each state is scaled to a range of 1. The eighth keeps the program bounded. */
         out[r] = 0.125 + (self->top[r] - values[self->states[r]]) * self->scale[r];
     out[self->rows] = 1;
 }

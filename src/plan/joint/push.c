@@ -1,4 +1,4 @@
-/* Carry beliefs forward along a branch, and values back. */
+/* push.c - Carry beliefs forward along a branch, and values back. */
 #include "plan/joint/sites.h"
 
 #include "belief/push.h"

@@ -1,3 +1,4 @@
+/* regions.c - The states that are possible at each site. */
 #include "plan/joint/regions.h"
 
 #include "base/vector.h"
@@ -36,8 +37,7 @@ static posi_status batch_add(batch *self, const posi_table *table, posi_error *e
     bool added;
     POSI_TRY(posi_index_add(&self->listed, &table->id, sizeof table->id, &id, &added, err));
     if (added) {
-        POSI_TRY(POSI_GROW(self->tables, self->ntables + 1, err));
-        self->tables[self->ntables++] = table;
+        POSI_TRY(POSI_APPEND(self->tables, self->ntables, err, table));
         self->nentries += table_size(self, table);
     }
     return posi_flat_poll(self->flat, err);
@@ -87,12 +87,9 @@ static posi_status group_sights(batch *self, posi_error *err)
 
 static posi_status collect_sets(batch *self, posi_error *err)
 {
-    posi_auto size_t *ends = NULL;
-    posi_auto int32_t *states = NULL;
-    posi_auto int32_t *marks = NULL;
-    POSI_TRY(POSI_NEW(ends, (size_t)self->ngroups + 2, err));
-    POSI_TRY(POSI_NEW(states, self->nentries + 1, err));
-    POSI_TRY(POSI_NEW(marks, self->flat->nstates, err));
+    POSI_SCRATCH(size_t, ends, (size_t)self->ngroups + 2, err);
+    POSI_SCRATCH(int32_t, states, self->nentries + 1, err);
+    POSI_SCRATCH(int32_t, marks, self->flat->nstates, err);
     POSI_TRY(POSI_NEW(self->set_of, (size_t)self->ngroups + 1, err));
     for (size_t e = 0; e < self->nentries; e++)
         if (self->group[e] >= 0)
@@ -141,8 +138,7 @@ static posi_status name_regions(batch *self, posi_regions *regions, double overl
 {
     int32_t nhidden = self->flat->nhidden;
     size_t largest = widening_size(self, overlap);
-    posi_auto int32_t *whole = NULL;
-    POSI_TRY(POSI_NEW(whole, nhidden, err));
+    POSI_SCRATCH(int32_t, whole, nhidden, err);
     for (int32_t set = 0; set < self->sets.count; set++) {
         const int32_t *states = posi_index_key(&self->sets, set);
         size_t size = posi_index_key_size(&self->sets, set) / sizeof *states;
@@ -170,14 +166,12 @@ static int32_t position(const int32_t *states, int32_t size, int32_t state)
 static posi_status route(batch *self, posi_regions *regions, bool moves, posi_error *err)
 {
     int32_t *region = posi_arena_alloc(&regions->arena, self->nentries, 2 * sizeof *region, err);
-    if (!region)
-        return POSI_ELIMIT;
+    POSI_NEED(region);
     int32_t *local = region + self->nentries;
     self->group = region;
     POSI_TRY(moves ? group_moves(self, err) : group_sights(self, err));
     POSI_TRY(collect_sets(self, err));
-    posi_auto int32_t *region_of = NULL;
-    POSI_TRY(POSI_NEW(region_of, (size_t)self->sets.count + 1, err));
+    POSI_SCRATCH(int32_t, region_of, (size_t)self->sets.count + 1, err);
     POSI_TRY(name_regions(self, regions, moves ? 1.25 : 8, region_of, err));
 
     for (int32_t t = 0; t < self->ntables; t++) {

@@ -1,3 +1,4 @@
+/* screen.c - Rule out most points of the sawtooth by 16-bit logarithms. */
 #include "plan/joint/screen.h"
 
 #include "base/kernel.h"

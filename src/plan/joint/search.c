@@ -1,4 +1,5 @@
-/* Share the work between forward search and heuristic search, and decide when to stop. */
+/* search.c - Share the work between forward search and heuristic search, and decide when to stop.
+ */
 #include "plan/joint/search.h"
 
 #include "plan/joint/belief_tree.h"
@@ -51,6 +52,7 @@ static bool is_endless(const posi_model *model, double gap, double *margin)
         return true;
     if (model->structure.nphases > 1 || layout->discount >= 1 || layout->horizon < 100)
         return false;
+    /* The steps past the horizon weigh g^H / (1 - g). */
     double beyond = pow(layout->discount, layout->horizon) / (1 - layout->discount);
     double reward = MAX(fabs(model->structure.reward_low), fabs(model->structure.reward_high));
     if (beyond > 1e-15 && beyond * reward > gap / 20)

@@ -1,3 +1,4 @@
+/* sites.c - The places at which the agent decides, and what it can choose at each. */
 #include "plan/joint/sites.h"
 
 #include <math.h>
@@ -241,8 +242,7 @@ static posi_status build(posi_sites *sites, posi_error *err)
     self.nested = layout->query_max > 0 || posi_layout_count(layout, POSI_EMIT) > 0;
     POSI_TRY(posi_regions_build(&sites->regions, sites->flat, self.nested, sites->last_step + 1,
                                 sites->last_step + sites->endless, err));
-    posi_auto int32_t *states = NULL;
-    POSI_TRY(POSI_NEW(states, sites->flat->nhidden, err));
+    POSI_SCRATCH(int32_t, states, sites->flat->nhidden, err);
     for (int32_t visible = 0; visible < sites->flat->nvisible; visible++)
         POSI_TRY(add_root(&self, visible, states, err));
     POSI_TRY(link_sites(&self, err));
@@ -286,8 +286,7 @@ void posi_sites_free(posi_sites *sites)
 {
     if (!sites)
         return;
-    if (sites->flat)
-        posi_flat_unref(sites->flat);
+    posi_flat_unref(sites->flat);
     POSI_FREE(sites->sites, sites->roots, sites->layers);
     posi_regions_clear(&sites->regions);
     posi_arena_clear(&sites->arena);

@@ -1,5 +1,5 @@
-/* Value iteration by incremental pruning. It is cheap while few vectors are needed, and it spares
- * forward search its widest layers, or all of them. */
+/* tail.c - Value iteration by incremental pruning. It is cheap while few vectors are needed, and it
+ * spares forward search its widest layers, or all of them. */
 #include "plan/joint/tail.h"
 
 #include "plan/joint/prune.h"
@@ -31,8 +31,7 @@ static void builder_clear(builder *self)
 {
     front *fronts[] = {&self->all, &self->sums, &self->next, &self->parts};
     for (size_t i = 0; i < G_N_ELEMENTS(fronts); i++) {
-        posi_free(fronts[i]->values);
-        posi_free(fronts[i]->labels);
+        POSI_FREE(fronts[i]->values, fronts[i]->labels);
     }
     posi_free(self->flows);
     posi_pruner_clear(&self->pruner);
@@ -87,7 +86,7 @@ static posi_status prune(builder *self, front *set, posi_error *err)
     return POSI_OK;
 }
 
-static const posi_tiled *bank_after(const builder *self, size_t outcome)
+static const posi_tiled *vectors_after(const builder *self, size_t outcome)
 {
     return &self->tail->alpha_sets[self->site->next[outcome]].matrix;
 }
@@ -100,7 +99,7 @@ static posi_status pull_all(builder *self, const posi_transition *branch, size_t
     posi_sites *sites = self->tail->sites;
     *slots = 0;
     for (int32_t o = branch->first; o < branch->first + branch->count; o++)
-        *slots = MAX(*slots, (size_t)bank_after(self, o)->count);
+        *slots = MAX(*slots, (size_t)vectors_after(self, o)->count);
     size_t total = branch->count * *slots * self->size;
     self->tail->budget->spent += 4.0 * (double)(branch->nentries * *slots);
     if (total == 0 || !afford(self, (double)total))
@@ -115,7 +114,7 @@ static posi_status pull_all(builder *self, const posi_transition *branch, size_t
                 continue;
             posi_entry entry = branch->table->entries[e];
             size_t o = sites->by_signal[entry.signal];
-            const posi_tiled *matrix = bank_after(self, o);
+            const posi_tiled *matrix = vectors_after(self, o);
             double *flows = self->flows + (o - branch->first) * *slots * self->size + i;
             for (int32_t k = 0; k < matrix->count; k++)
                 flows[k * self->size] +=
@@ -173,7 +172,7 @@ static posi_status sum_branch(builder *self, int32_t b, posi_error *err)
     }
     POSI_TRY(prune(self, sums, err));
     for (int32_t o = branch->first; o < branch->first + branch->count && !self->refused; o++) {
-        POSI_TRY(resize(self, parts, bank_after(self, o)->count, err));
+        POSI_TRY(resize(self, parts, vectors_after(self, o)->count, err));
         for (int32_t k = 0; k < parts->count; k++) {
             memcpy(values_of(self, parts, k),
                    self->flows + ((o - branch->first) * slots + k) * self->size,
@@ -190,8 +189,8 @@ static posi_status sum_branch(builder *self, int32_t b, posi_error *err)
     return POSI_OK;
 }
 
-static posi_status shelve(builder *self, posi_alpha_set *set, const double *values,
-                          const int32_t *label, posi_error *err)
+static posi_status add_vector(builder *self, posi_alpha_set *set, const double *values,
+                              const int32_t *label, posi_error *err)
 {
     int32_t plan;
     POSI_TRY(posi_alpha_sets_plan(self->tail->alpha_sets, self->site, label[0], label + 1,
@@ -224,8 +223,8 @@ static posi_status solve_site(builder *self, int32_t s, double tolerance, double
     posi_alpha_set *set = &self->tail->alpha_sets[s];
     set->matrix.count = 0;
     for (int32_t k = 0; k < self->all.count && !self->refused; k++)
-        POSI_TRY(
-            shelve(self, set, values_of(self, &self->all, k), label_of(self, &self->all, k), err));
+        POSI_TRY(add_vector(self, set, values_of(self, &self->all, k),
+                            label_of(self, &self->all, k), err));
     return POSI_OK;
 }
 
@@ -235,7 +234,7 @@ static posi_status list_choices(builder *self, int32_t s, posi_error *err)
     POSI_TRY(POSI_GROW(self->flows, self->size, err));
     for (int32_t c = 0; c < self->site->menu->nchoices; c++) {
         put_rewards(self, c, self->flows);
-        POSI_TRY(shelve(self, &self->tail->alpha_sets[s], self->flows, &c, err));
+        POSI_TRY(add_vector(self, &self->tail->alpha_sets[s], self->flows, &c, err));
     }
     return POSI_OK;
 }

@@ -1,3 +1,4 @@
+/* tiled_matrix.c - Scan the columns of a matrix a tile at a time. */
 #include "plan/joint/tiled_matrix.h"
 
 #include "base/kernel.h"
@@ -11,8 +12,7 @@ static posi_status grow(posi_tiled *matrix, posi_error *err)
     size_t tiles = matrix->capacity / POSI_TILE;
     tiles += tiles / 4 + 1;
     char *block = posi_alloc(tiles * matrix->rows + 1, LINE, err);
-    if (!block)
-        return POSI_ELIMIT;
+    POSI_NEED(block);
     double *aligned = (double *)(block + (LINE - (uintptr_t)block % LINE) % LINE);
     if (matrix->tiles)
         memcpy(aligned, matrix->tiles, (size_t)matrix->capacity * matrix->rows * sizeof(double));

@@ -1,4 +1,7 @@
+/* upper_bound.c - The upper bound: the best mixture of known points, or the sawtooth of one. */
 #include "plan/joint/upper_bound.h"
+
+#include "base/vector.h"
 
 #include <math.h>
 
@@ -17,8 +20,7 @@ posi_status posi_upper_bounds_init(posi_upper_bounds *all, const posi_sites *sit
     POSI_TRY(POSI_ARENA_NEW(arena, all->log_probs, 2 * (size_t)sites->most_states, err));
     all->floor = sites->least_reward * steps;
     all->span = sites->most_reward * steps - all->floor;
-    for (int32_t i = 0; i < sites->most_states; i++)
-        all->inverse[i] = INFINITY;
+    posi_fill(all->inverse, sites->most_states, INFINITY);
     for (; all->count < sites->count; all->count++) {
         const posi_menu *menu = sites->sites[all->count].menu;
         posi_upper_bound *bound = &all->at[all->count];
@@ -35,8 +37,7 @@ posi_status posi_upper_bounds_init(posi_upper_bounds *all, const posi_sites *sit
 void posi_upper_bounds_clear(posi_upper_bounds *all)
 {
     for (int32_t s = 0; s < all->count; s++) {
-        posi_free(all->at[s].points);
-        posi_free(all->at[s].notes);
+        POSI_FREE(all->at[s].points, all->at[s].notes);
         posi_screen_clear(&all->at[s].screen);
         posi_tiled_clear(&all->at[s].matrix);
     }
@@ -90,6 +91,8 @@ typedef struct {
     posi_bound_point *best;
 } sawtooth;
 
+/* A point p fits under the belief b with weight w = min b(s) / p(s). Then, by convexity,
+ * V(b) <= w V(p) + the informed bound of b - w p. The loop ends once w is too small to gain. */
 static void try_point(sawtooth *saw, posi_bound_point *point)
 {
     double drop = point->base - point->value, most = 0;

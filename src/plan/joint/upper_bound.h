@@ -48,8 +48,7 @@ typedef struct {
     posi_arena arena;
 } posi_upper_bounds;
 
-/* The informed bounds start as zeros. Release with posi_upper_bounds_clear, also after a failure.
- */
+/* The informed bounds start as zeros. Clear them even after a failure. */
 posi_status posi_upper_bounds_init(posi_upper_bounds *all, const posi_sites *sites,
                                    posi_error *err);
 void posi_upper_bounds_clear(posi_upper_bounds *all);

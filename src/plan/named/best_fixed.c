@@ -92,9 +92,7 @@ static void back_up(induction *in, plan *p, int32_t step, bool new_phase)
             }
         }
     }
-    double *spare = in->later;
-    in->later = in->now;
-    in->now = spare;
+    POSI_SWAP(in->later, in->now);
 }
 
 static posi_status plan_position(const posi_model *model, int32_t position, int32_t *frame,
@@ -112,12 +110,10 @@ static posi_status plan_position(const posi_model *model, int32_t position, int3
         return posi_fail(err, POSI_ELIMIT,
                          "best_fixed() would compare more than %g steps, values and actions",
                          MAX_WORK);
-    posi_auto double *block = NULL;
-    POSI_TRY(POSI_NEW(block, (size_t)(size * (nactions + 2)), err));
+    POSI_SCRATCH(double, block, (size_t)(size * (nactions + 2)), err);
     induction in = {model, frame, (int32_t)nactions, block + 2 * size, block, block + size};
     plan *p = *out = posi_alloc(1, sizeof(plan) + sizeof(int32_t) * (size_t)nsteps * size, err);
-    if (!p)
-        return POSI_ELIMIT;
+    POSI_NEED(p);
     *p = (plan){.position = position, .var = var, .nsteps = (int32_t)nsteps};
     follow(layout, position, frame);
     POSI_EACH (pick, layout, POSI_PICK)
@@ -137,9 +133,8 @@ static posi_status make_plan(const posi_model *model, plan **out, posi_error *er
     const posi_layout *layout = model->layout;
     if (!posi_best_fixed_applies(model))
         return refuse(model, err);
-    posi_auto int32_t *frame = NULL;
     posi_auto plan *best = NULL;
-    POSI_TRY(POSI_NEW(frame, layout->nvars, err));
+    POSI_SCRATCH(int32_t, frame, layout->nvars, err);
     for (int32_t var = 0; var < layout->nvars; var++) {
         int32_t rule = model->rule_of[var];
         frame[var] = rule >= 0 && model->rules[rule].stage == POSI_STAGE_MOVE ? POSI_UNSEEN : 0;

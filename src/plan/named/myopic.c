@@ -12,8 +12,7 @@
 #include <string.h>
 
 #define TIE 1e-12
-/* Acts to try for one decision: below the first that is the quicker way, above the second too slow.
- */
+/* Acts to try in a decision: below the first that is quickest, and above the second too slow. */
 #define FEW_TRIALS 1e3
 #define MAX_TRIALS 1e7
 #define APPROXIMATE_TRIALS 1e5
@@ -33,7 +32,7 @@ typedef struct {
     int64_t *ranks;
 } greedy;
 
-static const posi_policy_type whittle_type;
+static const posi_policy_type myopic_type, whittle_type;
 
 /* An upper bound on the acts that one choice of a query has to try. */
 static double count_trials(const posi_layout *layout)
@@ -81,7 +80,7 @@ static posi_status make_ranking(const posi_policy_type *type, const posi_model *
 static void warn_if_ranked(const posi_policy *policy, const posi_ranking *ranking,
                            const posi_model *model)
 {
-    if (ranking && policy->type != &whittle_type && !posi_ranking_is_myopic(ranking))
+    if (ranking && policy->type == &myopic_type && !posi_ranking_is_myopic(ranking))
         posi_warn("%s has too many queries for myopic() to compare, so it ranks the "
                   "sub-states one by one, which may miss the best query",
                   model->name);
@@ -147,11 +146,12 @@ typedef struct {
 } outlook;
 
 static posi_status score_act(void *context, G_GNUC_UNUSED int64_t rank, double *reward,
-                             posi_error *err)
+                             G_GNUC_UNUSED posi_error *err)
 {
     const outlook *from = context;
     const greedy *g = from->player->state;
-    return posi_filter_reward(g->filter, from->row, from->belief, reward, err);
+    *reward = posi_filter_reward(g->filter, from->row, from->belief);
+    return POSI_OK;
 }
 
 static posi_status best_act(outlook from, posi_best_choice *best, posi_error *err)

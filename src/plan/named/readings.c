@@ -78,8 +78,7 @@ static posi_status add_likelihood(void *context, int32_t *frame, double probabil
 static posi_status read_rules(builder *b, const posi_model *model, int32_t step, posi_error *err)
 {
     posi_readings *tree = b->tree;
-    posi_auto int32_t *frame = NULL;
-    POSI_TRY(POSI_NEW(frame, (size_t)b->layout->nvars, err));
+    POSI_SCRATCH(int32_t, frame, (size_t)b->layout->nvars, err);
     for (int32_t var = 0; var < b->layout->nvars; var++)
         frame[var] = var == b->layout->first[POSI_STEP] ? step : POSI_UNSEEN;
     for (b->state = 0; b->state < tree->nstates; b->state++) {

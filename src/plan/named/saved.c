@@ -41,6 +41,12 @@ static kind *find_kind(const char *name)
     return k;
 }
 
+posi_status posi_policy_named(const char *name, const posi_model *model, posi_policy **out,
+                              posi_error *err)
+{
+    return find_kind(name)->make(model, out, err);
+}
+
 void posi_policy_register(const char *name, posi_policy_loader loader)
 {
     static GMutex lock;

@@ -9,6 +9,10 @@ posi_status posi_policy_pack(const posi_policy *policy, json_t **out, posi_error
 posi_status posi_policy_unpack(const json_t *object, const posi_model *fallback, posi_policy **out,
                                posi_error *err);
 
+/* The policy that a name, such as "myopic", and a model or NULL are enough to make. */
+posi_status posi_policy_named(const char *name, const posi_model *model, posi_policy **out,
+                              posi_error *err);
+
 /* Makes a policy of one kind from the object that its type saved, checking all that it reads. */
 typedef posi_status (*posi_policy_loader)(const posi_model *model, const json_t *object,
                                           posi_policy **out, posi_error *err);

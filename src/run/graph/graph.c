@@ -69,8 +69,7 @@ static void reach(posi_graph *graph, int32_t *reference, int32_t *marks, int32_t
 
 posi_status posi_graph_trim(posi_graph *graph, size_t count, int32_t *roots, posi_error *err)
 {
-    posi_auto int32_t *marks = NULL;
-    POSI_TRY(POSI_NEW(marks, graph->count, err));
+    POSI_SCRATCH(int32_t, marks, graph->count, err);
     int32_t top = -1, kept = 0;
     for (size_t i = 0; i < count; i++)
         reach(graph, &roots[i], marks, &top);
