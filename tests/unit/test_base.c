@@ -1,4 +1,5 @@
 /* test_base.c - Errors, sources, memory, the index, random streams, text and deep stacks. */
+#include "base/budget.h"
 #include "base/file.h"
 #include "base/index.h"
 #include "base/linalg.h"
@@ -348,6 +349,39 @@ START_TEST(recursion_goes_as_deep_as_memory_allows)
 }
 END_TEST
 
+START_TEST(a_cause_stays_with_its_message)
+{
+    g_auto(posi_error) err = {0}, copy = {0};
+    posi_fail(&err, POSI_EINPUT, "the probabilities sum to 2");
+    ck_assert(!posi_error_has(&err, POSI_CAUSE_BAD_SUM));
+    posi_error_mark(&err, POSI_CAUSE_BAD_SUM);
+    posi_error_mark(&err, POSI_CAUSE_TRACED);
+    posi_error_copy(&copy, &err);
+    ck_assert(posi_error_has(&copy, POSI_CAUSE_BAD_SUM) &&
+              !posi_error_has(&copy, POSI_CAUSE_SPLIT));
+    posi_error_reword(&copy, "row 1: %s", copy.message);
+    ck_assert_str_eq(copy.message, "row 1: the probabilities sum to 2");
+    ck_assert(!posi_error_has(&copy, POSI_CAUSE_BAD_SUM) &&
+              posi_error_has(&copy, POSI_CAUSE_TRACED));
+    posi_fail(&err, POSI_EINPUT, "%s", err.message);
+    ck_assert(!posi_error_has(&err, POSI_CAUSE_TRACED));
+}
+END_TEST
+
+START_TEST(a_budget_says_why_it_stopped)
+{
+    posi_budget work = posi_budget_new(1e6, INFINITY), time = posi_budget_new(INFINITY, -1);
+    ck_assert(posi_budget_take(&work, 9e5) && !posi_budget_over(&work));
+    FAILS(posi_budget_spend(&work, 2e5, ERR, "listing %d states", 7), POSI_ELIMIT,
+          "listing 7 states");
+    ck_assert_double_eq(posi_budget_left(&work), 1e5);
+    ck_assert(!posi_budget_take(&work, 2e5) && posi_budget_over(&work));
+    ck_assert_int_eq(work.stopped, POSI_STOP_WORK);
+    ck_assert(posi_budget_take(&time, 1e6) && posi_budget_over(&time));
+    ck_assert_int_eq(time.stopped, POSI_STOP_SECONDS);
+}
+END_TEST
+
 void test_suite(TCase *tests)
 {
     tcase_add_test(tests, a_diagnostic_has_its_place_excerpt_and_notes);
@@ -367,4 +401,6 @@ void test_suite(TCase *tests)
     tcase_add_test(tests, work_that_cannot_poll_is_left_behind);
     tcase_add_test(tests, large_decompositions_heed_an_interrupt);
     tcase_add_test(tests, recursion_goes_as_deep_as_memory_allows);
+    tcase_add_test(tests, a_cause_stays_with_its_message);
+    tcase_add_test(tests, a_budget_says_why_it_stopped);
 }

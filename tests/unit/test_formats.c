@@ -408,6 +408,18 @@ START_TEST(fully_observed_variables_are_visible)
 END_TEST
 #endif
 
+START_TEST(the_suffix_picks_the_format)
+{
+    ck_assert(posi_format_of("a.b/Tiger.95.POMDP")->read == posi_pomdp_read);
+    ck_assert(posi_format_of("a.pomdpx")->write == posi_pomdpx_write);
+    ck_assert_int_eq(posi_format_of("a.Tsv")->separator, '\t');
+    ck_assert_int_eq(posi_format_of("a.csv/b")->kind, POSI_FILE_UNKNOWN);
+    ck_assert_int_eq(posi_format_of("csv")->kind, POSI_FILE_UNKNOWN);
+    ck_assert(posi_format_is_data("a.json") && !posi_format_is_data("a.posi"));
+    ck_assert_str_eq(posi_format_suffixes(POSI_FILE_FIGURE).text, ".svg, .pdf or .png");
+}
+END_TEST
+
 void test_suite(TCase *tests)
 {
     tcase_add_test(tests, decimals_agree_with_strtod);
@@ -423,4 +435,5 @@ void test_suite(TCase *tests)
     tcase_add_loop_test(tests, pomdpx_faults_are_named, 0, G_N_ELEMENTS(factored_faults));
     tcase_add_test(tests, fully_observed_variables_are_visible);
 #endif
+    tcase_add_test(tests, the_suffix_picks_the_format);
 }

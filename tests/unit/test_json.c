@@ -1,6 +1,6 @@
 /* test_json.c - Values to Jansson's documents and back. */
 #include "builtins/core/json.h"
-#include "support.h"
+#include "models.h"
 
 #include <math.h>
 
@@ -33,8 +33,23 @@ START_TEST(a_document_can_nest_too_deep)
 }
 END_TEST
 
+START_TEST(a_document_is_what_the_text_would_be_read_as)
+{
+    posi_value value =
+        test_value("", "{a = [0, -0, 0.1, 999999999999999, 1e15, 2^53, 2^63, 1e-7, inf], "
+                       "b = {c = none, d = [true, \"é\\n\"]}, e = bernoulli(0.25), f = len}");
+    g_autoptr(GString) text = g_string_new(NULL);
+    json_auto_t *document = NULL;
+    OK(posi_json_append(text, value, ERR));
+    OK(posi_value_to_json(value, &document, ERR));
+    json_auto_t *parsed = json_loads(text->str, 0, NULL);
+    ck_assert(json_equal(document, parsed));
+}
+END_TEST
+
 void test_suite(TCase *tests)
 {
     tcase_add_test(tests, round_trip);
     tcase_add_test(tests, a_document_can_nest_too_deep);
+    tcase_add_test(tests, a_document_is_what_the_text_would_be_read_as);
 }
