@@ -69,12 +69,13 @@ static posi_status number_groups(grouper *g, posi_error *err)
         slot_of[v] = group_of[v] < 0 ? -1 : groups[group_of[v]].nvars++;
     for (int32_t i = 0; i <= s->ngroups; vars += groups[i++].nvars)
         groups[i] = (posi_group){.vars = vars, .nvars = groups[i].nvars, .size = 1};
-    for (int32_t v = 0; v < layout->nvars; v++)
-        if (group_of[v] >= 0)
-            ((int32_t *)groups[group_of[v]].vars)[slot_of[v]] = v;
-    POSI_EACH (v, layout, POSI_HIDDEN) {
-        groups[group_of[v]].nstates++;
-        groups[group_of[v]].size *= layout->vars[v].size;
+    for (int32_t v = 0; v < layout->nvars; v++) {
+        if (group_of[v] < 0) /* in a damaged file even a sub-state may have no rule */
+            continue;
+        posi_group *group = &groups[group_of[v]];
+        ((int32_t *)group->vars)[slot_of[v]] = v;
+        group->nstates += layout->vars[v].kind == POSI_HIDDEN;
+        group->size *= layout->vars[v].kind == POSI_HIDDEN ? layout->vars[v].size : 1;
     }
     s->groups = groups;
     s->group_of = group_of;

@@ -80,10 +80,13 @@ void posi_environment_act(posi_environment *env, int32_t *row)
     posi_row_copy(layout, POSI_ACTION, POSI_ACTION, row, frame);
     if (!last || !env->skip_last_move)
         draw_targets(env, POSI_STAGE_MOVE, trace_row(env, frame[0] + 1));
-    bool ended = draw_amount(env, POSI_STAGE_UNTIL) > 0;
-    frame[layout->first[POSI_ENDED]] = ended;
-    env->reward = env->skip_rewards ? 0 : draw_amount(env, POSI_STAGE_REWARD);
-    env->done = last || ended;
+    /* These two draws are independent. Their order fixes a seed's episodes, and a list's sums. */
+    bool listing = !env->chooser->rng;
+    env->reward = listing && !env->skip_rewards ? draw_amount(env, POSI_STAGE_REWARD) : 0;
+    frame[layout->first[POSI_ENDED]] = draw_amount(env, POSI_STAGE_UNTIL) > 0;
+    if (!listing && !env->skip_rewards)
+        env->reward = draw_amount(env, POSI_STAGE_REWARD);
+    env->done = last || frame[layout->first[POSI_ENDED]];
     posi_row_copy(layout, env->done ? POSI_FEEDBACK : POSI_NEXT_VISIBLE, POSI_ENDED, frame, row);
 }
 

@@ -247,11 +247,12 @@ class Ranks(Case):
         self.write("sweep.posi", SWEEP)
         alone = self.posi("sweep.posi")
         saved = (self.folder / "results.json").read_bytes()
-        (self.folder / "results.json").unlink()
-        done = self.mpirun(["sweep.posi", "--checkpoint", "a"], ["sweep.posi", "--checkpoint", "b"])
-        self.assertEqual(done.stdout, alone.stdout)
-        self.assertEqual(done.stderr.count("saved without its policy"), 1)
-        self.assertEqual((self.folder / "results.json").read_bytes(), saved)
+        for first, second in ([], []), (["--checkpoint", "a"], ["--checkpoint", "b"]):
+            (self.folder / "results.json").unlink()
+            done = self.mpirun(["sweep.posi", *first], ["sweep.posi", *second])
+            self.assertEqual(done.stdout, alone.stdout)
+            self.assertEqual(done.stderr.count("saved without its policy"), 1)
+            self.assertEqual((self.folder / "results.json").read_bytes(), saved)
         self.assertEqual([len(entries(self.folder / name)) for name in "ab"], [16, 16])
 
     def test_an_error_on_a_later_rank_ends_the_job(self):

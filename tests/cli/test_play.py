@@ -144,6 +144,14 @@ class Files(support.Case):
         self.assertIn("any one model", self.posi("play", "5.json", status=2, input="").stderr)
         self.fails('save(policy(query = fn(view) = 1), "p.json")', "cannot be saved")
 
+    def test_a_sub_state_without_a_rule(self):
+        self.posi("-e", 'import "channels"\nlet p = repeat(0.5, 16)\n'
+                  'save(myopic(Channels(p, p, 1)), "good.json")')
+        damaged = json.loads((self.folder / "good.json").read_text())
+        del damaged["policy"]["model"]["rules"][0]
+        self.write("bad.json", json.dumps(damaged))
+        self.assertIn("has no rule", self.posi("play", "bad.json", status=2).stderr)
+
     def test_damage_anywhere_is_refused_or_harmless(self):
         self.posi("-e", KINDS)
         dice, refused = random.Random(1), 0

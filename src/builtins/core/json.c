@@ -165,8 +165,9 @@ static posi_status to_json(posi_value value, json_t **out, double *bytes, posi_e
         POSI_TRY(
             put(container, record ? posi_record_key(value, (int32_t)i) : NULL, item, bytes, err));
     }
+    POSI_TRY(posi_poll(err));
     *out = g_steal_pointer(&container);
-    return posi_poll(err);
+    return POSI_OK;
 }
 
 posi_status posi_value_to_json(posi_value value, json_t **out, posi_error *err)

@@ -24,7 +24,8 @@ typedef struct {
     task_state *tasks;
     int64_t *pending, npending, nparallel; /* those that threads may take come first */
     atomic_int_fast64_t next;              /* among those */
-    size_t base;                           /* the memory in use before any task */
+    bool travels; /* settled beforehand, since a rank at work counts as the only one */
+    size_t base;  /* the memory in use before any task */
     double started;
     GMutex lock; /* for the rest */
     double done; /* in tasks */
@@ -191,7 +192,7 @@ static posi_status compute(batch *f, int64_t task, posi_progress *progress, posi
     POSI_TRY(posi_progress_report(progress, 0, err));
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     g_autofree void *result = g_malloc0(f->farm->result_size);
-    json_auto_t *object = posi_farm_travels(f->farm->checkpoint) ? json_object() : NULL;
+    json_auto_t *object = f->travels ? json_object() : NULL;
     GPtrArray *outer = posi_warn_divert(warnings);
     posi_status status = work(f, task, progress, result, object, err);
     posi_warn_divert(outer);
@@ -298,7 +299,7 @@ static posi_status collect(batch *f, int64_t task, posi_error *err)
 
 posi_status posi_farm_run(const posi_farm *farm, posi_error *err)
 {
-    g_auto(batch) f = {.farm = farm};
+    g_auto(batch) f = {.farm = farm, .travels = posi_farm_travels(farm->checkpoint)};
     g_mutex_init(&f.lock);
     POSI_TRY(POSI_NEW(f.tasks, farm->count, err));
     POSI_TRY(POSI_NEW(f.pending, farm->count, err));
