@@ -57,6 +57,8 @@ static inline bool posi_budget_over(posi_budget *budget)
  * subject of "... is too much work". */
 posi_status posi_budget_spend(posi_budget *budget, double work, posi_error *err, const char *format,
                               ...) G_GNUC_PRINTF(4, 5);
+/* The same test, on a copy of the budget, so that nothing is taken. */
+#define posi_budget_foresee(budget, ...) posi_budget_spend((posi_budget[]){budget}, __VA_ARGS__)
 /* For work that may be left undone: clear a refusal and succeed; pass any other status on. */
 posi_status posi_budget_forgive(posi_status status, posi_error *err);
 

@@ -18,8 +18,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_error, posi_error_clear)
 #define POSI_FORMATTED(name, format)                                                               \
     va_list posi_arguments_;                                                                       \
     va_start(posi_arguments_, format);                                                             \
-    g_autofree char *name =                                                                        \
-        g_strdup_vprintf(format, posi_arguments_); /* NOLINT(bugprone-macro-parentheses) */        \
+    g_autofree char *(name) = g_strdup_vprintf(format, posi_arguments_);                           \
     va_end(posi_arguments_)
 
 /* Replace the contents of `err`, which is never NULL, and return `status`. */

@@ -177,7 +177,6 @@ posi_status posi_branches_copy(posi_branches *branches, size_t from, posi_error 
 static posi_status split(posi_branches *t, size_t at, const effect *how, int32_t group,
                          const int32_t *targets, int32_t hidden, posi_error *err)
 {
-    const posi_layout *layout = t->model->layout;
     if (how->count == 0)
         t->probs[at] = 0;
     for (int32_t i = how->count - 1; i >= 0; i--) {
@@ -192,7 +191,7 @@ static posi_status split(posi_branches *t, size_t at, const effect *how, int32_t
             if (targets[j] < hidden)
                 row[targets[j]] = how->outcomes[i].seen[shown++];
         if (group < t->model->structure.ngroups)
-            row[layout->width + group] = how->outcomes[i].belief;
+            row[t->model->layout->width + group] = how->outcomes[i].belief;
     }
     return POSI_OK;
 }
@@ -280,19 +279,21 @@ static posi_status go_on(posi_branches *t, size_t base, posi_error *err)
     return POSI_OK;
 }
 
-posi_status posi_branches_update(posi_branches *t, posi_stage stage, size_t from, posi_error *err)
+posi_status posi_branches_update(posi_branches *branches, posi_stage stage, size_t from,
+                                 posi_error *err)
 {
-    const posi_model *model = t->model;
-    size_t base = t->top;
-    POSI_TRY(stage == POSI_STAGE_START ? push_root(t, err) : posi_branches_copy(t, from, err));
+    const posi_model *model = branches->model;
+    size_t base = branches->top;
+    POSI_TRY(stage == POSI_STAGE_START ? push_root(branches, err)
+                                       : posi_branches_copy(branches, from, err));
     if (stage == POSI_STAGE_SIGHT)
         POSI_EACH (bit, model->layout, POSI_QUERIED) {
-            int32_t var = posi_row_shown(model->layout, posi_branch(t, from), bit);
+            int32_t var = posi_row_shown(model->layout, posi_branch(branches, from), bit);
             if (var >= 0)
-                POSI_TRY(run_plain(t, model->structure.group_of[var], var, base, err));
+                POSI_TRY(run_plain(branches, model->structure.group_of[var], var, base, err));
         }
-    POSI_TRY(run_stage(t, stage, base, err));
-    return stage == POSI_STAGE_MOVE ? go_on(t, base, err) : POSI_OK;
+    POSI_TRY(run_stage(branches, stage, base, err));
+    return stage == POSI_STAGE_MOVE ? go_on(branches, base, err) : POSI_OK;
 }
 
 posi_status posi_branches_reveal(posi_branches *branches, size_t from, posi_error *err)

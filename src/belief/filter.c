@@ -92,11 +92,6 @@ double posi_filter_work(const posi_filter *filter)
     return work;
 }
 
-size_t posi_filter_offset(const posi_filter *filter, int32_t group)
-{
-    return filter->offsets[group];
-}
-
 /* List a group's cases from the belief, unless the update has touched it already. */
 static posi_status open_group(posi_filter *f, int32_t group, posi_error *err)
 {
@@ -244,30 +239,30 @@ static void write_belief(const posi_filter *f, bool moved, double *belief)
     }
 }
 
-posi_status posi_filter_update(posi_filter *f, posi_stage stage, int32_t *row,
+posi_status posi_filter_update(posi_filter *filter, posi_stage stage, int32_t *row,
                                posi_chooser *chooser, double *belief, double *log_prob,
                                posi_error *err)
 {
-    const posi_model *model = f->model;
-    f->row = row;
-    f->chooser = chooser;
-    f->belief = stage == POSI_STAGE_START ? NULL : belief;
-    f->prob = 1;
+    const posi_model *model = filter->model;
+    filter->row = row;
+    filter->chooser = chooser;
+    filter->belief = stage == POSI_STAGE_START ? NULL : belief;
+    filter->prob = 1;
     for (int32_t g = 0; g <= model->structure.ngroups; g++)
-        f->cases[g].count = 0;
+        filter->cases[g].count = 0;
     if (stage == POSI_STAGE_START)
         row[0] = 0;
     if (stage == POSI_STAGE_SIGHT)
         POSI_EACH (bit, model->layout, POSI_QUERIED)
-            if (posi_row_shown(model->layout, row, bit) >= 0 && f->prob != 0)
-                POSI_TRY(apply_query(f, model->layout->vars[bit].link, err));
-    for (int32_t r = model->first[stage]; r < model->first[stage + 1] && f->prob != 0; r++)
-        POSI_TRY(apply_rule(f, r, (double[2]){0}, err));
-    if (stage == POSI_STAGE_MOVE && f->prob != 0)
-        POSI_TRY(apply_untils(f, err));
-    *log_prob = posi_mass_log(f->prob);
-    if (f->prob != 0)
-        write_belief(f, stage == POSI_STAGE_MOVE, belief);
+            if (posi_row_shown(model->layout, row, bit) >= 0 && filter->prob != 0)
+                POSI_TRY(apply_query(filter, model->layout->vars[bit].link, err));
+    for (int32_t r = model->first[stage]; r < model->first[stage + 1] && filter->prob != 0; r++)
+        POSI_TRY(apply_rule(filter, r, (double[2]){0}, err));
+    if (stage == POSI_STAGE_MOVE && filter->prob != 0)
+        POSI_TRY(apply_untils(filter, err));
+    *log_prob = posi_mass_log(filter->prob);
+    if (filter->prob != 0)
+        write_belief(filter, stage == POSI_STAGE_MOVE, belief);
     return POSI_OK;
 }
 

@@ -17,9 +17,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_filter, posi_filter_free)
 
 /* About how many operations the updates of one step take. */
 double posi_filter_work(const posi_filter *filter);
-/* Doubles in a belief, and where a group's distribution starts. */
+/* Doubles in a belief. */
 size_t posi_filter_size(const posi_filter *filter);
-size_t posi_filter_offset(const posi_filter *filter, int32_t group);
 
 /* Take in one stage of a step, in place. The cells that each stage shows are:
  *

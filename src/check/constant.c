@@ -217,11 +217,11 @@ static posi_status foresee(const posi_constant_finder *finder, const posi_blocks
         if (block_work(finder, blocks->items[b]) > block_work(finder, largest))
             largest = blocks->items[b];
     }
-    posi_budget trial = finder->budget;
-    return posi_budget_spend(
-        &trial, work * (1 + trial.repeats), err, "%s a matrix whose largest block is %d × %d%s",
-        finder->norm == POSI_NORM_L1 ? "the l1 norm of" : "decomposing", largest.nrows,
-        largest.ncolumns, trial.repeats > 0 ? ", for each query," : "");
+    return posi_budget_foresee(finder->budget, work * (1 + finder->budget.repeats), err,
+                               "%s a matrix whose largest block is %d × %d%s",
+                               finder->norm == POSI_NORM_L1 ? "the l1 norm of" : "decomposing",
+                               largest.nrows, largest.ncolumns,
+                               finder->budget.repeats > 0 ? ", for each query," : "");
 }
 
 posi_status posi_constant_find(posi_constant_finder *finder, const posi_sparse *matrix,

@@ -141,10 +141,9 @@ static posi_status fold(const builder *b, posi_sparse *matrix, posi_error *err)
 {
     if (b->norm == POSI_NORM_L2)
         return posi_sparse_compress(matrix, b->joint->budget, err);
-    posi_budget trial = *b->joint->budget;
-    return posi_budget_spend(&trial, PROGRAM_CELL_WORK * (double)matrix->ncells, err,
-                             "the l1 norm of a window that grows past %d × %d", matrix->nrows,
-                             matrix->ncolumns);
+    return posi_budget_foresee(*b->joint->budget, PROGRAM_CELL_WORK * (double)matrix->ncells, err,
+                               "the l1 norm of a window that grows past %d × %d", matrix->nrows,
+                               matrix->ncolumns);
 }
 
 /* Each column is the Kronecker product of the same column of the two. */

@@ -80,8 +80,7 @@ static posi_status list_tests(builder *b, int32_t step, int32_t query, posi_erro
     }
     if (step > 0)
         return POSI_OK;
-    if (!(list->start = posi_arena_alloc(arena, list->count, sizeof *list->start, err)))
-        return POSI_ELIMIT;
+    POSI_NEED(list->start = posi_arena_alloc(arena, list->count, sizeof *list->start, err));
     const posi_sparse *m = &window->matrix;
     for (size_t j = 0; j < states.count; j++)
         for (size_t i = m->first[j]; i < m->first[j + 1]; i++)
@@ -231,10 +230,9 @@ static posi_status foresee(const builder *b, posi_error *err)
                        flat->nqueries * flat->nqueries *
                        (b->joint.model->layout->horizon - b->basis.steps);
     double entries = operators * window->tests.count * window->tests.count;
-    posi_budget trial = *b->joint.budget;
-    POSI_TRY(posi_budget_spend(&trial, ENTRY_WORK * entries + ROW_WORK * operators, err,
-                               "making about %.3g matrices of %d × %d", operators,
-                               window->tests.count, window->tests.count));
+    POSI_TRY(posi_budget_foresee(*b->joint.budget, ENTRY_WORK * entries + ROW_WORK * operators, err,
+                                 "making about %.3g matrices of %d × %d", operators,
+                                 window->tests.count, window->tests.count));
     return posi_memory_check(ENTRY_BYTES * entries, "the B-representation", err);
 }
 

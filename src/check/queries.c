@@ -117,8 +117,7 @@ posi_status posi_factors_measure(const posi_factors *factors, const int32_t *row
                                  double *log10_alpha, posi_error *err)
 {
     posi_sensors *sensors = factors->sensors;
-    const posi_layout *layout = sensors->model->layout;
-    POSI_EACH (bit, layout, POSI_QUERIED)
+    POSI_EACH (bit, sensors->model->layout, POSI_QUERIED)
         sensors->frame[bit] = row[bit];
     posi_product product = factors->base;
     for (int32_t i = 0; i < factors->nsingles; i++)
@@ -289,9 +288,8 @@ static posi_status find_tie(const posi_factors *factors, int32_t depth, int32_t 
         if (*tie >= 0 && sensors->readers[*tie] > 1)
             break;
         *tie = -1;
-        posi_budget trial = sensors->finder->budget;
-        POSI_TRY(posi_budget_spend(
-            &trial, patterns * PATTERN_WORK * part.count, err,
+        POSI_TRY(posi_budget_foresee(
+            sensors->finder->budget, patterns * PATTERN_WORK * part.count, err,
             "trying %.6g queries of the %d sub-states that sensors tie to %s", patterns,
             count_bits(layout, part), layout->vars[layout->vars[part.vars[0]].link].name));
     }

@@ -101,12 +101,11 @@ static bool is_below(double a, double b)
 static posi_status list_queries(search *s, int32_t step, posi_constant *worst, posi_constant *best,
                                 posi_error *err)
 {
-    const posi_layout *layout = s->model->layout;
     g_auto(posi_factors) factors = {0};
     POSI_TRY(s->by_parts ? posi_factors_find(&s->sensors, &factors, err)
                          : prepare_future(s, step, err));
     int32_t query = 0;
-    POSI_EACH_CHOICE (layout, POSI_QUERY, s->row) {
+    POSI_EACH_CHOICE (s->model->layout, POSI_QUERY, s->row) {
         posi_constant constant = {.step = step};
         POSI_TRY(s->by_parts ? posi_factors_measure(&factors, s->row, &constant.log10_alpha, err)
                              : measure_window(s, step, query, &constant.log10_alpha, err));

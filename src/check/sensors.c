@@ -282,11 +282,11 @@ static posi_status add_columns(builder *b, double rows, double columns, posi_err
     double outcome_work = OUTCOME_WORK * (b->nrules + 1.0), column_work = 20.0 * b->part.count;
     put_column(sensors, b->part, 0);
     double cells = columns * column_length(b);
-    posi_budget trial = sensors->finder->budget;
-    POSI_TRY(posi_budget_spend(
-        &trial, columns > INT32_MAX ? INFINITY : cells * outcome_work + columns * column_work, err,
-        "the %.6g × %.6g matrix of the sensors that are tied to %s", rows, columns,
-        vars[b->part.vars[b->part.count - 1]].name));
+    POSI_TRY(posi_budget_foresee(sensors->finder->budget,
+                                 columns > INT32_MAX ? INFINITY
+                                                     : cells * outcome_work + columns * column_work,
+                                 err, "the %.6g × %.6g matrix of the sensors that are tied to %s",
+                                 rows, columns, vars[b->part.vars[b->part.count - 1]].name));
     POSI_TRY(posi_memory_check(cells * sizeof(posi_cell), "the emission matrix", err));
     POSI_TRY(posi_sparse_reserve(b->matrix, (size_t)cells, err));
     for (int32_t column = 0; column < (int32_t)columns; column++) {

@@ -13,11 +13,10 @@ posi_status posi_log_add(posi_log *log, const posi_episode *episode, posi_error 
     size_t length = episode->length;
     posi_episode copy = *episode;
     POSI_TRY(POSI_GROW(log->episodes, (size_t)log->count + 1, err));
-    copy.cells =
-        posi_arena_copy(&log->arena, episode->cells, sizeof *copy.cells * length * copy.width, err);
-    copy.rewards =
-        posi_arena_copy(&log->arena, episode->rewards, sizeof *copy.rewards * length, err);
-    POSI_NEED(copy.cells && copy.rewards);
+    POSI_NEED(copy.cells = posi_arena_copy(&log->arena, episode->cells,
+                                           sizeof *copy.cells * length * copy.width, err));
+    POSI_NEED(copy.rewards = posi_arena_copy(&log->arena, episode->rewards,
+                                             sizeof *copy.rewards * length, err));
     if (log->unrewarded)
         blank_rewards(&copy);
     log->episodes[log->count++] = copy;

@@ -270,7 +270,7 @@ posi_status posi_tables_model(const posi_tables *tables, const double *parameter
                             &model, err));
     /* Planners need the structure that summing the noise out brings back. */
     if (tables->has_reward_noise)
-        POSI_TRY(posi_model_simplify(&model, err));
+        POSI_TRY(posi_model_simplify(&model, false, err));
     *out = g_steal_pointer(&model);
     return POSI_OK;
 }

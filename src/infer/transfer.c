@@ -142,11 +142,10 @@ static posi_status add_estimated_reward(walker *w, const posi_node *leaf, double
 
 static posi_status add_reward(walker *w, double weight, posi_error *err)
 {
-    const posi_model *model = w->model;
     double sure = 0, size = 0, prob = 0;
     size_t count = 1;
     w->sums[0] = (outcome){0, 1, 0};
-    POSI_EACH_RULE (rule, model, POSI_STAGE_REWARD) {
+    POSI_EACH_RULE (rule, w->model, POSI_STAGE_REWARD) {
         const posi_node *leaf = posi_diagram_walk(rule->root, w->frame);
         if (first_parameter(w, leaf) >= 0)
             return add_estimated_reward(w, leaf, weight, err);

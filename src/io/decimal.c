@@ -14,15 +14,10 @@ static const double powers[EXACT_POWER + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5
                                                1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                                1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 /* Append digits to `value`, which becomes UINT64_MAX at the twentieth. */
 static const char *read_digits(const char *at, const char *end, uint64_t *value)
 {
-    for (; at < end && is_digit(*at); at++)
+    for (; at < end && g_ascii_isdigit(*at); at++)
         *value = *value < NINETEEN_DIGITS ? *value * 10 + (uint64_t)(*at - '0') : UINT64_MAX;
     return at;
 }

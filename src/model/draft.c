@@ -200,7 +200,7 @@ posi_status posi_draft_finish(posi_draft *draft, int32_t horizon, double discoun
     POSI_TRY(posi_model_new(draft->name, layout, forest, draft->nrules, draft->rules, &model, err));
     POSI_TRY(posi_model_check_order(model, err));
     reads_step = reads_step || model->reads_step;
-    POSI_TRY(posi_model_simplify(&model, err));
+    POSI_TRY(posi_model_simplify(&model, false, err));
     model->reads_step = reads_step;
     *out = g_steal_pointer(&model);
     return POSI_OK;

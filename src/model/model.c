@@ -39,10 +39,10 @@ static posi_status link_rules(posi_model *model, posi_error *err)
         collect_reads(&r, rule->root);
         qsort(r.reads, (size_t)r.nreads, sizeof *r.reads, posi_compare_int32);
         rule->nreads = r.nreads;
-        rule->reads = posi_arena_copy(&model->arena, r.reads, r.nreads * sizeof *r.reads, err);
-        rule->targets =
-            posi_arena_copy(&model->arena, rule->targets, rule->ntargets * sizeof(int32_t), err);
-        POSI_NEED(rule->reads && rule->targets);
+        POSI_NEED(rule->reads =
+                      posi_arena_copy(&model->arena, r.reads, r.nreads * sizeof *r.reads, err));
+        POSI_NEED(rule->targets = posi_arena_copy(&model->arena, rule->targets,
+                                                  rule->ntargets * sizeof(int32_t), err));
         for (int32_t j = 0; j < rule->nreads; j++)
             model->is_read[rule->reads[j]] = true;
         for (int32_t j = 0; j < rule->ntargets; j++)

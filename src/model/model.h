@@ -106,7 +106,7 @@ struct posi_model {
 };
 
 #define POSI_EACH_RULE(rule, model, stage)                                                         \
-    for (const posi_rule *rule = (model)->rules + (model)->first[stage];                           \
+    for (const posi_rule *(rule) = (model)->rules + (model)->first[stage];                         \
          (rule) < (model)->rules + (model)->first[(stage) + 1]; (rule)++)
 
 /* Make a model from rules that already meet the conditions above, with diagrams in `forest`.

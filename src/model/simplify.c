@@ -139,7 +139,7 @@ static posi_status split_products(posi_model **model, bool only_noise, posi_erro
     return replace(model, rules, count, err);
 }
 
-static posi_status simplify(posi_model **model, bool keep_reward_noise, posi_error *err)
+posi_status posi_model_simplify(posi_model **model, bool keep_reward_noise, posi_error *err)
 {
     g_autoptr(posi_model) written = NULL;
     if (posi_layout_count((*model)->layout, POSI_NOISE) > 0) {
@@ -152,11 +152,6 @@ static posi_status simplify(posi_model **model, bool keep_reward_noise, posi_err
     if (lost_noise)
         (*model)->written = g_steal_pointer(&written);
     return POSI_OK;
-}
-
-posi_status posi_model_simplify(posi_model **model, posi_error *err)
-{
-    return simplify(model, false, err);
 }
 
 posi_status posi_model_simplified(const posi_model *model, bool keep_reward_noise, posi_model **out,
@@ -172,7 +167,7 @@ posi_status posi_model_simplified(const posi_model *model, bool keep_reward_nois
         POSI_TRY(posi_diagram_rebuild(forest, rules[r].root, NULL, &rules[r].root, err));
     }
     POSI_TRY(posi_model_new(from->name, from->layout, forest, from->nrules, rules, &copy, err));
-    POSI_TRY(simplify(&copy, keep_reward_noise, err));
+    POSI_TRY(posi_model_simplify(&copy, keep_reward_noise, err));
     *out = g_steal_pointer(&copy);
     return POSI_OK;
 }

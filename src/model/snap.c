@@ -22,6 +22,7 @@ posi_status posi_snap(posi_snapper *s, const posi_node **leaf, posi_error *err)
             *key++ = node->values[i * width + j];
         memcpy(key++, width ? &(double){0} : &node->amounts[i], sizeof *key);
         memcpy(key, &node->probs[i], sizeof *key);
+        /* Probabilities are alike to 13 places; small ones, in all but their last 12 bits. */
         *key = node->probs[i] < 1e-3 ? -(*key >> 12) : llround(node->probs[i] * 1e13);
         key++;
     }

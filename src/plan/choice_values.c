@@ -189,17 +189,16 @@ static posi_status list_queries(lister *l, posi_error *err)
     return POSI_OK;
 }
 
-/* One group's part of a belief of the filter. */
-static posi_status give_group(const lister *l, int32_t group, const double *belief,
+/* `belief` points to the group's part of a belief of the filter. */
+static posi_status give_group(const lister *l, const posi_group *g, const double *belief,
                               posi_arena *arena, posi_given *out, posi_error *err)
 {
-    const posi_group *g = &l->model->structure.groups[group];
     *out = (posi_given){.count = (int32_t)g->size, .vars = g->vars, .nvars = g->nstates};
     int32_t *values = posi_arena_alloc(arena, out->count, sizeof(int32_t) * out->nvars, err);
     double *probs = values ? posi_arena_alloc(arena, out->count, sizeof *probs, err) : NULL;
     POSI_NEED(probs);
     for (int32_t joint = 0; joint < out->count; joint++) {
-        probs[joint] = posi_mass_plain(belief[posi_filter_offset(l->filter, group) + joint]);
+        probs[joint] = posi_mass_plain(belief[joint]);
         posi_vars_decode(l->layout, g->nstates, g->vars, joint,
                          values + (size_t)joint * out->nvars);
     }
@@ -218,15 +217,15 @@ static posi_status solve_belief(const lister *l, int32_t id, const posi_solve_op
     g_auto(posi_arena) arena = {0};
     POSI_SCRATCH(posi_given, given, layout->width, err);
     POSI_SCRATCH(int32_t, vars, layout->width, err);
-    int32_t count = 0, ngroups = 0;
+    int32_t count = 0;
     POSI_EACH (var, layout, POSI_VISIBLE) {
         vars[count] = var;
         given[count] = (posi_given){1, 1, &vars[count], &visible[count], &sure};
         count++;
     }
-    POSI_EACH (var, layout, POSI_HIDDEN)
-        if (l->model->structure.group_of[var] == ngroups)
-            POSI_TRY(give_group(l, ngroups++, belief, &arena, &given[count++], err));
+    for (const posi_group *g = l->model->structure.groups; g->nstates > 0;
+         belief += (size_t)g++->size)
+        POSI_TRY(give_group(l, g, belief, &arena, &given[count++], err));
     g_autoptr(posi_model) rest = NULL;
     POSI_TRY(posi_model_from(l->model, 1, count, given, &rest, err));
     return posi_solve(rest, options, out, err);

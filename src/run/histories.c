@@ -102,11 +102,10 @@ static posi_status expand(enumeration *e, int32_t id, int32_t step, double **pro
 /* Whether the last step's move can be seen, or earns something. */
 static bool moves_last(const posi_model *model)
 {
-    const posi_layout *layout = model->layout;
     for (int32_t r = model->first[POSI_STAGE_REWARD]; r < model->nrules; r++)
         if (posi_rule_reads_move(model, &model->rules[r]))
             return true;
-    return posi_layout_count(layout, POSI_FEEDBACK) > 0;
+    return posi_layout_count(model->layout, POSI_FEEDBACK) > 0;
 }
 
 posi_status posi_histories_add(posi_histories *histories, const posi_model *model,

@@ -11,10 +11,9 @@ enum { REACHED = 1, BLIND = 2 };
 
 static posi_status watch(posi_payoffs *p, const posi_rule *rule, posi_error *err)
 {
-    const posi_layout *layout = p->model->layout;
     bool acts = false;
     for (int32_t i = 0; i < rule->nreads; i++) {
-        const posi_var *var = &layout->vars[rule->reads[i]];
+        const posi_var *var = &p->model->layout->vars[rule->reads[i]];
         uint8_t **counts = &p->occurrences[rule->reads[i]];
         acts |= posi_kind_is_act(var->kind);
         if (acts && !*counts && (var->kind == POSI_VISIBLE || var->position >= 0)) {

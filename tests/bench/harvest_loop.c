@@ -68,7 +68,7 @@ static void play(const int queried[2], int followed, double returns[2])
             moves[plot][h][crop][action][next[plot]]++;
             double share = 1 / ++pairs[plot][h][crop][action].visits;
             pairs[plot][h][crop][action].share = share;
-            pairs[plot][h][crop][action].bonus = POSI_FOLLOWING_BONUS * H * sqrt(share);
+            pairs[plot][h][crop][action].bonus = POSI_UCB_BONUS * H * sqrt(share);
         }
         memcpy(crops, next, sizeof next);
     }

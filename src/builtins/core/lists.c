@@ -223,9 +223,8 @@ static posi_status make_tuple(const tuples *t, posi_value *out, posi_error *err)
 static posi_status tabulate_tuples(posi_call *call, double count, item_maker *make, tuples t,
                                    posi_value *out, posi_error *err)
 {
-    if (!(t.positions =
-              posi_arena_alloc(&call->arena, count ? t.width + 1 : 1, sizeof *t.positions, err)))
-        return POSI_ELIMIT;
+    POSI_NEED(t.positions = posi_arena_alloc(&call->arena, count ? t.width + 1 : 1,
+                                             sizeof *t.positions, err));
     return tabulate(count, (double)t.width + 3, make, &t, out, err);
 }
 

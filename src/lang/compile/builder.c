@@ -30,8 +30,7 @@ posi_status posi_builder_adopt(posi_builder *builder, posi_span span, posi_error
             POSI_TRY(POSI_GROW(builder->variables[kind], (size_t)*count + 1, err));
             builder->variables[kind][*count] =
                 posi_arena_copy(&builder->arena, &like, sizeof like, err);
-            if (!builder->variables[kind][*count])
-                return POSI_ELIMIT;
+            POSI_NEED(builder->variables[kind][*count]);
         }
     }
     return POSI_OK;

@@ -76,8 +76,7 @@ static posi_status look_up(resolver *r, scope *in, const char *name, binding **o
     if (!outside && !is_self)
         return POSI_OK;
     if (!known) {
-        if (!(known = *out = new_binding(r, in, name, true)))
-            return POSI_ELIMIT;
+        POSI_NEED(known = *out = new_binding(r, in, name, true));
         known->role = outer ? outer->role : is_self ? ROLE_VALUE : ROLE_IMPORTED;
         known->span = outer ? outer->span : (posi_span){0};
     }

@@ -17,93 +17,96 @@ struct posi_pair {
     double width;    /* 1 / sqrt(the lesser count); 0 while that is 0 */
 };
 
-static struct posi_pair *pairs_at(const posi_ucb *o, int32_t position, int32_t step, int32_t value)
+static struct posi_pair *pairs_at(const posi_ucb *ucb, int32_t position, int32_t step,
+                                  int32_t value)
 {
-    return o->pairs + posi_follow_cell(o->follow, position, step, value) * (size_t)o->nactions;
+    return ucb->pairs +
+           posi_follow_cell(ucb->follow, position, step, value) * (size_t)ucb->nactions;
 }
 
-static double *moves_of(const posi_ucb *o, int32_t position, const struct posi_pair *pair)
+static double *moves_of(const posi_ucb *ucb, int32_t position, const struct posi_pair *pair)
 {
-    size_t rank = (size_t)(pair - pairs_at(o, position, 0, 0));
-    return o->moves + o->first_move[position] + rank * (size_t)o->follow->sizes[position];
+    size_t rank = (size_t)(pair - pairs_at(ucb, position, 0, 0));
+    return ucb->moves + ucb->first_move[position] + rank * (size_t)ucb->follow->sizes[position];
 }
 
-static posi_status fill_rewards(posi_ucb *o, int32_t position, int32_t *frame, posi_error *err)
+static posi_status fill_rewards(posi_ucb *ucb, int32_t position, int32_t *frame, posi_error *err)
 {
-    const posi_shape *shape = o->shape;
+    const posi_shape *shape = ucb->shape;
     const posi_layout *layout = shape->layout;
     const posi_rule *rules = shape->rules + shape->first[POSI_STAGE_REWARD];
     int32_t count = shape->first[POSI_STAGE_UNTIL] - shape->first[POSI_STAGE_REWARD];
     int32_t var = posi_layout_queryable(layout, position);
-    struct posi_pair *pair = pairs_at(o, position, 0, 0);
+    struct posi_pair *pair = pairs_at(ucb, position, 0, 0);
     for (frame[0] = 0; frame[0] < layout->horizon; frame[0]++) {
         POSI_TRY(posi_poll(err));
         for (int32_t value = 0; value < layout->vars[var].size; value++)
-            for (int32_t action = 0; action < o->nactions; action++, pair++) {
+            for (int32_t action = 0; action < ucb->nactions; action++, pair++) {
                 pair->reward = 1;
-                if (!o->knows_reward)
+                if (!ucb->knows_reward)
                     continue;
                 frame[var] = value;
                 posi_action_put(layout, action, frame);
                 double reward = posi_follow_reward(layout, rules, count, position, frame);
-                pair->reward = (reward - o->low) * o->scale;
+                pair->reward = (reward - ucb->low) * ucb->scale;
                 pair->rewarded = INFINITY;
             }
     }
     return POSI_OK;
 }
 
-static posi_status allocate(posi_ucb *o, posi_error *err)
+static posi_status allocate(posi_ucb *ucb, posi_error *err)
 {
-    const posi_layout *layout = o->shape->layout;
+    const posi_layout *layout = ucb->shape->layout;
     double nactions = posi_action_count(layout), bytes = 0;
     int32_t count = posi_layout_count(layout, POSI_QUERIED), widest = 0;
     for (int32_t i = 0; i < count; i++) {
         double size = layout->vars[posi_layout_queryable(layout, i)].size;
-        bytes += layout->horizon * size * nactions * (sizeof *o->pairs + size * sizeof *o->moves);
+        bytes +=
+            layout->horizon * size * nactions * (sizeof *ucb->pairs + size * sizeof *ucb->moves);
         widest = MAX(widest, (int32_t)size);
     }
     POSI_TRY(posi_memory_check(bytes, "counts for each sub-state, step, value and action", err));
     if (nactions > INT32_MAX)
         return posi_fail(err, POSI_ELIMIT, "%g joint actions are too many to count", nactions);
-    o->nactions = (int32_t)nactions;
-    POSI_TRY(posi_follow_new(layout, &o->policy, err));
-    const posi_follow *follow = o->follow = o->policy->data;
-    POSI_TRY(POSI_NEW(o->first_move, count + 1, err));
+    ucb->nactions = (int32_t)nactions;
+    POSI_TRY(posi_follow_new(layout, &ucb->policy, err));
+    const posi_follow *follow = ucb->follow = ucb->policy->data;
+    POSI_TRY(POSI_NEW(ucb->first_move, count + 1, err));
     for (int32_t i = 0; i < count; i++)
-        o->first_move[i + 1] = o->first_move[i] + (follow->first[i + 1] - follow->first[i]) *
-                                                      o->nactions * follow->sizes[i];
-    POSI_TRY(POSI_NEW(o->pairs, follow->first[count] * o->nactions, err));
-    POSI_TRY(POSI_NEW(o->moves, o->first_move[count], err));
-    POSI_TRY(POSI_NEW(o->returns, count, err));
-    POSI_TRY(POSI_NEW(o->after_end, (size_t)layout->horizon + 1, err));
-    POSI_TRY(POSI_NEW(o->values, 2 * widest, err));
-    return POSI_NEW(o->key, follow->first[count] + 4 * (size_t)count + 1, err);
+        ucb->first_move[i + 1] = ucb->first_move[i] + (follow->first[i + 1] - follow->first[i]) *
+                                                          ucb->nactions * follow->sizes[i];
+    POSI_TRY(POSI_NEW(ucb->pairs, follow->first[count] * ucb->nactions, err));
+    POSI_TRY(POSI_NEW(ucb->moves, ucb->first_move[count], err));
+    POSI_TRY(POSI_NEW(ucb->returns, count, err));
+    POSI_TRY(POSI_NEW(ucb->after_end, (size_t)layout->horizon + 1, err));
+    POSI_TRY(POSI_NEW(ucb->values, 2 * widest, err));
+    return POSI_NEW(ucb->key, follow->first[count] + 4 * (size_t)count + 1, err);
 }
 
 posi_status posi_ucb_new(const posi_shape *shape, double bonus, posi_ucb **out, posi_error *err)
 {
     const posi_layout *layout = shape->layout;
-    g_autoptr(posi_ucb) o = NULL;
-    POSI_TRY(POSI_NEW(o, 1, err));
+    g_autoptr(posi_ucb) ucb = NULL;
+    POSI_TRY(POSI_NEW(ucb, 1, err));
     bool ends = posi_shape_may_end(shape);
     double low, high;
     posi_shape_earnings(shape, &low, &high);
-    *o = (posi_ucb){.shape = shape,
-                    .bonus = bonus,
-                    .low = low,
-                    .scale = high > low ? 1 / (high - low) : 0,
-                    .knows_reward = shape->known_reward && shape->reward_noise < 0 &&
-                                    shape->picked_reward.holds,
-                    .value_ignores_query =
-                        shape->independent.holds && shape->picked_reward.holds && !ends};
-    POSI_TRY(allocate(o, err));
+    *ucb = (posi_ucb){.shape = shape,
+                      .bonus = bonus,
+                      .low = low,
+                      .scale = high > low ? 1 / (high - low) : 0,
+                      .knows_reward = shape->known_reward && shape->reward_noise < 0 &&
+                                      shape->picked_reward.holds,
+                      .value_ignores_query =
+                          shape->independent.holds && shape->picked_reward.holds && !ends};
+    POSI_TRY(allocate(ucb, err));
     for (int32_t step = layout->horizon - 1; ends && step >= 0; step--)
-        o->after_end[step] = -low * o->scale + layout->discount * o->after_end[step + 1];
+        ucb->after_end[step] = -low * ucb->scale + layout->discount * ucb->after_end[step + 1];
     POSI_SCRATCH(int32_t, frame, layout->nvars, err);
-    for (int32_t position = 0; position < o->follow->count; position++)
-        POSI_TRY(fill_rewards(o, position, frame, err));
-    *out = g_steal_pointer(&o);
+    for (int32_t position = 0; position < ucb->follow->count; position++)
+        POSI_TRY(fill_rewards(ucb, position, frame, err));
+    *out = g_steal_pointer(&ucb);
     return POSI_OK;
 }
 
@@ -118,20 +121,20 @@ void posi_ucb_free(posi_ucb *ucb)
 
 /* Eq. 4, backwards over the steps. Without `hope`, there is no bonus, and a pair that was never
  * tried is worth only what it is known to pay. */
-static void choose_actions(posi_ucb *o, int32_t position, bool hope)
+static void choose_actions(posi_ucb *ucb, int32_t position, bool hope)
 {
-    const int32_t size = o->follow->sizes[position], nactions = o->nactions;
-    const int32_t steps = o->shape->layout->horizon;
-    const double discount = o->shape->layout->discount, cap = steps;
-    const double bonus = hope ? o->bonus * steps : 0;
+    const int32_t size = ucb->follow->sizes[position], nactions = ucb->nactions;
+    const int32_t steps = ucb->shape->layout->horizon;
+    const double discount = ucb->shape->layout->discount, cap = steps;
+    const double bonus = hope ? ucb->bonus * steps : 0;
     /* `later` is V at the next step less the value of having ended, so that visits that ended the
      * episode, which are in no count of moves, need no term of their own. */
-    double *later = o->values, *now = o->values + size;
+    double *later = ucb->values, *now = ucb->values + size;
     memset(later, 0, (size_t)size * sizeof *later);
     for (int32_t step = steps - 1; step >= 0; step--) {
-        const struct posi_pair *pair = pairs_at(o, position, step, 0);
-        const double *moves = moves_of(o, position, pair);
-        int32_t *actions = o->follow->actions + posi_follow_cell(o->follow, position, step, 0);
+        const struct posi_pair *pair = pairs_at(ucb, position, step, 0);
+        const double *moves = moves_of(ucb, position, pair);
+        int32_t *actions = ucb->follow->actions + posi_follow_cell(ucb->follow, position, step, 0);
         for (int32_t value = 0; value < size; value++) {
             double best = -1;
             int32_t chosen = 0;
@@ -139,7 +142,7 @@ static void choose_actions(posi_ucb *o, int32_t position, bool hope)
                 double q = hope ? cap : pair->rewarded > 0 ? pair->reward : 0;
                 if (pair->width > 0) {
                     double sum = posi_dot(moves, later, size);
-                    q = pair->reward + discount * (o->after_end[step + 1] + sum * pair->share) +
+                    q = pair->reward + discount * (ucb->after_end[step + 1] + sum * pair->share) +
                         bonus * pair->width;
                     q = q < cap ? q : cap;
                 }
@@ -147,53 +150,53 @@ static void choose_actions(posi_ucb *o, int32_t position, bool hope)
                 best = q > best ? q : best;
             }
             actions[value] = chosen;
-            now[value] = best - o->after_end[step];
+            now[value] = best - ucb->after_end[step];
         }
         double *swap = later;
         later = now, now = swap;
     }
 }
 
-void posi_ucb_offer(posi_ucb *o, posi_offer *offer)
+void posi_ucb_offer(posi_ucb *ucb, posi_offer *offer)
 {
-    const posi_follow *follow = o->follow;
-    int32_t *key = o->key;
+    const posi_follow *follow = ucb->follow;
+    int32_t *key = ucb->key;
     for (int32_t m = 0; m < follow->nmembers; m++) {
         int32_t position = follow->members[m];
         if (follow->followed >= 0 && follow->followed != m) {
-            if (!o->value_ignores_query)
+            if (!ucb->value_ignores_query)
                 *key++ = -1 - position;
             continue;
         }
-        choose_actions(o, position, true);
+        choose_actions(ucb, position, true);
         size_t cells = follow->first[position + 1] - follow->first[position];
         *key++ = position;
         memcpy(key, follow->actions + follow->first[position], cells * sizeof *key);
         key += cells;
     }
-    size_t size = (size_t)(key - o->key) * sizeof *key;
+    size_t size = (size_t)(key - ucb->key) * sizeof *key;
     size_t probs = follow->followed < 0 ? follow->nmembers * sizeof *follow->probs : 0;
     memcpy(key, follow->probs, probs);
-    *offer = (posi_offer){.policy = o->policy, .key = o->key, .key_size = size + probs};
+    *offer = (posi_offer){.policy = ucb->policy, .key = ucb->key, .key_size = size + probs};
 }
 
 /* Count one step of a queried sub-state, and return its mean reward. */
-static double count_step(posi_ucb *o, const posi_episode *episode, int32_t step, int32_t position,
+static double count_step(posi_ucb *ucb, const posi_episode *episode, int32_t step, int32_t position,
                          int32_t action)
 {
-    const posi_layout *layout = o->shape->layout;
+    const posi_layout *layout = ucb->shape->layout;
     const int32_t *row = posi_episode_row(episode, step);
     int32_t var = posi_layout_queryable(layout, position);
-    struct posi_pair *pair = pairs_at(o, position, step, row[var]) + action;
-    if (!o->knows_reward &&
+    struct posi_pair *pair = pairs_at(ucb, position, step, row[var]) + action;
+    if (!ucb->knows_reward &&
         (posi_layout_count(layout, POSI_PICK) == 0 || row[layout->first[POSI_PICK]] == position)) {
-        double reward = (episode->rewards[step] - o->low) * o->scale;
+        double reward = (episode->rewards[step] - ucb->low) * ucb->scale;
         pair->reward += (reward - pair->reward) / ++pair->rewarded;
     }
     bool last = step + 1 == episode->length;
     int32_t next = last ? POSI_UNSEEN : row[episode->width + var];
     if (next != POSI_UNSEEN)
-        moves_of(o, position, pair)[next]++;
+        moves_of(ucb, position, pair)[next]++;
     if (last || next != POSI_UNSEEN)
         pair->share = 1 / ++pair->visits;
     if (pair->visits <= pair->rewarded)
@@ -203,26 +206,26 @@ static double count_step(posi_ucb *o, const posi_episode *episode, int32_t step,
     return pair->reward;
 }
 
-void posi_ucb_count(posi_ucb *o, const posi_episode *episode)
+void posi_ucb_count(posi_ucb *ucb, const posi_episode *episode)
 {
-    const posi_layout *layout = o->shape->layout;
-    const posi_follow *follow = o->follow;
+    const posi_layout *layout = ucb->shape->layout;
+    const posi_follow *follow = ucb->follow;
     for (int32_t m = 0; m < follow->nmembers; m++)
-        o->returns[follow->members[m]] = 0;
+        ucb->returns[follow->members[m]] = 0;
     double weight = 1;
     for (int32_t step = 0; step < episode->length; step++) {
         const int32_t *row = posi_episode_row(episode, step);
         int32_t action = (int32_t)posi_action_rank(layout, row);
-        double tail = step + 1 == episode->length ? layout->discount * o->after_end[step + 1] : 0;
+        double tail = step + 1 == episode->length ? layout->discount * ucb->after_end[step + 1] : 0;
         for (int32_t m = 0; m < follow->nmembers; m++) {
             int32_t position = follow->members[m];
             if (!row[layout->first[POSI_QUERIED] + position])
                 continue;
-            double reward = count_step(o, episode, step, position, action);
+            double reward = count_step(ucb, episode, step, position, action);
             /* Eq. 35 uses the reward received; only Eq. 2 needs those that were not. */
             if (!follow->together)
-                reward = (episode->rewards[step] - o->low) * o->scale;
-            o->returns[position] += weight * (reward + tail);
+                reward = (episode->rewards[step] - ucb->low) * ucb->scale;
+            ucb->returns[position] += weight * (reward + tail);
         }
         weight *= layout->discount;
     }
@@ -235,10 +238,10 @@ static int by_weight(const void *a, const void *b, void *log_weights)
     return weights[left] == weights[right] ? left - right : weights[left] > weights[right] ? -1 : 1;
 }
 
-void posi_ucb_recommend(posi_ucb *o, const double *log_weights, int32_t queried,
+void posi_ucb_recommend(posi_ucb *ucb, const double *log_weights, int32_t queried,
                         posi_recommendation *recommendation)
 {
-    posi_follow *follow = o->follow;
+    posi_follow *follow = ucb->follow;
     for (int32_t i = 0; i < follow->count; i++)
         follow->members[i] = i;
     g_qsort_with_data(follow->members, follow->count, sizeof *follow->members, by_weight,
@@ -246,7 +249,7 @@ void posi_ucb_recommend(posi_ucb *o, const double *log_weights, int32_t queried,
     follow->nmembers = queried;
     follow->followed = 0;
     follow->together = true;
-    choose_actions(o, follow->members[0], false);
+    choose_actions(ucb, follow->members[0], false);
     recommendation->count = 1;
-    recommendation->policies = &o->policy;
+    recommendation->policies = &ucb->policy;
 }

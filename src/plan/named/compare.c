@@ -14,12 +14,6 @@
 #define HISTORY_WORK 4e3
 enum { MAX_TRIALS = 20000 };
 
-static posi_status make_random(G_GNUC_UNUSED const posi_model *model, posi_policy **out,
-                               posi_error *err)
-{
-    return posi_policy_random(out, err);
-}
-
 /* In order of promise. */
 static const struct {
     posi_status (*make)(const posi_model *, posi_policy **, posi_error *);
@@ -28,7 +22,7 @@ static const struct {
     {posi_policy_whittle, "Whittle policy", "Whittle policy and Lagrangian bound"},
     {posi_policy_myopic, "myopic policy", "myopic policy and Lagrangian bound"},
     {posi_policy_best_fixed, "best fixed policy", "best fixed policy and Lagrangian bound"},
-    {make_random, "random policy", "random policy and Lagrangian bound"}};
+    {NULL, "random policy", "random policy and Lagrangian bound"}};
 
 /* The policy whose trial episodes went best. */
 typedef struct {
@@ -131,7 +125,8 @@ static posi_status confirm_favourite(posi_solver *s, favourite *f, double share,
 static posi_status try_named(posi_solver *s, favourite *f, size_t which, posi_error *err)
 {
     g_autoptr(posi_policy) policy = NULL;
-    POSI_TRY(named[which].make(s->model, &policy, err));
+    POSI_TRY(named[which].make ? named[which].make(s->model, &policy, err)
+                               : posi_policy_random(&policy, err));
     return try_policy(s, f, policy, s->relaxed ? named[which].relaxed : named[which].alone, err);
 }
 

@@ -35,12 +35,6 @@ typedef struct {
     int32_t *order;
 } builder;
 
-static void builder_clear(builder *b)
-{
-    POSI_FREE(b->likelihoods, b->totals, b->keys, b->order);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(builder, builder_clear)
-
 bool posi_readings_suit(const posi_model *model)
 {
     const posi_layout *layout = model->layout;
@@ -162,11 +156,9 @@ posi_status posi_readings_new(const posi_model *model, int32_t step, posi_readin
     tree->nstates = (int32_t)posi_layout_joint_size(model->layout, POSI_HIDDEN);
     tree->nacts = (int32_t)posi_action_count(model->layout);
     size_t size = (size_t)posi_layout_joint_size(model->layout, POSI_EMIT);
-    g_auto(builder) b = {.layout = model->layout, .tree = tree};
-    POSI_TRY(POSI_NEW(b.likelihoods, size * tree->nstates, err));
-    POSI_TRY(POSI_NEW(b.totals, size, err));
-    POSI_TRY(POSI_NEW(b.keys, size, err));
-    POSI_TRY(POSI_NEW(b.order, size, err));
+    POSI_SCRATCH(double, numbers, size *(tree->nstates + 2), err);
+    POSI_SCRATCH(int32_t, order, size, err);
+    builder b = {model->layout, tree, 0, numbers + 2 * size, numbers, numbers + size, order};
     POSI_TRY(POSI_NEW(tree->rewards, (size_t)tree->nacts * tree->nstates, err));
     POSI_TRY(POSI_NEW(tree->nodes, 2 * size, err));
     POSI_TRY(POSI_NEW(tree->boxes, 2 * size * 3 * tree->nstates, err));

@@ -114,6 +114,11 @@ static const char *fault(const posi_graph_policy *self, G_GNUC_UNUSED const posi
     return NULL;
 }
 
+static void release(void *flat)
+{
+    posi_flat_unref(flat);
+}
+
 /* Takes over a reference to the flat form. */
 static posi_graph_policy parts_for(posi_flat *flat)
 {
@@ -125,7 +130,7 @@ static posi_graph_policy parts_for(posi_flat *flat)
         form,
         fault,
         "is not a list of a query, an act and pairs of numbers",
-        (GDestroyNotify)posi_flat_unref};
+        release};
     size_t set_size = ((size_t)flat->nhidden + 63) / 64 * sizeof(uint64_t);
     return (posi_graph_policy){&coding, flat, sizeof(graph_memory) + set_size,
                                .scratch_size = set_size};
