@@ -16,7 +16,11 @@ static inline posi_status make_room(posi_cases *cases, size_t more, posi_error *
     double work = CASE_WORK + CELL_WORK * (cases->nseen + cases->nvars);
     if (cases->budget && more > 0 && !posi_budget_take(cases->budget, (double)more * work))
         return posi_cases_too_many(err);
-    return POSI_GROW(cases->bytes, (cases->count + more) * cases->size, err);
+    size_t needed = (cases->count + more) * cases->size;
+    if (needed > cases->room)
+        POSI_TRY(POSI_GROW(cases->bytes, needed, err));
+    cases->room = MAX(cases->room, needed);
+    return POSI_OK;
 }
 
 /* There is room for it. */

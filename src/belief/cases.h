@@ -16,7 +16,7 @@ typedef struct {
 
 /* Start with zeros, and release `bytes` with posi_free. */
 typedef struct {
-    size_t count, size; /* the size of a case, in bytes */
+    size_t count, size, room; /* the last two in bytes: of a case, and of the block */
     int32_t nseen, nvars;
     char *bytes;
     posi_budget *budget; /* if set, it pays for each case */

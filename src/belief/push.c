@@ -127,7 +127,7 @@ posi_status posi_push(const posi_flat *flat, const posi_table *table, posi_weigh
     }
     POSI_TRY(POSI_GROW(*sums, places, err));
     for (const posi_entry *source = from.items; source < from.items + from.count; source++)
-        posi_flow_add((posi_flow){*sums, .nstates = flat->nstates}, table, source->state,
+        posi_flow_add((posi_flow){*sums, .nstates = flat->nstates}, false, table, source->state,
                       source->prob);
     double *sum = *sums;
     for (int32_t signal = 0; signal < table->nsignals; signal++)

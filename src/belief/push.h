@@ -15,9 +15,9 @@ typedef struct {
     size_t nstates;
 } posi_flow;
 
-/* Add the terms of one state, and return how many there are. */
-static inline size_t posi_flow_add(posi_flow flow, const posi_table *table, int32_t state,
-                                   double weight)
+/* Add the terms of one state, and return how many there are. `marked` should be a constant. */
+static inline size_t posi_flow_add(posi_flow flow, bool marked, const posi_table *table,
+                                   int32_t state, double weight)
 {
     const posi_entry *entries = table->entries;
     size_t first = table->first[state], end = table->first[state + 1];
@@ -27,7 +27,7 @@ static inline size_t posi_flow_add(posi_flow flow, const posi_table *table, int3
         size_t slot = flow.nstates == 0 ? flow.offsets[entries[e].signal] + flow.local[e]
                                         : entries[e].signal * flow.nstates + entries[e].state;
         flow.sums[slot] += weight * entries[e].prob;
-        if (flow.marks)
+        if (marked)
             flow.marks[slot / 64] |= (uint64_t)1 << slot % 64;
     }
     return end - first;

@@ -48,9 +48,8 @@ posi_status posi_sensors_init(posi_sensors *sensors, const posi_model *model, bo
 
 void posi_sensors_clear(posi_sensors *sensors)
 {
-    if (sensors->tracer) {
+    if (sensors->tracer)
         POSI_FREE(sensors->tracer->trace, sensors->tracer->stack, sensors->tracer->visited);
-    }
     POSI_FREE(sensors->tracer, sensors->whole.vars, sensors->frame, sensors->readers,
               sensors->parent, sensors->constants);
     posi_index_clear(&sensors->known);

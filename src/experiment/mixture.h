@@ -5,8 +5,7 @@
 #define POSI_EXPERIMENT_MIXTURE_H
 #include "learn/learner.h"
 
-/* Takes references to the recommendation's policies, which see the model only if they are
- * `informed`. */
+/* Takes references to the recommendation's policies, which see the model if `informed`. */
 posi_status posi_mixture_new(const posi_model *model, const posi_recommendation *recommendation,
                              bool informed, posi_policy **out, posi_error *err);
 /* Read back what the type's `save` wrote for this model. */

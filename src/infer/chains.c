@@ -266,9 +266,8 @@ static posi_status set_block(cutter *c, int32_t count, const int32_t *carried, p
 static posi_status close_chain(cutter *c, posi_error *err)
 {
     int32_t length = c->length;
-    for (int32_t low = 0, high = length - 1; low < high; low++, high--) {
+    for (int32_t low = 0, high = length - 1; low < high; low++, high--)
         POSI_SWAP(c->chain[low], c->chain[high]);
-    }
     c->length = 0;
     return length > 0 ? add_chain(c->chains, length, c->chain, err) : POSI_OK;
 }

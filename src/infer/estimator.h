@@ -29,8 +29,7 @@ typedef struct {
     posi_status (*ascend)(posi_estimator *e, double *point, posi_ascent *ascent, posi_error *err);
     /* Move the point by a Markov chain whose limit is the prior times the likelihood^eta. */
     posi_status (*sample_posterior)(posi_estimator *e, double eta, double *point, posi_error *err);
-    /* A direction that raises the value of the point's model, `member`, at little cost in
-     * likelihood. */
+    /* A direction that raises the value of `member`, the point's model, and stays likely. */
     posi_status (*optimism_step)(posi_estimator *e, const double *point, posi_member *member,
                                  double *direction, posi_error *err);
     /* Standard errors at a peak: infinite where the data do not determine a number, and NaN where

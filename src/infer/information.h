@@ -21,8 +21,7 @@ posi_status posi_information_decompose(posi_information *info, posi_error *err);
 /* The standard error of the sum of `count` parameters from `first`; infinite if the data do not
  * determine it. */
 double posi_information_error(const posi_information *info, int32_t first, int32_t count);
-/* The direction in which a function with this gradient rises most for a given loss of
- * likelihood. */
+/* The direction in which a function with this gradient rises most for a loss of likelihood. */
 void posi_information_solve(const posi_information *info, const double *gradient,
                             double *direction);
 

@@ -15,12 +15,14 @@ static inline int32_t posi_leaf_draw(const posi_node *leaf, gsl_rng *rng)
                : posi_random_index(rng, leaf->count, leaf->probs);
 }
 
-/* Set a rule's targets to an entry of its leaf. */
+/* Set a rule's targets to an entry of its leaf. It has at least one, and seldom more. */
 static inline void posi_rule_assign(const posi_rule *rule, const posi_node *leaf, int32_t entry,
                                     int32_t *frame)
 {
-    for (int32_t t = 0; t < rule->ntargets; t++)
-        frame[rule->targets[t]] = leaf->values[(size_t)entry * rule->ntargets + t];
+    const int32_t count = rule->ntargets, *values = leaf->values + (size_t)entry * count;
+    frame[rule->targets[0]] = values[0];
+    for (int32_t t = 1; t < count; t++)
+        frame[rule->targets[t]] = values[t];
 }
 
 /* Make each x' the current value, and count the step. */

@@ -1,5 +1,4 @@
-/* choice_values.c - Look one step ahead, and solve the model that starts at each belief found
- * there. */
+/* choice_values.c - Look one step ahead, and solve the model from each belief found there. */
 #include "plan/choice_values.h"
 
 #include "base/index.h"

@@ -4,10 +4,9 @@
 #include "model/row.h"
 #include "model/step.h"
 
-static inline int32_t choose_entry(const posi_node *leaf, posi_chooser *chooser)
+static inline int32_t choose_entry(const posi_node *leaf, posi_chooser *chooser, gsl_rng *rng)
 {
-    return chooser->rng ? posi_leaf_draw(leaf, chooser->rng)
-                        : posi_choose(chooser, leaf->count, leaf->probs);
+    return rng ? posi_leaf_draw(leaf, rng) : posi_choose(chooser, leaf->count, leaf->probs);
 }
 
 /* Draw the targets of a START, SIGHT or MOVE stage. Sub-states come from `replayed`, if it is set;
@@ -16,10 +15,17 @@ static inline void draw_targets(posi_environment *env, posi_stage stage, const i
 {
     const posi_model *model = env->model;
     int32_t *frame = env->frame;
-    const posi_rule *end = model->rules + model->first[stage + 1];
-    for (const posi_rule *rule = model->rules + model->first[stage]; rule < end; rule++) {
+    gsl_rng *rng = env->chooser->rng;
+    const posi_rule *rule = model->rules + model->first[stage],
+                    *end = model->rules + model->first[stage + 1];
+    /* Simulation spends most of its time in the first loop: the second without its tests. */
+    for (; rng && !replayed && rule < end; rule++) {
         const posi_node *leaf = posi_diagram_walk(rule->root, frame);
-        posi_rule_assign(rule, leaf, choose_entry(leaf, env->chooser), frame);
+        posi_rule_assign(rule, leaf, posi_leaf_draw(leaf, rng), frame);
+    }
+    for (; rule < end; rule++) {
+        const posi_node *leaf = posi_diagram_walk(rule->root, frame);
+        posi_rule_assign(rule, leaf, choose_entry(leaf, env->chooser, rng), frame);
         for (int32_t t = 0; replayed && t < rule->ntargets; t++) {
             int32_t v = rule->targets[t];
             int32_t state = stage == POSI_STAGE_START ? v : model->layout->vars[v].link;
@@ -35,7 +41,7 @@ static inline double draw_amount(posi_environment *env, posi_stage stage)
     double total = 0;
     for (int32_t r = model->first[stage]; r < model->first[stage + 1]; r++) {
         const posi_node *leaf = posi_diagram_walk(model->rules[r].root, env->frame);
-        total += leaf->amounts[choose_entry(leaf, env->chooser)];
+        total += leaf->amounts[choose_entry(leaf, env->chooser, env->chooser->rng)];
     }
     return total;
 }
@@ -99,8 +105,9 @@ posi_status posi_environment_begin(posi_environment *env, posi_player *player, v
     return posi_player_answer(player, POSI_STAGE_START, memory, row, env->chooser, err);
 }
 
-posi_status posi_environment_play(posi_environment *env, posi_player *player, void *memory,
-                                  int32_t *row, posi_error *err)
+__attribute__((flatten)) posi_status posi_environment_play(posi_environment *env,
+                                                           posi_player *player, void *memory,
+                                                           int32_t *row, posi_error *err)
 {
     posi_environment_open(env, row);
     POSI_TRY(posi_player_query(player, memory, row, env->chooser, err));

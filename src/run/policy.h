@@ -28,8 +28,7 @@ typedef struct {
     posi_turn query;   /* set every queried bit. Called even if the model has no query */
     posi_turn act;     /* the row has gained the sight: set the pick and the actions */
     posi_turn advance; /* the row is complete, and another step follows. May be NULL */
-    /* A short cut to the exact value in `model`, where the type has one: set `found` and `value`.
-     * May be NULL. */
+    /* A short cut to the exact value in `model`, which sets `found` and `value`. May be NULL. */
     posi_status (*value)(const posi_policy *policy, const posi_model *model, bool *found,
                          double *value, posi_error *err);
     /* A short cut to the expected reward of the last step of the player's own model, from the

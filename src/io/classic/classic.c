@@ -342,9 +342,8 @@ posi_status posi_classic_init(posi_classic *self, const posi_model *model, bool 
 
 void posi_classic_clear(posi_classic *self)
 {
-    for (int32_t var = 0; var < self->nvars; var++) {
+    for (int32_t var = 0; var < self->nvars; var++)
         POSI_FREE(self->vars[var].members, self->vars[var].rules);
-    }
     POSI_FREE(self->vars, self->holder, self->queries);
     *self = (posi_classic){0};
 }

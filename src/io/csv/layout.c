@@ -1,5 +1,4 @@
-/* layout.c - Tell a file's separator, decimal mark and titles, or say that it is ambiguous.
- */
+/* layout.c - Tell a file's separator, decimal mark and titles, or call it ambiguous. */
 #include "io/csv/sheet.h"
 
 #include <string.h>

@@ -48,9 +48,8 @@ static posi_status conjoin_guards(posi_builder *builder, const posi_node **out, 
     posi_auto guard **open = NULL;
     size_t count = 0;
     guard *known = builder->guard;
-    for (; known && !known->all; known = known->outer) {
+    for (; known && !known->all; known = known->outer)
         POSI_TRY(POSI_APPEND(open, count, err, known));
-    }
     *out = known ? known->all : builder->terms.yes;
     while (count-- > 0) {
         POSI_TRY(posi_term_apply(builder, 2, (const posi_node *[]){*out, open[count]->term},

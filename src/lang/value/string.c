@@ -74,9 +74,8 @@ void posi_string_release(posi_value string)
         g_free(cell->text);
         posi_memory_release(cell->length);
     }
-    if (cell->store && --cell->store->refs == 0) {
+    if (cell->store && --cell->store->refs == 0)
         POSI_FREE(cell->store->bytes, cell->store);
-    }
 }
 
 /* Copy the parts from `first` on. They may lie earlier in the same store. */

@@ -18,8 +18,10 @@ int32_t posi_sites_push(posi_sites *sites, const posi_menu *menu, const posi_tra
     posi_flow flow = {sites->sums, sparse ? sites->touched : NULL, sites->by_signal, branch->local,
                       0};
     size_t flows = 0;
-    for (int32_t i = 0; i < belief.count; i++)
-        flows += posi_flow_add(flow, branch->table, menu->states[belief.at[i]], belief.p[i]);
+    for (int32_t i = 0; sparse && i < belief.count; i++)
+        flows += posi_flow_add(flow, true, branch->table, menu->states[belief.at[i]], belief.p[i]);
+    for (int32_t i = 0; !sparse && i < belief.count; i++)
+        flows += posi_flow_add(flow, false, branch->table, menu->states[belief.at[i]], belief.p[i]);
     budget->spent += 40 + 4 * flows + 8 * branch->count + branch->width / (sparse ? 32.0 : 0.5);
 
     int32_t found = 0;

@@ -1,5 +1,4 @@
-/* search.c - Share the work between forward search and heuristic search, and decide when to stop.
- */
+/* search.c - Share the work between forward and heuristic search, and decide when to stop. */
 #include "plan/joint/search.h"
 
 #include "plan/joint/belief_tree.h"

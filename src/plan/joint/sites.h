@@ -106,8 +106,7 @@ typedef struct {
     size_t stride;
 } posi_strided;
 
-/* Write the value in each state of making a choice and then getting `after[o]` on outcome o of the
- * menu. */
+/* Write each state's value of making a choice, then getting `after[o]` on the menu's outcome o. */
 void posi_sites_pull(posi_sites *sites, const posi_menu *menu, int32_t choice,
                      const posi_strided *after, double *out, posi_budget *budget);
 

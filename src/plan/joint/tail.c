@@ -30,9 +30,8 @@ typedef struct {
 static void builder_clear(builder *self)
 {
     front *fronts[] = {&self->all, &self->sums, &self->next, &self->parts};
-    for (size_t i = 0; i < G_N_ELEMENTS(fronts); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(fronts); i++)
         POSI_FREE(fronts[i]->values, fronts[i]->labels);
-    }
     posi_free(self->flows);
     posi_pruner_clear(&self->pruner);
 }

@@ -1,32 +1,7 @@
-/* graph.c - Build, follow and trim a policy graph. */
+/* graph.c - Build and trim a policy graph. */
 #include "run/graph/graph.h"
 
 #include <string.h>
-
-int posi_graph_compare(const void *left, const void *right, void *nseen)
-{
-    const int32_t *a = left, *b = right;
-    for (int32_t i = 0; i < *(const int32_t *)nseen; i++)
-        if (a[i] != b[i])
-            return a[i] < b[i] ? -1 : 1;
-    return 0;
-}
-
-int32_t posi_graph_follow(const posi_graph *graph, int32_t node, const int32_t *label)
-{
-    int32_t low = 0, high = graph->nodes[node].nedges, nseen = graph->nodes[node].nseen;
-    while (low < high) {
-        int32_t middle = low + (high - low) / 2;
-        int order = posi_graph_compare(label, posi_graph_label(graph, node, middle), &nseen);
-        if (order == 0)
-            return *posi_graph_target(graph, node, middle);
-        if (order < 0)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return -1;
-}
 
 posi_status posi_graph_add(posi_graph *graph, posi_graph_node form, int32_t *node, posi_error *err)
 {

@@ -44,9 +44,32 @@ static inline int32_t *posi_graph_target(const posi_graph *graph, int32_t node, 
 }
 
 /* The order of two labels of `*nseen` cells. */
-int posi_graph_compare(const void *left, const void *right, void *nseen);
+static inline int posi_graph_compare(const void *left, const void *right, void *nseen)
+{
+    const int32_t *a = left, *b = right;
+    for (int32_t i = 0; i < *(const int32_t *)nseen; i++)
+        if (a[i] != b[i])
+            return a[i] < b[i] ? -1 : 1;
+    return 0;
+}
+
 /* Where the edge with this label leads, or -1 if there is none. Logarithmic time. */
-int32_t posi_graph_follow(const posi_graph *graph, int32_t node, const int32_t *label);
+static inline int32_t posi_graph_follow(const posi_graph *graph, int32_t node, const int32_t *label,
+                                        int32_t nseen)
+{
+    const int32_t *edges = posi_graph_label(graph, node, 0);
+    for (uint32_t low = 0, high = graph->nodes[node].nedges; low < high;) {
+        const int32_t *edge = edges + (size_t)((low + high) / 2) * (nseen + 1);
+        int order = posi_graph_compare(label, edge, &nseen);
+        if (order == 0)
+            return edge[nseen];
+        if (order < 0)
+            high = (low + high) / 2;
+        else
+            low = (low + high) / 2 + 1;
+    }
+    return -1;
+}
 
 /* Add a node with the three counts of `form`. The caller then fills in its cells. */
 posi_status posi_graph_add(posi_graph *graph, posi_graph_node form, int32_t *node, posi_error *err);

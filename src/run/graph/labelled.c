@@ -40,12 +40,13 @@ static posi_status follow(const posi_player *player, G_GNUC_UNUSED posi_stage st
     const posi_graph_policy *self = player->policy->data;
     const row_cells *cells = self->context;
     const int32_t *choice = posi_graph_choice(&self->graph, *node);
-    const cell_list *chosen = &cells->chosen[choice[0]];
-    bool obeyed = true;
+    const cell_list *chosen = &cells->chosen[choice[0]], *seen = &cells->seen[choice[0]];
+    int32_t differs = 0;
     for (int32_t i = 0; i < chosen->count; i++)
-        obeyed &= row[chosen->vars[i]] == choice[1 + i];
-    gather(&cells->seen[choice[0]], row, player->state);
-    *node = obeyed ? posi_graph_follow(&self->graph, *node, player->state) : POSI_OFF_GRAPH;
+        differs |= row[chosen->vars[i]] ^ choice[1 + i];
+    gather(seen, row, player->state);
+    *node = differs ? POSI_OFF_GRAPH
+                    : posi_graph_follow(&self->graph, *node, player->state, seen->count);
     return POSI_OK;
 }
 

@@ -83,7 +83,7 @@ static posi_status follow(const posi_player *player, posi_stage stage, int32_t *
     memory->sight = stage == POSI_STAGE_SIGHT && posi_flat_reads_sight(flat) ? signal : 0;
     bool possible =
         table ? narrow(player, memory, table, signal, visible) : stage == POSI_STAGE_START;
-    *node = possible ? posi_graph_follow(&self->graph, *node, &signal) : POSI_OFF_GRAPH;
+    *node = possible ? posi_graph_follow(&self->graph, *node, &signal, 1) : POSI_OFF_GRAPH;
     return POSI_OK;
 }
 
