@@ -33,7 +33,7 @@ static posi_status find_varying(const posi_layout *layout, const posi_contrast *
     columns.put(columns.context, contrast->cells[0].row, frame);
     POSI_NEED(witness->frame =
                   posi_arena_copy(&result->arena, frame, layout->nvars * sizeof *frame, err));
-    POSI_NEED(witness->vars = posi_arena_alloc(&result->arena, columns.nvars, sizeof *frame, err));
+    POSI_TRY(POSI_ARENA_NEW(&result->arena, witness->vars, columns.nvars, err));
     for (int32_t c = 1; c < contrast->count; c++) {
         columns.put(columns.context, contrast->cells[c].row, frame);
         for (int32_t i = 0; i < columns.nvars; i++)
@@ -56,8 +56,7 @@ static posi_status set_beliefs(const posi_layout *layout, const posi_contrast *c
     POSI_TRY(find_varying(layout, contrast, columns, frame, result, err));
     for (int side = 0; side < 2; side++) {
         posi_mixture *belief = &witness->beliefs[side];
-        POSI_NEED(belief->probs =
-                      posi_arena_alloc(&result->arena, contrast->count, sizeof(double), err));
+        POSI_TRY(POSI_ARENA_NEW(&result->arena, belief->probs, contrast->count, err));
         POSI_NEED(belief->values = posi_arena_alloc(&result->arena, contrast->count,
                                                     witness->nvars * sizeof *frame, err));
     }

@@ -80,7 +80,7 @@ static posi_status list_tests(builder *b, int32_t step, int32_t query, posi_erro
     }
     if (step > 0)
         return POSI_OK;
-    POSI_NEED(list->start = posi_arena_alloc(arena, list->count, sizeof *list->start, err));
+    POSI_TRY(POSI_ARENA_NEW(arena, list->start, list->count, err));
     const posi_sparse *m = &window->matrix;
     for (size_t j = 0; j < states.count; j++)
         for (size_t i = m->first[j]; i < m->first[j + 1]; i++)

@@ -165,8 +165,7 @@ posi_status posi_mixture_new(const posi_model *model, const posi_recommendation 
     g_autoptr(posi_policy) policy = NULL;
     POSI_TRY(make_empty(model, (size_t)recommendation->count, informed, &policy, err));
     for (int32_t i = 0; i < recommendation->count; i++) {
-        double weight =
-            recommendation->weights ? recommendation->weights[i] : 1.0 / recommendation->count;
+        double weight = posi_recommendation_weight(recommendation, i);
         if (weight > 0)
             add_part(policy, recommendation->policies[i], weight);
     }

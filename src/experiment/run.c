@@ -123,8 +123,7 @@ static posi_status measure_gap(runner *r, const posi_recommendation *recommendat
     posi_true_values_renew(r->true_values);
     out->gap_exact = true;
     for (int32_t i = 0; i < recommendation->count; i++) {
-        double weight =
-            recommendation->weights ? recommendation->weights[i] : 1.0 / recommendation->count;
+        double weight = posi_recommendation_weight(recommendation, i);
         if (weight == 0)
             continue;
         /* `recommend` may have changed it in place. */

@@ -95,7 +95,7 @@ void posi_policy_set_clear(posi_policy_set *set)
     *set = (posi_policy_set){0};
 }
 
-/* The policy on the set keeps the base alive, so its address is never reused. */
+/* The policy in the set keeps the base alive, so its address is never reused. */
 static posi_status find_place(posi_policy_set *set, const posi_policy *base, int32_t from,
                               int32_t *id, posi_error *err)
 {

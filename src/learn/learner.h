@@ -46,6 +46,11 @@ typedef struct {
     const char *approximate; /* static text that says what was approximated, or NULL */
 } posi_recommendation;
 
+static inline double posi_recommendation_weight(const posi_recommendation *mixture, int32_t i)
+{
+    return mixture->weights ? mixture->weights[i] : 1.0 / mixture->count;
+}
+
 typedef struct {
     const char *name;
     /* Not a learner but a yardstick: its policies may take their beliefs from the true model. */

@@ -99,11 +99,8 @@ static int32_t queried_from(const posi_layout *layout, const int32_t *row, int32
 
 static bool next_act(const posi_layout *layout, int32_t *row)
 {
-    for (int32_t v = layout->first[POSI_ACTION + 1] - 1; v >= layout->first[POSI_ACTION]; v--) {
-        if (++row[v] < layout->vars[v].size)
-            return true;
-        row[v] = 0;
-    }
+    if (posi_layout_increment(layout, POSI_ACTION, row))
+        return true;
     POSI_EACH (pick, layout, POSI_PICK) {
         int32_t next = queried_from(layout, row, row[pick] + 1);
         if (next < posi_layout_count(layout, POSI_QUERIED)) {

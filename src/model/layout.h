@@ -99,6 +99,18 @@ double posi_layout_joint_size(const posi_layout *layout, posi_kind kind);
 /* The joint value of a kind's cells, first variable slowest, and back. The size must fit. */
 int64_t posi_layout_encode(const posi_layout *layout, posi_kind kind, const int32_t *frame);
 void posi_layout_decode(const posi_layout *layout, posi_kind kind, int64_t code, int32_t *frame);
+
+/* Count up by one in the variables of a kind. False if that wraps round. */
+static inline bool posi_layout_increment(const posi_layout *layout, posi_kind kind, int32_t *frame)
+{
+    for (int32_t v = layout->first[kind + 1] - 1; v >= layout->first[kind]; v--) {
+        if (++frame[v] < layout->vars[v].size)
+            return true;
+        frame[v] = 0;
+    }
+    return false;
+}
+
 /* Set a kind's cells to POSI_UNSEEN. */
 void posi_layout_forget(const posi_layout *layout, posi_kind kind, int32_t *frame);
 /* Append "ch[2] = idle". */

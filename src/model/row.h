@@ -1,9 +1,8 @@
 /* row.h - Begin a step's row, and tell which of its cells each stage fills. */
 #ifndef POSI_MODEL_ROW_H
 #define POSI_MODEL_ROW_H
+#include "base/vector.h"
 #include "model/layout.h"
-
-#include <string.h>
 
 /* Copy the cells of the kinds from `first` to `last`, between rows or frames. */
 static inline void posi_row_copy(const posi_layout *layout, posi_kind first, posi_kind last,
@@ -20,10 +19,10 @@ static inline void posi_row_open(const posi_layout *layout, int32_t step, const 
 {
     const int32_t *first = layout->first;
     row[0] = step;
-    memset(row + 1, 0xFF, sizeof *row * (first[POSI_VISIBLE] - 1)); /* POSI_UNSEEN */
+    posi_unset_all(row + 1, first[POSI_VISIBLE] - 1);
     POSI_EACH (v, layout, POSI_VISIBLE)
         row[v] = visible ? visible[v - first[POSI_VISIBLE]] : POSI_UNSEEN;
-    memset(row + first[POSI_EMIT], 0xFF, sizeof *row * (layout->width - first[POSI_EMIT]));
+    posi_unset_all(row + first[POSI_EMIT], layout->width - first[POSI_EMIT]);
 }
 
 static inline void posi_row_shift(const posi_layout *layout, int32_t *row)

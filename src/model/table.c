@@ -22,21 +22,10 @@ void posi_flat_put_state(const posi_flat *flat, int32_t state, int32_t *frame)
     posi_layout_decode(flat->model->layout, POSI_HIDDEN, state % flat->nhidden, frame);
 }
 
-/* Count up by one in the variables of a kind. False if that wraps round. */
-static bool increment(const posi_layout *layout, posi_kind kind, int32_t *frame)
-{
-    for (int32_t v = layout->first[kind + 1] - 1; v >= layout->first[kind]; v--) {
-        if (++frame[v] < layout->vars[v].size)
-            return true;
-        frame[v] = 0;
-    }
-    return false;
-}
-
 void posi_flat_next_state(const posi_flat *flat, int32_t *frame)
 {
-    if (!increment(flat->model->layout, POSI_HIDDEN, frame))
-        increment(flat->model->layout, POSI_VISIBLE, frame);
+    if (!posi_layout_increment(flat->model->layout, POSI_HIDDEN, frame))
+        posi_layout_increment(flat->model->layout, POSI_VISIBLE, frame);
 }
 
 enum { MAX_ROW = 1 << 24 }; /* outcomes from one state, before equal ones are merged */

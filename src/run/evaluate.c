@@ -213,8 +213,7 @@ static posi_status carry_forward(evaluation *e, double *value, posi_error *err)
 {
     const posi_layout *layout = e->layout;
     posi_branches *t = e->branches;
-    const posi_structure *structure = &t->model->structure;
-    double largest = fmax(fabs(structure->reward_low), fabs(structure->reward_high));
+    double largest = posi_model_largest_reward(t->model);
     double gross = 1e-6 * largest, weight = 1;
     bool may_end = posi_model_may_end(t->model);
     int32_t nsteps = posi_objective_steps(layout, TAIL_SHARE);

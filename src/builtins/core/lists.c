@@ -223,8 +223,7 @@ static posi_status make_tuple(const tuples *t, posi_value *out, posi_error *err)
 static posi_status tabulate_tuples(posi_call *call, double count, item_maker *make, tuples t,
                                    posi_value *out, posi_error *err)
 {
-    POSI_NEED(t.positions = posi_arena_alloc(&call->arena, count ? t.width + 1 : 1,
-                                             sizeof *t.positions, err));
+    POSI_TRY(POSI_ARENA_NEW(&call->arena, t.positions, count ? t.width + 1 : 1, err));
     return tabulate(count, (double)t.width + 3, make, &t, out, err);
 }
 

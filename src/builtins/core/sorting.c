@@ -53,7 +53,7 @@ static posi_status sort_positions(posi_call *call, posi_value keys, bool descend
     g_auto(posi_value) room = {0};
     POSI_TRY(posi_list_new(count, &room, err));
     posi_value_clear(&room);
-    POSI_NEED(*out = posi_arena_alloc(&call->arena, count + 1, sizeof **out, err));
+    POSI_TRY(POSI_ARENA_NEW(&call->arena, *out, count + 1, err));
     for (int32_t i = 0; i < count; i++)
         (*out)[i] = i;
     ordering order = {.keys = keys, .direction = descending ? -1 : 1};

@@ -152,8 +152,7 @@ static void choose_actions(posi_ucb *ucb, int32_t position, bool hope)
             actions[value] = chosen;
             now[value] = best - ucb->after_end[step];
         }
-        double *swap = later;
-        later = now, now = swap;
+        POSI_SWAP(later, now);
     }
 }
 

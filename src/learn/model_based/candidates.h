@@ -35,7 +35,7 @@ posi_status posi_candidates_init(posi_candidates *candidates, const posi_model_b
                                  const posi_task *task, posi_error *err);
 void posi_candidates_clear(posi_candidates *candidates);
 
-/* A learner type's `update`, for a state that starts with a candidates. */
+/* A learner type's `update`, for a state that starts with its candidates. */
 posi_status posi_candidates_update(void *state, const posi_episode *episode, posi_error *err);
 
 /* The members that these calls give are planned, and borrowed until the next call. */

@@ -8,6 +8,7 @@
 #include "base/index.h"
 #include "base/process.h"
 #include "belief/branches.h"
+#include "belief/cases.h"
 #include "model/choice.h"
 #include "model/row.h"
 #include "model/symmetry.h"
@@ -77,11 +78,6 @@ static void search_clear(search *s)
               s->plans);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(search, search_clear)
-
-static posi_status too_many(posi_error *err)
-{
-    return posi_fail(err, POSI_ELIMIT, "there are too many beliefs to list");
-}
 
 static int32_t step_of(const search *s, size_t at)
 {
@@ -271,7 +267,7 @@ static posi_status list_nodes(search *s, posi_error *err)
                            (s->stepped ? 1 : last + 1 - step);
         if (posi_budget_left(&t->budget) < 0 ||
             (step < last && is_hopeless(s, step + 1, t->budget.spent - before, cost)))
-            return too_many(err);
+            return posi_cases_too_many(err);
         cost = t->budget.spent - before;
     }
     return POSI_OK;
@@ -325,7 +321,7 @@ static posi_status find_node(search *s, posi_stage stage, size_t at, int32_t *id
     bool added;
     POSI_TRY(look_up(s, &self->nodes, stage, at, id, &added, err));
     /* Rounding could take a belief off the graph after a permutation of sub-states. */
-    return *id < self->reached[step_of(s, at)] ? POSI_OK : too_many(err);
+    return *id < self->reached[step_of(s, at)] ? POSI_OK : posi_cases_too_many(err);
 }
 
 /* The mean value of the branches of one step from `base` up, which are dropped. */
@@ -472,7 +468,7 @@ static posi_status value_step(search *s, int32_t step, double *act_values, posi_
         s->values[step][id - first] = best.value;
     }
     if (posi_budget_seconds(&s->branches->budget) < 0)
-        return too_many(err);
+        return posi_cases_too_many(err);
     return posi_poll(err);
 }
 

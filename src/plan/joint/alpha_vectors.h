@@ -48,7 +48,7 @@ void posi_alpha_sets_free(const posi_sites *sites, posi_alpha_set *alpha_sets);
 posi_status posi_alpha_sets_plan(const posi_alpha_set *alpha_sets, const posi_site *site,
                                  int32_t choice, const int32_t *slots, posi_graph *graph,
                                  int32_t *plan, posi_error *err);
-/* Add a node for a choice at a site, with room for `nedges` arcs. */
+/* Add a node for a choice at a site, with room for `nedges` edges. */
 posi_status posi_site_plan(const posi_site *site, int32_t choice, int32_t nedges, posi_graph *graph,
                            int32_t *plan, posi_error *err);
 

@@ -18,7 +18,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_hsvi, posi_hsvi_free)
  * bounds still hold. */
 posi_status posi_hsvi_trial(posi_hsvi *self, double gap, bool *moved, posi_error *err);
 void posi_hsvi_bounds(const posi_hsvi *self, double *lower, double *upper);
-/* A policy that earns the lower bound. The trials can then only be freed. */
+/* A policy that earns the lower bound. The search can then only be freed. */
 posi_status posi_hsvi_finish(posi_hsvi *self, posi_policy **out, posi_error *err);
 
 #endif

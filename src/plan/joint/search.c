@@ -53,7 +53,7 @@ static bool is_endless(const posi_model *model, double gap, double *margin)
         return false;
     /* The steps past the horizon weigh g^H / (1 - g). */
     double beyond = pow(layout->discount, layout->horizon) / (1 - layout->discount);
-    double reward = MAX(fabs(model->structure.reward_low), fabs(model->structure.reward_high));
+    double reward = posi_model_largest_reward(model);
     if (beyond > 1e-15 && beyond * reward > gap / 20)
         return false;
     *margin = beyond * reward;

@@ -13,12 +13,20 @@ typedef struct {
 /* By stage. A node's choice is its stage, and then the `chosen` cells. */
 typedef struct {
     cell_list chosen[NSTAGES], seen[NSTAGES];
+    int32_t *row; /* in which a saved graph's choices are checked */
 } row_cells;
 
 static void gather(const cell_list *list, const int32_t *row, int32_t *cells)
 {
     for (int32_t i = 0; i < list->count; i++)
         cells[i] = row[list->vars[i]];
+}
+
+static void put_choice(const row_cells *cells, const int32_t *choice, int32_t *row)
+{
+    const cell_list *chosen = &cells->chosen[choice[0]];
+    for (int32_t i = 0; i < chosen->count; i++)
+        row[chosen->vars[i]] = choice[1 + i];
 }
 
 static bool choose(const posi_player *player, const int32_t *choice, posi_decision decision,
@@ -28,9 +36,7 @@ static bool choose(const posi_player *player, const int32_t *choice, posi_decisi
     /* The stages differ if a caller has left out a turn. */
     if (choice[0] != (decision == POSI_QUERY ? POSI_STAGE_SIGHT : POSI_STAGE_MOVE))
         return false;
-    const cell_list *chosen = &cells->chosen[choice[0]];
-    for (int32_t i = 0; i < chosen->count; i++)
-        row[chosen->vars[i]] = choice[1 + i];
+    put_choice(cells, choice, row);
     return true;
 }
 
@@ -69,28 +75,25 @@ static bool within_sets(const posi_layout *layout, const cell_list *list, const 
     return true;
 }
 
-/* Whether an act may follow a query of `size` positions. */
-static bool may_pick(const posi_layout *layout, const int32_t *bits, int32_t size,
-                     const int32_t *chosen)
+/* An act is judged with the query that was judged last. */
+static bool is_legal(const row_cells *cells, const posi_layout *layout, posi_decision decision,
+                     const int32_t *choice)
 {
-    if (posi_layout_count(layout, POSI_PICK) == 0)
-        return true;
-    return chosen[0] < posi_layout_count(layout, POSI_QUERIED) ? bits[chosen[0]] : size == 0;
+    put_choice(cells, choice, cells->row);
+    return posi_choice_is_legal(layout, decision, cells->row);
 }
 
 static const char *fault(const posi_graph_policy *self, const posi_layout *layout, int32_t node)
 {
     const row_cells *cells = self->context;
     const int32_t *choice = posi_graph_choice(&self->graph, node);
-    int32_t stage = choice[0], size = 0;
+    int32_t stage = choice[0];
     bool queries = stage == POSI_STAGE_SIGHT;
     if ((stage == POSI_STAGE_START) != (node == self->start))
         return "is of the wrong kind";
     if (!within_sets(layout, &cells->chosen[stage], choice + 1))
         return "makes a choice that the model lacks";
-    for (int32_t i = 0; queries && i < cells->chosen[stage].count; i++)
-        size += choice[1 + i];
-    if (queries && (size < layout->query_min || size > layout->query_max))
+    if (queries && !is_legal(cells, layout, POSI_QUERY, choice))
         return "has a query of the wrong size";
     for (int32_t i = 0; i < self->graph.nodes[node].nedges; i++) {
         int32_t target = *posi_graph_target(&self->graph, node, i);
@@ -101,7 +104,7 @@ static const char *fault(const posi_graph_policy *self, const posi_layout *layou
             return "leads to a node that does not come before it";
         if (next[0] != (queries ? POSI_STAGE_MOVE : POSI_STAGE_SIGHT))
             return "leads to a node of the wrong kind";
-        if (queries && !may_pick(layout, choice + 1, size, next + 1))
+        if (queries && !is_legal(cells, layout, POSI_ACT, next))
             return "leads to a pick outside its query";
     }
     return NULL;
@@ -110,9 +113,11 @@ static const char *fault(const posi_graph_policy *self, const posi_layout *layou
 static void free_cells(void *context)
 {
     row_cells *cells = context;
-    for (int stage = 0; cells && stage < NSTAGES; stage++)
+    if (!cells)
+        return;
+    for (int stage = 0; stage < NSTAGES; stage++)
         POSI_FREE(cells->chosen[stage].vars, cells->seen[stage].vars);
-    posi_free(cells);
+    POSI_FREE(cells->row, cells);
 }
 
 static posi_status list_kind(cell_list *list, const posi_layout *layout, posi_kind kind,
@@ -134,6 +139,7 @@ posi_status posi_labelled_begin(posi_labelled_builder *builder, const posi_layou
     POSI_TRY(POSI_NEW(c, 1, err));
     builder->parts = (posi_graph_policy){&coding, c, sizeof(int32_t),
                                          .scratch_size = sizeof(int32_t) * layout->width};
+    POSI_TRY(POSI_NEW(c->row, layout->width, err));
     POSI_TRY(list_kind(&c->seen[POSI_STAGE_START], layout, POSI_VISIBLE, err));
     POSI_TRY(list_kind(&c->chosen[POSI_STAGE_SIGHT], layout, POSI_QUERIED, err));
     POSI_TRY(list_kind(&c->seen[POSI_STAGE_SIGHT], layout, POSI_EMIT, err));
