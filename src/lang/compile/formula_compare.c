@@ -219,7 +219,9 @@ static posi_status compare(comparison *c, posi_value left, posi_value right, pos
     if (bounded)
         return posi_formula_of(c->builder, bounded, out, err);
     if (left.type == POSI_FORMULA || right.type == POSI_FORMULA)
-        return posi_formula_map(c->builder, 2, pair, compare_case, c, c->span, out, err);
+        return posi_threshold_advise(
+            left, right, posi_formula_map(c->builder, 2, pair, compare_case, c, c->span, out, err),
+            err);
     if (left.type != POSI_VARIABLE && right.type != POSI_VARIABLE)
         return compare_holders(c, pair, out, err);
     if (!posi_is_symbolic(left) || !posi_is_symbolic(right))

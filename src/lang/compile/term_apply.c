@@ -51,9 +51,10 @@ static posi_status fail_too_large(posi_builder *builder, int32_t count,
     posi_fail(err, POSI_ELIMIT,
               "this rule is too large: it passes the limit on work for one statement%s",
               names->str);
-    return posi_error_note(err, "draw the parts one at a time with 'noise', or write a separate "
-                                "'reward' or 'next' for each part; to count or add up, write the "
-                                "comprehension inside len() or sum()");
+    return posi_error_note(
+        err, "draw the parts one at a time with 'noise', or write a separate "
+             "'reward', 'next' or 'allow' for each part; to count or add up, write the "
+             "comprehension inside len() or sum()");
 }
 
 posi_status posi_term_charge(posi_builder *builder, int64_t work, int32_t count,

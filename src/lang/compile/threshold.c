@@ -131,7 +131,16 @@ static posi_status extend(threshold *t, partial at, const posi_node *node, const
         POSI_TRY(extend(t, at, node->children[i], &children[i], err));
     if (t->made)
         return posi_term_join(t->builder, node->var, node->count, node->starts, children, out, err);
-    return posi_term_charge(t->builder, 2 * (int64_t)node->count, 1, &node, err);
+    posi_status status = posi_term_charge(t->builder, 2 * (int64_t)node->count, 1, &node, err);
+    if (status != POSI_ELIMIT)
+        return status;
+    posi_error_clear(err);
+    posi_fail(err, POSI_ELIMIT,
+              "this rule is too large: its comparison depends on more than %d partial sums",
+              t->partials.count);
+    return posi_error_note(
+        err, "a bound of k on a sum of n choices has about n * k of them; give each group of "
+             "choices a bound of its own, or choose with 'query k of', which needs none");
 }
 
 static posi_status extend_partial(threshold *t, int32_t id, const posi_node **out, posi_error *err)
@@ -169,4 +178,13 @@ posi_status posi_threshold_compare(posi_builder *builder, posi_op op, posi_value
     for (int32_t id = t.partials.count - 1; id >= 0; id--)
         POSI_TRY(extend_partial(&t, id, &t.made[id], err));
     return answer(&t, (partial){0}, out, err);
+}
+
+posi_status posi_threshold_advise(posi_value left, posi_value right, posi_status status,
+                                  posi_error *err)
+{
+    if (status != POSI_ELIMIT || parts_of(left) + parts_of(right) <= FEW_PARTS)
+        return status;
+    return posi_error_note(err, "a long sum can be compared if its terms are whole numbers, and "
+                                "each reads one variable: scale any weights to whole numbers");
 }

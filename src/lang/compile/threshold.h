@@ -8,4 +8,9 @@
 posi_status posi_threshold_compare(posi_builder *builder, posi_op op, posi_value left,
                                    posi_value right, const posi_node **out, posi_error *err);
 
+/* Pass on the `status` of such a comparison that was made in full, with advice if it is too large.
+ */
+posi_status posi_threshold_advise(posi_value left, posi_value right, posi_status status,
+                                  posi_error *err);
+
 #endif
