@@ -80,6 +80,19 @@ static inline const posi_node *posi_diagram_walk(const posi_node *node, const in
     return node;
 }
 
+/* From so many on, diagrams that are walked in turn outgrow the processor's nearer caches. Their
+ * nodes are then fetched in three stages, each this many diagrams before the next. */
+enum { POSI_MANY_DIAGRAMS = 3000, POSI_FETCH_AHEAD = 6 };
+
+/* Start to fetch the node that a walk reaches after some tests. */
+static inline void posi_diagram_fetch(const posi_node *node, const int32_t *frame, int tests)
+{
+    for (; tests > 0 && node->var != POSI_LEAF && frame[node->var] >= 0; tests--)
+        node = posi_diagram_child(node, frame[node->var]);
+    __builtin_prefetch(node);
+    __builtin_prefetch((const char *)node + 2 * sizeof *node);
+}
+
 /* List a diagram's distinct nodes, children before parents. The caller frees `out` (posi_free). */
 posi_status posi_diagram_nodes(const posi_node *root, const posi_node ***out, int32_t *count,
                                posi_error *err);

@@ -18,8 +18,11 @@ static inline void draw_targets(posi_environment *env, posi_stage stage, const i
     gsl_rng *rng = env->chooser->rng;
     const posi_rule *rule = model->rules + model->first[stage],
                     *end = model->rules + model->first[stage + 1];
+    bool many = end - rule >= POSI_MANY_DIAGRAMS;
     /* Simulation spends most of its time in the first loop: the second without its tests. */
     for (; rng && !replayed && rule < end; rule++) {
+        for (ptrdiff_t k = 3; many && end - rule > 3 * POSI_FETCH_AHEAD && k > 0; k--)
+            posi_diagram_fetch(rule[k * POSI_FETCH_AHEAD].root, frame, 3 - (int)k);
         const posi_node *leaf = posi_diagram_walk(rule->root, frame);
         posi_rule_assign(rule, leaf, posi_leaf_draw(leaf, rng), frame);
     }
