@@ -24,12 +24,16 @@ libcore_la_SOURCES = \
 	src/base/linalg.c \
 	src/base/linalg.h \
 	src/base/mass.h \
+	src/base/master.c \
+	src/base/master.h \
 	src/base/memory.c \
 	src/base/memory.h \
 	src/base/numbers.c \
 	src/base/numbers.h \
 	src/base/process.c \
 	src/base/process.h \
+	src/base/quasi_newton.c \
+	src/base/quasi_newton.h \
 	src/base/random.c \
 	src/base/random.h \
 	src/base/sets.h \
@@ -47,6 +51,8 @@ libcore_la_SOURCES = \
 	src/base/threads.c \
 	src/base/threads.h \
 	src/base/vector.h \
+	src/belief/arm_beliefs.c \
+	src/belief/arm_beliefs.h \
 	src/belief/branches.c \
 	src/belief/branches.h \
 	src/belief/cases.c \
@@ -57,6 +63,8 @@ libcore_la_SOURCES = \
 	src/belief/push.h \
 	src/belief/sparse.c \
 	src/belief/sparse.h \
+	src/builtins/check/arms.c \
+	src/builtins/check/arms.h \
 	src/builtins/check/conditions.c \
 	src/builtins/check/records.c \
 	src/builtins/check/records.h \
@@ -102,6 +110,8 @@ libcore_la_SOURCES = \
 	src/builtins/learn/script_learner.c \
 	src/builtins/learn/script_learner.h \
 	src/builtins/learn/shape_value.c \
+	src/builtins/plan/belief_argument.c \
+	src/builtins/plan/belief_argument.h \
 	src/builtins/plan/evaluate.c \
 	src/builtins/plan/inspect.c \
 	src/builtins/plan/measures.c \
@@ -117,6 +127,7 @@ libcore_la_SOURCES = \
 	src/builtins/plan/script_policy.c \
 	src/builtins/plan/script_policy.h \
 	src/builtins/plan/solve.c \
+	src/builtins/plan/whittle_index.c \
 	src/builtins/plot/plot.c \
 	src/builtins/plot/plot.h \
 	src/builtins/plot/table.c \
@@ -368,10 +379,16 @@ libcore_la_SOURCES = \
 	src/model/archive.h \
 	src/model/archive_read.c \
 	src/model/archive_write.c \
+	src/model/arm_codes.c \
+	src/model/arm_codes.h \
+	src/model/arm_rules.c \
+	src/model/arm_rules.h \
 	src/model/arm_tables.c \
 	src/model/arm_tables.h \
 	src/model/arms.c \
 	src/model/arms.h \
+	src/model/budgets.c \
+	src/model/budgets.h \
 	src/model/choice.c \
 	src/model/choice.h \
 	src/model/clauses.c \
@@ -411,9 +428,13 @@ libcore_la_SOURCES = \
 	src/model/model.h \
 	src/model/objective.c \
 	src/model/objective.h \
+	src/model/partition.c \
+	src/model/partition.h \
 	src/model/query.c \
 	src/model/query.h \
 	src/model/range.c \
+	src/model/reads.c \
+	src/model/reads.h \
 	src/model/row.h \
 	src/model/set.c \
 	src/model/set.h \
@@ -424,17 +445,50 @@ libcore_la_SOURCES = \
 	src/model/step.c \
 	src/model/step.h \
 	src/model/structure.h \
+	src/model/sums.c \
+	src/model/sums.h \
 	src/model/symmetry.c \
 	src/model/symmetry.h \
 	src/model/table.c \
 	src/model/table.h \
+	src/model/ties.c \
+	src/model/ties.h \
 	src/model/traits.c \
 	src/model/value_graph.c \
 	src/model/value_graph.h \
+	src/plan/arms/allot.c \
+	src/plan/arms/allot.h \
+	src/plan/arms/backup.c \
+	src/plan/arms/backup.h \
+	src/plan/arms/bids.c \
+	src/plan/arms/bids.h \
+	src/plan/arms/graph.c \
+	src/plan/arms/graph.h \
+	src/plan/arms/grid.c \
+	src/plan/arms/grid.h \
+	src/plan/arms/index.c \
+	src/plan/arms/index.h \
 	src/plan/arms/lagrange.c \
 	src/plan/arms/lagrange.h \
+	src/plan/arms/options.c \
+	src/plan/arms/options.h \
+	src/plan/arms/priced.c \
+	src/plan/arms/priced.h \
+	src/plan/arms/prices.h \
+	src/plan/arms/ranker.c \
+	src/plan/arms/ranker.h \
 	src/plan/arms/ranking.c \
 	src/plan/arms/ranking.h \
+	src/plan/arms/relaxation.c \
+	src/plan/arms/relaxation.h \
+	src/plan/arms/stationary.c \
+	src/plan/arms/stationary.h \
+	src/plan/arms/steady_prices.c \
+	src/plan/arms/step_prices.c \
+	src/plan/arms/steps.c \
+	src/plan/arms/steps.h \
+	src/plan/arms/tracker.c \
+	src/plan/arms/tracker.h \
 	src/plan/arms/whittle.c \
 	src/plan/arms/whittle.h \
 	src/plan/choice_values.c \
@@ -480,10 +534,10 @@ libcore_la_SOURCES = \
 	src/plan/limits/generator.h \
 	src/plan/limits/limits.c \
 	src/plan/limits/limits.h \
-	src/plan/limits/master.c \
-	src/plan/limits/master.h \
 	src/plan/limits/problem.c \
 	src/plan/limits/problem.h \
+	src/plan/limits/relaxed.c \
+	src/plan/limits/relaxed.h \
 	src/plan/long_run/advantages.c \
 	src/plan/long_run/advantages.h \
 	src/plan/long_run/beliefs.c \
@@ -568,6 +622,8 @@ libcore_la_SOURCES = \
 	src/run/product.h \
 	src/run/random_policy.c \
 	src/run/random_policy.h \
+	src/run/random_value.c \
+	src/run/random_value.h \
 	src/run/sampling.c \
 	src/run/sampling.h \
 	src/run/scores.c \

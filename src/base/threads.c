@@ -1,6 +1,7 @@
 /* threads.c - Teams of threads, and library calls that Ctrl-C need not wait for. */
 #include "base/threads.h"
 
+#include "base/memory.h"
 #include "base/process.h"
 
 #include <sched.h>
@@ -70,6 +71,46 @@ posi_status posi_threads_run(int count, void (*work)(void *data), void *data, po
               g_strerror(t.failure));
     return posi_error_note(err,
                            "ask for fewer with --threads, or raise `ulimit -u` or `ulimit -v`");
+}
+
+typedef struct {
+    posi_item_work *work;
+    void *context;
+    int32_t count;
+    atomic_int next, workers;
+    GMutex lock; /* for the rest */
+    int32_t failed;
+    posi_error *err;
+    size_t refusals; /* of memory, on the other threads */
+    pthread_t caller;
+} item_list;
+
+static void take_items(void *data)
+{
+    item_list *list = data;
+    g_auto(posi_error) err = {0};
+    int worker = list->workers++, item;
+    while ((item = list->next++) < list->count &&
+           list->work(list->context, item, worker, &err) == POSI_OK)
+        continue;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&list->lock);
+    list->next = list->count;
+    list->refusals += pthread_equal(pthread_self(), list->caller) ? 0 : posi_memory_refusals();
+    if (item < list->failed) {
+        list->failed = item;
+        posi_error_move(list->err, &err);
+    }
+}
+
+posi_status posi_threads_each(int threads, int32_t count, posi_item_work *work, void *context,
+                              posi_error *err)
+{
+    item_list list = {work, context, count, .failed = count, .err = err, .caller = pthread_self()};
+    g_mutex_init(&list.lock);
+    posi_status status = posi_threads_run(CLAMP(threads, 1, MAX(count, 1)), take_items, &list, err);
+    g_mutex_clear(&list.lock);
+    posi_memory_add_refusals(list.refusals);
+    return list.failed < count ? err->status : status;
 }
 
 typedef struct {

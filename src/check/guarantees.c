@@ -4,6 +4,7 @@
 #include "check/effort.h"
 #include "model/choice.h"
 #include "model/objective.h"
+#include "model/ties.h"
 
 #include <math.h>
 
@@ -29,21 +30,6 @@ static void require(posi_verdict *verdict, bool holds, const char *otherwise)
         object(verdict, POSI_NO, (posi_place){0}, "%s", otherwise);
 }
 
-/* "`next ch[1]`", "the reward". The caller frees it with g_free. */
-static char *name_rule(const posi_layout *layout, const posi_rule *rule)
-{
-    if (rule->ntargets == 0)
-        return g_strdup(rule->stage == POSI_STAGE_REWARD ? "the reward" : "`until`");
-    const posi_var *target = &layout->vars[rule->targets[0]];
-    if (posi_kind_is_next(target->kind))
-        return g_strdup_printf("`next %s`", layout->vars[target->link].name);
-    const char *keyword = rule->stage == POSI_STAGE_START ? "start"
-                          : target->kind == POSI_EMIT     ? "emit"
-                          : target->kind == POSI_NOISE    ? "noise"
-                                                          : "feedback";
-    return g_strdup_printf("`%s %s`", keyword, target->name);
-}
-
 static void require_trait(posi_verdict *verdict, const posi_model *model, posi_trait trait,
                           const char *consequence)
 {
@@ -52,7 +38,7 @@ static void require_trait(posi_verdict *verdict, const posi_model *model, posi_t
         return;
     }
     const posi_rule *rule = &model->rules[trait.rule];
-    g_autofree char *subject = name_rule(model->layout, rule);
+    g_autofree char *subject = posi_rule_name(model->layout, rule);
     const char *verb = "reads";
     for (int32_t t = 0; t < rule->ntargets; t++)
         if (rule->targets[t] == trait.var)
@@ -73,8 +59,9 @@ static void require_exact_query(posi_verdict *verdict, const posi_layout *layout
     require(verdict, !layout->probe, "a probe does not show sub-states exactly");
 }
 
-static void judge_classes(const posi_model *model, const posi_survey *survey, posi_verdict *classes)
+static void judge_classes(const posi_arms *arms, const posi_survey *survey, posi_verdict *classes)
 {
+    const posi_model *model = arms->model;
     static const char *const names[] = {"subclass 1", "subclass 2", "restless bandit",
                                         "factored beliefs"};
     const posi_structure *structure = &model->structure;
@@ -94,9 +81,12 @@ static void judge_classes(const posi_model *model, const posi_survey *survey, po
         object(&classes[POSI_SUBCLASS_2], POSI_UNKNOWN, (posi_place){0},
                "the revealing constant is too much work");
 
-    require(&classes[POSI_RESTLESS], model->layout->query_max > 0, "there is no query");
-    require(&classes[POSI_RESTLESS], !model->layout->ways, "the probe is not among sub-states");
-    require_trait(&classes[POSI_RESTLESS], model, structure->restless, "the arms interact");
+    if (!posi_arms_are_restless(arms)) {
+        g_auto(posi_tie_text) lack = {0};
+        posi_arms_describe_lack(arms, &lack);
+        object(&classes[POSI_RESTLESS], POSI_NO, lack.place, "%s%s",
+               arms->fused ? "the arms interact: " : "", lack.reason);
+    }
     require_trait(&classes[POSI_FACTORED], model, structure->factored, "sub-states are tied");
 }
 
@@ -300,11 +290,12 @@ static posi_verdict judge_stable(const char *name, const posi_model *model,
     return verdict;
 }
 
-void posi_guarantees_judge(const posi_model *model, const posi_survey *survey,
+void posi_guarantees_judge(const posi_arms *arms, const posi_survey *survey,
                            posi_guarantees *result)
 {
+    const posi_model *model = arms->model;
     posi_verdict *learners = result->learners;
-    judge_classes(model, survey, result->classes);
+    judge_classes(arms, survey, result->classes);
     judge_following(model, &result->classes[POSI_SUBCLASS_1], learners);
     learners[3] = judge_omle_posi(model, survey, &result->classes[POSI_SUBCLASS_2]);
     learners[4] = judge_stable("omle", model, survey);

@@ -4,6 +4,7 @@
 #ifndef POSI_CHECK_GUARANTEES_H
 #define POSI_CHECK_GUARANTEES_H
 #include "check/survey.h"
+#include "model/arms.h"
 
 typedef enum { POSI_NO, POSI_YES, POSI_UNKNOWN } posi_answer;
 
@@ -26,7 +27,7 @@ typedef struct {
     posi_verdict classes[POSI_CLASSES], learners[POSI_JUDGED_LEARNERS];
 } posi_guarantees;
 
-void posi_guarantees_judge(const posi_model *model, const posi_survey *survey,
+void posi_guarantees_judge(const posi_arms *arms, const posi_survey *survey,
                            posi_guarantees *result);
 void posi_guarantees_clear(posi_guarantees *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_guarantees, posi_guarantees_clear)

@@ -6,8 +6,9 @@
 #include "plan/solve.h"
 #include "run/evaluate.h"
 
-/* Above this many joint states, planning a bandit exactly is too slow to do again and again. */
-enum { MAX_EXACT_STATES = 100 };
+/* Above so many hidden states, or so many with the visible ones, planning a bandit exactly is too
+ * slow to do again and again. */
+enum { MAX_EXACT_STATES = 100, MAX_EXACT_JOINT_STATES = 10000 };
 /* Episodes that value the Whittle policy. One seed serves all members, to compare them better. */
 enum { WHITTLE_EPISODES = 200, SEED = 1 };
 /* A budget is raised once, by this factor, if its gap is this share of the returns' range. */
@@ -62,8 +63,9 @@ void posi_member_unref(posi_member *member)
 static posi_status try_whittle(posi_member *member, posi_error *err)
 {
     const posi_model *model = member->model;
-    if (!model->structure.restless.holds ||
-        posi_layout_joint_size(model->layout, POSI_HIDDEN) <= MAX_EXACT_STATES)
+    double hidden = posi_layout_joint_size(model->layout, POSI_HIDDEN);
+    if (hidden <= MAX_EXACT_STATES &&
+        hidden * posi_layout_joint_size(model->layout, POSI_VISIBLE) <= MAX_EXACT_JOINT_STATES)
         return POSI_OK;
     posi_status status = posi_policy_whittle(model, &member->policy, err);
     if (status != POSI_EINPUT)

@@ -1,90 +1,85 @@
-/* arm_tables.h - A restless bandit as small dense tables, one set for each sub-state.
- * A step's reward is the sum over the arms of the entry for their role, plus `idle` if no arm is
- * picked. */
+/* arm_tables.h - Each arm as a small POMDP of its own, in sparse tables. Equal arms share theirs.
+ *
+ * A step's amounts come in COLUMNS: the reward, any measures that were asked for, and then the use
+ * of each resource. A table holds only the columns that its arm touches. Summed over the arms, they
+ * are the model's. Loose ties are left out, and each arm chooses the shared actions for itself. */
 #ifndef POSI_MODEL_ARM_TABLES_H
 #define POSI_MODEL_ARM_TABLES_H
-#include "base/vector.h"
-#include "model/model.h"
+#include "base/index.h"
+#include "model/arm_codes.h"
 
-typedef enum { POSI_RESTING, POSI_SENSED, POSI_PICKED, POSI_ROLES } posi_role;
+/* Something that may be drawn: what is seen, with the hidden value that goes with it. */
+typedef struct {
+    int32_t seen, hidden;
+    double prob;
+} posi_arm_draw;
+
+/* The rules of some phases. A CASE is a state, a query and a sight: an entry of `sights`. A ROW is
+ * case * nacts + act, and has no moves if the act is not legal there. */
+typedef struct {
+    const int32_t
+        *first_sight; /* by (visible * nqueries + query) * nhidden + hidden, and one more */
+    const posi_arm_draw *sights;
+    const int32_t *first_move; /* by row, and one more */
+    const posi_arm_draw *moves;
+    const double *amounts; /* by row and column */
+} posi_arm_rules;
 
 typedef struct {
-    int32_t var, size;
-    int32_t position; /* in the query, or -1 */
-    int32_t like;     /* the first arm with the same tables, which may be this one */
-    int32_t copies;   /* arms that are `like` this one */
-    double *start, *moves, *rewards;
-} posi_arm;
+    const posi_arm_codes *codes; /* of the first arm that has it */
+    int32_t copies;
+    int32_t width, *columns; /* the number of each column among all the model's */
+    double *asks;            /* by query and column: its use of the resources that it settles */
+    int32_t nstarts;
+    posi_arm_draw *starts; /* `seen` is the visible value */
+    int32_t nversions;
+    posi_arm_rules *versions;
+    int32_t *version_of; /* by phase; NULL if it never reads the step */
+} posi_arm_table;
+
+static inline int32_t posi_arm_version(const posi_arm_table *table, int32_t phase)
+{
+    return table->version_of ? table->version_of[phase] : 0;
+}
+
+/* Where the cases of a visible value and a query start, by hidden value. */
+static inline const int32_t *posi_arm_cases(const posi_arm_table *table, int32_t version,
+                                            int32_t visible, int32_t query)
+{
+    return table->versions[version].first_sight +
+           ((size_t)visible * table->codes->nqueries + query) * table->codes->hidden.size;
+}
+
+/* Zeros ask for the model as it is. */
+typedef struct {
+    bool shown; /* as for posi_arm_codes_make, if the arms share a reading */
+    int32_t nmeasures;
+    const int32_t *column_of; /* by reward rule, in order; NULL if all are the reward's */
+} posi_tabulation;
 
 typedef struct {
-    posi_model *model;
+    posi_arms *arms;
+    int32_t nmeasures, ncolumns;
+    posi_arm_codes *codes; /* by arm */
+    int32_t *table_of;     /* by arm */
     int32_t count;
-    posi_arm *arms;
-    posi_arm **queryable; /* by position */
-    int32_t nphases, nactions;
-    /* Each is 1 unless some `next` reads the step, or an action. */
-    int32_t move_phases, move_actions;
-    bool picks;    /* one queried arm is picked, and that can matter */
-    bool all_act;  /* actions change the rewards of arms that are not picked */
-    bool informed; /* the agent learns of hidden sub-states other than by exact queries */
-    bool foresees; /* feedback tells of the next state */
-    double *idle;  /* by phase and action */
+    posi_arm_table *tables;
+    posi_index stored;
     posi_arena arena;
-} posi_arms;
+} posi_arm_tables;
 
-/* Fails with POSI_EINPUT, saying which rule is to blame, if the model is no restless bandit, and
- * with POSI_ELIMIT if the tables are too large. `until` rules are left out. */
-posi_status posi_arms_new(const posi_model *model, posi_arms **out, posi_error *err);
-void posi_arms_free(posi_arms *arms);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_arms, posi_arms_free)
-
-/* The transition matrix, row by row. The matrices of successive actions follow each other. */
-static inline double *posi_arm_move(const posi_arms *arms, const posi_arm *arm, int32_t phase,
-                                    bool queried, int32_t action)
+static inline int32_t posi_resource_column(const posi_arm_tables *tables, int32_t resource)
 {
-    size_t table = (size_t)(arms->move_phases > 1 ? phase : 0) * 2 + queried;
-    table = table * arms->move_actions + (arms->move_actions > 1 ? action : 0);
-    return arm->moves + table * arm->size * arm->size;
+    return 1 + tables->nmeasures + resource;
 }
 
-/* The reward by the arm's value. */
-static inline double *posi_arm_reward(const posi_arms *arms, const posi_arm *arm, int32_t phase,
-                                      posi_role role, int32_t action)
-{
-    size_t table = ((size_t)phase * POSI_ROLES + role) * arms->nactions + action;
-    return arm->rewards + table * arm->size;
-}
-
-/* For short vectors, where a call to BLAS would cost more than the sum. */
-static inline double posi_arm_mean(int32_t size, const double *belief, const double *values)
-{
-    if (size == 2)
-        return belief[0] * values[0] + belief[1] * values[1];
-    return posi_dot(belief, values, size);
-}
-
-/* Add `weight` times the belief after a move to `next`. */
-void posi_arm_propagate(int32_t size, const double *belief, const double *move, double weight,
-                        double *next);
-
-/* The beliefs that an arm passes through while it rests, from each of some first ones. */
-typedef struct {
-    int32_t size, nheads, length;
-    bool settled;    /* the last beliefs no longer change */
-    double *beliefs; /* by node, which is age * nheads + head; the caller fills in age 0 */
-} posi_belief_chains;
-
-posi_status posi_belief_chains_begin(posi_belief_chains *chains, int32_t size, int32_t nheads,
-                                     posi_error *err);
-/* Add ages up to `length`, or until no probability changes by more than `tolerance`. */
-posi_status posi_belief_chains_grow(posi_belief_chains *chains, const double *move, int32_t length,
-                                    double tolerance, posi_error *err);
-void posi_belief_chains_clear(posi_belief_chains *chains);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_belief_chains, posi_belief_chains_clear)
-
-static inline double *posi_belief_chains_at(const posi_belief_chains *chains, int32_t node)
-{
-    return chains->beliefs + (size_t)node * chains->size;
-}
+/* Fails with POSI_ELIMIT if the tables are too large. */
+posi_status posi_arm_tables_new(const posi_arms *arms, posi_tabulation how, posi_arm_tables **out,
+                                posi_error *err);
+/* The same for any model that has several arms; others fail with POSI_EINPUT. */
+posi_status posi_arm_tables_of(const posi_model *model, posi_tabulation how, posi_arm_tables **out,
+                               posi_error *err);
+void posi_arm_tables_free(posi_arm_tables *tables);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_arm_tables, posi_arm_tables_free)
 
 #endif

@@ -93,6 +93,11 @@ static inline int32_t posi_var_depth(const posi_var *var)
     return depth;
 }
 
+static inline bool posi_var_same_array(const posi_var *a, const posi_var *b)
+{
+    return a->kind == b->kind && a->member > 0 && b->member > 0 && strcmp(a->base, b->base) == 0;
+}
+
 /* The sub-state at a query position, or -1 under a named probe. Its queried bit is
  * first[POSI_QUERIED] + position. */
 static inline int32_t posi_layout_queryable(const posi_layout *layout, int32_t position)

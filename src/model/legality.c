@@ -28,11 +28,6 @@ static int by_key(const void *x, const void *y)
     return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->item - b->item;
 }
 
-static bool same_array(const posi_var *a, const posi_var *b)
-{
-    return a->kind == b->kind && a->member > 0 && b->member > 0 && strcmp(a->base, b->base) == 0;
-}
-
 /* Single variables come first; then, if `woven`, each member by how far along its array it is. */
 static posi_status make_order(const posi_layout *layout, bool woven, posi_masks *masks,
                               posi_error *err)
@@ -40,7 +35,7 @@ static posi_status make_order(const posi_layout *layout, bool woven, posi_masks 
     POSI_SCRATCH(ranked, vars, (size_t)layout->width, err);
     for (int32_t first = 0, end; first < layout->width; first = end) {
         end = first + 1;
-        while (end < layout->width && same_array(&layout->vars[first], &layout->vars[end]))
+        while (end < layout->width && posi_var_same_array(&layout->vars[first], &layout->vars[end]))
             end++;
         for (int32_t v = first; v < end; v++)
             vars[v] = (ranked){

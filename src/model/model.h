@@ -62,9 +62,6 @@ typedef struct {
     /* Rewards read only the step, the actions, the pick and the picked sub-state. When exactly one
      * sub-state is queried, it is the pick. */
     posi_trait picked_reward;
-    /* Like `independent`, but a next may also read whether its sub-state is queried, and each
-     * reward is as in `picked_reward` or concerns one sub-state. */
-    posi_trait restless;
     /* Every group below has at most one hidden sub-state. */
     posi_trait factored;
 

@@ -5,9 +5,23 @@
 
 #include "base/budget.h"
 #include "base/index.h"
-#include "model/arms.h"
 #include "model/choice.h"
 #include "model/masks.h"
+
+/* If a node that tests the pick has one child for all picks but `position`, that child; or NULL. */
+static const posi_node *pick_otherwise(const posi_layout *layout, const posi_node *node,
+                                       int32_t position)
+{
+    const posi_node *other = NULL;
+    for (int32_t i = 0; i < node->count; i++) {
+        if (node->starts[i] == position && posi_run_end(layout, node, i) == position + 1)
+            continue;
+        if (other && other != node->children[i])
+            return NULL;
+        other = node->children[i];
+    }
+    return other;
+}
 
 #define SWAP_WORK 4e6
 enum { MAX_DEPTH = 64, MAX_VISITS = 1 << 20 };
@@ -40,8 +54,7 @@ static posi_status shape_of(namer *n, const posi_node *node, int depth, bool may
 static posi_status shape_of_pick(namer *n, const posi_node *node, int depth, int32_t *out,
                                  posi_error *err)
 {
-    const posi_node *other =
-        n->picked ? NULL : posi_pick_otherwise(n->model->layout, node, n->owner);
+    const posi_node *other = n->picked ? NULL : pick_otherwise(n->model->layout, node, n->owner);
     int32_t own, rest = 0;
     POSI_TRY(shape_of(n, posi_diagram_child(node, n->owner), depth + 1, true, &own, err));
     if (other)

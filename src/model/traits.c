@@ -1,9 +1,7 @@
-/* traits.c - Whether a model is independent or a restless bandit, and what its reward reads. */
-#include "model/arms.h"
-#include "model/choice.h"
+/* traits.c - Whether a model is independent, and what its reward reads. */
 #include "model/structure.h"
 
-enum { NOTHING = POSI_NO_TIE };
+enum { NOTHING = -1 };
 
 static void deny(posi_trait *trait, int32_t rule, int32_t var)
 {
@@ -96,19 +94,30 @@ static int32_t unpicked_read(reward_judge *judge, const posi_node *node, known_p
     return NOTHING;
 }
 
+/* What a `start` or a `next` reads or sets beside its sub-state, the step and the actions. */
+static int32_t foreign_var(const posi_layout *layout, const posi_rule *rule)
+{
+    const posi_var *target = &layout->vars[rule->targets[0]];
+    if (rule->stage != POSI_STAGE_START && !posi_kind_is_next(target->kind))
+        return NOTHING;
+    if (rule->ntargets > 1)
+        return rule->targets[1];
+    for (int32_t i = 0; i < rule->nreads; i++) {
+        posi_kind kind = layout->vars[rule->reads[i]].kind;
+        if (rule->stage == POSI_STAGE_START ||
+            (kind != POSI_STEP && kind != POSI_ACTION && rule->reads[i] != target->link))
+            return rule->reads[i];
+    }
+    return NOTHING;
+}
+
 posi_status posi_structure_traits(posi_model *model, posi_error *err)
 {
     const posi_layout *layout = model->layout;
     posi_structure *s = &model->structure;
-    s->independent = s->restless = s->picked_reward = (posi_trait){true, NOTHING, NOTHING};
-    /* With at most one query, being picked is being queried. */
-    posi_arm_view view = layout->query_max == 1 ? POSI_KNOWS_PICKED : POSI_KNOWS_QUERIED;
-    for (int32_t r = 0; r < model->first[POSI_STAGE_REWARD]; r++) {
-        if (posi_arm_of_rule(layout, &model->rules[r]) == POSI_NO_ARM)
-            continue;
-        deny(&s->independent, r, posi_arm_tie(layout, &model->rules[r], POSI_IGNORES_QUERY));
-        deny(&s->restless, r, posi_arm_tie(layout, &model->rules[r], view));
-    }
+    s->independent = s->picked_reward = (posi_trait){true, NOTHING, NOTHING};
+    for (int32_t r = 0; r < model->first[POSI_STAGE_REWARD]; r++)
+        deny(&s->independent, r, foreign_var(layout, &model->rules[r]));
 
     posi_auto int32_t(*others)[2] = NULL;
     POSI_TRY(POSI_NEW(others, (size_t)posi_forest_count(model->forest), err));
@@ -116,16 +125,7 @@ posi_status posi_structure_traits(posi_model *model, posi_error *err)
     int32_t n = posi_layout_count(layout, POSI_QUERIED);
     known_pick start = {n == 1 && layout->query_min == 1 ? 0 : NOTHING, n,
                         (int64_t)n * (n - 1) / 2};
-    for (int32_t r = model->first[POSI_STAGE_REWARD]; r < model->first[POSI_STAGE_UNTIL]; r++) {
-        const posi_rule *rule = &model->rules[r];
-        int32_t var = unpicked_read(&judge, rule->root, start);
-        deny(&s->picked_reward, r, var);
-        if (var != NOTHING)
-            deny(&s->restless, r, posi_arm_tie(layout, rule, view));
-    }
-    s->restless.holds &= !layout->ways;
-    /* An arm is one sub-state, so a choice that waits on another variable is a tie. */
-    for (int32_t v = layout->first[POSI_VISIBLE]; v < layout->first[POSI_NEXT_VISIBLE]; v++)
-        deny(&s->restless, NOTHING, posi_allows_read(layout, v) ? v : NOTHING);
+    for (int32_t r = model->first[POSI_STAGE_REWARD]; r < model->first[POSI_STAGE_UNTIL]; r++)
+        deny(&s->picked_reward, r, unpicked_read(&judge, model->rules[r].root, start));
     return POSI_OK;
 }

@@ -5,8 +5,14 @@
 
 /* Amounts of work; a processor does about 2e9 a second. */
 #define DEFAULT_WORK 1e10
+#define PLANNER_WORK 4e9
 #define POLISH 1e9 /* after this, an endless search without a gap settles for GOOD_ENOUGH */
 #define GOOD_ENOUGH 1e-4
+
+double posi_planner_work(const posi_solve_options *options)
+{
+    return options->work > 0 ? options->work : fmax(PLANNER_WORK, 1e9 * options->seconds);
+}
 
 /* Whoever names a gap is prepared to wait for it, and whoever names a time has set the limit. */
 posi_budget posi_search_budget(const posi_solve_options *options)

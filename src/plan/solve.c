@@ -13,12 +13,16 @@
 
 #include <math.h>
 
-/* For each planner, unless the caller sets the work. */
-#define DEFAULT_WORK 4e9
-/* Joint hidden states of a restless bandit: below the first the joint search needs no help, and
+/* Joint hidden states of a model of arms: below the first the joint search needs no help, and
  * above the second it cannot match the relaxation. */
 #define FEW_STATES 32
 #define MANY_STATES 1024
+/* The same with the visible ones, which cost the joint search less: from the first the arms get a
+ * turn after it, from the second before it, and above the third in its place. */
+#define SOME_JOINT_STATES 256
+#define MORE_JOINT_STATES 1e5
+#define MANY_JOINT_STATES 1e7
+#define LONG_EPISODE 32
 /* From these discounts on, policy iteration goes before the search that backs up step by step:
  * the first where there are few states, and the second always. If none is hidden it always does. */
 #define PATIENT 0.98
@@ -37,6 +41,20 @@ static bool has_many_states(const posi_solver *s)
     return posi_layout_joint_size(s->model->layout, POSI_HIDDEN) > MANY_STATES;
 }
 
+static double count_states(const posi_model *model)
+{
+    return posi_layout_joint_size(model->layout, POSI_HIDDEN) *
+           posi_layout_joint_size(model->layout, POSI_VISIBLE);
+}
+
+bool posi_arms_suffice(const posi_arms *arms)
+{
+    const posi_model *model = arms->model;
+    return arms->count > 1 && !posi_model_may_end(model) &&
+           (posi_layout_joint_size(model->layout, POSI_HIDDEN) > MANY_STATES ||
+            count_states(model) > MANY_JOINT_STATES);
+}
+
 /* With many states and queries the joint search may not even catch up with the myopic policy. */
 static bool joint_is_weak(const posi_solver *s)
 {
@@ -50,7 +68,9 @@ static double if_detecting(const posi_solver *s)
     return posi_only_detects(s);
 }
 
-/* Noisy signals seldom lead to equal beliefs, so alpha vectors soon do better if they fit. */
+/* Noisy signals seldom lead to equal beliefs, so alpha vectors soon do better if they fit. Arms are
+ * left some of the time, and get their turn sooner where a long episode meets many visible states.
+ */
 static double if_factored(const posi_solver *s)
 {
     const posi_layout *layout = s->model->layout;
@@ -58,26 +78,28 @@ static double if_factored(const posi_solver *s)
         posi_layout_count(layout, POSI_EMIT) + posi_layout_count(layout, POSI_FEEDBACK) > 0;
     if (posi_objective_is_undiscounted(layout))
         return 0;
-    return !has_several_groups(s->model) ? 0 : noisy && !has_many_states(s) ? 0.05 : 1;
+    bool vast = layout->horizon > LONG_EPISODE &&
+                posi_layout_joint_size(layout, POSI_VISIBLE) > MANY_JOINT_STATES;
+    double most = s->arms && (s->options.seconds > 0 || vast) ? 0.4 : 1;
+    return !has_several_groups(s->model) ? 0 : noisy && !has_many_states(s) ? 0.05 : most;
 }
 
-static double if_large_bandit(const posi_solver *s)
+static double if_many_arms(const posi_solver *s)
 {
-    const posi_layout *layout = s->model->layout;
-    bool may_be = has_several_groups(s->model) && layout->query_max > 0 &&
-                  posi_layout_joint_size(layout, POSI_HIDDEN) >= FEW_STATES;
-    return !may_be || posi_solver_is_done(s) ? 0 : has_many_states(s) ? 1 : 0.3;
+    bool many = posi_layout_joint_size(s->model->layout, POSI_HIDDEN) >= FEW_STATES ||
+                count_states(s->model) >= MORE_JOINT_STATES;
+    return !s->arms || !many || posi_solver_is_done(s) ? 0 : posi_arms_suffice(s->arms) ? 1 : 0.3;
 }
 
-static double if_arms(const posi_solver *s)
+static double if_priced(const posi_solver *s)
 {
-    return !s->arms ? 0 : has_many_states(s) ? 1 : 0.3;
+    return !s->priced ? 0 : posi_arms_suffice(s->arms) ? 1 : 0.3;
 }
 
 /* Even with no time left, since a small model gets its first bounds at once. */
 static double if_open(const posi_solver *s)
 {
-    return posi_solver_is_closed(s) || (s->arms && has_many_states(s)) ||
+    return posi_solver_is_closed(s) || (s->priced && posi_arms_suffice(s->arms)) ||
                    s->best.stopped == POSI_STOP_INTERRUPT
                ? 0
            : joint_is_weak(s) ? 0.7
@@ -101,7 +123,14 @@ static double if_discounted(const posi_solver *s)
 
 static double if_unanswered(const posi_solver *s)
 {
-    return !s->compared && (!s->listed || joint_is_weak(s)) && !posi_solver_is_done(s);
+    bool weak =
+        !s->listed || joint_is_weak(s) || (s->arms && count_states(s->model) >= SOME_JOINT_STATES);
+    return !s->compared && weak && !posi_solver_is_done(s);
+}
+
+static double if_unrelaxed(const posi_solver *s)
+{
+    return s->arms && !s->relaxed ? if_unanswered(s) : 0;
 }
 
 static double if_unlisted(const posi_solver *s)
@@ -117,18 +146,22 @@ static const struct {
 } planners[] = {
     {posi_plan_detection, if_detecting},
     {posi_plan_factored, if_factored},
-    {posi_plan_relaxed, if_large_bandit},
-    {posi_plan_named, if_arms},
+    {posi_plan_relaxed, if_many_arms},
+    {posi_plan_named, if_priced},
     {posi_plan_long_run, if_patient},
     {posi_plan_joint, if_discounted},
     /* For what the joint search could not do. */
     {posi_plan_factored, if_unlisted},
-    {posi_plan_relaxed, if_unanswered},
+    {posi_plan_relaxed, if_unrelaxed},
     {posi_plan_named, if_unanswered},
 };
 
 static posi_status run_planners(posi_solver *s, posi_error *err)
 {
+    if (!posi_model_may_end(s->model))
+        POSI_TRY(posi_solver_excuse(posi_arms_find(s->model, &s->arms, err), err));
+    if (s->arms && s->arms->count < 2)
+        g_clear_pointer(&s->arms, posi_arms_unref);
     for (size_t i = 0; i < G_N_ELEMENTS(planners); i++) {
         double share = planners[i].share(s);
         if (share > 0)
@@ -168,13 +201,13 @@ static posi_status bound_trivially(posi_solver *s, posi_error *err)
     g_autoptr(posi_policy) uniform = NULL;
     POSI_TRY(posi_policy_random(&uniform, err));
     s->best.upper = high * (high > 0 ? most : least);
-    double worst = low * (low < 0 ? most : least);
-    if (!isfinite(isinf(most) ? high - low : s->best.upper - worst)) {
+    s->worst = low * (low < 0 ? most : least);
+    if (!isfinite(isinf(most) ? high - low : s->best.upper - s->worst)) {
         posi_fail(err, POSI_ELIMIT,
                   "an episode's rewards may add up to more than a number can hold");
         return posi_error_note(err, "measure them in a larger unit");
     }
-    posi_solver_offer(s, uniform, worst, false, "range of the rewards");
+    posi_solver_offer(s, uniform, s->worst, false, "range of the rewards");
     return POSI_OK;
 }
 
@@ -186,6 +219,8 @@ static posi_stop why_stopped(const posi_solver *s)
         return s->best.stopped;
     if (posi_budget_lacked_memory(&s->budget))
         return POSI_STOP_MEMORY;
+    if (s->relaxed == POSI_RELAXED_IN_PART)
+        return s->options.seconds > 0 ? POSI_STOP_SECONDS : POSI_STOP_WORK;
     /* Planners leave some of the time to those after them. */
     return posi_budget_seconds(&s->budget) < s->options.seconds / 5 ? POSI_STOP_SECONDS
                                                                     : POSI_STOP_METHOD;
@@ -218,7 +253,8 @@ static posi_status refuse_unbounded(const posi_solver *s, posi_error *err)
 static void solver_clear(posi_solver *s)
 {
     posi_solution_clear(&s->best);
-    posi_arms_free(s->arms);
+    posi_arms_unref(s->arms);
+    posi_policy_unref(s->priced);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_solver, solver_clear)
 
@@ -228,8 +264,8 @@ posi_status posi_solve(const posi_model *model, const posi_solve_options *option
     g_auto(posi_solver) s = {.model = model, .began = posi_clock()};
     if (options)
         s.options = *options;
-    double work = s.options.work > 0 ? s.options.work : fmax(DEFAULT_WORK, 1e9 * s.options.seconds);
-    s.budget = posi_budget_new(work, s.options.seconds > 0 ? s.options.seconds : INFINITY);
+    s.budget = posi_budget_new(posi_planner_work(&s.options),
+                               s.options.seconds > 0 ? s.options.seconds : INFINITY);
     POSI_TRY(bound_trivially(&s, err));
     posi_status status = run_planners(&s, err);
     if (s.options.attended)

@@ -6,5 +6,7 @@
 /* Choose planners from the model's structure. Safe to call from several threads. */
 posi_status posi_solve(const posi_model *model, const posi_solve_options *options,
                        posi_solution *out, posi_error *err);
+/* Whether a model has arms, and so many states that posi_solve leaves out the joint search. */
+bool posi_arms_suffice(const posi_arms *arms);
 
 #endif

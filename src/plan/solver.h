@@ -1,7 +1,7 @@
 /* solver.h - What a planner is given: the model, the budget, and the best bounds so far. */
 #ifndef POSI_PLAN_SOLVER_H
 #define POSI_PLAN_SOLVER_H
-#include "model/arm_tables.h"
+#include "model/arms.h"
 #include "plan/effort.h"
 #include "run/sampling.h"
 
@@ -33,17 +33,34 @@ bool posi_bounds_cross(const posi_model *model, double lower, double upper);
 posi_status posi_bounds_order(const posi_model *model, double lower, double *upper,
                               posi_error *err);
 
+/* What came of the arms' relaxation. The last two lowered the upper bound. */
+typedef enum {
+    POSI_UNRELAXED,
+    POSI_RELAXED_IN_VAIN,
+    POSI_RELAXED_IN_PART, /* the search for its prices was cut short */
+    POSI_RELAXED_FULLY
+} posi_relaxed;
+
+/* By that, the method of a solution with a policy of this name. */
+#define POSI_METHODS(POLICY)                                                                       \
+    {                                                                                              \
+        POLICY, POLICY, POLICY " and Lagrangian bound, cut short", POLICY " and Lagrangian bound"  \
+    }
+#define POSI_PRICED_POLICY "priced policy"
+
 typedef struct {
     const posi_model *model;
     posi_solve_options options;
     posi_budget budget; /* the time is for all the planners together, and the work for each */
     double began;
     posi_solution best;
+    double worst; /* no policy earns less */
     /* What the planners so far have found out. */
-    posi_arms *arms; /* NULL unless the model is known to be a restless bandit */
-    bool relaxed;    /* its relaxation lowered the upper bound */
-    bool listed;     /* the joint states could be listed */
-    bool compared;   /* the named policies have been tried */
+    posi_arms *arms; /* NULL unless the model has several, and no `until` */
+    posi_relaxed relaxed;
+    posi_policy *priced; /* the relaxation's policy, or NULL */
+    bool listed;         /* the joint states could be listed */
+    bool compared;       /* the named policies have been tried */
 } posi_solver;
 
 /* Improve the solver's bounds, with `share` of its budget. After POSI_ELIMIT or POSI_EINPUT the

@@ -6,6 +6,7 @@
 #include "run/forward.h"
 #include "run/product.h"
 #include "run/random_policy.h"
+#include "run/random_value.h"
 
 #include <math.h>
 

@@ -62,6 +62,9 @@ struct posi_player {
     /* From this step on, its choices do not depend on the row's step, except through its model's
      * rules and horizon. POSI_ENDLESS if there is no such step. Exact values rely on it. */
     int32_t steady_from;
+    /* May be NULL. For the average in the player's own model, straight after a step: an amount
+     * with no higher a mean in the long run than the reward's, and with less noise. */
+    double (*steadier)(struct posi_player *player);
     void *state;
 };
 

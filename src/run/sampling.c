@@ -33,6 +33,7 @@ static posi_status start(posi_returns *sample, const posi_model *model, posi_err
     POSI_TRY(posi_simulator_new(model, &simulator, err));
     POSI_TRY(posi_simulator_expect(simulator, sample->replayed, err));
     simulator->skip_rewards = simulator->skip_rows = true;
+    simulator->steadier = sample->steadier;
     if ((sample->measured && model->measures) || posi_objective_is_undiscounted(model->layout)) {
         POSI_TRY(posi_scores_new(model, sample->measured, sample->replayed, &sample->scores, err));
         simulator->watcher = posi_scores_watch;
@@ -120,6 +121,21 @@ double posi_evaluate_episode_work(const posi_model *model, const posi_player *pl
 {
     return posi_evaluate_step_work(model, player) *
            (is_open_ended(model) ? try_length(model, player) : usual_steps(model));
+}
+
+int32_t posi_returns_length(const posi_model *model, const posi_player *player, double work,
+                            bool steadier, double *each)
+{
+    enum { SHORT_RUN = 500, SHORT_STEADY_RUN = 300 };
+    if (!posi_objective_is_average(model)) {
+        *each = posi_evaluate_episode_work(model, player);
+        return 0;
+    }
+    double step = posi_evaluate_step_work(model, player);
+    double steps = work / POSI_FEW_EPISODES / step / (steadier ? 4 : 1);
+    steps = floor(CLAMP(steps, steadier ? SHORT_STEADY_RUN : SHORT_RUN, POSI_USUAL_RUN));
+    *each = steps * step;
+    return (int32_t)steps;
 }
 
 /* (1 - p)^n <= exp(-pn). */

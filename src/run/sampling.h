@@ -15,11 +15,12 @@ enum {
     POSI_EPISODE_CAP = 100000 /* where an undiscounted total is cut, unless told otherwise */
 };
 
-/* Start with zeros. The first three fields may be set before the first episode. */
+/* Start with zeros. The first four fields may be set before the first episode. */
 typedef struct {
     int32_t steps; /* the length of a run, or the most in an episode; 0 for the usual */
     bool measured; /* add up the measures too, in `scores` */
     bool replayed; /* the sub-states come from traces, and every step of them counts */
+    bool steadier; /* the player has that, and plays its own model */
 
     posi_simulator *simulator;
     struct posi_scores *scores; /* NULL if the return alone is wanted, and is a plain sum */
@@ -62,5 +63,9 @@ double posi_returns_chance_of_unseen(const posi_returns *sample);
  * undiscounted total, a few episodes are played to find that length. */
 double posi_evaluate_step_work(const posi_model *model, const posi_player *player);
 double posi_evaluate_episode_work(const posi_model *model, const posi_player *player);
+/* The `steps` for a sample, and the work of `each` episode. Runs for the average are shortened, so
+ * far as is safe where many arms make a drift plain to see, until a few of them fit in `work`. */
+int32_t posi_returns_length(const posi_model *model, const posi_player *player, double work,
+                            bool steadier, double *each);
 
 #endif

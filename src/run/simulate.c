@@ -55,11 +55,12 @@ static posi_status record_measures(posi_simulator *simulator, size_t step, doubl
 
 /* Record the step that has just been played. `weight` is its discount. */
 static posi_status record(posi_simulator *simulator, const posi_environment *env,
-                          const int32_t *row, double weight, posi_error *err)
+                          posi_player *player, const int32_t *row, double weight, posi_error *err)
 {
     size_t step = (size_t)simulator->episode.length++, nvars = (size_t)env->model->layout->nvars;
     double amount =
         simulator->payoffs ? posi_payoffs_score(simulator->payoffs, env->frame, row) : env->reward;
+    amount = simulator->steadier ? player->steadier(player) : amount;
     simulator->episode.rewards[simulator->skip_rows ? 0 : step] = env->reward;
     simulator->total += weight * amount;
     if (simulator->watcher)
@@ -103,7 +104,7 @@ posi_status posi_simulator_play(posi_simulator *simulator, posi_player *player, 
         if (h == 0)
             POSI_TRY(posi_environment_begin(&env, player, simulator->memory, row, err));
         POSI_TRY(posi_environment_play(&env, player, simulator->memory, row, err));
-        POSI_TRY(record(simulator, &env, row, weight, err));
+        POSI_TRY(record(simulator, &env, player, row, weight, err));
         if (env.done)
             break;
         weight *= env.model->layout->discount;

@@ -18,6 +18,7 @@ typedef struct {
     const posi_episode *trace; /* as in posi_environment */
     /* If set, `total` adds up expected rewards. The simulator frees it. */
     posi_payoffs *payoffs;
+    bool steadier;     /* with `payoffs`: count the player's own amounts in place of those */
     bool skip_rewards; /* with `payoffs`: draw none for the episode */
     bool skip_rows;    /* keep no rows or rewards in `episode`, but only its length */
     bool ended;        /* whether an `until` ended the latest episode */

@@ -2,6 +2,7 @@
  * Each sub-state that a term reads gives bounds on its expected excess; the best are kept. */
 #include "run/unmet.h"
 
+#include "model/arms.h"
 #include "model/objective.h"
 
 #include <math.h>
@@ -152,34 +153,40 @@ posi_status posi_unmet_bound(const posi_payoffs *payoffs, posi_side side, double
     return POSI_OK;
 }
 
+/* The range of an arm's reward in a step. */
+static double stake_of(const posi_payoffs *payoffs, const posi_extremes *amounts,
+                       const posi_arm *arm)
+{
+    double stake = 0;
+    for (int32_t i = 0; i < arm->nrules; i++) {
+        int32_t term = arm->rules[i] - payoffs->model->first[POSI_STAGE_REWARD];
+        if (term >= 0 && term < payoffs->nterms)
+            stake += amounts[term].high - amounts[term].low;
+    }
+    return stake;
+}
+
 /* How far below `value` an episode can end if each term keeps within its `amounts`. */
 static posi_status reach(const posi_payoffs *payoffs, const posi_extremes *amounts, double value,
                          double *out, posi_error *err)
 {
     const posi_model *model = payoffs->model;
-    const posi_layout *layout = model->layout;
-    posi_auto double *stakes = NULL; /* by sub-state */
-    POSI_TRY(POSI_NEW(stakes, (size_t)layout->nvars, err));
-    double low = 0, stake = 0, weight = payoffs->weight;
-    for (int32_t t = 0; t < payoffs->nterms; t++) {
-        const posi_rule *rule = &model->rules[model->first[POSI_STAGE_REWARD] + t];
-        double range = amounts[t].high - amounts[t].low;
+    g_autoptr(posi_arms) arms = NULL;
+    POSI_TRY(posi_arms_find(model, &arms, err));
+    bool apart = arms->count > 1 && !posi_model_may_end(model) &&
+                 !posi_arms_have(arms, POSI_TIE_ACTION) && !posi_arms_have(arms, POSI_TIE_ALLOW);
+    double low = 0, lent = 0, stake = 0, weight = payoffs->weight;
+    for (int32_t t = 0; t < payoffs->nterms; t++)
         low += amounts[t].low;
-        stake = fmax(stake, range);
-        for (int32_t i = 0; i < rule->nreads; i++) {
-            const posi_var *var = &layout->vars[rule->reads[i]];
-            if (var->kind == POSI_HIDDEN || var->kind == POSI_NEXT_HIDDEN) {
-                int32_t state = var->kind == POSI_HIDDEN ? rule->reads[i] : var->link;
-                stake = fmax(stake, stakes[state] += range);
-            }
-        }
-    }
+    for (posi_chosen_by naming = 0; apart && naming < POSI_NAMINGS; naming++)
+        lent += stake_of(payoffs, amounts, &arms->lent[naming]);
+    for (int32_t i = 0; apart && i < arms->total; i++)
+        stake = fmax(stake, lent + stake_of(payoffs, amounts, &arms->arms[i]));
     low = fmax(low, model->structure.reward_low);
     *out = fmax(value - (posi_model_may_end(model) ? fmin(low, weight * low) : weight * low), 0);
     /* Arms that share nothing do not fail together: one rare event costs an arm's rewards, and
      * those of the arm that the policy would have chosen. */
-    if (model->structure.restless.holds && !layout->legality && !posi_model_may_end(model) &&
-        posi_layout_count(layout, POSI_ACTION) + posi_layout_count(layout, POSI_VISIBLE) == 0)
+    if (apart)
         *out = fmin(*out, 2 * weight * stake);
     return POSI_OK;
 }

@@ -2,7 +2,12 @@
 #include "models.h"
 
 #include "builtins/table.h"
+#include "model/archive.h"
+#include "plan/arms/lagrange.h"
+#include "plan/named/saved.h"
 #include "run/evaluate.h"
+
+#include <math.h>
 
 /* Check runs each test in a process of its own, which ends with these still reachable. */
 static posi_interp *interp;
@@ -53,4 +58,37 @@ double test_exact_value(const posi_model *model, const posi_policy *policy)
     OK(posi_evaluate_exact(model, player, 1e10, &found, &value, ERR));
     ck_assert(found);
     return value;
+}
+
+double test_relaxed_bound(const posi_model *model, double work)
+{
+    g_autoptr(posi_arms) arms = NULL;
+    g_autoptr(posi_relaxation) relaxation = NULL;
+    posi_arm_tables *tables;
+    OK(posi_arms_find(model, &arms, ERR));
+    OK(posi_arm_tables_new(arms, (posi_tabulation){.shown = true}, &tables, ERR));
+    OK(posi_relax(tables, NULL, posi_budget_new(work, INFINITY), 1, &relaxation, ERR));
+    ck_assert(isfinite(relaxation->upper));
+    return relaxation->upper;
+}
+
+/* Five standard errors: the suite makes a few hundred of these comparisons. */
+void test_simulation(const posi_model *model, const posi_policy *policy, double value)
+{
+    g_autoptr(posi_player) player = NULL;
+    g_autoptr(gsl_rng) rng = NULL;
+    posi_evaluation worth;
+    OK(posi_player_open(policy, model->layout, model, &player, ERR));
+    OK(posi_random_new(1, 0, &rng, ERR));
+    OK(posi_evaluate_sampled(model, player, 2000, rng, &worth, ERR));
+    ck_assert_double_eq_tol(worth.value, value, 5 * worth.error + 1e-9);
+}
+
+void test_saved_copy(const posi_model *model, const posi_policy *policy, double value)
+{
+    g_autoptr(json_t) packed = NULL;
+    g_autoptr(posi_policy) copy = NULL;
+    OK(posi_policy_pack(policy, &packed, ERR));
+    OK(posi_policy_unpack(packed, NULL, &copy, ERR));
+    ck_assert_double_eq_tol(test_exact_value(model, copy), value, 1e-12);
 }

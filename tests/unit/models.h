@@ -16,5 +16,10 @@ double test_number(const char *code, const char *expression);
 posi_interp *test_interp(void);
 
 double test_exact_value(const posi_model *model, const posi_policy *policy);
+/* The policy must earn `value`: in simulation, and exactly once it is saved and loaded. */
+void test_simulation(const posi_model *model, const posi_policy *policy, double value);
+void test_saved_copy(const posi_model *model, const posi_policy *policy, double value);
+/* The arms' relaxation. */
+double test_relaxed_bound(const posi_model *model, double work);
 
 #endif

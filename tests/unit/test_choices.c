@@ -7,7 +7,6 @@
 #include "model/step.h"
 #include "model/symmetry.h"
 #include "models.h"
-#include "plan/arms/lagrange.h"
 #include "plan/factored/exact.h"
 #include "plan/named/policies.h"
 #include "plan/named/separable.h"
@@ -357,7 +356,7 @@ START_TEST(planners_match_the_history_tree)
         g_autoptr(posi_policy) best = NULL, uniform = NULL, follower = NULL;
         OK(posi_model_with(whole, 2, 1, &model, ERR));
         OK(posi_model_with(whole, 1, 1, &first, ERR));
-        double optimum = tree_value(open, 2, false), value, upper = INFINITY;
+        double optimum = tree_value(open, 2, false), value;
         OK(posi_exact_solve(model, posi_budget_new(1e10, INFINITY), &value, &best, ERR));
         ck_assert_double_eq_tol(value, optimum, 1e-10);
         ck_assert_double_eq_tol(test_exact_value(model, best), optimum, 1e-10);
@@ -385,11 +384,7 @@ START_TEST(planners_match_the_history_tree)
             ck_assert_double_eq_tol(test_exact_value(copy, follower), value, 1e-10);
             fixed++;
         }
-        g_autoptr(posi_arms) arms = NULL;
-        g_auto(posi_error) refusal = {0};
-        if (posi_arms_new(model, &arms, &refusal) == POSI_OK)
-            OK(posi_lagrange_bound(arms, posi_budget_new(1e8, INFINITY), &upper, ERR));
-        ck_assert(upper >= optimum - 1e-10);
+        ck_assert(test_relaxed_bound(model, 1e8) >= optimum - 1e-10);
     }
     ck_assert(symmetric > 0 && ranked > 5 && fixed > 2);
 }
@@ -522,11 +517,8 @@ START_TEST(the_relaxation_bounds_the_average)
     int tight = 0, fixed = 0;
     for (int seed = 0; seed < 40; seed++) {
         const posi_model *model = draw_endless(seed);
-        g_autoptr(posi_arms) arms = NULL;
         g_auto(posi_solution) best = {0};
-        double upper = INFINITY;
-        OK(posi_arms_new(model, &arms, ERR));
-        OK(posi_lagrange_bound(arms, posi_budget_new(1e8, INFINITY), &upper, ERR));
+        double upper = test_relaxed_bound(model, 1e8);
         OK(posi_solve(model, &(posi_solve_options){.gap = 1e-3, .work = 2e7}, &best, ERR));
         ck_assert_msg(isfinite(upper) && upper >= best.lower - 1e-9, "seed %d", seed);
         tight += upper < best.lower + 1e-3;

@@ -1,6 +1,7 @@
 /* test_model.c - Sets, diagrams, layouts, structure, choices, the filter and the archive. */
 #include "belief/filter.h"
 #include "model/archive.h"
+#include "model/arms.h"
 #include "model/choice.h"
 #include "model/digest.h"
 #include "models.h"
@@ -117,9 +118,12 @@ static const struct {
 
 START_TEST(structure_is_read_from_the_compiled_rules)
 {
-    const posi_structure *s = &pair_with(structures[_i].statements)->structure;
+    const posi_model *model = pair_with(structures[_i].statements);
+    const posi_structure *s = &model->structure;
+    bool restless;
+    OK(posi_model_is_restless(model, &restless, ERR));
     ck_assert_int_eq(s->independent.holds, structures[_i].independent);
-    ck_assert_int_eq(s->restless.holds, structures[_i].restless);
+    ck_assert_int_eq(restless, structures[_i].restless);
     ck_assert_int_eq(s->picked_reward.holds, structures[_i].picked_reward);
     ck_assert_int_eq(s->factored.holds, structures[_i].factored);
 }

@@ -3,7 +3,6 @@
 #include "model/archive.h"
 #include "model/symmetry.h"
 #include "models.h"
-#include "plan/arms/lagrange.h"
 #include "plan/factored/exact.h"
 #include "plan/joint/search.h"
 #include "plan/named/policies.h"
@@ -52,37 +51,6 @@ static const posi_model *make_bandit(int seed, const char *more)
     return test_model(bandit, call);
 }
 
-/* Five standard errors: the suite makes a few hundred of these comparisons. */
-static void check_simulation(const posi_model *model, const posi_policy *policy, double value)
-{
-    g_autoptr(posi_player) player = NULL;
-    g_autoptr(gsl_rng) rng = NULL;
-    posi_evaluation worth;
-    OK(posi_player_open(policy, model->layout, model, &player, ERR));
-    OK(posi_random_new(1, 0, &rng, ERR));
-    OK(posi_evaluate_sampled(model, player, 2000, rng, &worth, ERR));
-    ck_assert_double_eq_tol(worth.value, value, 5 * worth.error + 1e-9);
-}
-
-static void check_saved_copy(const posi_model *model, const posi_policy *policy, double value)
-{
-    g_autoptr(json_t) packed = NULL;
-    g_autoptr(posi_policy) copy = NULL;
-    OK(posi_policy_pack(policy, &packed, ERR));
-    OK(posi_policy_unpack(packed, NULL, &copy, ERR));
-    ck_assert_double_eq_tol(test_exact_value(model, copy), value, 1e-12);
-}
-
-static double relaxed_bound(const posi_model *model, double work)
-{
-    g_autoptr(posi_arms) arms = NULL;
-    double upper = INFINITY;
-    OK(posi_arms_new(model, &arms, ERR));
-    OK(posi_lagrange_bound(arms, posi_budget_new(work, INFINITY), &upper, ERR));
-    ck_assert(isfinite(upper));
-    return upper;
-}
-
 START_TEST(exact_search_agrees_with_the_joint_search)
 {
     const posi_model *model = make_bandit(_i, "");
@@ -94,8 +62,8 @@ START_TEST(exact_search_agrees_with_the_joint_search)
     ck_assert(joint.exact);
     ck_assert_double_eq_tol(value, joint.lower, 1e-8);
     ck_assert_double_eq_tol(test_exact_value(model, policy), value, 1e-10);
-    check_simulation(model, policy, value);
-    check_saved_copy(model, policy, value);
+    test_simulation(model, policy, value);
+    test_saved_copy(model, policy, value);
 }
 END_TEST
 
@@ -105,7 +73,7 @@ START_TEST(policies_and_relaxation_enclose_the_optimum)
     g_autoptr(posi_policy) optimal = NULL;
     double optimum;
     OK(posi_exact_solve(model, posi_budget_new(1e10, INFINITY), &optimum, &optimal, ERR));
-    ck_assert_double_ge(relaxed_bound(model, 1e8), optimum - 1e-9);
+    ck_assert_double_ge(test_relaxed_bound(model, 1e8), optimum - 1e-9);
     for (int which = 0; which < 3; which++) {
         g_autoptr(posi_policy) policy = NULL;
         if (which == 0)
@@ -118,8 +86,8 @@ START_TEST(policies_and_relaxation_enclose_the_optimum)
             continue;
         double value = test_exact_value(model, policy);
         ck_assert_double_le(value, optimum + 1e-9);
-        check_simulation(model, policy, value);
-        check_saved_copy(model, policy, value);
+        test_simulation(model, policy, value);
+        test_saved_copy(model, policy, value);
     }
 }
 END_TEST
@@ -129,9 +97,9 @@ START_TEST(endless_relaxation_is_above_the_joint_lower_bound)
     const posi_model *model = make_bandit(_i, ", inf, 0.6");
     g_auto(posi_solution) joint = {0};
     OK(posi_search(model, &(posi_solve_options){.work = 2e7}, &joint, ERR));
-    ck_assert_double_ge(relaxed_bound(model, 1e8), joint.lower - 1e-9);
+    ck_assert_double_ge(test_relaxed_bound(model, 1e8), joint.lower - 1e-9);
     /* So little work cuts the chains short. */
-    ck_assert_double_ge(relaxed_bound(model, 4e5), joint.lower - 1e-9);
+    ck_assert_double_ge(test_relaxed_bound(model, 4e5), joint.lower - 1e-9);
 }
 END_TEST
 

@@ -1,6 +1,5 @@
-/* test_run.c - The environment, against closed forms and the filter; and arms. */
+/* test_run.c - The environment, against closed forms and the filter. */
 #include "belief/filter.h"
-#include "model/arms.h"
 #include "model/step.h"
 #include "models.h"
 #include "run/environment.h"
@@ -102,34 +101,8 @@ START_TEST(the_filter_gives_each_row_the_environment_s_probability)
 }
 END_TEST
 
-START_TEST(a_tie_is_what_an_arm_may_not_read)
-{
-    static const struct {
-        const char *next, *ties[3]; /* by view */
-    } cases[] = {{"x[1] + go", {NULL, NULL, NULL}},
-                 {"if queried(x[1]) then 0 else x[1]", {"queried(x[1])", NULL, NULL}},
-                 {"if c == 1 then 0 else x[1]", {"c", "c", NULL}},
-                 {"if c == 2 then 0 else x[1]", {"c", "c", "c"}},
-                 {"x[2]", {"x[2]", "x[2]", "x[2]"}}};
-    g_autofree char *code = g_strdup_printf(
-        "model M() {\n horizon 2\n state x[1..3] : {0, 1}\n query 2 of x\n pick c\n"
-        " action go : {0, 1}\n for i in 1..3 { start x[i] ~ bernoulli(0.5) }\n"
-        " next x[1] ~ min(1, %s)\n next x[2] ~ x[2]\n next x[3] ~ x[3]\n reward x[c]\n}",
-        cases[_i].next);
-    const posi_model *model = test_model(code, "M");
-    const posi_rule *rule = &model->rules[model->rule_of[posi_layout_find(model->layout, "x[1]'")]];
-    ck_assert_int_eq(posi_arm_of_rule(model->layout, rule), 0);
-    for (posi_arm_view view = POSI_IGNORES_QUERY; view <= POSI_KNOWS_PICKED; view++) {
-        int32_t tie = posi_arm_tie(model->layout, rule, view);
-        ck_assert_pstr_eq(tie == POSI_NO_TIE ? NULL : model->layout->vars[tie].name,
-                          cases[_i].ties[view]);
-    }
-}
-END_TEST
-
 void test_suite(TCase *tests)
 {
     tcase_add_test(tests, an_environment_is_enumerated_and_sampled_alike);
     tcase_add_test(tests, the_filter_gives_each_row_the_environment_s_probability);
-    tcase_add_loop_test(tests, a_tie_is_what_an_arm_may_not_read, 0, 5);
 }

@@ -110,7 +110,8 @@ static posi_status call_check(posi_call *call, posi_value *out, posi_error *err)
 }
 
 const posi_builtin posi_builtins_conditions[] = {
-    {"info", "m", call_info, 0, "A model's sizes and structure."},
+    {"info", "m", call_info, 0,
+     "A model's sizes and structure, with its `arms` and the `ties` between them."},
     {"revealing",
      "m, steps = 1, alpha = 0, norm = \"l2\", reachable = false, rows = 1000, effort = 1",
      call_revealing, 0,

@@ -1,6 +1,7 @@
 /* records.c - The results of the checks as records. */
 #include "builtins/check/records.h"
 
+#include "builtins/check/arms.h"
 #include "builtins/check/text.h"
 #include "builtins/data/episodes.h"
 #include "check/effort.h"
@@ -25,8 +26,9 @@ static double count_actions(const posi_layout *layout)
     return posi_choice_count(layout, POSI_ACT, NULL) / picks;
 }
 
-posi_status posi_info_record(const posi_model *model, posi_value *out, posi_error *err)
+static posi_status describe(const posi_arms *arms, posi_value *out, posi_error *err)
 {
+    const posi_model *model = arms->model;
     const posi_layout *layout = model->layout;
     g_auto(posi_maker) info = {.err = err};
     posi_put_string(&info, "name", model->name);
@@ -44,7 +46,7 @@ posi_status posi_info_record(const posi_model *model, posi_value *out, posi_erro
                     layout->horizon == POSI_ENDLESS ? (double)INFINITY : layout->horizon);
     posi_put_number(&info, "discount", layout->discount);
     posi_put_bool(&info, "independent", model->structure.independent.holds);
-    posi_put_bool(&info, "restless", model->structure.restless.holds && layout->query_max > 0);
+    posi_put_bool(&info, "restless", posi_arms_are_restless(arms));
     posi_put_bool(&info, "factored", model->structure.factored.holds);
     if (layout->ways)
         posi_put_string(&info, "probe", posi_probe_name(layout));
@@ -57,7 +59,15 @@ posi_status posi_info_record(const posi_model *model, posi_value *out, posi_erro
         posi_put_string(&names, NULL, posi_measure_name(model, i));
     if (posi_measure_count(model) > 0)
         posi_put_list(&info, "measures", &names);
+    posi_put_arms(&info, arms);
     return posi_make_record(&info, out);
+}
+
+posi_status posi_info_record(const posi_model *model, posi_value *out, posi_error *err)
+{
+    g_autoptr(posi_arms) arms = NULL;
+    POSI_TRY(posi_arms_find(model, &arms, err));
+    return describe(arms, out, err);
 }
 
 /* A record of some variables' values, by their full names. Value i is `values[vars[i]]` if
@@ -427,13 +437,15 @@ posi_status posi_survey_record(const posi_model *model, double wanted, const pos
     g_auto(posi_value) revealing = {0};
     posi_value part;
     POSI_SCRATCH(int32_t, frame, model->layout->width, err);
-    posi_guarantees_judge(model, survey, &guarantees);
+    g_autoptr(posi_arms) arms = NULL;
+    POSI_TRY(posi_arms_find(model, &arms, err));
+    posi_guarantees_judge(arms, survey, &guarantees);
     if (survey->revealing_refusal.status == POSI_OK)
         POSI_TRY(posi_revealing_record(model, (posi_revealing_options){.steps = survey->steps},
                                        wanted, &survey->revealing, &revealing, err));
     posi_put(&record, "holds",
              revealing.type == POSI_NONE ? revealing : posi_record_get(revealing, "holds"));
-    POSI_TRY(posi_info_record(model, &part, err));
+    POSI_TRY(describe(arms, &part, err));
     posi_put_taken(&record, "info", part);
     put_verdicts(&record, "classes", guarantees.classes, POSI_CLASSES, false);
     posi_put(&record, "revealing", revealing);

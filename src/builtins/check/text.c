@@ -2,6 +2,7 @@
  * Each line is begun by `line`, so that the text does not end with a line break. */
 #include "builtins/check/text.h"
 
+#include "builtins/check/arms.h"
 #include "builtins/core/show.h"
 #include "check/effort.h"
 
@@ -396,6 +397,7 @@ static void show_survey(GString *text, posi_value record)
 {
     append_info(text, posi_record_get(record, "info"));
     append_classes(text, posi_record_get(record, "classes"));
+    posi_show_arms(text, posi_record_get(record, "info"));
     append_condition(text, record, "revealing", &posi_revealing_display);
     if (has(record, "feedback"))
         append_feedback(text, posi_record_get(record, "feedback"));

@@ -1,136 +1,15 @@
-/* inspect.c - The builtins that show why a choice is good: choices and whittle_index. */
+/* inspect.c - The builtin that shows why a choice is good. */
 #include "base/limits.h"
-#include "base/vector.h"
+#include "base/threads.h"
 #include "builtins/core/show.h"
 #include "builtins/data/episodes.h"
+#include "builtins/plan/belief_argument.h"
 #include "builtins/plan/plan.h"
-#include "lang/value/array.h"
 #include "model/objective.h"
-#include "plan/arms/whittle.h"
 #include "plan/choice_values.h"
 
 #include <math.h>
 #include <string.h>
-
-static posi_status refuse_belief(posi_call *call, const posi_var *var, posi_value belief,
-                                 posi_error *err)
-{
-    g_autoptr(GString) set = g_string_new(NULL);
-    posi_set_append(set, var->set);
-    posi_arg_fail(call, "belief", err, "%s is no belief about %s, whose set is %s",
-                  posi_value_brief(belief).text, var->name, set->str);
-    return posi_error_note(err,
-                           "give a member, a distribution, or a list of %d probabilities that "
-                           "sum to 1",
-                           var->size);
-}
-
-static bool read_probabilities(const posi_var *var, posi_value list, double *probs)
-{
-    if (posi_list_count(list) != var->size)
-        return false;
-    double sum = 0;
-    for (int32_t i = 0; i < var->size; i++) {
-        posi_value item = posi_list_at(list, i);
-        if (!posi_is_numeric(item) || item.number < 0)
-            return false;
-        sum += probs[i] = item.number;
-    }
-    posi_divide(probs, var->size, sum);
-    return fabs(sum - 1) <= 1e-5;
-}
-
-static bool add_outcome(const posi_var *var, posi_value outcome, double prob, double *probs)
-{
-    int32_t index = outcome.type != POSI_POSITION        ? posi_value_find(var->set, outcome)
-                    : outcome.position.size == var->size ? outcome.position.index
-                                                         : -1;
-    if (index >= 0)
-        probs[index] += prob;
-    return index >= 0;
-}
-
-/* The probability of each member of a variable's set, in the call's arena. */
-static posi_status read_marginal(posi_call *call, const posi_var *var, posi_value belief,
-                                 double **out, posi_error *err)
-{
-    double *probs = *out = posi_arena_alloc(&call->arena, var->size, sizeof(double), err);
-    POSI_NEED(probs);
-    bool valid = true;
-    if (belief.type == POSI_DISTRIBUTION)
-        for (int32_t i = 0; valid && i < posi_distribution_count(belief); i++)
-            valid = add_outcome(var, posi_distribution_outcome(belief, i),
-                                posi_distribution_probs(belief)[i], probs);
-    else if (!add_outcome(var, belief, 1, probs))
-        valid = belief.type == POSI_LIST && read_probabilities(var, belief, probs);
-    return valid ? POSI_OK : refuse_belief(call, var, belief, err);
-}
-
-typedef struct {
-    posi_call *call;
-    const posi_layout *layout;
-    posi_given *given;
-    int32_t count;
-} belief_reader;
-
-static int32_t find_sub_state(const posi_layout *layout, const char *name)
-{
-    int32_t var = posi_layout_find(layout, name);
-    if (var < 0 || posi_kind_is_state(layout->vars[var].kind))
-        return var;
-    return -1;
-}
-
-static posi_status give(belief_reader *r, int32_t var, posi_value belief, posi_error *err)
-{
-    if (belief.type == POSI_NONE)
-        return POSI_OK;
-    const posi_var *v = &r->layout->vars[var];
-    double *probs;
-    POSI_TRY(read_marginal(r->call, v, belief, &probs, err));
-    int32_t *cells;
-    POSI_TRY(POSI_ARENA_NEW(&r->call->arena, cells, v->size + 1, err));
-    for (int32_t i = 0; i < v->size; i++)
-        cells[i] = i;
-    cells[v->size] = var;
-    r->given[r->count++] = (posi_given){1, v->size, cells + v->size, cells, probs};
-    return POSI_OK;
-}
-
-static bool is_member(const posi_var *var, const char *array)
-{
-    return posi_kind_is_state(var->kind) && strcmp(var->base, array) == 0;
-}
-
-static posi_status read_field(belief_reader *r, const char *name, posi_value belief,
-                              posi_error *err)
-{
-    int32_t var = find_sub_state(r->layout, name), members = 0;
-    if (var >= 0 && r->layout->vars[var].member == 0)
-        return give(r, var, belief, err);
-    int32_t depth = 0;
-    for (var = 0; var < r->layout->width; var++)
-        if (is_member(&r->layout->vars[var], name) && members++ == 0)
-            depth = posi_var_depth(&r->layout->vars[var]);
-    if (members == 0)
-        return posi_arg_fail(r->call, "belief", err,
-                             "the belief has `%s`, which is not a sub-state or an array of them",
-                             name);
-    bool fits = posi_array_count(belief, depth) == members;
-    for (var = 0; fits && var < r->layout->width; var++) {
-        posi_value item;
-        if (is_member(&r->layout->vars[var], name) &&
-            (fits = posi_array_find(belief, r->layout->vars[var].indices, &item)))
-            POSI_TRY(give(r, var, item, err));
-    }
-    if (fits)
-        return POSI_OK;
-    return posi_arg_fail(r->call, "belief", err,
-                         "the belief about `%s` must be a list%s with an item for each of its %d "
-                         "members, but it is %s",
-                         name, depth > 1 ? " of lists," : "", members,
-                         posi_value_brief(belief).text);
-}
 
 /* The model from the arguments' step and belief on. */
 static posi_status read_situation(posi_call *call, posi_model **out, posi_error *err)
@@ -142,11 +21,10 @@ static posi_status read_situation(posi_call *call, posi_model **out, posi_error 
     POSI_TRY(posi_arg_record(call, "belief", &belief, err));
     POSI_TRY(
         posi_arg_whole(call, "step", 1, MIN(model->layout->horizon, POSI_MAX_HORIZON), &step, err));
-    belief_reader r = {.call = call, .layout = model->layout};
-    POSI_TRY(POSI_ARENA_NEW(&call->arena, r.given, model->layout->width, err));
-    for (int32_t i = 0; belief.type == POSI_RECORD && i < posi_record_count(belief); i++)
-        POSI_TRY(read_field(&r, posi_record_key(belief, i), posi_record_at(belief, i), err));
-    return posi_model_from(model, (int32_t)step - 1, r.count, r.given, out, err);
+    posi_given *given;
+    int32_t count;
+    POSI_TRY(posi_arg_beliefs(call, model->layout, belief, &given, &count, err));
+    return posi_model_from(model, (int32_t)step - 1, count, given, out, err);
 }
 
 /* A record of the cells of two kinds that the row has; nothing if the model never has any. */
@@ -259,34 +137,6 @@ posi_status posi_call_choices(posi_call *call, posi_value *out, posi_error *err)
     return posi_make_record(&result, out);
 }
 
-posi_status posi_call_whittle_index(posi_call *call, posi_value *out, posi_error *err)
-{
-    const posi_model *model;
-    g_autoptr(posi_arms) arms = NULL;
-    int64_t position = 1;
-    POSI_TRY(posi_arg_model(call, "m", &model, err));
-    POSI_TRY(posi_arms_new(model, &arms, err));
-    POSI_TRY(posi_whittle_check(arms, err));
-    POSI_TRY(posi_arg_whole(call, "position", 1, posi_layout_count(model->layout, POSI_QUERIED),
-                            &position, err));
-    const posi_arm *arm = arms->queryable[position - 1];
-    double *belief, index;
-    bool indexable;
-    POSI_TRY(read_marginal(call, &model->layout->vars[arm->var], posi_arg(call, "belief"), &belief,
-                           err));
-    POSI_SCRATCH(double, witness, arm->size, err);
-    POSI_TRY(posi_whittle_index(arms, arm, belief, &index, &indexable, witness, err));
-    g_auto(posi_maker) result = {.err = err};
-    posi_put_number(&result, "index", index);
-    posi_put_bool(&result, "indexable", indexable);
-    if (indexable)
-        posi_put(&result, "witness", posi_none());
-    else
-        posi_put_numbers(&result, "witness", witness, arm->size);
-    posi_put_number(&result, "discount", posi_whittle_discount(model->layout));
-    return posi_make_record(&result, out);
-}
-
 posi_status posi_arg_effort(posi_call *call, posi_solve_options *options, posi_error *err)
 {
     POSI_TRY(posi_arg_number(call, "gap", &options->gap, err));
@@ -299,5 +149,7 @@ posi_status posi_arg_effort(posi_call *call, posi_solve_options *options, posi_e
     /* To the planner 0 means its default. */
     if (posi_arg_given(call, "gap"))
         options->gap = fmax(options->gap, DBL_MIN);
+    int32_t threads = posi_interp_settings(call->interp)->threads;
+    options->threads = threads > 0 ? threads : posi_threads_default();
     return posi_arg_seed(call, &options->seed, err);
 }

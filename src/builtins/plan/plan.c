@@ -110,15 +110,17 @@ const posi_builtin posi_builtins_plan[] = {
      "What each query, and each act after each sight, is worth if play is optimal afterwards. "
      "`belief` is a record with a value or a distribution for any of the sub-states."},
     {"whittle_index", "m, position, belief", posi_call_whittle_index, 0,
-     "The Whittle `index` of the sub-state at a query position, at a belief about it, and whether "
-     "the sub-state is `indexable`."},
+     "The Whittle `index` of an arm at a belief, and whether the arm is `indexable`. `position` is "
+     "the arm's in the query, or else in `info(m).arms`. For an arm of several sub-states, "
+     "`belief` "
+     "is a record with a value or a distribution for each."},
     {"random", "", call_named, 0,
      "The policy that draws its query, and then its pick and actions, uniformly."},
     {"myopic", "m = none", call_named, 0,
      "The policy that maximises each step's expected reward. Its beliefs come from `m`, or else "
      "from the model that it plays."},
     {"whittle", "m = none", call_named, 0,
-     "The policy for a restless bandit that queries the sub-states with the highest Whittle "
+     "The policy for a restless bandit that chooses the arms with the highest Whittle "
      "indices. They come from `m`, or else from the model that it plays."},
     {"best_fixed", "m = none", call_named, 0,
      "The best policy that queries and picks one sub-state all episode: in `m`, or else in the "

@@ -1,55 +1,23 @@
 /* whittle.c - Lower the payment for rest from infinity, and follow the optimal policy of one arm.
  *
- * Under a fixed policy each value is linear in the payment, so the next payment at which some node
- * changes its choice can be read off. A query sends the arm to one of `size` beliefs, so the values
- * solve a system of that size, in which one switch changes one row. */
+ * A payment for rest is a price on activity. Under a fixed policy each value is linear in it, so
+ * the next price at which some vertex changes its option can be read off. */
 #include "plan/arms/whittle.h"
 
-#include "base/process.h"
 #include "model/objective.h"
+#include "model/ties.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
-#include <string.h>
 
-#define MAX_DISCOUNT 0.9999
-#define MAX_INDEX_WORK 4e9
-#define FLAT_SLOPE 1e-10
-/* Of the rewards' range: how near two estimates of an undiscounted index must be. */
-#define LIMIT_TOLERANCE 1e-6
-
-/* A value: reward + payment * rest. */
-typedef struct {
-    double reward, rest;
-} line;
-
-typedef struct {
-    double active, resting; /* the expected reward of a step */
-    double since;           /* the payment at which the choice last changed */
-    bool queried, was_queried;
-} node;
-
-typedef struct {
-    const posi_belief_chains *chains;
-    double discount;
-    node *nodes;
-    /* The values after a query solve values = constants + rows * values. */
-    line *constants;
-    double *rows, *inverse, *rewards, *rests, *scratch;
-} sweep;
-
-posi_status posi_whittle_check(const posi_arms *arms, posi_error *err)
-{
-    const posi_model *model = arms->model;
-    if (model->layout->query_max == 0)
-        return posi_fail(err, POSI_EINPUT, "%s has no query for a Whittle index to choose",
-                         model->name);
-    if (arms->move_actions == 1)
-        return POSI_OK;
-    posi_fail(err, POSI_EINPUT,
-              "%s has no Whittle index: a `next` reads an action, which all its sub-states share",
-              model->name);
-    return posi_error_note(err, "a `next` may read queried(x); myopic() needs no such structure");
-}
+#define MAX_DISCOUNT 0.99999
+/* Of the rewards' range: prices this near are one, for an index and for a policy; and a choice that
+ * lasts for less is rounding, a tie being resolved, or the work of a grid. */
+#define SAME_PRICE 1e-10
+#define SAME_PRICE_IN_PLAY 1e-5
+#define BRIEF 1e-8
+#define BRIEF_ON_A_GRID 1e-3
+enum { REWARD, ACTIVITY, WIDTH, SWITCHES_FOR_A_VERTEX = 20, MOST_REFINEMENTS = 200 };
 
 double posi_whittle_discount(const posi_layout *layout)
 {
@@ -61,225 +29,320 @@ double posi_whittle_playing_discount(const posi_layout *layout)
     return layout->discount < 1 ? layout->discount : fmin(1 - 1.0 / layout->horizon, MAX_DISCOUNT);
 }
 
-void posi_whittle_rewards(const posi_arms *arms, const posi_arm *arm, int32_t phase, double *active,
-                          double *resting)
+posi_status posi_whittle_check(const posi_arms *arms, posi_error *err)
 {
-    posi_role role = arms->picks ? POSI_PICKED : POSI_SENSED;
-    for (int32_t value = 0; value < arm->size; value++) {
-        active[value] = resting[value] = -INFINITY;
-        for (int32_t a = 0; a < arms->nactions; a++) {
-            active[value] = fmax(active[value], posi_arm_reward(arms, arm, phase, role, a)[value]);
-            resting[value] =
-                fmax(resting[value], posi_arm_reward(arms, arm, phase, POSI_RESTING, a)[value]);
-        }
-    }
-}
-
-posi_status posi_whittle_begin(const posi_arms *arms, const posi_arm *arm, int32_t phase,
-                               int32_t extra, posi_belief_chains *chains, posi_error *err)
-{
-    POSI_TRY(posi_belief_chains_begin(chains, arm->size, arm->size + extra, err));
-    memcpy(chains->beliefs, posi_arm_move(arms, arm, phase, true, 0),
-           sizeof(double) * arm->size * arm->size);
-    return POSI_OK;
-}
-
-/* Follow the policy from a head to its next query, and update the inverse (Sherman-Morrison). */
-static void renew_row(sweep *s, int32_t head)
-{
-    const posi_belief_chains *chains = s->chains;
-    int32_t size = chains->size, at = head, count = chains->length * chains->nheads;
-    line sum = {0};
-    double weight = 1;
-    for (; at < count && !s->nodes[at].queried; at += chains->nheads) {
-        /* The last belief of a chain stays as it is, so rest there is a geometric sum. */
-        double steps = at + chains->nheads < count ? 1 : 1 / (1 - s->discount);
-        sum.reward += weight * steps * s->nodes[at].resting;
-        sum.rest += weight * steps;
-        weight *= s->discount;
-    }
-    if (at < count)
-        sum.reward += weight * s->nodes[at].active;
-    s->constants[head] = sum;
-
-    double *row = s->rows + (size_t)head * size, *change = s->scratch;
-    memset(change, 0, sizeof(double) * size);
-    for (int32_t i = 0; i < size; i++) {
-        double entry = at < count ? weight * s->discount * posi_belief_chains_at(chains, at)[i] : 0;
-        for (int32_t j = 0; j < size && entry != row[i]; j++)
-            change[j] += (entry - row[i]) * s->inverse[(size_t)i * size + j];
-        row[i] = entry;
-    }
-    for (int32_t i = 0; i < size; i++) {
-        double *inverse = s->inverse + (size_t)i * size,
-               factor = inverse[head] / (1 - change[head]);
-        s->rewards[i] = s->rests[i] = 0;
-        for (int32_t j = 0; j < size; j++) {
-            inverse[j] += factor * change[j];
-            s->rewards[i] += inverse[j] * s->constants[j].reward;
-            s->rests[i] += inverse[j] * s->constants[j].rest;
-        }
-    }
-}
-
-/* The node that switches at the highest payment, or -1. */
-static int32_t next_switch(const sweep *s, double *payment)
-{
-    const posi_belief_chains *chains = s->chains;
-    int32_t best = -1, size = chains->size;
-    double discount = s->discount, highest = -INFINITY;
-    for (int32_t head = 0; head < chains->nheads; head++) {
-        int32_t last = (chains->length - 1) * chains->nheads + head;
-        line later = {s->nodes[last].resting / (1 - discount), 1 / (1 - discount)};
-        for (int32_t at = last; at >= 0; at -= chains->nheads) {
-            const node *n = &s->nodes[at];
-            const double *belief = posi_belief_chains_at(chains, at);
-            line query = {n->active + discount * posi_arm_mean(size, belief, s->rewards),
-                          discount * posi_arm_mean(size, belief, s->rests)};
-            if (at == last && n->queried)
-                later = query;
-            line rest = {n->resting + discount * later.reward, 1 + discount * later.rest};
-            double slope = rest.rest - query.rest;
-            if (n->queried ? slope < -FLAT_SLOPE : slope > FLAT_SLOPE) {
-                double tie = (query.reward - rest.reward) / slope;
-                if (tie > highest) {
-                    highest = tie;
-                    best = at;
-                }
-            }
-            later = n->queried ? query : rest;
-        }
-    }
-    *payment = fmin(*payment, highest);
-    return best;
-}
-
-/* A choice that lasts for less than `tolerance` of payment is rounding, or a tie being resolved. */
-static posi_status run_sweep(sweep *s, double tolerance, double *indices, int32_t *witness,
-                             posi_error *err)
-{
-    int32_t count = s->chains->length * s->chains->nheads, at;
-    double payment = INFINITY;
-    *witness = -1;
-    for (int32_t head = 0; head < s->chains->size; head++)
-        renew_row(s, head);
-    for (int64_t switches = 0; (at = next_switch(s, &payment)) >= 0; switches++) {
-        POSI_TRY(posi_poll(err));
-        if (switches > 20 * (int64_t)count)
-            return posi_fail(err, POSI_ELIMIT,
-                             "rounding keeps a Whittle index from settling; lower the discount");
-        node *n = &s->nodes[at];
-        bool lasted = n->since - payment > tolerance;
-        if (n->queried)
-            n->was_queried |= lasted;
-        else if (!n->was_queried)
-            indices[at] = payment;
-        else if (lasted && (*witness < 0 || at < *witness))
-            *witness = at;
-        n->queried = !n->queried;
-        n->since = payment;
-        if (at % s->chains->nheads < s->chains->size)
-            renew_row(s, at % s->chains->nheads);
-    }
-    return POSI_OK;
-}
-
-posi_status posi_whittle_indices(const posi_arms *arms, const posi_arm *arm, int32_t phase,
-                                 const posi_belief_chains *chains, double discount, double *indices,
-                                 int32_t *witness, posi_error *err)
-{
-    size_t size = arm->size;
-    int32_t count = chains->length * chains->nheads;
-    POSI_SCRATCH(node, nodes, count, err);
-    POSI_SCRATCH(line, constants, size, err);
-    POSI_SCRATCH(double, block, size *(2 * size + 3), err);
-    sweep s = {.chains = chains,
-               .discount = discount,
-               .nodes = nodes,
-               .constants = constants,
-               .rewards = block,
-               .rests = block + size,
-               .scratch = block + 2 * size,
-               .rows = block + 3 * size,
-               .inverse = block + (3 + size) * size};
-    double *active = s.rewards, *resting = s.rests, scale = 0;
-    posi_whittle_rewards(arms, arm, phase, active, resting);
-    for (size_t i = 0; i < size; i++) {
-        s.inverse[i * size + i] = 1;
-        scale = fmax(scale, fmax(fabs(active[i]), fabs(resting[i])));
-    }
-    for (int32_t at = 0; at < count; at++) {
-        const double *belief = posi_belief_chains_at(chains, at);
-        nodes[at] = (node){.active = posi_arm_mean(arm->size, belief, active),
-                           .resting = posi_arm_mean(arm->size, belief, resting),
-                           .since = INFINITY};
-    }
-    return run_sweep(&s, 1e-8 * scale / (1 - discount), indices, witness, err);
-}
-
-/* Turn an index at MAX_DISCOUNT into its limit, by extrapolation from lower discounts.
- * Higher ones would lose more to rounding than they gain. */
-static posi_status find_limit(const posi_arms *arms, const posi_arm *arm, int32_t phase,
-                              const posi_belief_chains *chains, double *indices, posi_error *err)
-{
-    enum { NPOINTS = 4 };
-    double estimates[NPOINTS] = {indices[arm->size]}, change = 0, scale = 0;
-    for (int i = 1; i < NPOINTS; i++) {
-        int32_t witness;
-        POSI_TRY(posi_whittle_indices(arms, arm, phase, chains, 1 - (i + 1) * (1 - MAX_DISCOUNT),
-                                      indices, &witness, err));
-        estimates[i] = indices[arm->size];
-    }
-    for (int order = 1; order < NPOINTS; order++)
-        for (int i = NPOINTS - 1; i >= order; i--)
-            estimates[i] -= estimates[i - 1];
-    /* These are now the forward differences at 1, 2, 3, 4; Newton's series gives the value at 0. */
-    indices[arm->size] = 0;
-    for (int order = 0; order < NPOINTS; order++)
-        indices[arm->size] += change = order % 2 ? -estimates[order] : estimates[order];
-    POSI_SCRATCH(double, rewards, 2 * (size_t)arm->size, err);
-    posi_whittle_rewards(arms, arm, phase, rewards, rewards + arm->size);
-    for (int32_t i = 0; i < 2 * arm->size; i++)
-        scale = fmax(scale, fabs(rewards[i]));
-    if (fabs(change) <= LIMIT_TOLERANCE * fmax(scale, fabs(estimates[0])))
+    POSI_TRY(posi_arms_require_restless(arms, err));
+    if (!arms->steered)
         return POSI_OK;
-    posi_fail(err, POSI_ELIMIT, "the index of %s does not settle as the discount nears 1",
-              arms->model->layout->vars[arm->var].name);
-    return posi_error_note(err,
-                           "a query may change its long-run reward for good, or for very long; "
-                           "try with(m, discount = 0.999). whittle() still works");
+    g_auto(posi_tie_text) text = {0};
+    posi_tie_describe(arms, POSI_TIE_ACTION, &text);
+    posi_tie_refuse(arms, "has no Whittle index", &text, err);
+    return posi_error_note(err, "myopic() and solve(m).policy need no index");
 }
 
-posi_status posi_whittle_index(const posi_arms *arms, const posi_arm *arm, const double *belief,
-                               double *index, bool *indexable, double *witness, posi_error *err)
+static posi_status refuse_lever(const posi_arm_graph *graph, const char *reason, posi_error *err)
 {
-    bool endless = posi_objective_is_undiscounted(arms->model->layout);
-    int32_t phase = endless ? arms->nphases - 1 : 0;
-    double discount = posi_whittle_playing_discount(arms->model->layout);
-    /* Only the first half of a chain is far enough from the cut to be trusted:
-     * what follows weighs g^half / (1 - g) = 1e-11. */
-    double half = discount > 0 ? ceil(log(1e-11 * (1 - discount)) / log(discount)) : 1;
-    double affordable = sqrt(MAX_INDEX_WORK / (arm->size + 6)) / (arm->size + 1);
-    g_auto(posi_belief_chains) chains = {0};
-    POSI_TRY(posi_whittle_begin(arms, arm, phase, 1, &chains, err));
-    memcpy(posi_belief_chains_at(&chains, arm->size), belief, sizeof(double) * arm->size);
-    POSI_TRY(posi_belief_chains_grow(&chains, posi_arm_move(arms, arm, phase, false, 0),
-                                     (int32_t)fmin(2 * half, affordable), 1e-12, err));
-    if (!chains.settled && chains.length < 2 * half) {
-        posi_fail(err, POSI_ELIMIT,
-                  "the belief about %s has not settled after %d steps of rest, which is as far as "
-                  "its index can follow it",
-                  arms->model->layout->vars[arm->var].name, chains.length);
-        return posi_error_note(err, "a lower discount needs fewer steps; whittle() still works");
+    const posi_arm_codes *codes = graph->table->codes;
+    const posi_model *model = codes->arms->model;
+    const posi_code *code = codes->hidden.count > 0    ? &codes->hidden
+                            : codes->visible.count > 0 ? &codes->visible
+                                                       : &codes->actions;
+    posi_fail(err, POSI_EINPUT, "%s has no Whittle index: the arm of %s %s", model->name,
+              code->count > 0 ? model->layout->vars[code->digits[0].var].name : "a choice", reason);
+    return posi_error_note(err, "solve(m).policy ranks such arms by the relaxation's prices");
+}
+
+posi_status posi_whittle_lever(const posi_arm_tables *tables, const posi_arm_graph *graph,
+                               posi_lever *out, posi_error *err)
+{
+    const posi_arm_table *table = graph->table;
+    int32_t first = posi_resource_column(tables, 0), acts[2] = {INT32_MAX, INT32_MAX};
+    *out =
+        (posi_lever){table->codes->nqueries > 1, .column = table->codes->nqueries > 1 ? first : 0};
+    if (table->codes->nqueries > 2)
+        return refuse_lever(graph, "can be queried in several ways", err);
+    const double *uses[2] = {NULL, NULL};
+    size_t size = sizeof(double) * (table->width - first);
+    for (int32_t v = 0; v < table->nversions && !out->by_query; v++) {
+        const posi_arm_options *from = &graph->versions[v];
+        for (int32_t option = 0; option < from->noptions; option++) {
+            const double *use = posi_option_amounts(from, option) + first;
+            int way = 0;
+            if (from->options[option].act < 0)
+                continue;
+            while (way < 2 && uses[way] && memcmp(uses[way], use, size) != 0)
+                way++;
+            if (way == 2)
+                return refuse_lever(graph, "can use the budgets in more than two ways", err);
+            uses[way] = use;
+            acts[way] = MIN(acts[way], from->options[option].act);
+        }
     }
-    int32_t at;
-    POSI_SCRATCH(double, indices, (size_t)chains.length *chains.nheads, err);
-    POSI_TRY(posi_whittle_indices(arms, arm, phase, &chains, discount, indices, &at, err));
-    if (endless)
-        POSI_TRY(find_limit(arms, arm, phase, &chains, indices, err));
-    *index = indices[arm->size];
-    *indexable = at < 0 || (!chains.settled && at >= half * chains.nheads);
-    if (!*indexable)
-        memcpy(witness, posi_belief_chains_at(&chains, at), sizeof(double) * arm->size);
+    if (!uses[1])
+        return POSI_OK;
+    if (table->codes->sight.size > 1)
+        return refuse_lever(graph, "has an `emit`, which it sees before it is chosen", err);
+    for (out->column = first; uses[0][out->column - first] == uses[1][out->column - first];)
+        out->column++;
+    out->resting = uses[acts[1] < acts[0]][out->column - first];
+    return POSI_OK;
+}
+
+int32_t posi_pick_column(const posi_arm_tables *tables, const posi_arm_table *table)
+{
+    bool picks = tables->arms->named[POSI_BY_PICK] >= 0 && table->codes->nqueries > 1;
+    return picks ? posi_resource_column(tables, tables->arms->named[POSI_BY_PICK]) : 0;
+}
+
+/* Bar the acts that are not picked, wherever one can be. */
+static posi_status bar_unpicked(posi_subsidy *self, const posi_arm_options *from, int32_t column,
+                                posi_error *err)
+{
+    bool *barred;
+    POSI_TRY(POSI_NEW(barred, from->noptions, err));
+    self->plan.barred = barred;
+    for (int32_t spot = self->graph->nnodes; spot < from->nvertices; spot++) {
+        bool can = false;
+        POSI_EACH_OPTION (option, from, spot)
+            can |= posi_option_amounts(from, option)[column] > 0;
+        POSI_EACH_OPTION (option, from, spot)
+            barred[option] = can && posi_option_amounts(from, option)[column] == 0;
+    }
+    return POSI_OK;
+}
+
+posi_status posi_subsidy_begin(posi_subsidy *self, const posi_arm_tables *tables,
+                               const posi_arm_graph *graph, int32_t version, double discount,
+                               posi_error *err)
+{
+    const posi_arm_options *from = &graph->versions[version];
+    self->graph = graph;
+    POSI_TRY(posi_whittle_lever(tables, graph, &self->lever, err));
+    self->plan = (posi_stationary){*from, .discount = discount};
+    self->plan.from.width = WIDTH;
+    POSI_TRY(POSI_NEW(self->plan.from.amounts, (size_t)WIDTH * from->noptions, err));
+    double low = INFINITY, high = -INFINITY;
+    for (int32_t option = 0; option < from->noptions; option++) {
+        low = from->options[option].act < 0 ? low : fmin(low, *posi_option_amounts(from, option));
+        high =
+            from->options[option].act < 0 ? high : fmax(high, *posi_option_amounts(from, option));
+    }
+    self->range = high > low ? high - low : 1;
+    /* A constant moves no index, and would cost digits. */
+    double base = CLAMP(0, low, high);
+    for (int32_t option = 0; option < from->noptions; option++) {
+        double *own = self->plan.from.amounts + (size_t)WIDTH * option;
+        const double *amounts = posi_option_amounts(from, option);
+        if (from->options[option].act < 0)
+            continue;
+        own[REWARD] = amounts[0] - base;
+        own[ACTIVITY] = posi_lever_is_active(self->lever, amounts);
+    }
+    int32_t column = posi_pick_column(tables, graph->table);
+    return column ? bar_unpicked(self, from, column, err) : POSI_OK;
+}
+
+void posi_subsidy_clear(posi_subsidy *self)
+{
+    POSI_FREE(self->plan.from.amounts, (void *)self->plan.barred);
+    posi_stationary_clear(&self->plan);
+    posi_stationary_work_clear(&self->work);
+}
+
+double posi_subsidy_limit(const posi_subsidy *self)
+{
+    return 4 * self->range / (1 - self->plan.discount);
+}
+
+/* A value: reward - price * activity. */
+typedef struct {
+    double reward, activity;
+} line;
+
+static line line_of(const posi_stationary *plan, int32_t option)
+{
+    line later = {0};
+    POSI_EACH_ARM_LINK (link, &plan->from, option) {
+        later.reward += link->prob * plan->values[(size_t)WIDTH * link->to + REWARD];
+        later.activity += link->prob * plan->values[(size_t)WIDTH * link->to + ACTIVITY];
+    }
+    const double *own = posi_option_amounts(&plan->from, option);
+    double factor = posi_stationary_factor(plan, option);
+    return (line){own[REWARD] + factor * later.reward, own[ACTIVITY] + factor * later.activity};
+}
+
+/* The vertex that settles whether a node is active. */
+static int32_t decider_of(const posi_subsidy *self, int32_t node)
+{
+    const posi_arm_options *from = &self->plan.from;
+    const posi_arm_option *option = &from->options[from->first[node]];
+    return self->lever.by_query || option->act >= 0 ? node : from->links[option->first].to;
+}
+
+static bool is_active(const posi_subsidy *self, int32_t option)
+{
+    return self->lever.by_query ? self->plan.from.options[option].query > 0
+                                : posi_option_amounts(&self->plan.from, option)[ACTIVITY] > 0;
+}
+
+/* The change of option that a vertex makes next, as the price falls. */
+typedef struct {
+    double price;
+    int32_t option; /* -1 if there is none */
+    bool overdue;   /* it is better already */
+} change;
+
+typedef struct {
+    double since; /* the price at which its choice last changed */
+    bool active, was_active;
+} record;
+
+typedef struct {
+    posi_subsidy *arm;
+    double price, above; /* the present one, and the one before */
+    change *changes;
+    double *prices;
+    record *records;
+} sweep;
+
+static change next_change(const sweep *s, int32_t vertex)
+{
+    const posi_stationary *plan = &s->arm->plan;
+    change next = {-INFINITY, -1, false};
+    if (plan->from.first[vertex + 1] - plan->from.first[vertex] == 1)
+        return next;
+    line own = line_of(plan, plan->policy[vertex]);
+    double flat = POSI_VALUE_ROUNDING * (own.activity + 1);
+    double most = POSI_VALUE_ROUNDING * (fabs(own.reward) + s->arm->range) + fabs(s->price) * flat;
+    POSI_EACH_OPTION (option, &plan->from, vertex) {
+        if (option == plan->policy[vertex] || (plan->barred && plan->barred[option]))
+            continue;
+        line other = line_of(plan, option);
+        double more = other.reward - own.reward, slope = other.activity - own.activity;
+        double tie = slope > flat ? more / slope : -INFINITY;
+        if (more - s->price * slope > most) {
+            most = more - s->price * slope;
+            next = (change){CLAMP(tie, s->price, s->above), option, true};
+        } else if (!next.overdue && tie > next.price) {
+            next = (change){MIN(tie, s->price), option, false};
+        }
+    }
+    return next;
+}
+
+/* Make the changes that are overdue, or else lower the price to make a batch of them. */
+static bool make_changes(sweep *s, int32_t batch)
+{
+    posi_stationary *plan = &s->arm->plan;
+    size_t count = 0;
+    bool overdue = false;
+    double highest = -INFINITY;
+    for (int32_t v = 0; v < plan->from.nvertices; v++) {
+        change next = s->changes[v] = next_change(s, v);
+        overdue |= next.overdue;
+        highest = MAX(highest, next.price);
+        if (next.price > -posi_subsidy_limit(s->arm))
+            s->prices[count++] = -next.price;
+    }
+    if (count == 0)
+        return false;
+    double least = batch == 1
+                       ? highest
+                       : -gsl_stats_select(s->prices, 1, count, MIN((size_t)batch, count) - 1);
+    double same = s->arm->graph->digits == POSI_COARSE_BELIEFS ? SAME_PRICE_IN_PLAY : SAME_PRICE;
+    s->above = overdue ? s->above : s->price;
+    for (int32_t v = 0; v < plan->from.nvertices; v++) {
+        const change *next = &s->changes[v];
+        if (overdue ? next->overdue : next->price >= least - same * s->arm->range) {
+            plan->policy[v] = next->option;
+            s->price = MIN(s->price, next->price);
+        }
+    }
+    return true;
+}
+
+static void note_changes(sweep *s, double *indices, int32_t *witness)
+{
+    const posi_subsidy *arm = s->arm;
+    const posi_arm_graph *graph = arm->graph;
+    bool closed = posi_arm_graph_is_closed(graph);
+    double brief = arm->range * (closed ? fmin(BRIEF / (1 - arm->plan.discount), BRIEF_ON_A_GRID)
+                                        : BRIEF_ON_A_GRID);
+    for (int32_t node = 0; node < graph->nnodes; node++) {
+        int32_t decider = decider_of(arm, node);
+        record *r = &s->records[node];
+        if (r->active == is_active(arm, arm->plan.policy[decider]))
+            continue;
+        bool lasted = r->since - s->price > brief;
+        if (r->active)
+            r->was_active |= lasted;
+        else if (!r->was_active)
+            indices[node] = s->changes[decider].price;
+        else if (lasted && (closed || node < graph->keys.count) &&
+                 (*witness < 0 || node < *witness))
+            *witness = node;
+        r->active = !r->active;
+        r->since = s->price;
+    }
+}
+
+posi_status posi_whittle_indices(posi_subsidy *self, double work, double *indices, int32_t *witness,
+                                 posi_error *err)
+{
+    posi_stationary *plan = &self->plan;
+    int32_t count = plan->from.nvertices, nnodes = self->graph->nnodes;
+    double limit = posi_subsidy_limit(self);
+    POSI_SCRATCH(change, changes, count, err);
+    POSI_SCRATCH(double, prices, count, err);
+    POSI_SCRATCH(record, records, nnodes, err);
+    sweep s = {self, limit, limit, changes, prices, records};
+    for (int32_t v = 0; v < count; v++)
+        changes[v].price = limit;
+    posi_fill(indices, nnodes, -limit);
+    *witness = -1;
+    POSI_TRY(posi_stationary_optimise(plan, (double[]){1, -limit}, &self->work, err));
+    plan->spent = 0;
+    for (int64_t round = 0; round < SWITCHES_FOR_A_VERTEX * (int64_t)count; round++) {
+        note_changes(&s, indices, witness);
+        /* About one node changes for each that still rests, and a batch needs a second round. */
+        int32_t resting = 0;
+        for (int32_t node = 0; node < nnodes; node++)
+            resting += !records[node].active;
+        double rounds = (work - plan->spent) / (plan->spent + 1) * (double)MAX(round, 1);
+        double batch = round == 0 || resting <= rounds ? 1 : ceil(2 * resting / fmax(rounds, 8));
+        if (!make_changes(&s, (int32_t)fmax(batch, 1)))
+            return POSI_OK;
+        POSI_TRY(posi_stationary_evaluate(plan, &self->work, err));
+        plan->spent += 10.0 * plan->from.noptions + 5.0 * plan->from.nlinks;
+    }
+    return posi_fail(err, POSI_ELIMIT,
+                     "rounding keeps a Whittle index from settling; lower the discount");
+}
+
+/* Newton's method on the gain from being active, within a bracket. */
+posi_status posi_whittle_refine(posi_subsidy *self, int32_t node, double discount, double *index,
+                                posi_error *err)
+{
+    posi_stationary *plan = &self->plan;
+    plan->discount = discount;
+    POSI_TRY(posi_stationary_evaluate(plan, &self->work, err));
+    double high = posi_subsidy_limit(self), low = -high, price = CLAMP(*index, low, high);
+    for (int32_t round = 0; round < MOST_REFINEMENTS; round++) {
+        POSI_TRY(posi_stationary_optimise(plan, (double[]){1, -price}, &self->work, err));
+        line best[2] = {{-INFINITY, 0}, {-INFINITY, 0}};
+        POSI_EACH_OPTION (option, &plan->from, decider_of(self, node)) {
+            line own = line_of(plan, option), *rival = &best[is_active(self, option)];
+            if (own.reward - price * own.activity > rival->reward - price * rival->activity)
+                *rival = own;
+        }
+        double more = best[1].reward - best[0].reward, slope = best[1].activity - best[0].activity;
+        double gain = more - price * slope, tie = more / slope;
+        double near = SAME_PRICE * (self->range + fabs(price));
+        *index = isinf(more) ? more : fabs(tie - price) <= near ? tie : price;
+        if (isinf(more) || gain == 0 || fabs(tie - price) <= near || high - low <= near)
+            break;
+        *(gain > 0 ? &low : &high) = price;
+        price = low < tie && tie < high ? tie : (low + high) / 2;
+    }
     return POSI_OK;
 }

@@ -1,36 +1,60 @@
-/* whittle.h - The Whittle index of a sub-state at a belief: the payment for each step of rest at
- * which resting and being queried are equally good. */
+/* whittle.h - The Whittle indices of an arm's nodes: the payment for each step of rest at which
+ * resting and being active are equally good. */
 #ifndef POSI_PLAN_ARMS_WHITTLE_H
 #define POSI_PLAN_ARMS_WHITTLE_H
-#include "model/arm_tables.h"
+#include "plan/arms/graph.h"
+#include "plan/arms/stationary.h"
 
-/* Fails with POSI_EINPUT, giving the reason, unless the arms can be scheduled by an index. */
-posi_status posi_whittle_check(const posi_arms *arms, posi_error *err);
 /* The model's discount or, if that is 1, the discount of a geometric horizon with the same mean.
  * Without a horizon that is 1, and the index is the limit as the discount nears 1. A policy needs
  * only the order of the indices, so it plays with a discount just below. */
 double posi_whittle_discount(const posi_layout *layout);
 double posi_whittle_playing_discount(const posi_layout *layout);
-/* An arm's rewards by value, with the best action: `active` if it is queried, and then picked. */
-void posi_whittle_rewards(const posi_arms *arms, const posi_arm *arm, int32_t phase, double *active,
-                          double *resting);
 
-/* Start chains with the belief after a query for each value, and `extra` more heads. */
-posi_status posi_whittle_begin(const posi_arms *arms, const posi_arm *arm, int32_t phase,
-                               int32_t extra, posi_belief_chains *chains, posi_error *err);
-/* Write the index of every node of such chains, whose last beliefs are taken to be final.
- * `witness` gets the first node at which a higher payment can make resting worse, or -1 if there is
- * none, so that the arm is indexable. Where there are several payments that tie, the index is the
- * highest. Time O(nodes^2 size). */
-posi_status posi_whittle_indices(const posi_arms *arms, const posi_arm *arm, int32_t phase,
-                                 const posi_belief_chains *chains, double discount, double *indices,
-                                 int32_t *witness, posi_error *err);
+/* An arm is ACTIVE if it is queried; or, if it cannot be, if it uses the resources otherwise than
+ * its first act does. Of several queried arms, each is taken to be the one picked. */
+typedef struct {
+    bool by_query;
+    int32_t column; /* one that tells; 0 if the arm has no such choice */
+    double resting; /* its amount at rest */
+} posi_lever;
 
-/* The index at one belief, to about 1e-9 of the rewards' range, under the rules of the first step.
- * Without a discount or a horizon it is to 1e-6, under the rules that last.
- * Indexability is tested at every belief that can follow this one or a query. `witness` has room
- * for a belief, and gets one at which the test fails. */
-posi_status posi_whittle_index(const posi_arms *arms, const posi_arm *arm, const double *belief,
-                               double *index, bool *indexable, double *witness, posi_error *err);
+static inline bool posi_lever_is_active(posi_lever lever, const double *amounts)
+{
+    return lever.column > 0 && amounts[lever.column] != lever.resting;
+}
+
+/* These fail with POSI_EINPUT, giving the reason, if an index cannot schedule the arms. */
+posi_status posi_whittle_check(const posi_arms *arms, posi_error *err);
+posi_status posi_whittle_lever(const posi_arm_tables *tables, const posi_arm_graph *graph,
+                               posi_lever *out, posi_error *err);
+/* The table's column for the pick, if that is a choice among the queried arms; or 0. */
+int32_t posi_pick_column(const posi_arm_tables *tables, const posi_arm_table *table);
+
+/* One arm that is paid to rest. Start with zeros. */
+typedef struct {
+    const posi_arm_graph *graph;
+    posi_lever lever;
+    posi_stationary plan; /* its columns are the reward and the steps of activity */
+    posi_stationary_work work;
+    double range; /* of the rewards */
+} posi_subsidy;
+
+posi_status posi_subsidy_begin(posi_subsidy *self, const posi_arm_tables *tables,
+                               const posi_arm_graph *graph, int32_t version, double discount,
+                               posi_error *err);
+void posi_subsidy_clear(posi_subsidy *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_subsidy, posi_subsidy_clear)
+
+/* No index is further from 0, and those of nodes with no choice are that far. */
+double posi_subsidy_limit(const posi_subsidy *self);
+/* Write the index of every node. Where several payments tie, it is the highest. If the `work` is
+ * too little to follow the nodes one by one, they go in batches, and the indices are near.
+ * `witness` gets the first node at which a higher payment can make resting worse, or -1. */
+posi_status posi_whittle_indices(posi_subsidy *self, double work, double *indices, int32_t *witness,
+                                 posi_error *err);
+/* Make an estimate of one node's index exact, at a discount that may be a new one. */
+posi_status posi_whittle_refine(posi_subsidy *self, int32_t node, double discount, double *index,
+                                posi_error *err);
 
 #endif

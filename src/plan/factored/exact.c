@@ -216,9 +216,15 @@ static posi_status expand_query(search *s, int32_t id, int32_t step, posi_error 
 {
     posi_branches *t = s->branches;
     size_t at = t->top;
+    /* The least that each node which is waiting will cost. */
+    double each = step + 2 >= s->layout->horizon || posi_choice_is_limited(s->layout, POSI_QUERY)
+                      ? 0
+                      : posi_choice_count(s->layout, POSI_QUERY, NULL) * t->stride;
     POSI_TRY(push_node(s, id, step, err));
     POSI_EACH_CHOICE (s->layout, POSI_QUERY, posi_branch(t, at)) {
         t->budget.spent += t->stride;
+        if (each * (s->queries.nodes.count - id - 1) > posi_budget_left(&t->budget))
+            return posi_cases_too_many(err);
         if (is_redundant(s, posi_branch(t, at)))
             continue;
         POSI_TRY(posi_branches_update(t, POSI_STAGE_SIGHT, at, err));

@@ -2,10 +2,13 @@
 #include "base/vector.h"
 #include "model/measures.h"
 #include "model/objective.h"
+#include "plan/arms/lagrange.h"
+#include "plan/arms/priced.h"
 #include "plan/limits/problem.h"
 #include "plan/named/mixture.h"
 #include "plan/solve.h"
 #include "run/evaluate.h"
+#include "run/one_way.h"
 
 #include <math.h>
 
@@ -15,6 +18,7 @@
 
 typedef struct {
     posi_pricer base;
+    bool by_arms;
     int32_t count;
     posi_policy **policies;
 } pricer;
@@ -26,12 +30,16 @@ static posi_status simulate(const posi_problem *problem, posi_player *player,
 {
     int32_t width = problem->count + 1;
     double work = fmin(SIMULATED_WORK, options->seconds > 0 ? 1e9 * options->seconds : INFINITY);
-    double episodes = work / width / posi_evaluate_episode_work(problem->model, player);
+    /* With many arms, the margin for rare runs is the wide one, and more runs narrow it. */
+    double each;
+    int32_t steps = posi_returns_length(
+        problem->model, player, posi_policy_is_priced(player->policy) ? 0 : INFINITY, false, &each);
+    double episodes = work / width / each;
     POSI_SCRATCH(double, weights, width, err);
     for (int32_t k = 0; k < width; k++) {
         g_autoptr(posi_model) alone = NULL;
         g_autoptr(gsl_rng) rng = NULL;
-        g_auto(posi_returns) sample = {0};
+        g_auto(posi_returns) sample = {.steps = steps};
         posi_confidence_bound bound;
         posi_fill(weights, width, 0);
         weights[k] = k == 0 || problem->limits[k - 1].at_least ? 1 : -1;
@@ -58,7 +66,10 @@ static posi_status search(posi_pricer *base, const double *weights,
         g_autoptr(posi_model) endless = g_steal_pointer(&priced);
         POSI_TRY(posi_model_with(endless, base->patience, 1, &priced, err));
     }
-    POSI_TRY(posi_solve(priced, options, found, err));
+    if (self->by_arms)
+        POSI_TRY(posi_solver_excuse(posi_relax_alone(priced, options, found, err), err));
+    if (!found->policy)
+        POSI_TRY(posi_solve(priced, options, found, err));
     POSI_TRY(POSI_GROW(self->policies, (size_t)number + 1, err));
     self->count = MAX(self->count, number + 1);
     posi_policy_unref(self->policies[number]);
@@ -83,7 +94,7 @@ static posi_status search(posi_pricer *base, const double *weights,
 /* Such a policy keeps a belief, or nothing. */
 static bool is_named(const posi_policy *policy)
 {
-    return policy->type->save == posi_policy_save_nothing;
+    return policy->type->save == posi_policy_save_nothing || posi_policy_is_priced(policy);
 }
 
 /* Whether a `next` rule has an outcome that is possible in every case. If all have, the model
@@ -109,6 +120,23 @@ static posi_status check_forgets(const posi_rule *rule, bool *forgets, posi_erro
     return POSI_OK;
 }
 
+/* A priced policy plans for every state of an arm, so it needs only that no move is for good. */
+static posi_status can_take_turns(const pricer *self, bool *can, posi_error *err)
+{
+    const posi_model *model = self->base.problem->model;
+    if (self->by_arms) {
+        posi_one_way moves = {0};
+        posi_status status = posi_one_way_init(&moves, model, err);
+        *can = moves.count == 0;
+        posi_one_way_clear(&moves);
+        return status;
+    }
+    POSI_EACH_RULE (rule, model, POSI_STAGE_MOVE)
+        if (*can && posi_kind_is_next(model->layout->vars[rule->targets[0]].kind))
+            POSI_TRY(check_forgets(rule, can, err));
+    return POSI_OK;
+}
+
 static posi_status mix(posi_pricer *base, const posi_master *master, G_GNUC_UNUSED double loss,
                        posi_solution *out, posi_error *err)
 {
@@ -126,9 +154,8 @@ static posi_status mix(posi_pricer *base, const posi_master *master, G_GNUC_UNUS
     if (in_turn) {
         for (int32_t k = 0; k < master->count; k++)
             in_turn &= master->weights[k] == 0 || is_named(self->policies[k]);
-        POSI_EACH_RULE (rule, problem->model, POSI_STAGE_MOVE)
-            if (in_turn && posi_kind_is_next(problem->model->layout->vars[rule->targets[0]].kind))
-                POSI_TRY(check_forgets(rule, &in_turn, err));
+        if (in_turn)
+            POSI_TRY(can_take_turns(self, &in_turn, err));
         if (!in_turn)
             posi_warn_of_single_runs(problem, "with so many states it is drawn once, at the start",
                                      worst);
@@ -146,11 +173,13 @@ static void release(posi_pricer *base)
     POSI_FREE(self->policies, self);
 }
 
-posi_status posi_pricer_general(const posi_problem *problem, posi_pricer **out, posi_error *err)
+posi_status posi_pricer_general(const posi_problem *problem, bool by_arms, posi_pricer **out,
+                                posi_error *err)
 {
     pricer *self;
     POSI_TRY(POSI_NEW(self, 1, err));
     self->base = (posi_pricer){search, mix, release, .problem = problem};
+    self->by_arms = by_arms;
     *out = &self->base;
     return POSI_OK;
 }

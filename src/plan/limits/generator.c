@@ -53,7 +53,8 @@ static posi_status run_pricer(posi_generator *self, double gap, posi_solution *f
 {
     posi_master *master = &self->master;
     size_t count = (size_t)master->count + 1;
-    posi_solve_options options = {gap, .seed = self->options.seed};
+    posi_solve_options options = {gap, .seed = self->options.seed,
+                                  .threads = self->options.threads};
     options.work = SHARE * posi_search_budget(&self->options).limit;
     if (self->options.seconds > 0)
         options.seconds =

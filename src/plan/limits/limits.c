@@ -11,15 +11,19 @@
 #include "model/measures.h"
 #include "model/objective.h"
 #include "plan/limits/generator.h"
+#include "plan/limits/relaxed.h"
+#include "plan/solve.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { MOST_SEARCHES = 200, MOST_SEARCHES_FOR_A_LIMIT = 40 };
+enum { MOST_SEARCHES = 200, MOST_SEARCHES_FOR_A_LIMIT = 40, MOST_NUDGES = 4 };
 /* Joint hidden states, past which an average is left to the planners for large models. Those do
  * better sooner on a restless bandit. */
 #define MANY_STATES 256
 #define MANY_BANDIT_STATES 64
+/* By what share the relaxation's prices are varied, to find policies on both sides of a limit. */
+#define NUDGE 0.1
 /* How closely the least excess is found, where the limits cannot be met. */
 #define NEAR 1e-6
 
@@ -57,12 +61,16 @@ static posi_status begin(posi_generator *self, posi_error *err)
     POSI_TRY(POSI_NEW(self->master.prices, problem->count, err));
     POSI_TRY(POSI_NEW(self->searched, problem->count, err));
     POSI_TRY(POSI_NEW(self->weights, (size_t)problem->count + 1, err));
+    g_autoptr(posi_arms) arms = NULL;
+    POSI_TRY(posi_arms_find(problem->model, &arms, err));
+    if (posi_arms_suffice(arms))
+        return posi_pricer_general(problem, self->by_arms = true, &self->pricer, err);
     if (posi_objective_is_average(problem->model) &&
         posi_layout_joint_size(problem->model->layout, POSI_HIDDEN) <=
-            (problem->model->structure.restless.holds ? MANY_BANDIT_STATES : MANY_STATES))
+            (posi_arms_are_restless(arms) ? MANY_BANDIT_STATES : MANY_STATES))
         POSI_TRY(posi_budget_forgive(
             posi_pricer_average(problem, &self->options, &self->pricer, err), err));
-    return self->pricer ? POSI_OK : posi_pricer_general(problem, &self->pricer, err);
+    return self->pricer ? POSI_OK : posi_pricer_general(problem, false, &self->pricer, err);
 }
 
 /* Of the next column, as for the `bound` of posi_generator_search. */
@@ -197,6 +205,45 @@ static posi_status raise_value(posi_generator *self, double *prices, posi_error 
     return POSI_OK;
 }
 
+/* A search at the master's prices, whose column is kept whatever it is worth. */
+static posi_status add_column(posi_generator *self, double gap, posi_error *err)
+{
+    double bound;
+    POSI_TRY(posi_generator_search(self, 1, gap, &bound, err));
+    self->upper = fmin(self->upper, bound);
+    self->master.count++;
+    return POSI_OK;
+}
+
+/* Start from the prices at which the relaxed arms keep the limits. A real policy misses them by a
+ * little, so each price is then moved against its miss, by more each time, until that changes sign.
+ */
+static posi_status start_from_arms(posi_generator *self, posi_relaxed_limits *relaxed,
+                                   posi_error *err)
+{
+    posi_master *master = &self->master;
+    int32_t count = self->problem.count;
+    POSI_TRY(posi_relax_limits(&self->problem, &self->options, relaxed, err));
+    POSI_SCRATCH(double, prices, count, err);
+    memcpy(prices, relaxed->prices, sizeof *prices * count);
+    self->upper = relaxed->upper;
+    for (int32_t round = 0; round < MOST_NUDGES && (round == 0 || !must_stop(self)); round++) {
+        memcpy(master->prices, prices, sizeof *prices * count);
+        POSI_TRY(add_column(self, self->options.gap / 2, err));
+        const double *first = posi_master_column(master, 0) + 1;
+        const double *latest = posi_master_column(master, master->count - 1) + 1;
+        bool moved = false;
+        for (int32_t i = 0; i < count; i++) {
+            bool stays = prices[i] > 0 && (latest[i] > 0) == (first[i] > 0);
+            prices[i] *= stays ? pow(1 + ldexp(NUDGE, 2 * round), latest[i] > 0 ? 1 : -1) : 1;
+            moved |= stays;
+        }
+        if (!moved)
+            break;
+    }
+    return POSI_OK;
+}
+
 /* A limit or Ctrl-C leaves the mixture so far. */
 static posi_status excuse(posi_generator *self, posi_status status, posi_error *err)
 {
@@ -247,12 +294,19 @@ posi_status posi_solve_limited(const posi_model *model, int32_t count, const pos
     g_auto(posi_generator) self = {{model, count, limits, NULL}, *options, .began = posi_clock()};
     self.clock = posi_budget_new(INFINITY, options->seconds > 0 ? options->seconds : INFINITY);
     POSI_TRY(begin(&self, err));
-    /* The first search has no prices, and settles it if no limit binds. */
-    POSI_TRY(posi_generator_search(&self, 1, options->gap / 2, &self.upper, err));
-    self.master.count = 1;
+    posi_relaxed_limits relaxed = {.prices = prices};
+    self.upper = INFINITY;
+    if (self.by_arms)
+        POSI_TRY(posi_solver_excuse(start_from_arms(&self, &relaxed, err), err));
+    /* Otherwise the first search has no prices, and settles it if no limit binds. */
+    if (self.master.count == 0)
+        POSI_TRY(add_column(&self, options->gap / 2, err));
     if (self.upper == INFINITY)
         self.searched[0] = NAN;
     POSI_TRY(meet_limits(&self, err));
-    POSI_TRY(excuse(&self, raise_value(&self, prices, err), err));
+    for (int32_t i = 0; relaxed.converged && i < count; i++)
+        prices[i] /= fabs(self.problem.scales[i]);
+    if (!relaxed.converged)
+        POSI_TRY(excuse(&self, raise_value(&self, prices, err), err));
     return finish(&self, out, err);
 }

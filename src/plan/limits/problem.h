@@ -1,7 +1,7 @@
 /* problem.h - A model with limits on its measures, and the searches that price them. */
 #ifndef POSI_PLAN_LIMITS_PROBLEM_H
 #define POSI_PLAN_LIMITS_PROBLEM_H
-#include "plan/limits/master.h"
+#include "base/master.h"
 #include "plan/solver.h"
 
 typedef struct {
@@ -61,8 +61,9 @@ struct posi_pricer {
     int32_t patience;
 };
 
-/* For any model: each search is a call of posi_solve, and the mixture is drawn at the start. */
-posi_status posi_pricer_general(const posi_problem *problem, posi_pricer **out, posi_error *err);
+/* For any model: each search is a call of posi_solve or, `by_arms`, of their relaxation alone. */
+posi_status posi_pricer_general(const posi_problem *problem, bool by_arms, posi_pricer **out,
+                                posi_error *err);
 /* For an average: the searches share their beliefs, and the mixture is drawn again and again.
  * Fails with POSI_ELIMIT if the joint states cannot be listed. */
 posi_status posi_pricer_average(const posi_problem *problem, const posi_solve_options *options,

@@ -1,6 +1,7 @@
 /* compare.c - Find the best of the named policies, and a bound on what it earns. */
 #include "plan/named/compare.h"
 
+#include "plan/arms/lagrange.h"
 #include "plan/named/policies.h"
 #include "plan/named/readings.h"
 #include "run/evaluate.h"
@@ -12,24 +13,36 @@
 #define BATCH_WORK 2e7
 /* About the least that one history costs in an exact evaluation. */
 #define HISTORY_WORK 4e3
-enum { MAX_TRIALS = 20000 };
+enum { MAX_TRIALS = 20000, FEWEST_RUNS = 10 };
 
-/* In order of promise. */
+/* A policy whose trial comes within this share of the upper bound is not worth a rival. */
+#define NEAR_ENOUGH 2e-3
+
+static posi_status make_random(G_GNUC_UNUSED const posi_model *model, posi_policy **out,
+                               posi_error *err)
+{
+    return posi_policy_random(out, err);
+}
+
+/* In order of promise. The first is the solver's own. */
 static const struct {
     posi_status (*make)(const posi_model *, posi_policy **, posi_error *);
-    const char *alone, *relaxed;
-} named[] = {
-    {posi_policy_whittle, "Whittle policy", "Whittle policy and Lagrangian bound"},
-    {posi_policy_myopic, "myopic policy", "myopic policy and Lagrangian bound"},
-    {posi_policy_best_fixed, "best fixed policy", "best fixed policy and Lagrangian bound"},
-    {NULL, "random policy", "random policy and Lagrangian bound"}};
+    const char *methods[POSI_RELAXED_FULLY + 1];
+} named[] = {{NULL, POSI_METHODS(POSI_PRICED_POLICY)},
+             {posi_policy_whittle, POSI_METHODS("Whittle policy")},
+             {posi_policy_myopic, POSI_METHODS("myopic policy")},
+             {posi_policy_best_fixed, POSI_METHODS("best fixed policy")},
+             {make_random, POSI_METHODS("random policy")}};
 
 /* The policy whose trial episodes went best. */
 typedef struct {
     posi_player *player;
     const char *name;
+    int32_t steps; /* of a run */
+    double work;   /* of an episode */
     posi_tally trial;
-    double rare; /* its margin for episodes worse than any drawn */
+    double rare;    /* its margin for episodes worse than any drawn */
+    double seconds; /* that an episode took; infinite if the priced policy could not be tried */
 } favourite;
 
 /* Offer a policy's exact value, or else try it on a few episodes. */
@@ -38,22 +51,30 @@ static posi_status try_policy(posi_solver *s, favourite *f, const posi_policy *p
 {
     g_autoptr(posi_player) player = NULL;
     POSI_TRY(posi_player_open(policy, s->model->layout, s->model, &player, err));
-    double allowed = fmin(s->budget.limit, 1e9 * posi_budget_seconds(&s->budget)) / 20, value;
+    /* More arms need no more trials, though they may have raised the budget. */
+    double allowed =
+               fmin(posi_planner_work(&s->options), 1e9 * posi_budget_seconds(&s->budget)) / 20,
+           value;
     bool found;
     POSI_TRY(posi_evaluate_exact(s->model, player, allowed, &found, &value, err));
     if (found) {
         posi_solver_offer(s, policy, value, false, name);
         return POSI_OK;
     }
-    double work = posi_evaluate_episode_work(s->model, player);
+    double work;
+    int32_t steps = posi_returns_length(s->model, player, s->priced ? 10 * allowed : INFINITY,
+                                        player->steadier, &work);
     if (work * POSI_FEW_EPISODES > 4 * s->budget.limit ||
-        work * POSI_FEW_EPISODES > 2e9 * posi_budget_seconds(&s->budget))
+        work * POSI_FEW_EPISODES > 2e9 * posi_budget_seconds(&s->budget)) {
+        f->seconds = policy == s->priced ? INFINITY : f->seconds;
         return POSI_OK;
-    g_auto(posi_returns) trial = {0};
+    }
+    double began = posi_clock(), trials = allowed / work / (player->steadier ? 3 : 1);
+    g_auto(posi_returns) trial = {.steps = steps, .steadier = player->steadier};
     g_autoptr(gsl_rng) rng = NULL;
     POSI_TRY(posi_random_new(s->options.seed, 0, &rng, err));
-    POSI_TRY(posi_returns_add(&trial, s->model, player,
-                              (int64_t)CLAMP(allowed / work, 2, MAX_TRIALS), rng, err));
+    POSI_TRY(posi_returns_add(&trial, s->model, player, (int64_t)CLAMP(trials, 2, MAX_TRIALS), rng,
+                              err));
     /* Policies come in order of promise, so a later one has to be clearly better. */
     if (f->player && trial.tally.mean - f->trial.mean <=
                          2 * hypot(posi_tally_error(&trial.tally), posi_tally_error(&f->trial)))
@@ -62,8 +83,18 @@ static posi_status try_policy(posi_solver *s, favourite *f, const posi_policy *p
     posi_player_close(f->player);
     f->player = g_steal_pointer(&player);
     f->name = name;
+    f->steps = steps;
+    f->work = work;
+    f->seconds = (posi_clock() - began) / trial.tally.count;
     f->trial = trial.tally;
     return POSI_OK;
+}
+
+/* A run's regret over thousands of arms is itself a mean of many parts, and so near normal. */
+static double fewest_episodes(const posi_solver *s, const favourite *f)
+{
+    return f->player->steadier ? fmax(POSI_FEW_EPISODES / posi_arms_effort(s->arms), FEWEST_RUNS)
+                               : POSI_FEW_EPISODES;
 }
 
 /* Enough episodes for a margin that is small beside the gap, or that meets the one wanted. The
@@ -78,10 +109,10 @@ static double count_episodes(const posi_solver *s, const favourite *f)
     double wanted = f->trial.count * pow((noise + sqrt(noise * noise + 4 * rare)) / 2, 2);
     if (s->options.seconds > 0 && s->options.gap <= gap)
         wanted *= 100;
-    double affordable = s->budget.limit / 2 / posi_evaluate_episode_work(s->model, f->player);
+    double affordable = posi_planner_work(&s->options) / (f->player->steadier ? 8 : 2) / f->work;
     return fmax(
         fmin(error > 0 && margin > 0 ? fmax(wanted, 10 * POSI_FEW_EPISODES) : INFINITY, affordable),
-        POSI_FEW_EPISODES);
+        fewest_episodes(s, f));
 }
 
 static posi_status offer_sample(posi_solver *s, favourite *f, const posi_returns *sample,
@@ -107,8 +138,8 @@ static posi_status confirm_favourite(posi_solver *s, favourite *f, double share,
     POSI_TRY(posi_random_new(s->options.seed, 1, &rng, err));
     double episodes = count_episodes(s, f);
     posi_budget time = posi_solver_budget(s, INFINITY, share);
-    double batch = fmax(BATCH_WORK / posi_evaluate_episode_work(s->model, f->player), 2);
-    g_auto(posi_returns) sample = {0};
+    double batch = fmax(BATCH_WORK / f->work, 2);
+    g_auto(posi_returns) sample = {.steps = f->steps, .steadier = f->player->steadier};
     g_auto(posi_error) failure = {0};
     posi_status status = POSI_OK;
     while (status == POSI_OK && sample.tally.count < episodes && posi_budget_seconds(&time) > 0) {
@@ -117,17 +148,21 @@ static posi_status confirm_favourite(posi_solver *s, favourite *f, double share,
         double margin = gsl_cdf_ugaussian_Pinv(POSI_CONFIDENCE) * posi_tally_error(&sample.tally);
         posi_solver_show(s, fmax(s->best.lower, sample.tally.mean - margin));
     }
-    if (sample.tally.count >= POSI_FEW_EPISODES)
+    if (sample.tally.count >= fewest_episodes(s, f))
         POSI_TRY(offer_sample(s, f, &sample, err));
     return status == POSI_OK ? POSI_OK : posi_error_move(err, &failure);
 }
 
 static posi_status try_named(posi_solver *s, favourite *f, size_t which, posi_error *err)
 {
-    g_autoptr(posi_policy) policy = NULL;
-    POSI_TRY(named[which].make ? named[which].make(s->model, &policy, err)
-                               : posi_policy_random(&policy, err));
-    return try_policy(s, f, policy, s->relaxed ? named[which].relaxed : named[which].alone, err);
+    g_autoptr(posi_policy) policy = named[which].make ? NULL : posi_policy_ref(s->priced);
+    bool near = f->player && s->best.upper - f->trial.mean <= NEAR_ENOUGH * fabs(s->best.upper);
+    /* A rival could take the time that a bound on the favourite needs. */
+    if (near || 3 * POSI_FEW_EPISODES * f->seconds >= posi_budget_seconds(&s->budget))
+        return POSI_OK;
+    if (named[which].make)
+        POSI_TRY(named[which].make(s->model, &policy, err));
+    return policy ? try_policy(s, f, policy, named[which].methods[s->relaxed], err) : POSI_OK;
 }
 
 posi_status posi_plan_named(posi_solver *s, double share, posi_error *err)

@@ -5,7 +5,7 @@
 #include "base/process.h"
 #include "belief/filter.h"
 #include "model/choice.h"
-#include "plan/arms/ranking.h"
+#include "plan/arms/ranker.h"
 #include "plan/named/policies.h"
 #include "plan/named/readings.h"
 #include "plan/named/separable.h"
@@ -75,19 +75,18 @@ static posi_status rank_myopically(const posi_model *model, posi_ranking **out, 
     g_autoptr(posi_separable) separable = NULL;
     POSI_TRY(separate(model, model->layout, &separable, err));
     double trials = count_trials(model->layout, separable);
-    if (trials <= FEW_TRIALS || (separable && trials <= APPROXIMATE_TRIALS))
+    if (trials <= FEW_TRIALS && !separable)
         return POSI_OK;
     g_auto(posi_error) refusal = {0};
     g_autoptr(posi_ranking) ranking = NULL;
-    if (posi_ranking_new(model, false, &ranking, &refusal) == POSI_EINTERRUPT)
+    if (posi_ranking_by_reward(model, &ranking, &refusal) == POSI_EINTERRUPT)
         return posi_error_move(err, &refusal);
     if (!ranking && trials > MAX_TRIALS) {
         too_many_trials(trials, err);
         if (!separable && posi_choice_count(model->layout, POSI_ACT, NULL) > MAX_TRIALS)
             posi_error_note(err, "it need not list the acts if each term of the reward depends on "
                                  "at most one action");
-        return posi_error_note(err, "it has a short cut for restless bandits, but %s",
-                               refusal.message);
+        return posi_error_note(err, "it has a short cut for arms, but %s", refusal.message);
     }
     if (ranking && (posi_ranking_is_myopic(ranking) || trials > APPROXIMATE_TRIALS))
         *out = g_steal_pointer(&ranking);
@@ -97,7 +96,7 @@ static posi_status rank_myopically(const posi_model *model, posi_ranking **out, 
 static posi_status make_ranking(const posi_policy_type *type, const posi_model *model,
                                 posi_ranking **out, posi_error *err)
 {
-    return type == &whittle_type ? posi_ranking_new(model, true, out, err)
+    return type == &whittle_type ? posi_ranking_by_index(model, out, err)
                                  : rank_myopically(model, out, err);
 }
 
@@ -105,8 +104,8 @@ static void warn_if_ranked(const posi_policy *policy, const posi_ranking *rankin
                            const posi_model *model)
 {
     if (ranking && policy->type == &myopic_type && !posi_ranking_is_myopic(ranking))
-        posi_warn("%s has too many queries for myopic() to compare, so it ranks the "
-                  "sub-states one by one, which may miss the best query",
+        posi_warn("%s has too many choices for myopic() to compare, so it ranks the "
+                  "arms one by one, which may miss the best choice",
                   model->name);
 }
 
@@ -254,7 +253,7 @@ static posi_status begin(posi_player *player, void *memory, int32_t *row,
                          G_GNUC_UNUSED posi_chooser *chooser, posi_error *err)
 {
     const greedy *g = player->state;
-    return g->ranker ? posi_ranker_begin(g->ranker, memory, row, err)
+    return g->ranker ? posi_ranker_follow(g->ranker, POSI_STAGE_START, memory, row, err)
                      : posi_filter_track(g->filter, POSI_STAGE_START, memory, row, err);
 }
 
@@ -262,9 +261,9 @@ static posi_status query(posi_player *player, void *memory, int32_t *row, posi_c
                          posi_error *err)
 {
     const greedy *g = player->state;
-    if (g->ranker) {
-        posi_ranker_query(g->ranker, memory, row, chooser);
-    } else if (((const posi_tracked *)memory)->lost) {
+    if (g->ranker)
+        return posi_ranker_choose(g->ranker, POSI_QUERY, memory, row, chooser, err);
+    if (((const posi_tracked *)memory)->lost) {
         posi_choice_draw(player->layout, POSI_QUERY, row, chooser);
     } else {
         int64_t rank = 0;
@@ -281,7 +280,7 @@ static posi_status act(posi_player *player, void *memory, int32_t *row, posi_cho
 {
     const greedy *g = player->state;
     if (g->ranker)
-        return posi_ranker_act(g->ranker, memory, row, chooser, err);
+        return posi_ranker_choose(g->ranker, POSI_ACT, memory, row, chooser, err);
     posi_tracked *tracked = memory;
     POSI_TRY(posi_filter_track(g->filter, POSI_STAGE_SIGHT, tracked, row, err));
     if (tracked->lost) {
@@ -295,7 +294,7 @@ static posi_status advance(posi_player *player, void *memory, int32_t *row,
                            G_GNUC_UNUSED posi_chooser *chooser, posi_error *err)
 {
     const greedy *g = player->state;
-    return g->ranker ? posi_ranker_advance(g->ranker, memory, row, err)
+    return g->ranker ? posi_ranker_follow(g->ranker, POSI_STAGE_MOVE, memory, row, err)
                      : posi_filter_track(g->filter, POSI_STAGE_MOVE, memory, row, err);
 }
 

@@ -13,8 +13,8 @@ posi_status posi_policy_myopic(const posi_model *model, posi_policy **out, posi_
  * without a model warns when it is opened. */
 void posi_myopic_warn(const posi_policy *policy);
 
-/* Queries the sub-states with the highest Whittle indices, then acts myopically. Fails with
- * POSI_EINPUT, giving the reason, for a model that is not a restless bandit. */
+/* Chooses the arms with the highest Whittle indices. Fails with POSI_EINPUT, giving the reason, for
+ * a model that is not a restless bandit, or whose arms have no index. */
 posi_status posi_policy_whittle(const posi_model *model, posi_policy **out, posi_error *err);
 
 /* The best policy that queries and picks one sub-state all episode, and chooses its actions from

@@ -2,6 +2,7 @@
 #include "plan/named/saved.h"
 
 #include "model/archive.h"
+#include "plan/arms/priced.h"
 #include "plan/named/policies.h"
 #include "run/graph/labelled.h"
 #include "run/graph/numbered.h"
@@ -24,11 +25,9 @@ static posi_status make_random(const posi_model *model, posi_policy **out, posi_
 }
 
 static kind kinds[16] = {
-    {"random", .make = make_random},
-    {"myopic", .make = posi_policy_myopic},
-    {"whittle", .make = posi_policy_whittle},
-    {"best_fixed", .make = posi_policy_best_fixed},
-    {"controller", .load = posi_labelled_load},
+    {"random", .make = make_random},          {"myopic", .make = posi_policy_myopic},
+    {"whittle", .make = posi_policy_whittle}, {"best_fixed", .make = posi_policy_best_fixed},
+    {"priced", .load = posi_priced_load},     {"controller", .load = posi_labelled_load},
     {"graph", .load = posi_numbered_load},
 };
 

@@ -1,5 +1,5 @@
 /* master.c - The simplex method on a dense tableau, with Bland's rule against cycling. */
-#include "plan/limits/master.h"
+#include "base/master.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* master.h - The best mixture of a few policies under limits: column generation's linear program.
  * It has a row for each limit, so it needs no general solver, and GLPK stays optional. */
-#ifndef POSI_PLAN_LIMITS_MASTER_H
-#define POSI_PLAN_LIMITS_MASTER_H
+#ifndef POSI_BASE_MASTER_H
+#define POSI_BASE_MASTER_H
 #include "base/memory.h"
 
 /* An excess within this is rounding. */
