@@ -23,7 +23,7 @@ from support import ENV, POSI, SANITIZED, TOP, has  # noqa: E402
 
 FENCE = re.compile(r"^```(\w*) *(\S*)\n(.*?)^```$", re.M | re.S)
 # These take minutes under the sanitizers, and shorter tests reach the same code.
-LONG = re.compile(r"conformance/(following|modelling)|^examples/")
+LONG = re.compile(r"conformance/(arms|following|modelling)|^examples/")
 
 
 @dataclass
@@ -158,7 +158,7 @@ def all_tests(suites: list[str]) -> Iterator[tuple[str, Callable[[], Tally]]]:
     def found(*patterns: str) -> list[Path]:
         return [path for pattern in patterns for path in sorted(TOP.glob(pattern))]
 
-    for name in ("modelling", "following", "values", "conditions", "objectives"):
+    for name in ("arms", "modelling", "following", "values", "conditions", "objectives"):
         yield f"conformance/{name}", partial(script, TOP / f"tests/conformance/{name}.posi")
     for path in found("tests/cli/test_*.py"):
         yield f"cli/{path.stem}", partial(command_tests, path)

@@ -3,6 +3,7 @@
 
 suites = \
 	tests/unit/test_api \
+	tests/unit/test_arms \
 	tests/unit/test_base \
 	tests/unit/test_chain \
 	tests/unit/test_check \
@@ -55,10 +56,11 @@ tests_fuzz_targets_LDADD = libcore.la
 tests_fuzz_targets_LDFLAGS = -XCClinker -fsanitize=fuzzer
 
 .PHONY: bench
-bench: all $(bench_programs)
+bench: all
+	@$(MAKE) $(AM_MAKEFLAGS) $(bench_programs)
 	@$(test_environment) POSI_BENCH_BIN=$(abs_builddir)/tests/bench \
 		$(PYTHON) $(srcdir)/tests/bench/run.py $(ONLY)
 
 EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(call shipped,tests/*.py tests/*/*.py)) \
-	tests/bench/patient.posi \
+	tests/bench/detectors.posi tests/bench/patient.posi tests/bench/queues.posi \
 	tests/conformance tests/faults tests/scripts tests/fuzz tests/installed tests/releases
