@@ -132,7 +132,7 @@ int32_t posi_returns_length(const posi_model *model, const posi_player *player, 
         return 0;
     }
     double step = posi_evaluate_step_work(model, player);
-    double steps = work / POSI_FEW_EPISODES / step / (steadier ? 4 : 1);
+    double steps = work / POSI_FEW_EPISODES / step / (steadier ? 8 : 1);
     steps = floor(CLAMP(steps, steadier ? SHORT_STEADY_RUN : SHORT_RUN, POSI_USUAL_RUN));
     *each = steps * step;
     return (int32_t)steps;
