@@ -11,8 +11,9 @@
 #define INDEX_NODE_WORK 6e3
 #define REWARD_WORK 3e8
 #define REWARD_NODE_WORK 1e3
-/* However many arms there are, each index is followed for about so many rounds. */
+/* For each node, however many arms there are; and at most on a grid, which is itself only near. */
 #define LEAST_INDEX_WORK 2e3
+#define GRID_INDEX_WORK 6e3
 
 void posi_ranking_free(posi_ranking *r)
 {
@@ -105,6 +106,8 @@ static posi_status add_indices(posi_ranking *r, int32_t table, double work, posi
     const posi_arm_tables *tables = r->graphs->tables;
     const posi_arm_graph *graph = &r->graphs->graphs[table];
     double discount = posi_whittle_playing_discount(tables->arms->model->layout);
+    if (!posi_arm_graph_is_closed(graph))
+        work = fmin(work, GRID_INDEX_WORK * graph->nnodes);
     POSI_TRY(POSI_NEW(r->indices[table], (size_t)graph->table->nversions * graph->nnodes, err));
     for (int32_t v = 0; v < graph->table->nversions && r->levers[table].column > 0; v++) {
         g_auto(posi_subsidy) paid = {0};
