@@ -112,7 +112,8 @@ def options_from(arm, start):
 
 
 def advantage(table, discount, subsidy, values):
-    """How much better it is to rest in the first state, by relative value iteration from `values`."""
+    """How much better it is to rest in the first state, by relative value iteration from `values`.
+    Its steps are damped, since the best policy may be periodic."""
     def worths(row):
         return [pay + subsidy * (level == 0) + discount * sum(p * values[to] for p, to in links)
                 for level, (pay, links) in enumerate(row)]
@@ -122,7 +123,7 @@ def advantage(table, discount, subsidy, values):
         if max(rises) - min(rises) < 1e-9:
             rest, act = worths(table[0])
             return rest - act
-        values[:] = [value + rise - rises[0] for value, rise in zip(values, rises)]
+        values[:] = [value + 0.8 * (rise - rises[0]) for value, rise in zip(values, rises)]
 
 
 def index(arm, state, discount):

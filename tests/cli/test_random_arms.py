@@ -69,8 +69,10 @@ class Limits(Relaxed):
         arms, budgets = draw(random.Random(seed), ["actions", "query"][seed % 2])
         budgets = [(weights, 0, most) for weights, _, most in budgets]
         horizon = None if seed % 4 == 2 else 3
-        amount = Fraction(budgets[0][2] * (horizon or 1), 2)
+        amount, nudge = Fraction(budgets[0][2] * (horizon or 1), 2), Fraction(1, 1000)
         got, best = self.solve(arms, budgets, horizon, amount)
-        looser = plain_arms.relaxation(arms, COPIES, budgets, horizon, amount + Fraction(1, 1000))
+        tighter, looser = (plain_arms.relaxation(arms, COPIES, budgets, horizon, amount + side * nudge)
+                           for side in (-1, 1))
         self.assertLessEqual(got["measures"]["spent"], amount + 4 * got["measures_stderr"]["spent"])
-        self.assertAlmostEqual(got["prices"]["spent"], 1000 * (looser - best), delta=0.02)
+        self.assertGreater(got["prices"]["spent"], (looser - best) / nudge - 0.02)
+        self.assertLess(got["prices"]["spent"], (best - tighter) / nudge + 0.02)
