@@ -91,7 +91,7 @@ def source(arms, copies, budgets, head, measured=False):
 def options_from(arm, start):
     """By state that can follow, and by level: the reward, and chances by the numbers of states.
     Beliefs that never repeat are split between their neighbours on a grid."""
-    fineness = 100 if arm.style == "probe" else 10 ** 9
+    fineness = 2000 if arm.style == "probe" else 10 ** 9
     numbers, states, table = {}, [start], []
 
     def number(state):

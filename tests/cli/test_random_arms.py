@@ -9,7 +9,7 @@ from support import Case
 COPIES = 20
 
 
-@seeded(12)
+@seeded(12, 49)
 class Indices(Case):
     def check(self, seed):
         dice = random.Random(seed)

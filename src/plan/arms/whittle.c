@@ -203,6 +203,8 @@ typedef struct {
     change *changes;
     double *prices;
     record *records;
+    double nudge;
+    bool mended; /* the latest changes were overdue */
 } sweep;
 
 static change next_change(const sweep *s, int32_t vertex)
@@ -251,6 +253,14 @@ static bool make_changes(sweep *s, int32_t batch)
                        : -gsl_stats_select(s->prices, 1, count, MIN((size_t)batch, count) - 1);
     double same = s->arm->graph->digits == POSI_COARSE_BELIEFS ? SAME_PRICE_IN_PLAY : SAME_PRICE;
     s->above = overdue ? s->above : s->price;
+    /* Rounding may undo a change at its price, again and again. It holds a little lower. */
+    if (!overdue && s->mended && least >= s->price) {
+        s->nudge = CLAMP(2 * s->nudge, POSI_VALUE_ROUNDING, SAME_PRICE_IN_PLAY);
+        s->price -= s->nudge * s->arm->range;
+    } else if (!overdue) {
+        s->nudge = 0;
+    }
+    s->mended = overdue;
     for (int32_t v = 0; v < plan->from.nvertices; v++) {
         const change *next = &s->changes[v];
         if (overdue ? next->overdue : next->price >= least - same * s->arm->range) {
@@ -295,7 +305,7 @@ posi_status posi_whittle_indices(posi_subsidy *self, double work, double *indice
     POSI_SCRATCH(change, changes, count, err);
     POSI_SCRATCH(double, prices, count, err);
     POSI_SCRATCH(record, records, nnodes, err);
-    sweep s = {self, limit, limit, changes, prices, records};
+    sweep s = {self, limit, limit, changes, prices, .records = records};
     for (int32_t v = 0; v < count; v++)
         changes[v].price = limit;
     posi_fill(indices, nnodes, -limit);
