@@ -30,12 +30,6 @@ static double dot(const double *x, const double *y, size_t n)
     return posi_sum(sums, 4) + posi_dot(x + i, y + i, (int64_t)(n - i));
 }
 
-static void add_multiple(double *restrict x, double factor, const double *restrict y, size_t n)
-{
-    for (size_t i = 0; i < n; i++)
-        x[i] += factor * y[i];
-}
-
 /* Each row is in its own unit. */
 static void multiply(const krylov *self, const double *x, double *out)
 {
@@ -74,7 +68,7 @@ static double extend(krylov *self, int j)
     multiply(self, self->swept, next);
     for (int i = 0; i <= j; i++) {
         column[i] = dot(next, self->basis + i * n, n);
-        add_multiple(next, -column[i], self->basis + i * n, n);
+        posi_add_multiple(next, -column[i], self->basis + i * n, n);
     }
     double norm = sqrt(dot(next, next, n));
     if (norm > 0)
@@ -109,10 +103,10 @@ static double cycle(krylov *self, double wanted, double *x)
         double weight = self->target[j] / self->hessenberg[j][j];
         for (int i = 0; i < j; i++)
             self->target[i] -= weight * self->hessenberg[j][i];
-        add_multiple(sum, weight, self->basis + j * n, n);
+        posi_add_multiple(sum, weight, self->basis + j * n, n);
     }
     sweep(self, sum);
-    add_multiple(x, 1, self->swept, n);
+    posi_add_multiple(x, 1, self->swept, n);
     return (used + 1) * (6.0 * (double)self->system->sparse->nlinks + (20.0 + used) * (double)n);
 }
 

@@ -25,12 +25,6 @@ static double *pair(const posi_descent *d, int32_t number)
     return vector(d, FIRST_PAIR + 2 * (number % PAIRS));
 }
 
-static void add_times(double *x, double factor, const double *y, int32_t size)
-{
-    for (int32_t i = 0; i < size; i++)
-        x[i] += factor * y[i];
-}
-
 posi_status posi_descent_begin(posi_descent *d, double stride, posi_error *err)
 {
     POSI_TRY(POSI_GROW(d->block, (size_t)(FIRST_PAIR + 2 * PAIRS) * d->size + 1, err));
@@ -50,7 +44,7 @@ static void find_direction(const posi_descent *d)
     for (int32_t k = d->npairs - 1; k >= oldest; k--) {
         const double *step = pair(d, k), *change = step + n;
         shares[k % PAIRS] = posi_dot(step, direction, n) / posi_dot(step, change, n);
-        add_times(direction, -shares[k % PAIRS], change, n);
+        posi_add_multiple(direction, -shares[k % PAIRS], change, n);
     }
     if (d->npairs > 0) {
         const double *step = pair(d, d->npairs - 1), *change = step + n;
@@ -60,9 +54,10 @@ static void find_direction(const posi_descent *d)
     }
     for (int32_t k = oldest; k < d->npairs; k++) {
         const double *step = pair(d, k), *change = step + n;
-        add_times(direction,
-                  shares[k % PAIRS] - posi_dot(change, direction, n) / posi_dot(step, change, n),
-                  step, n);
+        posi_add_multiple(direction,
+                          shares[k % PAIRS] -
+                              posi_dot(change, direction, n) / posi_dot(step, change, n),
+                          step, n);
     }
 }
 
@@ -93,7 +88,7 @@ posi_status posi_descent_step(posi_descent *d, bool *moved, posi_error *err)
         if (!(fall < 0) || d->value + length * fall == d->value)
             break;
         memcpy(trial, d->point, sizeof *trial * d->size);
-        add_times(trial, length, direction, d->size);
+        posi_add_multiple(trial, length, direction, d->size);
         POSI_TRY(d->slope(d->context, trial, &value, vector(d, TRIAL_GRADIENT), err));
         if (!(value <= d->value + DECREASE * length * fall)) {
             /* The least of the parabola that fits, within safe limits. */

@@ -10,8 +10,10 @@
 
 enum { STACK = 8 << 20 };
 
-int posi_threads_default(void)
+int posi_threads_wanted(int asked)
 {
+    if (asked > 0)
+        return asked;
     const char *setting = g_getenv("OMP_NUM_THREADS");
     long count = setting ? strtol(setting, NULL, 10) : 0;
 #ifdef CPU_COUNT

@@ -2,6 +2,7 @@
 #ifndef POSI_BASE_VECTOR_H
 #define POSI_BASE_VECTOR_H
 
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -45,6 +46,32 @@ static inline void posi_divide(double *x, int64_t count, double divisor)
 {
     for (int64_t i = 0; i < count; i++)
         x[i] /= divisor;
+}
+
+static inline void posi_add_multiple(double *restrict x, double factor, const double *restrict y,
+                                     size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        x[i] += factor * y[i];
+}
+
+/* The least and the greatest of some amounts; infinite, and the wrong way round, while empty. */
+typedef struct {
+    double low, high;
+} posi_range;
+
+static inline void posi_range_include(posi_range *range, double amount)
+{
+    range->low = range->low < amount ? range->low : amount;
+    range->high = range->high > amount ? range->high : amount;
+}
+
+static inline posi_range posi_range_of(const double *x, int64_t count)
+{
+    posi_range range = {INFINITY, -INFINITY};
+    for (int64_t i = 0; i < count; i++)
+        posi_range_include(&range, x[i]);
+    return range;
 }
 
 /* Set each to -1, which is also POSI_UNSEEN. */

@@ -41,10 +41,6 @@ static inline const int32_t *posi_arm_vars(const posi_arm *arm, posi_kind kind)
     return arm->vars + arm->first[kind];
 }
 
-typedef struct {
-    double low, high;
-} posi_range;
-
 /* The most that a use within the range can cost at a price. */
 static inline double posi_range_refund(posi_range range, double price)
 {

@@ -42,9 +42,8 @@ static posi_status add_sum(budgeter *b, const posi_sums *sums, const double *wei
     posi_range range = {0};
     bool of_query = true;
     for (int32_t i = 0; i < sums->nvars; i++) {
-        posi_range own = {INFINITY, -INFINITY};
-        for (int32_t slot = sums->first[i]; slot < sums->first[i + 1]; slot++)
-            own = (posi_range){fmin(own.low, weights[slot]), fmax(own.high, weights[slot])};
+        posi_range own =
+            posi_range_of(weights + sums->first[i], sums->first[i + 1] - sums->first[i]);
         if (own.low == 0 && own.high == 0)
             continue;
         range = (posi_range){range.low + own.low, range.high + own.high};

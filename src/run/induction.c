@@ -97,12 +97,12 @@ static posi_status bound_average(posi_induction *in, const posi_listing *move, i
     for (int32_t i = 0; i < MOST_BACKUPS && !posi_budget_over(&in->budget); i++) {
         average_leaves(in, move, state->link, total);
         maximise(in, move, var, later);
-        posi_extremes added = {INFINITY, -INFINITY};
+        posi_range added = {INFINITY, -INFINITY};
         for (int32_t value = 0; value < state->size; value++) {
             double change = now[value] + (later[value] - total[value]) / 2;
             total[value] += change;
             if (reached[value])
-                posi_extremes_include(&added, change);
+                posi_range_include(&added, change);
         }
         *out = added.high;
         if (added.high - added.low <= 1e-3 * fabs(added.high))

@@ -41,7 +41,7 @@ posi_status posi_payoffs_new(const posi_model *model, bool replayed, posi_payoff
     p->rarest = 1;
     p->weight =
         posi_objective_is_undiscounted(model->layout) ? 1 : posi_objective_weight(model->layout, 0);
-    p->steps = (posi_extremes){INFINITY, -INFINITY};
+    p->steps = (posi_range){INFINITY, -INFINITY};
     for (int32_t t = 0; t < p->nterms; t++) {
         p->met[t] = p->steps;
         POSI_TRY(watch(p, &model->rules[model->first[POSI_STAGE_REWARD] + t], err));
@@ -91,10 +91,10 @@ double posi_payoffs_score(posi_payoffs *payoffs, const int32_t *frame, const int
     double total = 0;
     for (int32_t t = 0; t < payoffs->nterms; t++) {
         double amount = score_term(payoffs->marks, layout, payoffs->terms[t], frame, row);
-        posi_extremes_include(&payoffs->met[t], amount);
+        posi_range_include(&payoffs->met[t], amount);
         total += amount;
     }
-    posi_extremes_include(&payoffs->steps, total);
+    posi_range_include(&payoffs->steps, total);
     for (int32_t i = 0; i < payoffs->nwatched; i++) {
         int32_t var = payoffs->watched[i];
         uint8_t *count = &payoffs->occurrences[var][frame[var]];

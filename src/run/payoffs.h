@@ -6,24 +6,13 @@
 /* Fewer episodes give no bound, and what happens less often is rare. */
 enum { POSI_FEW_EPISODES = 30 };
 
-/* The least and the greatest of some amounts; infinite, and the wrong way round, while empty. */
-typedef struct {
-    double low, high;
-} posi_extremes;
-
-static inline void posi_extremes_include(posi_extremes *extremes, double amount)
-{
-    extremes->low = MIN(extremes->low, amount);
-    extremes->high = MAX(extremes->high, amount);
-}
-
 typedef struct {
     posi_model *model;
     posi_forest *forest;
     int32_t nterms;          /* one for each reward rule */
     const posi_node **terms; /* as from posi_mean_rewards */
-    posi_extremes *met;      /* by term */
-    posi_extremes steps;     /* of whole steps */
+    posi_range *met;         /* by term */
+    posi_range steps;        /* of whole steps */
     uint8_t *marks;          /* by node: how steps have come to it */
     /* How often each value occurred, up to POSI_FEW_EPISODES, by variable. Only for the `watched`
      * sub-states, which a term reads together with the pick or an action; NULL for the rest. */

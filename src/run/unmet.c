@@ -71,11 +71,11 @@ static posi_status tighten(posi_induction *in, const posi_listing *term, const p
 }
 
 /* Widen `amounts` to hold those of a term. */
-static void add_amounts(const posi_listing *term, posi_extremes *amounts)
+static void add_amounts(const posi_listing *term, posi_range *amounts)
 {
     for (int32_t i = 0; i < term->count; i++)
         if (term->nodes[i]->var == POSI_LEAF)
-            posi_extremes_include(amounts, term->nodes[i]->mean);
+            posi_range_include(amounts, term->nodes[i]->mean);
 }
 
 static posi_status settle_term(posi_induction *in, posi_forest *forest, const posi_node **root,
@@ -83,7 +83,7 @@ static posi_status settle_term(posi_induction *in, posi_forest *forest, const po
 {
     const posi_layout *layout = in->model->layout;
     g_auto(posi_listing) term = {0};
-    posi_extremes amounts = {INFINITY, -INFINITY};
+    posi_range amounts = {INFINITY, -INFINITY};
     double most, negated_least;
     POSI_TRY(posi_diagram_nodes(*root, &term.nodes, &term.count, err));
     add_amounts(&term, &amounts);
@@ -109,7 +109,7 @@ posi_status posi_unmet_settle(posi_payoffs *payoffs, posi_error *err)
 }
 
 static posi_status list_chosen(const posi_payoffs *payoffs, int32_t term, posi_listing *list,
-                               posi_extremes *amounts, posi_error *err)
+                               posi_range *amounts, posi_error *err)
 {
     const posi_node *root;
     POSI_TRY(posi_payoffs_chosen(payoffs, term, &root, err));
@@ -119,7 +119,7 @@ static posi_status list_chosen(const posi_payoffs *payoffs, int32_t term, posi_l
     return POSI_OK;
 }
 
-static double furthest(posi_extremes amounts, posi_side side)
+static double furthest(posi_range amounts, posi_side side)
 {
     return side == POSI_LOSSES ? amounts.low : amounts.high;
 }
@@ -133,7 +133,7 @@ posi_status posi_unmet_bound(const posi_payoffs *payoffs, posi_side side, double
     *out = (posi_unmet){0};
     for (int32_t t = 0; t < payoffs->nterms; t++) {
         g_auto(posi_listing) term = {0};
-        posi_extremes amounts;
+        posi_range amounts;
         POSI_TRY(list_chosen(payoffs, t, &term, &amounts, err));
         in.edge = furthest(payoffs->met[t], side);
         double beyond = side * (furthest(amounts, side) - in.edge);
@@ -154,8 +154,7 @@ posi_status posi_unmet_bound(const posi_payoffs *payoffs, posi_side side, double
 }
 
 /* The range of an arm's reward in a step. */
-static double stake_of(const posi_payoffs *payoffs, const posi_extremes *amounts,
-                       const posi_arm *arm)
+static double stake_of(const posi_payoffs *payoffs, const posi_range *amounts, const posi_arm *arm)
 {
     double stake = 0;
     for (int32_t i = 0; i < arm->nrules; i++) {
@@ -167,7 +166,7 @@ static double stake_of(const posi_payoffs *payoffs, const posi_extremes *amounts
 }
 
 /* How far below `value` an episode can end if each term keeps within its `amounts`. */
-static posi_status reach(const posi_payoffs *payoffs, const posi_extremes *amounts, double value,
+static posi_status reach(const posi_payoffs *payoffs, const posi_range *amounts, double value,
                          double *out, posi_error *err)
 {
     const posi_model *model = payoffs->model;
@@ -196,7 +195,7 @@ posi_status posi_unmet_reach(const posi_payoffs *payoffs, bool any, double value
 {
     if (!any)
         return reach(payoffs, payoffs->met, value, out, err);
-    POSI_SCRATCH(posi_extremes, amounts, (size_t)payoffs->nterms, err);
+    POSI_SCRATCH(posi_range, amounts, (size_t)payoffs->nterms, err);
     for (int32_t t = 0; t < payoffs->nterms; t++) {
         g_auto(posi_listing) term = {0};
         POSI_TRY(list_chosen(payoffs, t, &term, &amounts[t], err));

@@ -149,7 +149,6 @@ posi_status posi_arg_effort(posi_call *call, posi_solve_options *options, posi_e
     /* To the planner 0 means its default. */
     if (posi_arg_given(call, "gap"))
         options->gap = fmax(options->gap, DBL_MIN);
-    int32_t threads = posi_interp_settings(call->interp)->threads;
-    options->threads = threads > 0 ? threads : posi_threads_default();
+    options->threads = posi_threads_wanted(posi_interp_settings(call->interp)->threads);
     return posi_arg_seed(call, &options->seed, err);
 }

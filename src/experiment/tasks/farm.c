@@ -231,8 +231,7 @@ static void take_tasks(void *data)
 
 static posi_status do_pending(batch *f, posi_error *err)
 {
-    int threads =
-        (int)MIN(f->nparallel, f->farm->threads > 0 ? f->farm->threads : posi_threads_default());
+    int threads = (int)MIN(f->nparallel, posi_threads_wanted(f->farm->threads));
     f->started = posi_clock();
     posi_ranks_part();
     posi_status status = threads > 1 ? posi_threads_run(threads, take_tasks, f, err) : POSI_OK;

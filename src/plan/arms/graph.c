@@ -1,6 +1,7 @@
 /* graph.c - List an arm's beliefs. */
 #include "plan/arms/graph.h"
 
+#include "base/mass.h"
 #include "base/process.h"
 #include "base/threads.h"
 
@@ -42,10 +43,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(builder, builder_clear)
 static size_t round_belief(const posi_arm_graph *graph, const double *belief, uint64_t *key)
 {
     size_t size = (size_t)graph->table->codes->hidden.size;
-    uint64_t unit = (uint64_t)1 << (DBL_MANT_DIG - graph->digits);
-    memcpy(key, belief, size * sizeof *key);
     for (size_t i = 0; i < size; i++)
-        key[i] = (key[i] + unit / 2) & ~(unit - 1);
+        key[i] = posi_rounded_bits(belief[i], DBL_MANT_DIG - graph->digits);
     return size * sizeof *key;
 }
 

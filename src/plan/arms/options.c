@@ -15,6 +15,13 @@ posi_status posi_arm_options_reset(posi_arm_options *options, int32_t width, pos
     return POSI_GROW(options->options, 1, err);
 }
 
+void posi_arm_options_include(const posi_arm_options *options, int32_t column, posi_range *range)
+{
+    for (int32_t option = 0; option < options->noptions; option++)
+        if (options->options[option].act >= 0)
+            posi_range_include(range, posi_option_amounts(options, option)[column]);
+}
+
 void posi_arm_expander_clear(posi_arm_expander *x)
 {
     posi_posteriors_clear(&x->sights);

@@ -32,6 +32,8 @@ typedef struct {
 
 void posi_arm_options_clear(posi_arm_options *options);
 posi_status posi_arm_options_reset(posi_arm_options *options, int32_t width, posi_error *err);
+/* Widen a range by a column's amounts, in the options that have any. */
+void posi_arm_options_include(const posi_arm_options *options, int32_t column, posi_range *range);
 
 #define POSI_EACH_OPTION(option, from, vertex)                                                     \
     for (int32_t option = (from)->first[vertex]; (option) < (from)->first[(vertex) + 1]; (option)++)

@@ -23,13 +23,8 @@ static void measure_table(posi_relaxation *r, const posi_arm_graph *graph, int32
     const posi_arm_table *table = graph->table;
     posi_range own = {INFINITY, -INFINITY}, *all = &r->extents[table->columns[column]];
     for (const posi_arm_options *from = graph->versions; from < graph->versions + table->nversions;
-         from++) {
-        for (int32_t option = 0; option < from->noptions; option++) {
-            double amount = posi_option_amounts(from, option)[column];
-            if (from->options[option].act >= 0)
-                own = (posi_range){MIN(own.low, amount), MAX(own.high, amount)};
-        }
-    }
+         from++)
+        posi_arm_options_include(from, column, &own);
     *all = (posi_range){all->low + table->copies * own.low, all->high + table->copies * own.high};
     r->units[table->columns[column]] = fmax(r->units[table->columns[column]], own.high - own.low);
 }
@@ -209,18 +204,10 @@ static posi_status solve_steady(const arm_values *a, double *steady, posi_error 
     return POSI_OK;
 }
 
-static posi_range range_of(const double *values, int32_t count)
-{
-    posi_range range = {INFINITY, -INFINITY};
-    for (int32_t i = 0; i < count; i++)
-        range = (posi_range){MIN(range.low, values[i]), MAX(range.high, values[i])};
-    return range;
-}
-
 /* Where the nodes' bounds differ, the start may settle which of them count. */
 static posi_status bound_average(const arm_values *a, posi_range *out, posi_error *err)
 {
-    posi_range added = range_of(a->now, a->graph->nnodes);
+    posi_range added = posi_range_of(a->now, a->graph->nnodes);
     *out = added;
     if (a->graph->table->nversions > 1 || added.high - added.low <= 1e-3 * a->r->units[0])
         return POSI_OK;
@@ -235,9 +222,9 @@ static void bound_tail(const arm_values *a, const double *steady, int32_t first)
     const posi_layout *layout = a->r->model->layout;
     double discount = layout->discount, left = (double)layout->horizon - first;
     double last = layout->horizon == POSI_ENDLESS ? 0 : pow(discount, left);
-    double shift = range_of(a->now, a->graph->nnodes).high *
+    double shift = posi_range_of(a->now, a->graph->nnodes).high *
                        (discount < 1 ? (1 - last) / (1 - discount) : left) -
-                   last * range_of(steady, a->graph->nnodes).low;
+                   last * posi_range_of(steady, a->graph->nnodes).low;
     for (int32_t node = 0; node < a->graph->nnodes; node++)
         a->now[node] = left > 0 ? steady[node] + shift : 0;
 }

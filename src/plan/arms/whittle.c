@@ -121,15 +121,11 @@ posi_status posi_subsidy_begin(posi_subsidy *self, const posi_arm_tables *tables
     self->plan = (posi_stationary){*from, .discount = discount};
     self->plan.from.width = WIDTH;
     POSI_TRY(POSI_NEW(self->plan.from.amounts, (size_t)WIDTH * from->noptions, err));
-    double low = INFINITY, high = -INFINITY;
-    for (int32_t option = 0; option < from->noptions; option++) {
-        low = from->options[option].act < 0 ? low : fmin(low, *posi_option_amounts(from, option));
-        high =
-            from->options[option].act < 0 ? high : fmax(high, *posi_option_amounts(from, option));
-    }
-    self->range = high > low ? high - low : 1;
+    posi_range rewards = {INFINITY, -INFINITY};
+    posi_arm_options_include(from, 0, &rewards);
+    self->range = rewards.high > rewards.low ? rewards.high - rewards.low : 1;
     /* A constant moves no index, and would cost digits. */
-    double base = CLAMP(0, low, high);
+    double base = CLAMP(0, rewards.low, rewards.high);
     for (int32_t option = 0; option < from->noptions; option++) {
         double *own = self->plan.from.amounts + (size_t)WIDTH * option;
         const double *amounts = posi_option_amounts(from, option);
