@@ -106,6 +106,15 @@ posi_status posi_arm_codes_make(const posi_arms *arms, const posi_arm *arm, bool
     return POSI_OK;
 }
 
+const char *posi_arm_name(const posi_arm_codes *codes)
+{
+    const posi_code *code = codes->hidden.count > 0    ? &codes->hidden
+                            : codes->visible.count > 0 ? &codes->visible
+                                                       : &codes->actions;
+    return code->count > 0 ? codes->arms->model->layout->vars[code->digits[0].var].name
+                           : "a choice";
+}
+
 bool posi_arm_decode(const posi_arm_codes *codes, int32_t query, int32_t act, posi_arm_choice *out)
 {
     const posi_layout *layout = codes->arms->model->layout;

@@ -57,6 +57,9 @@ typedef struct {
 posi_status posi_arm_codes_make(const posi_arms *arms, const posi_arm *arm, bool shown,
                                 posi_arena *arena, posi_arm_codes *out, posi_error *err);
 
+/* For a message: one of its variables. */
+const char *posi_arm_name(const posi_arm_codes *codes);
+
 static inline bool posi_arm_query_is_empty(const posi_arm_codes *codes, int32_t query)
 {
     return query == codes->bits.size;

@@ -99,8 +99,8 @@ void posi_tie_text_clear(posi_tie_text *text)
     g_free(text->advice);
 }
 
-posi_status posi_tie_refuse(const posi_arms *arms, const char *claim, const posi_tie_text *text,
-                            posi_error *err)
+static posi_status refuse(const posi_arms *arms, const char *claim, const posi_tie_text *text,
+                          posi_error *err)
 {
     posi_fail(err, POSI_EINPUT, "%s %s: %s", arms->model->name, claim, text->reason);
     if (text->place.path)
@@ -110,12 +110,19 @@ posi_status posi_tie_refuse(const posi_arms *arms, const char *claim, const posi
     return err->status;
 }
 
+posi_status posi_tie_refuse_index(const posi_arms *arms, posi_tie_kind kind, posi_error *err)
+{
+    g_auto(posi_tie_text) text = {0};
+    posi_tie_describe(arms, kind, &text);
+    return refuse(arms, "has no Whittle index", &text, err);
+}
+
 posi_status posi_arms_require_restless(const posi_arms *arms, posi_error *err)
 {
     if (posi_arms_are_restless(arms))
         return POSI_OK;
     g_auto(posi_tie_text) text = {0};
     posi_arms_describe_lack(arms, &text);
-    posi_tie_refuse(arms, "is not a restless bandit", &text, err);
+    refuse(arms, "is not a restless bandit", &text, err);
     return posi_error_note(err, "myopic() and solve(m).policy need no such structure");
 }

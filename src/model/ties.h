@@ -19,10 +19,9 @@ void posi_arms_describe_lack(const posi_arms *arms, posi_tie_text *out);
 void posi_tie_text_clear(posi_tie_text *text);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_tie_text, posi_tie_text_clear)
 
-/* Fail with POSI_EINPUT and "MODEL `claim`: reason". */
-posi_status posi_tie_refuse(const posi_arms *arms, const char *claim, const posi_tie_text *text,
-                            posi_error *err);
-/* The same unless the model is a restless bandit. */
+/* Fail with POSI_EINPUT: this tie leaves the model no Whittle index. */
+posi_status posi_tie_refuse_index(const posi_arms *arms, posi_tie_kind kind, posi_error *err);
+/* Fail in the same way unless the model is a restless bandit. */
 posi_status posi_arms_require_restless(const posi_arms *arms, posi_error *err);
 
 #endif

@@ -49,11 +49,6 @@ static bool is_open(const posi_allotment *a, int32_t column)
     return posi_column_is_open(a->tables, column, a->decision);
 }
 
-static bool beats(double score, double best)
-{
-    return score > best && (isinf(best) || score - best > POSI_CHOICE_TIE * fabs(best));
-}
-
 /* Sorting */
 
 static bool comes_before(const candidate *a, const candidate *b)
@@ -122,7 +117,7 @@ static void sort_resource(posi_allotment *a, int32_t column)
         for (int32_t i = 0; i < bidder->count; i++) {
             const double *bid = posi_bid(bidder, i);
             int use = bid[m->column] != 0;
-            if (beats(bid[0], best[use])) {
+            if (posi_score_beats(bid[0], best[use])) {
                 best[use] = bid[0];
                 bids[use] = i;
             }
@@ -159,7 +154,7 @@ static void take_best(const posi_allotment *a, posi_bidder *bidder)
     bidder->taken = 0;
     for (int32_t i = 0; i < bidder->count; i++) {
         double score = net_score(a, bidder, i, 0);
-        if (beats(score, best)) {
+        if (posi_score_beats(score, best)) {
             best = score;
             bidder->taken = i;
         }

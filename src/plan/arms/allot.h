@@ -22,6 +22,12 @@ static inline double *posi_bid(const posi_bidder *bidder, int32_t i)
     return bidder->bids + (size_t)i * bidder->width;
 }
 
+/* By more than a tie. */
+static inline bool posi_score_beats(double score, double best)
+{
+    return score > best && (isinf(best) || score - best > POSI_CHOICE_TIE * fabs(best));
+}
+
 /* Set the first three members, and start the rest with zeros. Each bidder has its table. */
 typedef struct {
     const posi_arm_tables *tables;

@@ -22,24 +22,16 @@ posi_status posi_index_tables(const posi_model *model, posi_arm_tables **out, po
     for (posi_tie_kind kind = POSI_TIE_JOIN + 1; kind < POSI_TIES; kind++) {
         if (!posi_arms_have(arms, kind))
             continue;
-        g_auto(posi_tie_text) text = {0};
-        posi_tie_describe(arms, kind, &text);
-        posi_tie_refuse(arms, "has no Whittle index", &text, err);
+        posi_tie_refuse_index(arms, kind, err);
         return posi_error_note(err, "whittle() still plays, by indices that leave this out");
     }
     return posi_arm_tables_new(arms, (posi_tabulation){0}, out, err);
 }
 
-static const char *name_of(const posi_arm_codes *codes)
-{
-    const posi_code *code = codes->hidden.count > 0 ? &codes->hidden : &codes->visible;
-    return codes->arms->model->layout->vars[code->digits[0].var].name;
-}
-
 static posi_status check_arm(const posi_arm_tables *tables, int32_t arm, posi_error *err)
 {
     const posi_arm_table *table = &tables->tables[tables->table_of[arm]];
-    const char *model = tables->arms->model->name, *name = name_of(&tables->codes[arm]);
+    const char *model = tables->arms->model->name, *name = posi_arm_name(&tables->codes[arm]);
     if (table->nversions > 1) {
         posi_fail(err, POSI_EINPUT,
                   "%s has no Whittle index: the rules of the arm of %s change with `step`", model,
@@ -93,7 +85,7 @@ static posi_status find_index(const posi_arm_tables *tables, int32_t arm, posi_g
                               posi_index_result *out, double *range, posi_error *err)
 {
     const posi_layout *layout = tables->arms->model->layout;
-    const char *name = name_of(&tables->codes[arm]);
+    const char *name = posi_arm_name(&tables->codes[arm]);
     double discount = posi_whittle_playing_discount(layout);
     g_auto(posi_arm_graph) graph = {0};
     g_auto(posi_subsidy) paid = {0};
@@ -143,6 +135,6 @@ posi_status posi_whittle_index(const posi_arm_tables *tables, int32_t arm, int32
         return POSI_OK;
     posi_fail(err, POSI_ELIMIT,
               "the arm of %s has too many beliefs for a sure index: two grids give %.4g and %.4g",
-              name_of(codes), rough.index, out->index);
+              posi_arm_name(codes), rough.index, out->index);
     return posi_error_note(err, "a lower discount needs fewer of them; whittle() still works");
 }

@@ -74,6 +74,12 @@ double posi_arms_effort(const posi_arms *arms)
     return fmax((double)arms->count / ARMS_FOR_A_BUDGET, 1);
 }
 
+posi_budget posi_arms_budget(const posi_arms *arms, const posi_solve_options *options, double share)
+{
+    return posi_budget_new(posi_planner_work(options) * posi_arms_effort(arms),
+                           options->seconds > 0 ? share * options->seconds : INFINITY);
+}
+
 posi_status posi_plan_relaxed(posi_solver *s, double share, posi_error *err)
 {
     posi_arm_tables *tables;
@@ -102,9 +108,7 @@ posi_status posi_relax_alone(const posi_model *model, const posi_solve_options *
     posi_arm_tables *tables;
     g_autoptr(posi_relaxation) r = NULL;
     POSI_TRY(posi_arm_tables_of(model, (posi_tabulation){.shown = true}, &tables, err));
-    posi_budget budget =
-        posi_budget_new(posi_planner_work(options) * posi_arms_effort(tables->arms),
-                        options->seconds > 0 ? options->seconds / 2 : INFINITY);
+    posi_budget budget = posi_arms_budget(tables->arms, options, 0.5);
     POSI_TRY(posi_relax(tables, NULL, budget, options->threads, &r, err));
     *out = (posi_solution){-INFINITY, r->upper, .simulated = true, .stopped = POSI_STOP_METHOD,
                            .method =

@@ -12,6 +12,9 @@ posi_status posi_relax(posi_arm_tables *tables, const posi_range *limits, posi_b
                        int threads, posi_relaxation **out, posi_error *err);
 /* The factor by which the usual work grows, so that each of very many arms gets its share. */
 double posi_arms_effort(const posi_arms *arms);
+/* That much work, and a share of the time. */
+posi_budget posi_arms_budget(const posi_arms *arms, const posi_solve_options *options,
+                             double share);
 
 /* The bound and the priced policy, whose value is left to a simulation. Fails with POSI_EINPUT if
  * the model has no arms. */

@@ -115,7 +115,7 @@ static posi_status allot_shared(posi_ranker *r, posi_error *err)
         if (value == r->nshared)
             break;
         POSI_TRY(allot(r, POSI_ACT, &total, err));
-        if (value > 0 && !(total > best + (isinf(best) ? 0 : POSI_CHOICE_TIE * fabs(best))))
+        if (value > 0 && !posi_score_beats(total, best))
             continue;
         best = total;
         for (int32_t i = 0; i < r->allotment.count; i++)

@@ -34,21 +34,15 @@ posi_status posi_whittle_check(const posi_arms *arms, posi_error *err)
     POSI_TRY(posi_arms_require_restless(arms, err));
     if (!arms->steered)
         return POSI_OK;
-    g_auto(posi_tie_text) text = {0};
-    posi_tie_describe(arms, POSI_TIE_ACTION, &text);
-    posi_tie_refuse(arms, "has no Whittle index", &text, err);
+    posi_tie_refuse_index(arms, POSI_TIE_ACTION, err);
     return posi_error_note(err, "myopic() and solve(m).policy need no index");
 }
 
 static posi_status refuse_lever(const posi_arm_graph *graph, const char *reason, posi_error *err)
 {
     const posi_arm_codes *codes = graph->table->codes;
-    const posi_model *model = codes->arms->model;
-    const posi_code *code = codes->hidden.count > 0    ? &codes->hidden
-                            : codes->visible.count > 0 ? &codes->visible
-                                                       : &codes->actions;
-    posi_fail(err, POSI_EINPUT, "%s has no Whittle index: the arm of %s %s", model->name,
-              code->count > 0 ? model->layout->vars[code->digits[0].var].name : "a choice", reason);
+    posi_fail(err, POSI_EINPUT, "%s has no Whittle index: the arm of %s %s",
+              codes->arms->model->name, posi_arm_name(codes), reason);
     return posi_error_note(err, "solve(m).policy ranks such arms by the relaxation's prices");
 }
 

@@ -18,7 +18,6 @@
 
 typedef struct {
     posi_pricer base;
-    bool by_arms;
     int32_t count;
     posi_policy **policies;
 } pricer;
@@ -66,7 +65,7 @@ static posi_status search(posi_pricer *base, const double *weights,
         g_autoptr(posi_model) endless = g_steal_pointer(&priced);
         POSI_TRY(posi_model_with(endless, base->patience, 1, &priced, err));
     }
-    if (self->by_arms)
+    if (base->by_arms)
         POSI_TRY(posi_solver_excuse(posi_relax_alone(priced, options, found, err), err));
     if (!found->policy)
         POSI_TRY(posi_solve(priced, options, found, err));
@@ -124,7 +123,7 @@ static posi_status check_forgets(const posi_rule *rule, bool *forgets, posi_erro
 static posi_status can_take_turns(const pricer *self, bool *can, posi_error *err)
 {
     const posi_model *model = self->base.problem->model;
-    if (self->by_arms) {
+    if (self->base.by_arms) {
         posi_one_way moves = {0};
         posi_status status = posi_one_way_init(&moves, model, err);
         *can = moves.count == 0;
@@ -178,8 +177,7 @@ posi_status posi_pricer_general(const posi_problem *problem, bool by_arms, posi_
 {
     pricer *self;
     POSI_TRY(POSI_NEW(self, 1, err));
-    self->base = (posi_pricer){search, mix, release, .problem = problem};
-    self->by_arms = by_arms;
+    self->base = (posi_pricer){search, mix, release, .problem = problem, .by_arms = by_arms};
     *out = &self->base;
     return POSI_OK;
 }

@@ -18,7 +18,6 @@ typedef struct {
     bool exhausted;   /* the latest search was such a one, and patience can grow no more */
     double upper;
     posi_stop stopped; /* why the latest search fell short of its gap, if it did */
-    bool by_arms;      /* the model is too large for any planner but that of its arms */
     bool settles;      /* it has given up on an exact answer */
     const char *method;
     double began;

@@ -64,7 +64,7 @@ static posi_status begin(posi_generator *self, posi_error *err)
     g_autoptr(posi_arms) arms = NULL;
     POSI_TRY(posi_arms_find(problem->model, &arms, err));
     if (posi_arms_suffice(arms))
-        return posi_pricer_general(problem, self->by_arms = true, &self->pricer, err);
+        return posi_pricer_general(problem, true, &self->pricer, err);
     if (posi_objective_is_average(problem->model) &&
         posi_layout_joint_size(problem->model->layout, POSI_HIDDEN) <=
             (posi_arms_are_restless(arms) ? MANY_BANDIT_STATES : MANY_STATES))
@@ -296,7 +296,7 @@ posi_status posi_solve_limited(const posi_model *model, int32_t count, const pos
     POSI_TRY(begin(&self, err));
     posi_relaxed_limits relaxed = {.prices = prices};
     self.upper = INFINITY;
-    if (self.by_arms)
+    if (self.pricer->by_arms)
         POSI_TRY(posi_solver_excuse(start_from_arms(&self, &relaxed, err), err));
     /* Otherwise the first search has no prices, and settles it if no limit binds. */
     if (self.master.count == 0)

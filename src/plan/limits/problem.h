@@ -59,6 +59,7 @@ struct posi_pricer {
     /* For a total until the end. Unless it is 0, a search plans for only this many steps, after
      * which its policy chooses uniformly; and its bounds mean nothing. */
     int32_t patience;
+    bool by_arms; /* the model is too large for any planner but that of its arms */
 };
 
 /* For any model: each search is a call of posi_solve or, `by_arms`, of their relaxation alone. */

@@ -40,9 +40,7 @@ posi_status posi_relax_limits(const posi_problem *problem, const posi_solve_opti
                                     : (posi_range){-INFINITY, limit->amount};
     }
     POSI_TRY(tabulate(problem, &tables, err));
-    posi_budget budget =
-        posi_budget_new(posi_planner_work(options) * posi_arms_effort(tables->arms),
-                        options->seconds > 0 ? SHARE * options->seconds : INFINITY);
+    posi_budget budget = posi_arms_budget(tables->arms, options, SHARE);
     POSI_TRY(posi_relax(tables, ranges, budget, options->threads, &r, err));
     out->upper = r->upper;
     out->converged = r->converged;
