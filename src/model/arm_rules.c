@@ -191,9 +191,9 @@ static posi_status add_move(void *runner, int32_t *frame, double prob, posi_erro
     const posi_model *model = model_of(r);
     const posi_arm_codes *codes = r->table->codes;
     double *amounts = r->amounts + (size_t)r->nrows * r->table->width;
-    EACH_RULE(rule, r, POSI_STAGE_REWARD)
-    amounts[r->column_of ? r->column_of[*rule - model->first[POSI_STAGE_REWARD]] : 0] +=
-        prob * posi_diagram_walk(model->rules[*rule].root, frame)->mean;
+    EACH_RULE (rule, r, POSI_STAGE_REWARD)
+        amounts[r->column_of ? r->column_of[*rule - model->first[POSI_STAGE_REWARD]] : 0] +=
+            prob * posi_diagram_walk(model->rules[*rule].root, frame)->mean;
     return add_draw(r, r->first_move[r->nrows],
                     (posi_arm_draw){posi_code_read(&codes->outcome, r->chosen, frame),
                                     posi_code_read(&codes->next_hidden, 0, frame), prob},
@@ -214,9 +214,9 @@ static bool put_act(posi_arm_runner *r, int32_t act)
         return false;
     posi_arm_write_act(codes, &choice, r->frame);
     r->chosen = choice.chosen;
-    EACH_RULE(rule, r, ALLOWS)
-    if (posi_diagram_walk(posi_arms_root(model_of(r), *rule), r->frame)->mean == 0)
-        return false;
+    EACH_RULE (rule, r, ALLOWS)
+        if (posi_diagram_walk(posi_arms_root(model_of(r), *rule), r->frame)->mean == 0)
+            return false;
     return true;
 }
 

@@ -200,11 +200,3 @@ static void release(void *data)
     posi_free(arms->resources);
 }
 POSI_DEFINE_REFERENCES(posi_arms, release)
-
-posi_status posi_model_is_restless(const posi_model *model, bool *restless, posi_error *err)
-{
-    g_autoptr(posi_arms) arms = NULL;
-    POSI_TRY(posi_arms_find(model, &arms, err));
-    *restless = posi_arms_are_restless(arms);
-    return POSI_OK;
-}

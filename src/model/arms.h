@@ -103,8 +103,6 @@ static inline bool posi_arms_are_restless(const posi_arms *arms)
     return arms->count > 0 && !arms->fused && arms->nresources > 0;
 }
 
-posi_status posi_model_is_restless(const posi_model *model, bool *restless, posi_error *err);
-
 static inline bool posi_arms_have(const posi_arms *arms, posi_tie_kind kind)
 {
     return arms->ties[kind].rule >= 0;

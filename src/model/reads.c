@@ -95,7 +95,7 @@ static void walk(posi_reads *reads, const posi_node *node, posi_chosen_by fixed,
         reads->var_stamps[node->var] = reads->stamp;
     } else if (fixed == POSI_NAMINGS) {
         note_test(reads, naming, node);
-    } else if (naming == fixed && value != POSI_ANY_VALUE) {
+    } else if (naming == fixed) {
         bool is_bit = layout->vars[node->var].kind == POSI_QUERIED;
         int32_t cell = is_bit ? node->var - layout->first[POSI_QUERIED] == value : value;
         walk(reads, posi_diagram_child(node, cell), fixed, value);
@@ -118,7 +118,7 @@ void posi_reads_single_out(posi_reads *reads, const posi_node *root)
         reads->tested[naming] = false;
         reads->nsingled[naming] = 0;
     }
-    posi_reads_list(reads, root, POSI_NAMINGS, POSI_ANY_VALUE);
+    posi_reads_list(reads, root, POSI_NAMINGS, 0);
 }
 
 int32_t posi_reads_usual(const posi_reads *reads, posi_chosen_by naming)

@@ -3,8 +3,6 @@
 #define POSI_MODEL_READS_H
 #include "model/arms.h"
 
-enum { POSI_ANY_VALUE = -1 };
-
 /* A workspace. Set the first two members, and start the rest with zeros. */
 typedef struct {
     const posi_model *model;
@@ -22,7 +20,7 @@ void posi_reads_clear(posi_reads *reads);
 
 /* How many values a naming has. Those of the pick are the query positions, and then any `none`. */
 int32_t posi_reads_size(const posi_reads *reads, posi_chosen_by naming);
-/* With a naming fixed at a value, unless that is POSI_ANY_VALUE. */
+/* With a naming fixed at a value. */
 void posi_reads_list(posi_reads *reads, const posi_node *root, posi_chosen_by naming,
                      int32_t value);
 /* A test SINGLES OUT the values that it treats unlike most, or all of them if no way has most. This

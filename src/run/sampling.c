@@ -146,7 +146,10 @@ double posi_returns_chance_of_unseen(const posi_returns *sample)
 
 posi_status posi_returns_rare(const posi_returns *sample, double *out, posi_error *err)
 {
-    POSI_TRY(posi_unmet_reach(sample->simulator->payoffs, false, sample->tally.mean, out, err));
+    g_autoptr(posi_arms) arms = NULL;
+    POSI_TRY(posi_arms_find(sample->simulator->model, &arms, err));
+    POSI_TRY(
+        posi_unmet_reach(sample->simulator->payoffs, arms, false, sample->tally.mean, out, err));
     *out *= posi_returns_chance_of_unseen(sample);
     return POSI_OK;
 }
@@ -175,8 +178,10 @@ posi_status posi_returns_bound(const posi_returns *sample, posi_confidence_bound
     const posi_tally *returns = &sample->tally;
     const posi_payoffs *payoffs = sample->simulator->payoffs;
     double chance = posi_returns_chance_of_unseen(sample), met, any;
-    POSI_TRY(posi_unmet_reach(payoffs, false, returns->mean, &met, err));
-    POSI_TRY(posi_unmet_reach(payoffs, true, returns->mean, &any, err));
+    g_autoptr(posi_arms) arms = NULL;
+    POSI_TRY(posi_arms_find(payoffs->model, &arms, err));
+    POSI_TRY(posi_unmet_reach(payoffs, arms, false, returns->mean, &met, err));
+    POSI_TRY(posi_unmet_reach(payoffs, arms, true, returns->mean, &any, err));
     POSI_TRY(posi_unmet_bound(payoffs, POSI_LOSSES, chance, 0, &out->unmet, err));
     out->unmet.most = fmin(out->unmet.most, chance * (any - met));
     out->rare = chance * met;

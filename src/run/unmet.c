@@ -2,7 +2,6 @@
  * Each sub-state that a term reads gives bounds on its expected excess; the best are kept. */
 #include "run/unmet.h"
 
-#include "model/arms.h"
 #include "model/objective.h"
 
 #include <math.h>
@@ -166,12 +165,10 @@ static double stake_of(const posi_payoffs *payoffs, const posi_range *amounts, c
 }
 
 /* How far below `value` an episode can end if each term keeps within its `amounts`. */
-static posi_status reach(const posi_payoffs *payoffs, const posi_range *amounts, double value,
-                         double *out, posi_error *err)
+static double reach(const posi_payoffs *payoffs, const posi_arms *arms, const posi_range *amounts,
+                    double value)
 {
     const posi_model *model = payoffs->model;
-    g_autoptr(posi_arms) arms = NULL;
-    POSI_TRY(posi_arms_find(model, &arms, err));
     bool apart = arms->count > 1 && !posi_model_may_end(model) &&
                  !posi_arms_have(arms, POSI_TIE_ACTION) && !posi_arms_have(arms, POSI_TIE_ALLOW);
     double low = 0, lent = 0, stake = 0, weight = payoffs->weight;
@@ -182,23 +179,21 @@ static posi_status reach(const posi_payoffs *payoffs, const posi_range *amounts,
     for (int32_t i = 0; apart && i < arms->total; i++)
         stake = fmax(stake, lent + stake_of(payoffs, amounts, &arms->arms[i]));
     low = fmax(low, model->structure.reward_low);
-    *out = fmax(value - (posi_model_may_end(model) ? fmin(low, weight * low) : weight * low), 0);
+    double most =
+        fmax(value - (posi_model_may_end(model) ? fmin(low, weight * low) : weight * low), 0);
     /* Arms that share nothing do not fail together: one rare event costs an arm's rewards, and
      * those of the arm that the policy would have chosen. */
-    if (apart)
-        *out = fmin(*out, 2 * weight * stake);
-    return POSI_OK;
+    return apart ? fmin(most, 2 * weight * stake) : most;
 }
 
-posi_status posi_unmet_reach(const posi_payoffs *payoffs, bool any, double value, double *out,
-                             posi_error *err)
+posi_status posi_unmet_reach(const posi_payoffs *payoffs, const posi_arms *arms, bool any,
+                             double value, double *out, posi_error *err)
 {
-    if (!any)
-        return reach(payoffs, payoffs->met, value, out, err);
     POSI_SCRATCH(posi_range, amounts, (size_t)payoffs->nterms, err);
-    for (int32_t t = 0; t < payoffs->nterms; t++) {
+    for (int32_t t = 0; any && t < payoffs->nterms; t++) {
         g_auto(posi_listing) term = {0};
         POSI_TRY(list_chosen(payoffs, t, &term, &amounts[t], err));
     }
-    return reach(payoffs, amounts, value, out, err);
+    *out = reach(payoffs, arms, any ? amounts : payoffs->met, value);
+    return POSI_OK;
 }

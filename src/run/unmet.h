@@ -2,6 +2,7 @@
  * A state can be too rare to be drawn, and still cost more than all the others earn. */
 #ifndef POSI_RUN_UNMET_H
 #define POSI_RUN_UNMET_H
+#include "model/arms.h"
 #include "run/induction.h"
 
 /* Before any episode: replace each term that has a rare amount, and the same expected total under
@@ -21,8 +22,8 @@ posi_status posi_unmet_bound(const posi_payoffs *payoffs, posi_side side, double
                              double ignored, posi_unmet *out, posi_error *err);
 
 /* How far below `value` one episode's return can be: with only the amounts met, or with `any` that
- * the choices made allow. */
-posi_status posi_unmet_reach(const posi_payoffs *payoffs, bool any, double value, double *out,
-                             posi_error *err);
+ * the choices made allow. The `arms` are those of its model. */
+posi_status posi_unmet_reach(const posi_payoffs *payoffs, const posi_arms *arms, bool any,
+                             double value, double *out, posi_error *err);
 
 #endif

@@ -1,5 +1,4 @@
 /* test_arms.c - The relaxation and the arms' policies on small models, against exact optima. */
-#include "model/objective.h"
 #include "models.h"
 #include "plan/arms/grid.h"
 #include "plan/arms/lagrange.h"

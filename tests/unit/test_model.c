@@ -120,10 +120,10 @@ START_TEST(structure_is_read_from_the_compiled_rules)
 {
     const posi_model *model = pair_with(structures[_i].statements);
     const posi_structure *s = &model->structure;
-    bool restless;
-    OK(posi_model_is_restless(model, &restless, ERR));
+    g_autoptr(posi_arms) arms = NULL;
+    OK(posi_arms_find(model, &arms, ERR));
     ck_assert_int_eq(s->independent.holds, structures[_i].independent);
-    ck_assert_int_eq(restless, structures[_i].restless);
+    ck_assert_int_eq(posi_arms_are_restless(arms), structures[_i].restless);
     ck_assert_int_eq(s->picked_reward.holds, structures[_i].picked_reward);
     ck_assert_int_eq(s->factored.holds, structures[_i].factored);
 }
