@@ -33,7 +33,7 @@ posi_LDADD = libcore.la $(READLINE_LIBS)
 # MPI is a plug-in, so that posi starts without it unless ranks have work to share.
 if WITH_MPI
 pkglib_LTLIBRARIES = posi-mpi.la
-posi_mpi_la_SOURCES = src/experiment/tasks/mpi_plugin.c
+posi_mpi_la_SOURCES = src/tasks/mpi_plugin.c
 posi_mpi_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS:-I%=-isystem %)
 posi_mpi_la_LDFLAGS = -module -avoid-version
 posi_mpi_la_LIBADD = $(MPI_LIBS)

@@ -180,13 +180,6 @@ libcore_la_SOURCES = \
 	src/experiment/run.h \
 	src/experiment/summary.c \
 	src/experiment/summary.h \
-	src/experiment/tasks/checkpoint.c \
-	src/experiment/tasks/checkpoint.h \
-	src/experiment/tasks/farm.c \
-	src/experiment/tasks/farm.h \
-	src/experiment/tasks/ranks.c \
-	src/experiment/tasks/ranks.h \
-	src/experiment/tasks/transport.h \
 	src/experiment/true_values.c \
 	src/experiment/true_values.h \
 	src/infer/chains.c \
@@ -433,6 +426,8 @@ libcore_la_SOURCES = \
 	src/model/query.c \
 	src/model/query.h \
 	src/model/range.c \
+	src/model/reachable.c \
+	src/model/reachable.h \
 	src/model/reads.c \
 	src/model/reads.h \
 	src/model/row.h \
@@ -445,6 +440,8 @@ libcore_la_SOURCES = \
 	src/model/step.c \
 	src/model/step.h \
 	src/model/structure.h \
+	src/model/submodel.c \
+	src/model/submodel.h \
 	src/model/sums.c \
 	src/model/sums.h \
 	src/model/symmetry.c \
@@ -631,7 +628,14 @@ libcore_la_SOURCES = \
 	src/run/simulate.c \
 	src/run/simulate.h \
 	src/run/unmet.c \
-	src/run/unmet.h
+	src/run/unmet.h \
+	src/tasks/checkpoint.c \
+	src/tasks/checkpoint.h \
+	src/tasks/farm.c \
+	src/tasks/farm.h \
+	src/tasks/ranks.c \
+	src/tasks/ranks.h \
+	src/tasks/transport.h
 
 posi_SOURCES = \
 	src/cli/blas_threads.c \

@@ -10,7 +10,7 @@
 #include "builtins/learn/results.h"
 #include "builtins/plan/policy_value.h"
 #include "experiment/policy_kinds.h"
-#include "experiment/tasks/ranks.h"
+#include "tasks/ranks.h"
 #include "io/formats.h"
 #include "io/json/policy_file.h"
 #include "io/json/size.h"

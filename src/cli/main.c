@@ -8,7 +8,7 @@
 #include "builtins/help.h"
 #include "builtins/table.h"
 #include "cli/cli.h"
-#include "experiment/tasks/ranks.h"
+#include "tasks/ranks.h"
 #include "io/formats.h"
 
 #include <errno.h>

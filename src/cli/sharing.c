@@ -1,7 +1,7 @@
 /* sharing.c - Which commands share their work between ranks. Only `learn` has any to share. */
 #include "base/process.h"
 #include "cli/cli.h"
-#include "experiment/tasks/ranks.h"
+#include "tasks/ranks.h"
 #include "lang/eval/reads.h"
 
 #include <signal.h>

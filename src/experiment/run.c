@@ -3,7 +3,7 @@
 
 #include "base/process.h"
 #include "base/text.h"
-#include "experiment/tasks/ranks.h"
+#include "tasks/ranks.h"
 #include "model/measures.h"
 #include "plan/named/mixture.h"
 #include "run/evaluate.h"

@@ -2,7 +2,7 @@
 #ifndef POSI_EXPERIMENT_RUN_H
 #define POSI_EXPERIMENT_RUN_H
 #include "experiment/comparators.h"
-#include "experiment/tasks/farm.h"
+#include "tasks/farm.h"
 #include "experiment/true_values.h"
 
 #include <math.h>

@@ -10,6 +10,8 @@
 #include <string.h>
 
 enum { MAX_STATES = 1 << 26, MAX_CHOICES = 1 << 22 };
+/* Up to so many joint states, leaving some out gains too little. */
+enum { FEW_STATES = 1024 };
 
 typedef enum { SIGHTS, MOVES, REWARDS } request;
 
@@ -51,6 +53,7 @@ static void release(void *data)
     g_mutex_clear(&cache->lock);
     g_free(cache);
     POSI_FREE(flat->nacts, flat->start);
+    posi_state_lists_clear(&flat->lists);
     posi_model_unref(flat->model);
 }
 POSI_DEFINE_REFERENCES(posi_flat, release)
@@ -115,29 +118,43 @@ static posi_status add_start(void *context, int32_t *frame, double probability,
                              posi_error *err G_GNUC_UNUSED)
 {
     posi_flat *flat = context;
-    const posi_layout *layout = flat->model->layout;
-    flat->start[posi_layout_encode(layout, POSI_VISIBLE, frame) * flat->nhidden +
-                posi_layout_encode(layout, POSI_HIDDEN, frame)] += probability;
+    flat->start[posi_flat_get_part(flat, POSI_VISIBLE, frame) * flat->nhidden +
+                posi_flat_get_part(flat, POSI_HIDDEN, frame)] += probability;
     return POSI_OK;
 }
 
-posi_status posi_flat_new(const posi_model *model, posi_flat **out, posi_error *err)
+static posi_status check_choices(const posi_model *model, posi_error *err)
 {
     const posi_layout *layout = model->layout;
-    double visible = posi_layout_joint_size(layout, POSI_VISIBLE);
-    double hidden = posi_layout_joint_size(layout, POSI_HIDDEN);
     /* Acts that depend on the query are counted as they are listed. */
     double acts = posi_choice_reads(layout, POSI_ACT, POSI_QUERIED)
                       ? 1
                       : posi_choice_count(layout, POSI_ACT, NULL);
+    return check_count(model, posi_choice_count(layout, POSI_QUERY, NULL) * acts, MAX_CHOICES,
+                       "combinations of query, pick and actions", err);
+}
+
+static double count_parts(const posi_layout *layout, posi_kind kind, const posi_index *list)
+{
+    return list->count > 0 ? list->count : posi_layout_joint_size(layout, kind);
+}
+
+posi_status posi_flat_over(const posi_model *model, posi_state_lists *lists, posi_flat **out,
+                           posi_error *err)
+{
+    const posi_layout *layout = model->layout;
+    g_auto(posi_state_lists) own = *lists;
+    *lists = (posi_state_lists){0};
+    double visible = count_parts(layout, POSI_VISIBLE, &own.visible);
+    double hidden = count_parts(layout, POSI_HIDDEN, &own.hidden);
     POSI_TRY(check_count(model, visible * hidden, MAX_STATES, "joint states", err));
-    POSI_TRY(check_count(model, posi_choice_count(layout, POSI_QUERY, NULL) * acts, MAX_CHOICES,
-                         "combinations of query, pick and actions", err));
+    POSI_TRY(check_choices(model, err));
 
     g_autoptr(posi_flat) flat = g_atomic_rc_box_new0(posi_flat);
     struct posi_flat_cache *cache = flat->cache = g_new0(struct posi_flat_cache, 1);
     g_mutex_init(&cache->lock);
     flat->model = posi_model_ref(model);
+    POSI_SWAP(flat->lists, own);
     flat->budget = posi_budget_new(INFINITY, INFINITY);
     flat->nvisible = (int32_t)visible;
     flat->nhidden = (int32_t)hidden;
@@ -155,6 +172,45 @@ posi_status posi_flat_new(const posi_model *model, posi_flat **out, posi_error *
     POSI_TRY(posi_step_expand_stage(model, POSI_STAGE_START, cache->frame, add_start, flat, err));
     *out = g_steal_pointer(&flat);
     return POSI_OK;
+}
+
+posi_status posi_flat_new(const posi_model *model, posi_flat **out, posi_error *err)
+{
+    return posi_flat_over(model, &(posi_state_lists){0}, out, err);
+}
+
+posi_status posi_flat_reachable(const posi_model *model, posi_budget budget, posi_flat **out,
+                                posi_error *err)
+{
+    double all = posi_layout_joint_size(model->layout, POSI_VISIBLE) *
+                 posi_layout_joint_size(model->layout, POSI_HIDDEN);
+    if (all <= FEW_STATES)
+        return posi_flat_new(model, out, err);
+    POSI_TRY(check_choices(model, err));
+    g_auto(posi_state_lists) lists = {0};
+    posi_status status =
+        posi_reachable_find(model, fmin(all / 2, MAX_STATES), &budget, &lists, err);
+    if (status != POSI_OK)
+        posi_state_lists_clear(&lists);
+    POSI_TRY(posi_budget_forgive(status, err));
+    return posi_flat_over(model, &lists, out, err);
+}
+
+static posi_status copy_list(const posi_index *from, posi_index *to, posi_error *err)
+{
+    for (int32_t i = 0, id; i < from->count; i++)
+        POSI_TRY(posi_index_add(to, posi_index_key(from, i), posi_index_key_size(from, i), &id,
+                                NULL, err));
+    return POSI_OK;
+}
+
+posi_status posi_flat_like(const posi_flat *flat, const posi_model *model, posi_flat **out,
+                           posi_error *err)
+{
+    g_auto(posi_state_lists) lists = {0};
+    POSI_TRY(copy_list(&flat->lists.visible, &lists.visible, err));
+    POSI_TRY(copy_list(&flat->lists.hidden, &lists.hidden, err));
+    return posi_flat_over(model, &lists, out, err);
 }
 
 bool posi_flat_reads_sight(const posi_flat *flat)
@@ -202,10 +258,9 @@ static posi_status list_rewards(posi_flat *flat, int32_t *frame, double **out, p
 {
     POSI_TRY(posi_flat_poll(flat, err));
     POSI_TRY(POSI_NEW(*out, (size_t)flat->nstates, err));
-    posi_flat_put_state(flat, 0, frame);
     for (int32_t s = 0; s < flat->nstates; s++) {
+        posi_flat_next_state(flat, s, frame);
         (*out)[s] = posi_step_reward(flat->model, frame);
-        posi_flat_next_state(flat, frame);
     }
     return POSI_OK;
 }
@@ -232,6 +287,46 @@ static size_t write_meaning(posi_flat *flat, request kind, int32_t query)
         if (cache->emit_matters[v])
             *key++ = cache->frame[v];
     return (size_t)(key - cache->key) * sizeof *key;
+}
+
+/* The outcomes of the frame's choices in a state, as if each rule had as many on every path. */
+static double count_outcomes(const posi_flat *flat, int32_t state, int32_t *frame)
+{
+    const posi_model *model = flat->model;
+    double count = 1;
+    posi_flat_put_state(flat, state, frame);
+    for (int32_t r = model->first[POSI_STAGE_SIGHT]; r < model->first[POSI_STAGE_REWARD]; r++) {
+        const posi_node *leaf = posi_diagram_walk(model->rules[r].root, frame);
+        posi_rule_assign(&model->rules[r], leaf, 0, frame);
+        count *= model->rules[r].stage == POSI_STAGE_MOVE ? leaf->count : 1;
+    }
+    return count;
+}
+
+posi_status posi_flat_weigh(posi_flat *flat, double *entries, posi_error *err)
+{
+    enum { ROWS = 8, STRIDE = 7919 };
+    struct posi_flat_cache *cache = flat->cache;
+    g_auto(posi_index) tables = {0};
+    *entries = 0;
+    for (int32_t query = 0, id; query < flat->nqueries; query++) {
+        for (int32_t act = 0; act < flat->nacts[query]; act++) {
+            bool added;
+            posi_unset_all(cache->frame, flat->model->layout->nvars);
+            cache->frame[0] = 0;
+            posi_flat_put_query(flat, query, cache->frame);
+            posi_flat_put_act(flat, query, act, cache->frame);
+            POSI_TRY(posi_index_add(&tables, cache->key, write_meaning(flat, MOVES, query), &id,
+                                    &added, err));
+            for (int64_t i = 0; added && i < ROWS; i++) {
+                int64_t state = (i * flat->nstates / ROWS + (i + id) * STRIDE) % flat->nstates;
+                *entries +=
+                    count_outcomes(flat, (int32_t)state, cache->frame) * flat->nstates / ROWS;
+            }
+            POSI_TRY(posi_flat_poll(flat, err));
+        }
+    }
+    return POSI_OK;
 }
 
 static posi_status fetch(posi_flat *flat, request kind, posi_moment moment, product *out,

@@ -1,7 +1,7 @@
 /* flat.h - A model as sparse matrices over its joint states, for algorithms that need them.
  *
- * State s = visible * nhidden + hidden, each part numbered by posi_layout_encode. Queries and acts
- * are numbered in the order of choice.h, over all that are legal in some case. Tables are built on
+ * State s = visible * nhidden + hidden, each part numbered by posi_layout_encode, or by a list
+ * of the values that can occur. Queries and acts are numbered in the order of choice.h, over all that are legal in some case. Tables are built on
  * first use, never change, and live as long as the flat form. Two requests give the same pointer
  * when the rules concerned, with the step and the choices fixed, are the same. A request takes a
  * lock and a hash look-up, so inner loops keep the pointers. */
@@ -9,7 +9,7 @@
 #define POSI_MODEL_FLAT_H
 #include "base/budget.h"
 #include "model/choice.h"
-#include "model/model.h"
+#include "model/reachable.h"
 
 /* One outcome from a state. */
 typedef struct {
@@ -42,6 +42,7 @@ typedef struct {
 typedef struct {
     posi_model *model;
     int32_t nvisible, nhidden, nstates, nqueries;
+    posi_state_lists lists;
     int32_t *nacts; /* by query */
     double *start;  /* by state */
     /* Building a table fails after its deadline. It starts with none, and may be changed only while
@@ -52,6 +53,21 @@ typedef struct {
 
 /* Fails at once with POSI_ELIMIT, giving the size, if the states or choices are too many. */
 posi_status posi_flat_new(const posi_model *model, posi_flat **out, posi_error *err);
+/* The same over these lists, which it takes over, also on failure. They hold the start. A move that
+ * would leave them, which the caller knows cannot occur, stays in its state. */
+posi_status posi_flat_over(const posi_model *model, posi_state_lists *lists, posi_flat **out,
+                           posi_error *err);
+/* Over the states that can be reached, if that leaves out at least half of many and the budget is
+ * enough to find them; otherwise over all. */
+posi_status posi_flat_reachable(const posi_model *model, posi_budget budget, posi_flat **out,
+                                posi_error *err);
+/* Of another model that has the same states. */
+posi_status posi_flat_like(const posi_flat *flat, const posi_model *model, posi_flat **out,
+                           posi_error *err);
+static inline bool posi_flat_is_listed(const posi_flat *flat)
+{
+    return flat->lists.visible.count > 0 || flat->lists.hidden.count > 0;
+}
 posi_flat *posi_flat_ref(const posi_flat *object);
 void posi_flat_unref(posi_flat *object);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_flat, posi_flat_unref)
@@ -78,9 +94,16 @@ posi_status posi_flat_moves(posi_flat *flat, posi_moment moment, const posi_tabl
 posi_status posi_flat_rewards(posi_flat *flat, posi_moment moment, const double **out,
                               posi_error *err);
 
-/* Write a state to a frame. Stepping on to the next one, or from the last to 0, is quicker. */
+/* About how many entries the tables of the moves have together, judged by a few of their rows. */
+posi_status posi_flat_weigh(posi_flat *flat, double *entries, posi_error *err);
+
+/* Write a state to a frame; or, which is quicker, to one that holds the state before it. */
 void posi_flat_put_state(const posi_flat *flat, int32_t state, int32_t *frame);
-void posi_flat_next_state(const posi_flat *flat, int32_t *frame);
+void posi_flat_next_state(const posi_flat *flat, int32_t state, int32_t *frame);
+/* Write the joint value of the visible or the hidden sub-states; and read it back, also from their
+ * x' (-1 if it is not listed). */
+void posi_flat_put_part(const posi_flat *flat, posi_kind kind, int32_t part, int32_t *frame);
+int32_t posi_flat_get_part(const posi_flat *flat, posi_kind kind, const int32_t *frame);
 
 /* Write a query to a row; and read it back (-1 if it is illegal). */
 void posi_flat_put_query(const posi_flat *flat, int32_t query, int32_t *row);

@@ -16,15 +16,42 @@ posi_status posi_flat_poll(const posi_flat *flat, posi_error *err)
     return posi_poll(err);
 }
 
-void posi_flat_put_state(const posi_flat *flat, int32_t state, int32_t *frame)
+static const posi_index *list_of(const posi_flat *flat, posi_kind kind)
 {
-    posi_layout_decode(flat->model->layout, POSI_VISIBLE, state / flat->nhidden, frame);
-    posi_layout_decode(flat->model->layout, POSI_HIDDEN, state % flat->nhidden, frame);
+    return kind < POSI_HIDDEN ? &flat->lists.visible : &flat->lists.hidden;
 }
 
-void posi_flat_next_state(const posi_flat *flat, int32_t *frame)
+void posi_flat_put_part(const posi_flat *flat, posi_kind kind, int32_t part, int32_t *frame)
 {
-    if (!posi_layout_increment(flat->model->layout, POSI_HIDDEN, frame))
+    const posi_layout *layout = flat->model->layout;
+    const posi_index *list = list_of(flat, kind);
+    if (list->count > 0)
+        memcpy(frame + layout->first[kind], posi_index_key(list, part),
+               posi_index_key_size(list, part));
+    else
+        posi_layout_decode(layout, kind, part, frame);
+}
+
+int32_t posi_flat_get_part(const posi_flat *flat, posi_kind kind, const int32_t *frame)
+{
+    const posi_layout *layout = flat->model->layout;
+    const posi_index *list = list_of(flat, kind);
+    return list->count > 0
+               ? posi_index_find(list, frame + layout->first[kind], posi_index_key_size(list, 0))
+               : (int32_t)posi_layout_encode(layout, kind, frame);
+}
+
+void posi_flat_put_state(const posi_flat *flat, int32_t state, int32_t *frame)
+{
+    posi_flat_put_part(flat, POSI_VISIBLE, state / flat->nhidden, frame);
+    posi_flat_put_part(flat, POSI_HIDDEN, state % flat->nhidden, frame);
+}
+
+void posi_flat_next_state(const posi_flat *flat, int32_t state, int32_t *frame)
+{
+    if (state == 0 || posi_flat_is_listed(flat))
+        posi_flat_put_state(flat, state, frame);
+    else if (!posi_layout_increment(flat->model->layout, POSI_HIDDEN, frame))
         posi_layout_increment(flat->model->layout, POSI_VISIBLE, frame);
 }
 
@@ -38,7 +65,7 @@ typedef struct {
     const posi_flat *flat;
     posi_table *table;
     posi_stage stage;
-    int32_t state, *signal;
+    int32_t state, *signal, *spare;
     size_t count;
 } builder;
 
@@ -83,10 +110,15 @@ static posi_status add_outcome(void *context, int32_t *frame, double prob, posi_
     if (b->stage == POSI_STAGE_SIGHT)
         return add_entry(b, frame, b->state, prob, err);
     const posi_layout *layout = b->flat->model->layout;
-    int32_t next =
-        (int32_t)(posi_layout_encode(layout, POSI_NEXT_VISIBLE, frame) * b->flat->nhidden +
-                  posi_layout_encode(layout, POSI_NEXT_HIDDEN, frame));
+    int32_t visible = posi_flat_get_part(b->flat, POSI_NEXT_VISIBLE, frame);
+    int32_t hidden = posi_flat_get_part(b->flat, POSI_NEXT_HIDDEN, frame);
+    int32_t next = visible * b->flat->nhidden + hidden;
     double survival = posi_step_survival(b->flat->model, frame);
+    if (visible < 0 || hidden < 0) {
+        frame = memcpy(b->spare, frame, sizeof *frame * (size_t)layout->width);
+        next = b->state;
+        posi_flat_put_part(b->flat, POSI_NEXT_VISIBLE, next / b->flat->nhidden, frame);
+    }
     frame[layout->first[POSI_ENDED]] = 0;
     POSI_TRY(add_entry(b, frame, next, prob * survival, err));
     frame[layout->first[POSI_ENDED]] = 1;
@@ -132,17 +164,17 @@ posi_status posi_table_build(const posi_flat *flat, posi_stage stage, int32_t *f
     const posi_layout *layout = flat->model->layout;
     g_autoptr(posi_table) table = g_new0(posi_table, 1);
     table->lookup = g_new0(struct posi_signals, 1);
-    POSI_SCRATCH(int32_t, signal, (size_t)layout->width, err);
+    POSI_SCRATCH(int32_t, signal, 2 * (size_t)layout->width, err);
     POSI_TRY(POSI_NEW(table->cells, (size_t)layout->width, err));
     POSI_TRY(POSI_NEW(table->first, (size_t)flat->nstates + 1, err));
     list_cells(layout, stage, frame, table);
 
     builder b = {.flat = flat, .table = table, .stage = stage, .signal = signal};
-    posi_flat_put_state(flat, 0, frame);
+    b.spare = signal + layout->width;
     for (size_t checked = 0; b.state < flat->nstates; b.state++) {
+        posi_flat_next_state(flat, b.state, frame);
         POSI_TRY(posi_step_expand_stage(flat->model, stage, frame, add_outcome, &b, err));
         close_row(&b);
-        posi_flat_next_state(flat, frame);
         if (b.count - checked < 1 << 18)
             continue;
         /* Judge the rest by the rows so far, so that a hopeless table is refused at once. */

@@ -6,7 +6,7 @@
 #include "builtins/files.h"
 #include "builtins/learn/results.h"
 #include "experiment/comparators.h"
-#include "experiment/tasks/ranks.h"
+#include "tasks/ranks.h"
 #include "io/formats.h"
 
 #include <math.h>

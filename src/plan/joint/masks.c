@@ -12,7 +12,7 @@ static posi_status list_legal(const posi_flat *flat, posi_moment moment, int32_t
     POSI_SCRATCH(int32_t, row, layout->nvars, err);
     posi_unset_all(row, layout->nvars);
     row[0] = moment.step;
-    posi_layout_decode(layout, POSI_VISIBLE, state / flat->nhidden, row);
+    posi_flat_put_part(flat, POSI_VISIBLE, state / flat->nhidden, row);
     if (decision == POSI_ACT)
         posi_flat_put_query(flat, moment.query, row);
     if (sights)

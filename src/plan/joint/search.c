@@ -138,7 +138,7 @@ posi_status posi_search(const posi_model *model, const posi_solve_options *optio
     self.budget = posi_search_budget(&self.options);
     *out = (posi_solution){.stopped = POSI_STOP_GAP};
     bool endless = is_endless(model, self.options.gap, &self.margin);
-    POSI_TRY(posi_sites_new(model, endless, posi_budget_seconds(&self.budget), &self.sites, err));
+    POSI_TRY(posi_sites_new(model, endless, &self.budget, &self.sites, err));
     if (!endless)
         POSI_TRY(posi_belief_tree_new(self.sites, &self.budget, &self.forward, err));
     /* Forward search has nothing to show if the work runs out, so it must leave most of it. */

@@ -6,6 +6,12 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define LEAST_SECONDS 0.1
+#define LEAST_WORK 1e10
+/* For each entry of the tables. At this pace, listing them leaves a search half of its time. */
+#define ENTRY_WORK 200
+#define ENTRIES_A_SECOND 2.5e6
+
 /* A site. With the first step of its phase, or -1 - that if the episode ends there, a menu. */
 typedef struct {
     int32_t step, region, query, sight, mask;
@@ -273,8 +279,28 @@ static posi_status build(posi_sites *sites, posi_error *err)
     return POSI_ARENA_NEW(&sites->arena, sites->successors, sites->most_outcomes, err);
 }
 
-posi_status posi_sites_new(const posi_model *model, bool endless, double seconds, posi_sites **out,
-                           posi_error *err)
+/* A small model gets its first bounds however little work or time there is. */
+static posi_status list_states(const posi_model *model, const posi_budget *budget, posi_flat **out,
+                               posi_error *err)
+{
+    double seconds = fmax(posi_budget_seconds(budget), LEAST_SECONDS), entries;
+    double work = fmax(posi_budget_left(budget), LEAST_WORK);
+    posi_budget time = posi_budget_new(INFINITY, seconds);
+    POSI_TRY(posi_flat_reachable(model, posi_budget_new(fmin(work, 2e9 * seconds) / 20, seconds),
+                                 out, err));
+    (*out)->budget = time;
+    POSI_TRY(posi_flat_weigh(*out, &entries, err));
+    if (entries <= fmin(work / ENTRY_WORK, seconds * ENTRIES_A_SECOND))
+        return POSI_OK;
+    return posi_fail(err, POSI_ELIMIT,
+                     "the %d joint states of %s have about %.2g transitions with their "
+                     "observations, too many to list %s",
+                     (*out)->nstates, model->name, entries,
+                     isfinite(seconds) ? "in the time" : "at this effort");
+}
+
+posi_status posi_sites_new(const posi_model *model, bool endless, const posi_budget *budget,
+                           posi_sites **out, posi_error *err)
 {
     g_autoptr(posi_sites) sites = NULL;
     POSI_TRY(POSI_NEW(sites, 1, err));
@@ -282,9 +308,7 @@ posi_status posi_sites_new(const posi_model *model, bool endless, double seconds
     sites->endless = endless;
     sites->last_step =
         endless ? structure->phases[structure->nphases - 1] : model->layout->horizon - 1;
-    POSI_TRY(posi_flat_new(model, &sites->flat, err));
-    /* A small model gets its first bounds however little time there is. */
-    sites->flat->budget = posi_budget_new(INFINITY, fmax(seconds, 0.1));
+    POSI_TRY(list_states(model, budget, &sites->flat, err));
     POSI_TRY(build(sites, err));
     sites->flat->budget.deadline = INFINITY;
     *out = g_steal_pointer(&sites);

@@ -88,9 +88,9 @@ typedef struct {
 } posi_sites;
 
 /* List the sites that the start can lead to. With `endless`, the last phase goes on for ever.
- * Fails with POSI_ELIMIT if that would take well over `seconds`. */
-posi_status posi_sites_new(const posi_model *model, bool endless, double seconds, posi_sites **out,
-                           posi_error *err);
+ * Fails with POSI_ELIMIT if that would take most of a search's budget, of which it spends none. */
+posi_status posi_sites_new(const posi_model *model, bool endless, const posi_budget *budget,
+                           posi_sites **out, posi_error *err);
 void posi_sites_free(posi_sites *sites);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_sites, posi_sites_free)
 

@@ -24,7 +24,7 @@ static posi_status list_kind(pricer *self, const posi_model *alone, int32_t kind
 {
     const posi_sites *sites = self->run.beliefs.sites;
     g_autoptr(posi_flat) flat = NULL;
-    POSI_TRY(posi_flat_new(alone, &flat, err));
+    POSI_TRY(posi_flat_like(sites->flat, alone, &flat, err));
     for (int32_t m = 0; m < sites->nmenus; m++) {
         const posi_menu *menu = sites->menus[m];
         double *table;

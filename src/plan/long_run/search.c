@@ -18,7 +18,7 @@ posi_status posi_long_run_start(posi_long_run *self, const posi_model *model, po
     self->upper.beliefs = self->lower.beliefs = &self->beliefs;
     POSI_TRY(posi_random_new(1, 0, &self->rng, err));
     POSI_TRY(
-        posi_sites_new(model, true, posi_budget_seconds(&self->budget), &self->beliefs.sites, err));
+        posi_sites_new(model, true, &self->budget, &self->beliefs.sites, err));
     /* A small model gets its first bounds however little time there is. */
     self->budget.deadline = fmax(self->budget.deadline, self->started + 0.01);
     POSI_TRY(posi_beliefs_start(&self->beliefs, err));

@@ -81,7 +81,11 @@ static posi_status follow(const posi_player *player, posi_stage stage, int32_t *
         posi_moment moment = {row[0], choice[QUERY], memory->sight, choice[ACT]};
         POSI_TRY(posi_flat_moves(flat, moment, &table, err));
     }
-    int32_t visible = (int32_t)posi_layout_encode(player->layout, POSI_VISIBLE, row);
+    int32_t visible = posi_flat_get_part(flat, POSI_VISIBLE, row);
+    if (visible < 0) {
+        *node = POSI_OFF_GRAPH;
+        return POSI_OK;
+    }
     int32_t signal = table ? posi_table_get(table, row) : visible;
     for (int32_t hidden = 0; stage == POSI_STAGE_START && hidden < flat->nhidden; hidden++)
         if (flat->start[visible * flat->nhidden + hidden] > 0)
@@ -120,6 +124,13 @@ static const char *fault(const posi_graph_policy *self, G_GNUC_UNUSED const posi
     return NULL;
 }
 
+static bool describe(const posi_graph_policy *self, json_t *object)
+{
+    return !posi_flat_is_listed(self->context) ||
+           json_object_update_new(object, json_pack("{s:i, s:b}", "version", 2, "reachable", 1)) ==
+               0;
+}
+
 static void release(void *flat)
 {
     posi_flat_unref(flat);
@@ -137,7 +148,8 @@ static posi_graph_policy parts_for(posi_flat *flat)
         fault,
         "is not a list of a query, an act and pairs of numbers",
         release,
-        true};
+        true,
+        describe};
     size_t set_size = ((size_t)flat->nhidden + 63) / 64 * sizeof(uint64_t);
     return (posi_graph_policy){&coding, flat, sizeof(graph_memory) + set_size,
                                .scratch_size = set_size};
@@ -157,6 +169,10 @@ posi_status posi_numbered_load(const posi_model *model, const json_t *object, po
                                posi_error *err)
 {
     posi_flat *flat;
-    POSI_TRY(posi_flat_new(model, &flat, err));
+    g_auto(posi_state_lists) lists = {0};
+    posi_budget endless = posi_budget_new(INFINITY, INFINITY);
+    if (json_is_true(json_object_get(object, "reachable")))
+        POSI_TRY(posi_reachable_find(model, INT32_MAX, &endless, &lists, err));
+    POSI_TRY(posi_flat_over(model, &lists, &flat, err));
     return posi_graph_policy_load(parts_for(flat), model, object, out, err);
 }

@@ -101,6 +101,7 @@ static posi_status save(const posi_policy *policy, json_t *object, posi_error *e
     }
     if (self->coding->saves_start)
         failed |= json_object_set_new(object, "start", json_integer(self->start)) != 0;
+    failed |= self->coding->describe && !self->coding->describe(self, object);
     failed |= !posi_draws_save(graph, object);
     failed |= json_object_set_new(object, "nodes", nodes) != 0;
     return failed ? posi_fail(err, POSI_ELIMIT, "there is no memory to save the policy") : POSI_OK;

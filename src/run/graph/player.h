@@ -30,6 +30,8 @@ typedef struct {
     const char *misshapen; /* what is wrong with a node of the wrong length */
     void (*release)(void *context);
     bool may_draw; /* its nodes have room for that */
+    /* Add fields of its own to a saved policy; false if there is no memory. May be NULL. */
+    bool (*describe)(const posi_graph_policy *self, json_t *object);
 } posi_graph_coding;
 
 struct posi_graph_policy {

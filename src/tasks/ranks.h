@@ -3,8 +3,8 @@
  * Until they have joined there is one rank, every call here returns at once, and MPI is not loaded.
  * The calls that meet the other ranks belong on the interpreter's thread. If the ranks come to
  * different meetings, as when a script branches on a timed search, they fail rather than wait. */
-#ifndef POSI_EXPERIMENT_TASKS_RANKS_H
-#define POSI_EXPERIMENT_TASKS_RANKS_H
+#ifndef POSI_TASKS_RANKS_H
+#define POSI_TASKS_RANKS_H
 #include "base/error.h"
 
 /* How many processes a launcher says that it started; 1 if there is none. */

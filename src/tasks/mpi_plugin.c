@@ -1,5 +1,5 @@
 /* mpi_plugin.c - The only code that links to MPI. It is loaded when ranks have work to share. */
-#include "experiment/tasks/transport.h"
+#include "tasks/transport.h"
 
 #include <mpi.h>
 #include <stddef.h>

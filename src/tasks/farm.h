@@ -3,8 +3,8 @@
  * Results, and the warnings that they gave, are collected in the order of the tasks, wherever and
  * whenever they were computed. A result is plain bytes, and becomes JSON only to TRAVEL: to a
  * checkpoint, or to another rank. */
-#ifndef POSI_EXPERIMENT_TASKS_FARM_H
-#define POSI_EXPERIMENT_TASKS_FARM_H
+#ifndef POSI_TASKS_FARM_H
+#define POSI_TASKS_FARM_H
 #include "base/error.h"
 
 #include <jansson.h>

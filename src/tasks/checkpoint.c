@@ -1,5 +1,5 @@
 /* checkpoint.c - Store and find finished work. */
-#include "experiment/tasks/checkpoint.h"
+#include "tasks/checkpoint.h"
 
 #include "base/file.h"
 

@@ -1,12 +1,12 @@
 /* farm.c - Task t belongs to rank t mod n, where threads take the tasks one at a time. */
-#include "experiment/tasks/farm.h"
+#include "tasks/farm.h"
 
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/threads.h"
 #include "config.h"
-#include "experiment/tasks/checkpoint.h"
-#include "experiment/tasks/ranks.h"
+#include "tasks/checkpoint.h"
+#include "tasks/ranks.h"
 
 #include <math.h>
 #include <stdatomic.h>

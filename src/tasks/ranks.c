@@ -1,9 +1,9 @@
 /* ranks.c - Find a launcher, load the MPI plug-in, and keep the ranks in step. */
-#include "experiment/tasks/ranks.h"
+#include "tasks/ranks.h"
 
 #include "base/index.h"
 #include "config.h"
-#include "experiment/tasks/transport.h"
+#include "tasks/transport.h"
 
 #include <fcntl.h>
 #include <gmodule.h>

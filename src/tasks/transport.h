@@ -1,7 +1,7 @@
 /* transport.h - What the MPI plug-in offers to ranks.c, as the symbol `posi_mpi_transport`.
  * The plug-in uses nothing of posi's. A failure inside MPI ends the job. */
-#ifndef POSI_EXPERIMENT_TASKS_TRANSPORT_H
-#define POSI_EXPERIMENT_TASKS_TRANSPORT_H
+#ifndef POSI_TASKS_TRANSPORT_H
+#define POSI_TASKS_TRANSPORT_H
 
 enum { POSI_TRANSPORT_VERSION = 1 };
 

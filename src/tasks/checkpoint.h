@@ -1,7 +1,7 @@
 /* checkpoint.h - A folder of finished work. An entry is a file named after its key, whose first
  * line has the format's version and a checksum of the key and of all that follows. */
-#ifndef POSI_EXPERIMENT_TASKS_CHECKPOINT_H
-#define POSI_EXPERIMENT_TASKS_CHECKPOINT_H
+#ifndef POSI_TASKS_CHECKPOINT_H
+#define POSI_TASKS_CHECKPOINT_H
 #include "base/error.h"
 
 /* Make the folder, and its parents, if they are missing. */
