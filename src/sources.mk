@@ -59,6 +59,14 @@ libcore_la_SOURCES = \
 	src/belief/cases.h \
 	src/belief/filter.c \
 	src/belief/filter.h \
+	src/belief/flows.c \
+	src/belief/flows.h \
+	src/belief/keeper.c \
+	src/belief/keeper.h \
+	src/belief/marginals.c \
+	src/belief/marginals.h \
+	src/belief/particles.c \
+	src/belief/particles.h \
 	src/belief/push.c \
 	src/belief/push.h \
 	src/belief/sparse.c \
@@ -408,6 +416,8 @@ libcore_la_SOURCES = \
 	src/model/legality.h \
 	src/model/logic.c \
 	src/model/logic.h \
+	src/model/lookup.c \
+	src/model/lookup.h \
 	src/model/masks.h \
 	src/model/mean_reward.c \
 	src/model/mean_reward.h \
@@ -494,6 +504,8 @@ libcore_la_SOURCES = \
 	src/plan/effort.h \
 	src/plan/factored/exact.c \
 	src/plan/factored/exact.h \
+	src/plan/floor.c \
+	src/plan/floor.h \
 	src/plan/joint/alpha_vectors.c \
 	src/plan/joint/alpha_vectors.h \
 	src/plan/joint/belief_tree.c \
@@ -523,6 +535,17 @@ libcore_la_SOURCES = \
 	src/plan/joint/tiled_matrix.h \
 	src/plan/joint/upper_bound.c \
 	src/plan/joint/upper_bound.h \
+	src/plan/large/ceiling.c \
+	src/plan/large/ceiling.h \
+	src/plan/large/gittins.c \
+	src/plan/large/known_state.c \
+	src/plan/large/known_state.h \
+	src/plan/large/mean_field.c \
+	src/plan/large/part.c \
+	src/plan/large/part.h \
+	src/plan/large/policies.h \
+	src/plan/large/qmdp.c \
+	src/plan/large/repeated.c \
 	src/plan/limits/average.c \
 	src/plan/limits/blend.c \
 	src/plan/limits/blend.h \
@@ -561,18 +584,27 @@ libcore_la_SOURCES = \
 	src/plan/long_run/vectors.h \
 	src/plan/long_run/worth.h \
 	src/plan/named/best_fixed.c \
-	src/plan/named/compare.c \
-	src/plan/named/compare.h \
+	src/plan/named/contest.c \
+	src/plan/named/contest.h \
+	src/plan/named/detection.c \
+	src/plan/named/detection.h \
 	src/plan/named/mixture.c \
 	src/plan/named/mixture.h \
 	src/plan/named/myopic.c \
 	src/plan/named/policies.h \
+	src/plan/named/qmdp.c \
 	src/plan/named/readings.c \
 	src/plan/named/readings.h \
 	src/plan/named/saved.c \
 	src/plan/named/saved.h \
 	src/plan/named/separable.c \
 	src/plan/named/separable.h \
+	src/plan/online/choices.c \
+	src/plan/online/choices.h \
+	src/plan/online/online.c \
+	src/plan/online/online.h \
+	src/plan/online/search.c \
+	src/plan/online/search.h \
 	src/plan/remainder.c \
 	src/plan/remainder.h \
 	src/plan/solve.c \
@@ -583,6 +615,8 @@ libcore_la_SOURCES = \
 	src/posi.h \
 	src/run/agent.c \
 	src/run/agent.h \
+	src/run/blocks.c \
+	src/run/blocks.h \
 	src/run/bundles.c \
 	src/run/bundles.h \
 	src/run/environment.c \

@@ -2,6 +2,7 @@
 #include "base/process.h"
 
 #include <gsl/gsl_errno.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -73,9 +74,28 @@ void posi_interrupt_clear(void)
     atomic_store(&interrupted, false);
 }
 
+static _Thread_local double deadline = INFINITY;
+
+posi_deadline posi_deadline_in(double seconds)
+{
+    posi_deadline outer = {deadline};
+    if (isfinite(seconds))
+        deadline = fmin(deadline, posi_clock() + seconds);
+    return outer;
+}
+
+void posi_deadline_restore(posi_deadline *outer)
+{
+    deadline = outer->time;
+}
+
 posi_status posi_poll(posi_error *err)
 {
-    return posi_interrupted() ? posi_fail(err, POSI_EINTERRUPT, "interrupted") : POSI_OK;
+    if (posi_interrupted())
+        return posi_fail(err, POSI_EINTERRUPT, "interrupted");
+    return deadline < INFINITY && posi_clock() > deadline
+               ? posi_fail(err, POSI_ELIMIT, "the time is up")
+               : POSI_OK;
 }
 
 /* The timeout is for a signal that comes just before poll(), or goes to another thread. */

@@ -16,8 +16,18 @@ bool posi_interrupted(void);
 void posi_interrupt_clear(void);
 /* Put the flag up again, after it was cleared to finish a result. */
 void posi_interrupt(void);
-/* POSI_EINTERRUPT if the flag is up. Every loop that can run for long calls this. */
+/* POSI_EINTERRUPT if the flag is up, and POSI_ELIMIT after the calling thread's deadline. Every loop
+ * that can run for long calls this. */
 posi_status posi_poll(posi_error *err);
+
+/* `g_auto(posi_deadline) outer = posi_deadline_in(seconds)` gives the calling thread a deadline until
+ * the end of the scope, unless it has an earlier one. It is for work that has nothing to save. */
+typedef struct {
+    double time;
+} posi_deadline;
+posi_deadline posi_deadline_in(double seconds);
+void posi_deadline_restore(posi_deadline *outer);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_deadline, posi_deadline_restore)
 /* Wait until a descriptor can be read, or has ended. POSI_EINTERRUPT if the flag goes up first. */
 posi_status posi_wait_readable(int descriptor, posi_error *err);
 

@@ -8,10 +8,15 @@ posi_status posi_random_new(uint64_t seed, uint64_t stream, gsl_rng **out, posi_
     *out = gsl_rng_alloc(gsl_rng_mt19937);
     if (!*out)
         return posi_fail(err, POSI_ELIMIT, "no memory for a random stream");
+    posi_random_restart(*out, seed, stream);
+    return POSI_OK;
+}
+
+void posi_random_restart(gsl_rng *rng, uint64_t seed, uint64_t stream)
+{
     /* The generator keeps 32 bits and treats 0 as 4357, so count through 1 .. 2^32 - 1. */
     uint64_t start = posi_hash(&seed, sizeof seed) % UINT32_MAX;
-    gsl_rng_set(*out, (unsigned long)((start + stream % UINT32_MAX) % UINT32_MAX + 1));
-    return POSI_OK;
+    gsl_rng_set(rng, (unsigned long)((start + stream % UINT32_MAX) % UINT32_MAX + 1));
 }
 
 /* A point on the current path at which there was a choice. */

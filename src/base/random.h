@@ -9,6 +9,37 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gsl_rng, gsl_rng_free)
 
 /* A generator that depends only on its arguments. The first 2^32 - 1 streams of a seed differ. */
 posi_status posi_random_new(uint64_t seed, uint64_t stream, gsl_rng **out, posi_error *err);
+/* Start a generator again, as a new one with these arguments. */
+void posi_random_restart(gsl_rng *rng, uint64_t seed, uint64_t stream);
+
+/* A SCENARIO is a number that settles every draw of an episode, whatever is chosen in it. This is
+ * its `count`th draw, by Steele, Lea and Flood's SplitMix; and so is a scenario drawn from another.
+ * GSL has no generator that can go straight to a draw. */
+static inline uint64_t posi_scenario_bits(uint64_t scenario, uint64_t count)
+{
+    uint64_t z = scenario + (count + 1) * 0x9E3779B97F4A7C15U;
+    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9U;
+    z = (z ^ z >> 27) * 0x94D049BB133111EBU;
+    return z ^ z >> 31;
+}
+
+/* The same as a number from 0 up to 1. */
+static inline double posi_scenario_uniform(uint64_t scenario, uint64_t count)
+{
+    return (double)(int64_t)(posi_scenario_bits(scenario, count) >> 11) * 0x1p-53;
+}
+
+/* The index, among `count` probabilities that sum to 1, at which their sum passes `rest`; never one
+ * of probability 0. */
+static inline int32_t posi_index_at(double rest, int32_t count, const double *probs)
+{
+    int32_t i = 0;
+    while (i < count - 1 && (rest -= probs[i]) >= 0)
+        i++;
+    while (i > 0 && probs[i] == 0)
+        i--;
+    return i;
+}
 
 /* An index drawn from `count` probabilities that sum to 1; never one of probability 0. */
 static inline int32_t posi_random_index(gsl_rng *rng, int32_t count, const double *probs)
@@ -18,12 +49,7 @@ static inline int32_t posi_random_index(gsl_rng *rng, int32_t count, const doubl
     double rest = gsl_rng_uniform(rng);
     if (count == 2) /* with no branch, since a processor cannot predict a coin */
         return (rest >= probs[0]) & (probs[1] != 0);
-    int32_t i = 0;
-    while (i < count - 1 && (rest -= probs[i]) >= 0)
-        i++;
-    while (i > 0 && probs[i] == 0)
-        i--;
-    return i;
+    return posi_index_at(rest, count, probs);
 }
 
 /* Code that takes its randomness from a chooser can be sampled or summed over exactly.

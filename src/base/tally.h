@@ -22,6 +22,24 @@ static inline void posi_tally_add(posi_tally *tally, double value)
         tally->squares += step / tally->unit * ((value - tally->mean) / tally->unit);
 }
 
+/* Add all the values of another, by Chan, Golub and LeVeque's formula. */
+static inline void posi_tally_merge(posi_tally *tally, const posi_tally *other)
+{
+    if (tally->count == 0 || other->count == 0) {
+        *tally = tally->count == 0 ? *other : *tally;
+        return;
+    }
+    double count = tally->count + other->count, step = other->mean - tally->mean;
+    double unit = fmax(fmax(tally->unit, other->unit), step != 0 ? ldexp(1, ilogb(step)) : 0);
+    if (unit > 0)
+        tally->squares = tally->squares * pow(tally->unit / unit, 2) +
+                         other->squares * pow(other->unit / unit, 2) +
+                         pow(step / unit, 2) * tally->count * other->count / count;
+    tally->mean += step * (other->count / count);
+    tally->count = count;
+    tally->unit = unit;
+}
+
 /* NaN after a single value. */
 static inline double posi_tally_error(const posi_tally *tally)
 {

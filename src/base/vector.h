@@ -80,6 +80,16 @@ static inline void posi_unset_all(int32_t *cells, int64_t count)
     memset(cells, 0xFF, (size_t)count * sizeof *cells);
 }
 
+/* For a few cells, a call costs more than it saves. */
+static inline void posi_copy_cells(int32_t *to, const int32_t *from, int32_t count)
+{
+    if (count > 4)
+        memmove(to, from, (size_t)count * sizeof *to);
+    else
+        for (int32_t i = 0; i < count; i++)
+            to[i] = from[i];
+}
+
 /* For qsort and bsearch. */
 static inline int posi_compare_int32(const void *a, const void *b)
 {

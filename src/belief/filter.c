@@ -79,6 +79,13 @@ posi_status posi_filter_new(const posi_model *model, posi_filter **out, posi_err
     return POSI_OK;
 }
 
+void posi_filter_charge(posi_filter *filter, posi_budget *budget)
+{
+    filter->made.budget = budget;
+    for (int32_t g = 0; g <= filter->model->structure.ngroups; g++)
+        filter->cases[g].budget = budget;
+}
+
 size_t posi_filter_size(const posi_filter *filter)
 {
     return filter->offsets[filter->model->structure.ngroups];

@@ -4,6 +4,7 @@
  * sub-state; with a single group it is indexed like the flat form's hidden part. */
 #ifndef POSI_BELIEF_FILTER_H
 #define POSI_BELIEF_FILTER_H
+#include "base/budget.h"
 #include "base/random.h"
 #include "model/model.h"
 
@@ -15,6 +16,8 @@ posi_status posi_filter_new(const posi_model *model, posi_filter **out, posi_err
 void posi_filter_free(posi_filter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_filter, posi_filter_free)
 
+/* From now on, updates fail with POSI_ELIMIT once they have used up a budget, unless it is NULL. */
+void posi_filter_charge(posi_filter *filter, posi_budget *budget);
 /* About how many operations the updates of one step take. */
 double posi_filter_work(const posi_filter *filter);
 /* Doubles in a belief. */

@@ -1,4 +1,4 @@
-/* sharing.c - Which commands share their work between ranks. Only `learn` has any to share. */
+/* sharing.c - Which commands share their work between ranks. `learn` and `evaluate` have some to share. */
 #include "base/process.h"
 #include "cli/cli.h"
 #include "tasks/ranks.h"
@@ -27,8 +27,8 @@ static void *watch_start(void *queue)
     double began = posi_clock();
     while (!g_async_queue_timeout_pop(queue, G_USEC_PER_SEC / 50)) {
         if (posi_interrupted() || posi_clock() - began > PATIENCE)
-            posi_warn("MPI is still waiting for the job's other tasks; if only some of them learn, "
-                      "pass --no-mpi");
+            posi_warn("MPI is still waiting for the job's other tasks; if only some of them learn "
+                      "or evaluate, pass --no-mpi");
         if (posi_interrupted())
             _exit(128 + (posi_terminated() ? posi_terminated() : SIGINT));
     }
@@ -61,9 +61,10 @@ static posi_status join(const posi_options *options, posi_error *err)
     return start_ranks(command->str, err);
 }
 
-static posi_status join_if_it_learns(const void *options, const posi_tree *tree, posi_error *err)
+static posi_status join_if_it_shares(const void *options, const posi_tree *tree, posi_error *err)
 {
-    return posi_tree_mentions(tree, "learn") ? join(options, err) : POSI_OK;
+    bool shares = posi_tree_mentions(tree, "learn") || posi_tree_mentions(tree, "evaluate");
+    return shares ? join(options, err) : POSI_OK;
 }
 
 posi_status posi_cli_share_work(posi_options *options, posi_error *err)
@@ -78,7 +79,7 @@ posi_status posi_cli_share_work(posi_options *options, posi_error *err)
     bool reads_input = values[POSI_OPTION_INTERACTIVE] ||
                        (!values[POSI_OPTION_EVAL] && (!path || strcmp(path, "-") == 0));
     if (options->command == POSI_COMMAND_RUN && !reads_input) {
-        options->settings.inspect = join_if_it_learns;
+        options->settings.inspect = join_if_it_shares;
         options->settings.context = options;
     }
     return POSI_OK;

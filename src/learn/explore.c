@@ -17,6 +17,7 @@ static posi_status open_player(posi_player *player, posi_error *err)
     player->state = base;
     player->memory_size = base->memory_size;
     player->step_work = base->step_work;
+    player->busy = base->busy;
     player->steady_from = POSI_ENDLESS;
     return POSI_OK;
 }

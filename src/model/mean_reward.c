@@ -3,6 +3,7 @@
 
 #include "base/process.h"
 #include "model/mix.h"
+#include "model/submodel.h"
 
 /* The operations that one term may take, beside a share in proportion to the model's size. */
 #define TERM_BUDGET 2e3
@@ -66,4 +67,15 @@ posi_status posi_mean_rewards(const posi_model *model, bool keep_states, posi_fo
             POSI_TRY(sum_out_move(&m, model, keep_states, root, err));
     }
     return POSI_OK;
+}
+
+posi_status posi_model_of_means(const posi_model *model, posi_model **out, posi_error *err)
+{
+    g_autoptr(posi_forest) forest = NULL;
+    POSI_TRY(posi_forest_new(&forest, err));
+    POSI_SCRATCH(const posi_node *, roots, (size_t)model->nrules + 1, err);
+    for (int32_t r = 0; r < model->nrules; r++)
+        roots[r] = model->rules[r].root;
+    POSI_TRY(posi_mean_rewards(model, false, forest, roots + model->first[POSI_STAGE_REWARD], err));
+    return posi_model_with_roots(model, model->layout, roots, out, err);
 }

@@ -10,5 +10,7 @@
  * callers that do not draw it from its rule. */
 posi_status posi_mean_rewards(const posi_model *model, bool keep_states, posi_forest *forest,
                               const posi_node **roots, posi_error *err);
+/* The model with those in place of its rewards. It has the same values, and no measures. */
+posi_status posi_model_of_means(const posi_model *model, posi_model **out, posi_error *err);
 
 #endif

@@ -8,8 +8,8 @@
 static inline void posi_row_copy(const posi_layout *layout, posi_kind first, posi_kind last,
                                  const int32_t *from, int32_t *to)
 {
-    for (int32_t v = layout->first[first], end = layout->first[last + 1]; v < end; v++)
-        to[v] = from[v];
+    int32_t start = layout->first[first];
+    posi_copy_cells(to + start, from + start, layout->first[last + 1] - start);
 }
 
 /* Make a row show only its step and the `visible` values, if they are given. They may be the row's

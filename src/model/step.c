@@ -6,10 +6,10 @@
 void posi_step_shift(const posi_layout *layout, int32_t *frame)
 {
     const int32_t *first = layout->first;
-    POSI_EACH (v, layout, POSI_VISIBLE)
-        frame[v] = frame[v - first[POSI_VISIBLE] + first[POSI_NEXT_VISIBLE]];
-    POSI_EACH (v, layout, POSI_HIDDEN)
-        frame[v] = frame[v - first[POSI_HIDDEN] + first[POSI_NEXT_HIDDEN]];
+    posi_copy_cells(frame + first[POSI_VISIBLE], frame + first[POSI_NEXT_VISIBLE],
+                    posi_layout_count(layout, POSI_VISIBLE));
+    posi_copy_cells(frame + first[POSI_HIDDEN], frame + first[POSI_NEXT_HIDDEN],
+                    posi_layout_count(layout, POSI_HIDDEN));
     frame[first[POSI_STEP]]++;
 }
 

@@ -6,13 +6,19 @@
 
 #include <gsl/gsl_interp.h>
 
-/* Draw an entry of a leaf, in logarithmic time. */
+/* The entry of a leaf that a number from 0 up to 1 draws, in logarithmic time. */
+static inline int32_t posi_leaf_entry(const posi_node *leaf, double uniform)
+{
+    if (leaf->count <= 2) /* with no branch; a lone entry has the probability 1 */
+        return uniform >= leaf->probs[0];
+    return leaf->count > POSI_LONG_LEAF ? (int32_t)gsl_interp_bsearch(leaf->probs + leaf->count,
+                                                                      uniform, 0, (size_t)leaf->count)
+                                        : posi_index_at(uniform, leaf->count, leaf->probs);
+}
+
 static inline int32_t posi_leaf_draw(const posi_node *leaf, gsl_rng *rng)
 {
-    return leaf->count > POSI_LONG_LEAF
-               ? (int32_t)gsl_interp_bsearch(leaf->probs + leaf->count, gsl_rng_uniform(rng), 0,
-                                             (size_t)leaf->count)
-               : posi_random_index(rng, leaf->count, leaf->probs);
+    return leaf->count == 1 ? 0 : posi_leaf_entry(leaf, gsl_rng_uniform(rng));
 }
 
 /* Set a rule's targets to an entry of its leaf. It has at least one, and seldom more. */

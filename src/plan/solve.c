@@ -6,9 +6,11 @@
 #include "model/objective.h"
 #include "plan/arms/lagrange.h"
 #include "plan/factored/exact.h"
+#include "plan/floor.h"
 #include "plan/joint/search.h"
+#include "plan/large/ceiling.h"
 #include "plan/long_run/search.h"
-#include "plan/named/compare.h"
+#include "plan/named/detection.h"
 #include "run/random_policy.h"
 
 #include <math.h>
@@ -23,6 +25,10 @@
 #define MORE_JOINT_STATES 1e5
 #define MANY_JOINT_STATES 1e7
 #define LONG_EPISODE 32
+/* States times choices times observations: from here on, listing them may take a while. */
+#define COSTLY_TABLES 1e6
+/* The share of a proof that the floor gets at once, if a search follows. */
+#define FIRST_PROOF 0.06
 /* From these discounts on, policy iteration goes before the search that backs up step by step:
  * the first where there are few states, and the second always. If none is hidden it always does. */
 #define PATIENT 0.98
@@ -93,7 +99,19 @@ static double if_many_arms(const posi_solver *s)
 
 static double if_priced(const posi_solver *s)
 {
-    return !s->priced ? 0 : posi_arms_suffice(s->arms) ? 1 : 0.3;
+    return !s->priced || s->floor ? 0 : posi_arms_suffice(s->arms) ? 1 : 0.3;
+}
+
+/* Against the clock, a floor goes before a search that may be slow to start. Otherwise the search
+ * asks for one when it finds that it is slow. Learners, who set the work, need only the policy. */
+static double if_costly(const posi_solver *s)
+{
+    const posi_layout *layout = s->model->layout;
+    double tables = count_states(s->model) * posi_choice_count(layout, POSI_QUERY, NULL) *
+                    posi_choice_count(layout, POSI_ACT, NULL) *
+                    posi_layout_joint_size(layout, POSI_EMIT) * posi_layout_joint_size(layout, POSI_FEEDBACK);
+    bool costly = tables >= COSTLY_TABLES && s->options.seconds > 0 && s->secure;
+    return costly && !s->floor && !posi_solver_is_done(s) ? FIRST_PROOF : 0;
 }
 
 /* Even with no time left, since a small model gets its first bounds at once. */
@@ -102,7 +120,7 @@ static double if_open(const posi_solver *s)
     return posi_solver_is_closed(s) || (s->priced && posi_arms_suffice(s->arms)) ||
                    s->best.stopped == POSI_STOP_INTERRUPT
                ? 0
-           : joint_is_weak(s) ? 0.7
+           : joint_is_weak(s) && !s->floor ? 0.7
                               : 1;
 }
 
@@ -125,7 +143,7 @@ static double if_unanswered(const posi_solver *s)
 {
     bool weak =
         !s->listed || joint_is_weak(s) || (s->arms && count_states(s->model) >= SOME_JOINT_STATES);
-    return !s->compared && weak && !posi_solver_is_done(s);
+    return weak && !s->proved && !posi_solver_is_done(s);
 }
 
 static double if_unrelaxed(const posi_solver *s)
@@ -139,6 +157,53 @@ static double if_unlisted(const posi_solver *s)
     return !s->listed && suits ? if_unanswered(s) : 0;
 }
 
+static double if_uncapped(const posi_solver *s)
+{
+    return !s->capped && !s->listed && s->relaxed < POSI_RELAXED_IN_PART && !posi_solver_is_closed(s) &&
+                   s->best.stopped != POSI_STOP_INTERRUPT
+               ? 0.15
+               : 0;
+}
+
+static bool is_wide(const posi_solver *s)
+{
+    return posi_solution_is_wide(s->model, &s->best, POSI_SEARCH_GAP);
+}
+
+static double if_no_floor(const posi_solver *s)
+{
+    bool wanted = if_unanswered(s) > 0 || (s->secure && is_wide(s) && !posi_solver_is_done(s));
+    return !s->floor && wanted ? FIRST_PROOF : 0;
+}
+
+/* Whether the cheap policy may yet be the best, and can be shown to be. */
+static double if_unproved(const posi_solver *s)
+{
+    return s->guide && !s->proved && !posi_solver_is_done(s);
+}
+
+static double if_improvable(const posi_solver *s)
+{
+    return if_unproved(s) > 0 && is_wide(s) && s->guide_value >= s->best.lower ? 0.25 : 0;
+}
+
+static posi_status plan_ceiling(posi_solver *s, double share, posi_error *err)
+{
+    posi_budget budget = posi_solver_budget(s, share * s->budget.limit, share);
+    double upper;
+    s->capped = true;
+    g_auto(posi_deadline) outer G_GNUC_UNUSED = posi_deadline_in(posi_budget_seconds(&budget) + 0.05);
+    POSI_TRY(posi_ceiling_by_cases(s->model, &upper, err));
+    POSI_TRY(posi_solver_cap(s, upper, err));
+    POSI_TRY(posi_ceiling_by_terms(s->model, &budget, &upper, err));
+    return posi_solver_cap(s, upper, err);
+}
+
+static posi_status secure(posi_solver *s, posi_error *err)
+{
+    return posi_solver_excuse(posi_plan_floor(s, FIRST_PROOF, err), err);
+}
+
 /* In the order in which they are tried. */
 static const struct {
     posi_planner *plan;
@@ -147,13 +212,17 @@ static const struct {
     {posi_plan_detection, if_detecting},
     {posi_plan_factored, if_factored},
     {posi_plan_relaxed, if_many_arms},
-    {posi_plan_named, if_priced},
+    {posi_plan_floor, if_priced},
+    {posi_plan_floor, if_costly},
     {posi_plan_long_run, if_patient},
     {posi_plan_joint, if_discounted},
     /* For what the joint search could not do. */
     {posi_plan_factored, if_unlisted},
     {posi_plan_relaxed, if_unrelaxed},
-    {posi_plan_named, if_unanswered},
+    {plan_ceiling, if_uncapped},
+    {posi_plan_floor, if_no_floor},
+    {posi_plan_online, if_improvable},
+    {posi_plan_proof, if_unproved},
 };
 
 static posi_status run_planners(posi_solver *s, posi_error *err)
@@ -164,49 +233,23 @@ static posi_status run_planners(posi_solver *s, posi_error *err)
         g_clear_pointer(&s->arms, posi_arms_unref);
     for (size_t i = 0; i < G_N_ELEMENTS(planners); i++) {
         double share = planners[i].share(s);
-        if (share > 0)
-            POSI_TRY(posi_solver_excuse(planners[i].plan(s, share, err), err));
-    }
-    return POSI_OK;
-}
-
-/* The most that the steps of an episode can weigh. A total's is the mean wait for an `until` that
- * has some chance in every case. */
-static posi_status find_most_weight(const posi_model *model, double *most, posi_error *err)
-{
-    bool undiscounted = posi_objective_is_undiscounted(model->layout);
-    *most = !undiscounted               ? posi_objective_weight(model->layout, 0)
-            : posi_model_may_end(model) ? INFINITY
-                                        : 1;
-    POSI_EACH_RULE (rule, model, POSI_STAGE_UNTIL) {
-        posi_auto const posi_node **nodes = NULL;
-        int32_t count = 0;
-        double least = undiscounted;
-        if (undiscounted)
-            POSI_TRY(posi_diagram_nodes(rule->root, &nodes, &count, err));
-        for (int32_t i = 0; i < count; i++)
-            if (nodes[i]->var == POSI_LEAF)
-                least = fmin(least, posi_dot(nodes[i]->amounts, nodes[i]->probs, nodes[i]->count));
-        *most = fmin(*most, 1 / least);
+        posi_status status = share > 0 ? planners[i].plan(s, share, err) : POSI_OK;
+        bool lists = planners[i].plan == posi_plan_joint || planners[i].plan == posi_plan_long_run;
+        if (status == POSI_ELIMIT && lists)
+            g_strlcpy(s->best.obstacle, err->message, sizeof s->best.obstacle);
+        POSI_TRY(posi_solver_excuse(status, err));
     }
     return POSI_OK;
 }
 
 static posi_status bound_trivially(posi_solver *s, posi_error *err)
 {
-    const posi_structure *structure = &s->model->structure;
-    double most, high = structure->reward_high, low = structure->reward_low;
-    POSI_TRY(find_most_weight(s->model, &most, err));
-    double least = posi_model_may_end(s->model) ? 1 : most;
+    posi_range range;
     g_autoptr(posi_policy) uniform = NULL;
+    POSI_TRY(posi_value_range(s->model, &range, err));
     POSI_TRY(posi_policy_random(&uniform, err));
-    s->best.upper = high * (high > 0 ? most : least);
-    s->worst = low * (low < 0 ? most : least);
-    if (!isfinite(isinf(most) ? high - low : s->best.upper - s->worst)) {
-        posi_fail(err, POSI_ELIMIT,
-                  "an episode's rewards may add up to more than a number can hold");
-        return posi_error_note(err, "measure them in a larger unit");
-    }
+    s->best.upper = range.high;
+    s->worst = range.low;
     posi_solver_offer(s, uniform, s->worst, false, "range of the rewards");
     return POSI_OK;
 }
@@ -255,6 +298,8 @@ static void solver_clear(posi_solver *s)
     posi_solution_clear(&s->best);
     posi_arms_unref(s->arms);
     posi_policy_unref(s->priced);
+    posi_policy_unref(s->guide);
+    posi_floor_free(s->floor);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_solver, solver_clear)
 
@@ -264,6 +309,7 @@ posi_status posi_solve(const posi_model *model, const posi_solve_options *option
     g_auto(posi_solver) s = {.model = model, .began = posi_clock()};
     if (options)
         s.options = *options;
+    s.secure = s.options.work > 0 ? NULL : secure;
     s.budget = posi_budget_new(posi_planner_work(&s.options),
                                s.options.seconds > 0 ? s.options.seconds : INFINITY);
     POSI_TRY(bound_trivially(&s, err));

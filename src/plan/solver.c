@@ -52,6 +52,12 @@ bool posi_solution_is_exact(const posi_solution *solution)
            gap <= POSI_EXACT * fmax(fabs(solution->lower), fabs(solution->upper));
 }
 
+bool posi_solution_is_wide(const posi_model *model, const posi_solution *solution, double share)
+{
+    return posi_gap(solution->lower, solution->upper) >
+           share * posi_value_scale(model, solution->lower, solution->upper);
+}
+
 bool posi_solver_is_closed(const posi_solver *s)
 {
     return s->best.exact || posi_solution_is_exact(&s->best) ||
@@ -94,8 +100,18 @@ void posi_solver_offer(posi_solver *s, const posi_policy *policy, double lower, 
     s->best.lower = lower;
     s->best.simulated = simulated;
     s->best.unmet = (posi_unmet){0};
+    s->best.margin = 0;
     s->best.method = method;
     posi_solver_show(s, s->best.lower);
+}
+
+/* Any policy earns the least rewards, and there may be no time to show that this earns more. */
+void posi_solver_prefer(posi_solver *s, const posi_policy *policy, const char *method)
+{
+    if (s->best.lower > s->worst)
+        return;
+    posi_solution_clear(&s->best);
+    posi_solver_offer(s, policy, s->worst, false, method);
 }
 
 void posi_solver_warn_of_chance(const posi_solver *s, double lower, double upper)
@@ -111,7 +127,8 @@ posi_status posi_solver_cap(posi_solver *s, double upper, posi_error *err)
     if (!s->best.simulated || !posi_bounds_cross(s->model, s->best.lower, s->best.upper))
         return posi_bounds_order(s->model, s->best.lower, &s->best.upper, err);
     posi_solver_warn_of_chance(s, s->best.lower, s->best.upper);
-    posi_solution_clear(&s->best);
+    s->best.lower = s->worst;
+    s->best.simulated = false;
     return POSI_OK;
 }
 

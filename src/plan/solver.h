@@ -12,6 +12,8 @@ typedef struct {
     const char *method; /* static text */
     posi_stop stopped;
     posi_unmet unmet; /* losses that were never met, if they took the most from a simulated bound */
+    double margin;    /* how far a simulated bound is below its policy's mean */
+    char obstacle[200]; /* what was too large to search, or "" */
     posi_policy *policy;
 } posi_solution;
 
@@ -23,6 +25,9 @@ static inline double posi_gap(double lower, double upper)
     return lower == upper ? 0 : upper - lower;
 }
 bool posi_solution_is_exact(const posi_solution *solution);
+/* Whether the gap is more than a share of the value. Past this one, a search is not closing it. */
+bool posi_solution_is_wide(const posi_model *model, const posi_solution *solution, double share);
+#define POSI_SEARCH_GAP 0.02
 
 /* Whether bounds on a model's value are near enough to be called exact. */
 bool posi_bounds_meet(const posi_model *model, double lower, double upper);
@@ -48,7 +53,12 @@ typedef enum {
     }
 #define POSI_PRICED_POLICY "priced policy"
 
-typedef struct {
+typedef struct posi_solver posi_solver;
+/* Improve the solver's bounds, with `share` of its budget. After POSI_ELIMIT or POSI_EINPUT the
+ * next planner takes over, and whatever was offered stands. */
+typedef posi_status posi_planner(posi_solver *s, double share, posi_error *err);
+
+struct posi_solver {
     const posi_model *model;
     posi_solve_options options;
     posi_budget budget; /* the time is for all the planners together, and the work for each */
@@ -60,12 +70,15 @@ typedef struct {
     posi_relaxed relaxed;
     posi_policy *priced; /* the relaxation's policy, or NULL */
     bool listed;         /* the joint states could be listed */
-    bool compared;       /* the named policies have been tried */
-} posi_solver;
+    bool capped;         /* the reward's terms have been bounded */
+    struct posi_floor *floor; /* NULL until the cheap policies have been tried */
+    posi_policy *guide;       /* the best of them, or NULL; and about what it earns */
+    double guide_value;
+    bool proved; /* it has had all the episodes that it will get */
+    /* For a search that finds its model harder than it looked: this tries them. NULL if it may not. */
+    posi_status (*secure)(posi_solver *s, posi_error *err);
+};
 
-/* Improve the solver's bounds, with `share` of its budget. After POSI_ELIMIT or POSI_EINPUT the
- * next planner takes over, and whatever was offered stands. */
-typedef posi_status posi_planner(posi_solver *s, double share, posi_error *err);
 posi_status posi_solver_excuse(posi_status status, posi_error *err);
 
 /* A budget of `work`, and of a share of the time that is left. */
@@ -77,7 +90,9 @@ bool posi_solver_is_done(const posi_solver *s);
 /* A policy that earns `lower`, which is kept if that is the most so far. */
 void posi_solver_offer(posi_solver *s, const posi_policy *policy, double lower, bool simulated,
                        const char *method);
-/* A sure upper bound, from a planner that is about to offer its own policy. */
+/* A policy of which nothing is proved. It is kept if that is so of the best so far too. */
+void posi_solver_prefer(posi_solver *s, const posi_policy *policy, const char *method);
+/* A sure upper bound. A simulated lower one above it is dropped. */
 posi_status posi_solver_cap(posi_solver *s, double upper, posi_error *err);
 /* An optimal policy and its value. */
 posi_status posi_solver_settle(posi_solver *s, const posi_policy *policy, double value,

@@ -9,10 +9,36 @@ static inline int32_t choose_entry(const posi_node *leaf, posi_chooser *chooser,
     return rng ? posi_leaf_draw(leaf, rng) : posi_choose(chooser, leaf->count, leaf->probs);
 }
 
+/* The number of a step's first draw in its scenario. */
+static inline uint64_t first_draw(const posi_environment *env)
+{
+    return (uint64_t)env->frame[0] * (uint64_t)env->model->nrules;
+}
+
+static inline void follow_scenario(const posi_environment *env, posi_stage stage)
+{
+    const posi_model *model = env->model;
+    const posi_lookup *lookups = env->lookups;
+    int32_t *frame = env->frame;
+    uint64_t scenario = env->scenario, first = first_draw(env);
+    for (int32_t r = model->first[stage], end = model->first[stage + 1]; r < end; r++) {
+        const posi_node *leaf = posi_lookup_leaf(&lookups[r], frame);
+        int32_t entry = posi_leaf_entry(leaf, posi_scenario_uniform(scenario, first + r));
+        if (lookups[r].target >= 0)
+            frame[lookups[r].target] = leaf->values[entry];
+        else
+            posi_rule_assign(&model->rules[r], leaf, entry, frame);
+    }
+}
+
 /* Draw the targets of a START, SIGHT or MOVE stage. Sub-states come from `replayed`, if it is set;
  * their rules are drawn even so, since they may have other targets. */
 static inline void draw_targets(posi_environment *env, posi_stage stage, const int32_t *replayed)
 {
+    if (env->lookups) {
+        follow_scenario(env, stage);
+        return;
+    }
     const posi_model *model = env->model;
     int32_t *frame = env->frame;
     gsl_rng *rng = env->chooser->rng;
@@ -42,7 +68,14 @@ static inline double draw_amount(posi_environment *env, posi_stage stage)
 {
     const posi_model *model = env->model;
     double total = 0;
-    for (int32_t r = model->first[stage]; r < model->first[stage + 1]; r++) {
+    int32_t r = model->first[stage], end = model->first[stage + 1];
+    /* A scenario counts a reward's mean, since nothing depends on its draw. */
+    for (; env->lookups && stage == POSI_STAGE_REWARD && r < end; r++)
+        total += posi_lookup_leaf(&env->lookups[r], env->frame)->mean;
+    for (; env->lookups && r < end; r++)
+        total += posi_scenario_uniform(env->scenario, first_draw(env) + r) <
+                 posi_lookup_leaf(&env->lookups[r], env->frame)->mean;
+    for (; r < end; r++) {
         const posi_node *leaf = posi_diagram_walk(model->rules[r].root, env->frame);
         total += leaf->amounts[choose_entry(leaf, env->chooser, env->chooser->rng)];
     }

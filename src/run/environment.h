@@ -7,6 +7,7 @@
 #ifndef POSI_RUN_ENVIRONMENT_H
 #define POSI_RUN_ENVIRONMENT_H
 #include "model/episode.h"
+#include "model/lookup.h"
 #include "run/policy.h"
 
 /* The caller fills in all but the last two fields, and owns what they point to. */
@@ -18,6 +19,10 @@ typedef struct {
     /* If set, the sub-states of step h come from row h of this, in place of `start` and `next`.
      * Its rows have every sub-state; after its last row, x' is drawn as usual. */
     const posi_episode *trace;
+    /* If set, nature draws by the scenario, and the chooser serves only the player. Each rule then
+     * has its own draw in each step, so policies that are compared meet the same luck. */
+    const posi_lookup *lookups;
+    uint64_t scenario;
     bool skip_rewards;   /* draw none, and give 0 */
     bool skip_last_move; /* only where nothing can see it, and no reward or `until` reads it */
 

@@ -81,9 +81,8 @@ posi_status posi_evaluate_sampled(const posi_model *model, posi_player *player, 
 }
 
 typedef struct {
-    const posi_model *model;
-    posi_player *player;
-    gsl_rng *rng;
+    posi_blocks blocks;
+    uint64_t scenarios;
     double affordable; /* steps */
     int64_t episodes;  /* or 0 */
 } plan;
@@ -97,9 +96,8 @@ static int64_t count_episodes(const plan *p, int32_t steps, int64_t usual)
 static posi_status play_episodes(const plan *p, int32_t steps, int64_t usual, posi_evaluation *out,
                                  posi_error *err)
 {
-    g_auto(posi_returns) sample = {.steps = steps, .measured = true};
-    POSI_TRY(posi_returns_add(&sample, p->model, p->player, count_episodes(p, steps, usual), p->rng,
-                              err));
+    g_auto(posi_returns) sample = {.steps = steps, .measured = true, .scenarios = p->scenarios};
+    POSI_TRY(posi_blocks_play(&p->blocks, &sample, count_episodes(p, steps, usual), err));
     POSI_TRY(sum_up(&sample, 1, out, err));
     return count_unmet(&sample, out, err);
 }
@@ -117,9 +115,11 @@ static posi_status play_runs(const plan *p, posi_evaluation *out, posi_error *er
     }
 }
 
-static posi_status fail_endless(const posi_returns *sample, posi_error *err)
+static posi_status check_end(const posi_returns *sample, posi_error *err)
 {
     const posi_simulator *simulator = sample->simulator;
+    if (simulator->ended || sample->scores->last_paid <= sample->steps / 2)
+        return POSI_OK;
     posi_fail(err, POSI_EINPUT,
               "an episode of %s had not ended after %d steps, by when its total was %.6g and still "
               "changing, so this policy may be worth %s",
@@ -129,16 +129,16 @@ static posi_status fail_endless(const posi_returns *sample, posi_error *err)
                                 "that are cut there have earned");
 }
 
-static posi_status play_to_the_end(const plan *p, int32_t steps, posi_evaluation *out,
-                                   posi_error *err)
+/* The episodes so far tell how many more can be afforded; but a few may all have been short. */
+static posi_status play_to_the_end(plan *p, int32_t steps, posi_evaluation *out, posi_error *err)
 {
-    g_auto(posi_returns) sample = {.steps = steps, .measured = true};
-    int64_t most = p->episodes > 0 ? p->episodes : USUAL_EPISODES;
-    int64_t least = p->episodes > 0 ? p->episodes : POSI_FEW_EPISODES;
-    for (int64_t i = 0; i < least || (i < most && sample.played < p->affordable); i++) {
-        POSI_TRY(posi_returns_play(&sample, p->model, p->player, NULL, 1, p->rng, err));
-        if (steps == 0 && !sample.simulator->ended && sample.scores->last_paid > sample.steps / 2)
-            return fail_endless(&sample, err);
+    g_auto(posi_returns) sample = {.steps = steps, .measured = true, .scenarios = p->scenarios};
+    p->blocks.check = steps == 0 ? check_end : NULL;
+    for (double more = p->episodes > 0 ? (double)p->episodes : POSI_FEW_EPISODES; more >= 1;) {
+        POSI_TRY(posi_blocks_play(&p->blocks, &sample, (int64_t)more, err));
+        double count = sample.tally.count;
+        double wanted = fmin(count * fmin(p->affordable / sample.played, RUN_GROWTH), USUAL_EPISODES);
+        more = p->episodes > 0 ? 0 : wanted - count;
     }
     POSI_TRY(sum_up(&sample, 1, out, err));
     return count_unmet(&sample, out, err);
@@ -159,11 +159,16 @@ static double step_work(const posi_model *model, const posi_player *player)
     return work;
 }
 
-posi_status posi_evaluate_simulated(const posi_model *model, posi_player *player, double work,
-                                    int64_t episodes, int32_t steps, gsl_rng *rng,
+posi_status posi_evaluate_simulated(const posi_model *model, posi_player *player,
+                                    posi_evaluate_options options, gsl_rng *rng,
                                     posi_evaluation *out, posi_error *err)
 {
-    plan p = {model, player, rng, work / step_work(model, player), episodes};
+    uint64_t seed = gsl_rng_get(rng);
+    plan p = {{model, player, options.sharing, NULL},
+              posi_scenarios_of(seed, gsl_rng_get(rng)),
+              options.work / step_work(model, player),
+              options.episodes};
+    int32_t steps = options.steps;
     if (posi_objective_is_average(model))
         return steps > 0 ? play_episodes(&p, steps, USUAL_RUNS, out, err) : play_runs(&p, out, err);
     if (posi_objective_is_undiscounted(model->layout))

@@ -2,7 +2,7 @@
  * Each step counts its expected amounts, given its state and choices. */
 #ifndef POSI_RUN_ESTIMATE_H
 #define POSI_RUN_ESTIMATE_H
-#include "run/sampling.h"
+#include "run/blocks.h"
 
 typedef struct {
     double value, error;
@@ -34,10 +34,19 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_evaluation, posi_evaluation_clear)
  * `out` needs no clearing. */
 posi_status posi_evaluate_sampled(const posi_model *model, posi_player *player, int64_t episodes,
                                   gsl_rng *rng, posi_evaluation *out, posi_error *err);
-/* With the measures. If `episodes` or `steps` is 0, it is chosen to suit the `work`. Without
- * `steps`, an unfinished episode that was still being paid is an error. */
-posi_status posi_evaluate_simulated(const posi_model *model, posi_player *player, double work,
-                                    int64_t episodes, int32_t steps, gsl_rng *rng,
+
+/* Zeros ask for what is usual. */
+typedef struct {
+    double work;      /* for exact values, and as much again for simulation */
+    int64_t episodes; /* simulate this many, and seek no exact value */
+    int32_t steps;    /* the length of a simulated run, or the most that an episode may take */
+    posi_sharing sharing;
+} posi_evaluate_options;
+
+/* With the measures. If `episodes` or `steps` is 0, it is chosen to suit the `work`, which is not.
+ * Without `steps`, an unfinished episode that was still being paid is an error. */
+posi_status posi_evaluate_simulated(const posi_model *model, posi_player *player,
+                                    posi_evaluate_options options, gsl_rng *rng,
                                     posi_evaluation *out, posi_error *err);
 /* The same when the sub-states come from traces, whose rows hold them all. Each trace is played
  * `rounds` times, for `steps` steps or until it runs out, and counts once. An average is the mean

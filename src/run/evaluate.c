@@ -163,9 +163,9 @@ posi_status posi_evaluate(const posi_model *model, posi_player *player,
     if (options.episodes == 0)
         POSI_TRY(find_exact(&s, err));
     POSI_TRY(check_limit(&s, err));
+    options.work = s.work;
     if (s.known < width)
-        POSI_TRY(posi_evaluate_simulated(model, player, s.work, options.episodes, options.steps,
-                                         rng, out, err));
+        POSI_TRY(posi_evaluate_simulated(model, player, options, rng, out, err));
     else
         POSI_TRY(POSI_NEW(out->measures, (size_t)width, err));
     if (s.known > 0) {

@@ -13,13 +13,6 @@ posi_status posi_evaluate_exact(const posi_model *model, posi_player *player, do
 posi_status posi_evaluate_exact_all(const posi_model *model, posi_player *player, double work,
                                     bool *found, double *values, posi_error *err);
 
-/* Zeros ask for what is usual. */
-typedef struct {
-    double work;      /* for exact values, and as much again for simulation */
-    int64_t episodes; /* simulate this many, and seek no exact value */
-    int32_t steps;    /* the length of a simulated run, or the most that an episode may take */
-} posi_evaluate_options;
-
 /* The value and the measures: exact where that is affordable, and otherwise simulated.
  * Release `out` with posi_evaluation_clear, also after a failure. */
 posi_status posi_evaluate(const posi_model *model, posi_player *player,

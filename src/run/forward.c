@@ -89,15 +89,22 @@ static const char *load_case(evaluation *e, int32_t id, int32_t step)
     return key;
 }
 
+static posi_status too_many_cases(posi_error *err)
+{
+    return posi_fail(err, POSI_ELIMIT, "there are too many cases to list");
+}
+
 /* Push a copy of a branch and copy a memory, for the policy to take one path of a turn in. */
 static posi_status prepare_turn(evaluation *e, int turn, const char *memory, size_t from,
                                 posi_error *err)
 {
     posi_branches *t = e->branches;
     t->budget.spent += TURN_WORK + (double)e->memory_size;
-    /* A query is chosen once for all its sights; the interpreter is as slow at every turn. */
-    if (turn == AFTER_QUERY || e->player->policy->serial)
+    /* A query is chosen once for all its sights. */
+    if (turn == AFTER_QUERY || e->player->busy)
         t->budget.spent += e->player->step_work;
+    if (e->player->busy && posi_budget_left(&t->budget) < 0)
+        return too_many_cases(err);
     memcpy(memory_at(e, turn), memory, e->memory_size);
     return posi_branches_copy(t, from, err);
 }
@@ -147,11 +154,6 @@ static posi_status play_acts(evaluation *e, size_t sight, double prob, bool last
         t->top = at;
     } while (posi_chooser_next(&e->choosers[AFTER_ACT]));
     return POSI_OK;
-}
-
-static posi_status too_many_cases(posi_error *err)
-{
-    return posi_fail(err, POSI_ELIMIT, "there are too many cases to list");
 }
 
 static posi_status play_case(evaluation *e, int32_t id, int32_t step, posi_error *err)

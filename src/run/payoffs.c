@@ -35,7 +35,8 @@ posi_status posi_payoffs_new(const posi_model *model, bool replayed, posi_payoff
     POSI_TRY(POSI_NEW(p->terms, (size_t)p->nterms, err));
     POSI_TRY(POSI_NEW(p->met, (size_t)p->nterms, err));
     POSI_TRY(posi_mean_rewards(model, replayed, p->forest, p->terms, err));
-    POSI_TRY(POSI_NEW(p->marks, (size_t)posi_forest_count(p->forest), err));
+    p->nmarks = posi_forest_count(p->forest);
+    POSI_TRY(POSI_NEW(p->marks, (size_t)p->nmarks, err));
     POSI_TRY(POSI_NEW(p->occurrences, (size_t)model->layout->nvars, err));
     POSI_TRY(POSI_NEW(p->watched, (size_t)model->layout->nvars, err));
     p->rarest = 1;
@@ -69,19 +70,26 @@ static inline bool tests_choice(const posi_layout *layout, const posi_node *node
     return (uint32_t)node->var < (uint32_t)layout->first[POSI_VISIBLE];
 }
 
-static inline double score_term(uint8_t *marks, const posi_layout *layout, const posi_node *node,
-                                const int32_t *frame, const int32_t *row)
+/* Nearly every mark is there already, and writing it again would make the next term wait. */
+static inline void mark(uint8_t *restrict marks, const posi_node *node, uint8_t how)
+{
+    if (G_UNLIKELY(!(marks[node->id] & how)))
+        marks[node->id] |= how;
+}
+
+static inline double score_term(uint8_t *restrict marks, const posi_layout *layout,
+                                const posi_node *node, const int32_t *frame, const int32_t *row)
 {
     while (tests_choice(layout, node)) {
         node = posi_diagram_child(node, frame[node->var]);
-        marks[node->id] |= REACHED;
+        mark(marks, node, REACHED);
     }
     if (node->var == POSI_LEAF)
         return node->mean;
     if (node->var >= layout->width || row[node->var] == POSI_UNSEEN)
-        marks[node->id] |= BLIND;
+        mark(marks, node, BLIND);
     node = posi_diagram_child(node, frame[node->var]);
-    marks[node->id] |= REACHED;
+    mark(marks, node, REACHED);
     return posi_diagram_walk(node, frame)->mean;
 }
 

@@ -13,7 +13,8 @@ typedef struct {
     const posi_node **terms; /* as from posi_mean_rewards */
     posi_range *met;         /* by term */
     posi_range steps;        /* of whole steps */
-    uint8_t *marks;          /* by node: how steps have come to it */
+    int32_t nmarks;
+    uint8_t *marks; /* by node: how steps have come to it */
     /* How often each value occurred, up to POSI_FEW_EPISODES, by variable. Only for the `watched`
      * sub-states, which a term reads together with the pick or an action; NULL for the rest. */
     uint8_t **occurrences;

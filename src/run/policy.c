@@ -21,9 +21,23 @@ static void release(void *data)
 }
 POSI_DEFINE_REFERENCES(posi_policy, release)
 
+posi_status posi_policy_needs_model(const posi_policy *policy, posi_error *err)
+{
+    return posi_fail(err, POSI_EINPUT,
+                     "a learner cannot see the true model, so write %s(estimate) to give the policy "
+                     "a model for its beliefs",
+                     policy->type->name);
+}
+
 posi_status posi_player_open(const posi_policy *policy, const posi_layout *layout,
                              const posi_model *known, posi_player **out, posi_error *err)
 {
+    g_autoptr(posi_policy) fitted = NULL;
+    if (!policy->model && policy->type->fit) {
+        POSI_TRY(known ? policy->type->fit(policy, known, &fitted, err)
+                       : posi_policy_needs_model(policy, err));
+        policy = fitted;
+    }
     if (policy->model && posi_layout_match(policy->model->layout, layout, err) != POSI_OK)
         return posi_fail(err, POSI_EINPUT,
                          "this policy was made for %s and does not fit the model being played: %s",
@@ -48,6 +62,20 @@ void posi_player_close(posi_player *player)
     posi_layout_unref(player->layout);
     posi_model_unref(player->model);
     g_free(player);
+}
+
+posi_status posi_policy_save_fields(json_t *object, json_t *fields, posi_error *err)
+{
+    if (json_object_update_new(object, fields) != 0 ||
+        json_object_set_new(object, "version", json_integer(2)) != 0)
+        return posi_fail(err, POSI_ELIMIT, "no memory to save the policy");
+    return POSI_OK;
+}
+
+posi_status posi_policy_save_kind(G_GNUC_UNUSED const posi_policy *policy, json_t *object,
+                                  posi_error *err)
+{
+    return posi_policy_save_fields(object, json_object(), err);
 }
 
 posi_status posi_policy_save_nothing(G_GNUC_UNUSED const posi_policy *policy,

@@ -40,6 +40,11 @@ typedef struct {
      * type cannot be saved. */
     posi_status (*save)(const posi_policy *policy, json_t *object, posi_error *err);
     void (*destroy)(void *data); /* may be NULL */
+    /* If set, a policy without a model is never played itself: this makes the one that it stands
+     * for in the model being played. */
+    posi_status (*fit)(const posi_policy *policy, const posi_model *model, posi_policy **out,
+                       posi_error *err);
+    bool takes_over; /* it keeps a belief or nothing, so it can go on from another's choices */
 } posi_policy_type;
 
 /* Reference counted. */
@@ -59,6 +64,7 @@ struct posi_player {
     posi_model *model;
     size_t memory_size; /* memory is aligned for doubles */
     double step_work; /* operations in a step's decisions, if many more than the memory suggests */
+    bool busy;        /* it does that work at every turn, and not only for its query */
     /* From this step on, its choices do not depend on the row's step, except through its model's
      * rules and horizon. POSI_ENDLESS if there is no such step. Exact values rely on it. */
     int32_t steady_from;
@@ -112,7 +118,21 @@ static inline posi_status posi_player_query(posi_player *player, void *memory, i
                                     : POSI_OK;
 }
 
-/* The `save` of a policy that its type's name and its model are enough to make again. */
+/* For a choice that was made under the allows of the policy's own model. */
+static inline void posi_player_obey(const posi_player *player, posi_decision decision, int32_t *row,
+                                    posi_chooser *chooser)
+{
+    if (player->layout->legality && !posi_choice_is_legal(player->layout, decision, row))
+        posi_choice_draw(player->layout, decision, row, chooser);
+}
+
+/* The refusal of a policy that has no model, where it may not see the one being played. */
+posi_status posi_policy_needs_model(const posi_policy *policy, posi_error *err);
+/* Add to a saved policy the fields of a json_pack, and the version that its kind needs. */
+posi_status posi_policy_save_fields(json_t *object, json_t *fields, posi_error *err);
+/* The `save` of a policy that its type's name and its model are enough to make again: the first for
+ * kinds that need that version, and the second for those that every version has. */
+posi_status posi_policy_save_kind(const posi_policy *policy, json_t *object, posi_error *err);
 posi_status posi_policy_save_nothing(const posi_policy *policy, json_t *object, posi_error *err);
 
 #endif

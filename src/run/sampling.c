@@ -27,19 +27,24 @@ void posi_returns_clear(posi_returns *sample)
     *sample = (posi_returns){0};
 }
 
-static posi_status start(posi_returns *sample, const posi_model *model, posi_error *err)
+posi_status posi_returns_start(posi_returns *sample, const posi_model *model, posi_error *err)
 {
     g_autoptr(posi_simulator) simulator = NULL;
     POSI_TRY(posi_simulator_new(model, &simulator, err));
     POSI_TRY(posi_simulator_expect(simulator, sample->replayed, err));
     simulator->skip_rewards = simulator->skip_rows = true;
     simulator->steadier = sample->steadier;
+    if (sample->scenarios)
+        POSI_TRY(posi_lookups_new(posi_simulator_rules(model), &simulator->arena,
+                                  &simulator->lookups, err));
     if ((sample->measured && model->measures) || posi_objective_is_undiscounted(model->layout)) {
         POSI_TRY(posi_scores_new(model, sample->measured, sample->replayed, &sample->scores, err));
         simulator->watcher = posi_scores_watch;
         simulator->context = sample->scores;
     }
     sample->steps = sample->steps > 0 ? sample->steps : usual_steps(model);
+    if (posi_objective_is_average(model) && !sample->replayed)
+        sample->scores->window = MAX(sample->steps, POSI_SHORTEST_RUN) / (POSI_WINDOWS + 1);
     sample->simulator = g_steal_pointer(&simulator);
     return POSI_OK;
 }
@@ -49,9 +54,11 @@ static posi_status start(posi_returns *sample, const posi_model *model, posi_err
 static int32_t plan_run(posi_returns *sample, gsl_rng *rng)
 {
     posi_scores *scores = sample->scores;
-    scores->window = MAX(sample->steps, POSI_SHORTEST_RUN) / (POSI_WINDOWS + 1);
+    unsigned long ways = (unsigned long)scores->window / 2 + 1;
     scores->warm_up =
-        scores->window - (int32_t)gsl_rng_uniform_int(rng, (unsigned long)scores->window / 2 + 1);
+        scores->window - (int32_t)(sample->scenarios
+                                       ? posi_scenario_bits(~sample->scenarios, sample->next) % ways
+                                       : gsl_rng_uniform_int(rng, ways));
     return scores->warm_up + POSI_WINDOWS * scores->window;
 }
 
@@ -60,7 +67,7 @@ posi_status posi_returns_play(posi_returns *sample, const posi_model *model, pos
                               posi_error *err)
 {
     if (!sample->simulator)
-        POSI_TRY(start(sample, model, err));
+        POSI_TRY(posi_returns_start(sample, model, err));
     posi_simulator *simulator = sample->simulator;
     bool is_run = !trace && posi_objective_is_average(model);
     int32_t steps = is_run ? plan_run(sample, rng) : sample->steps;
@@ -68,6 +75,7 @@ posi_status posi_returns_play(posi_returns *sample, const posi_model *model, pos
     simulator->trace = trace;
     for (int64_t round = 0; round < rounds; round++) {
         POSI_TRY(posi_poll(err));
+        simulator->scenario = posi_scenario_bits(sample->scenarios, sample->next++);
         POSI_TRY(posi_simulator_play(simulator, player, trace ? MIN(steps, trace->length) : steps,
                                      rng, err));
         total += simulator->total / (double)rounds;
@@ -80,7 +88,8 @@ posi_status posi_returns_play(posi_returns *sample, const posi_model *model, pos
     }
     if (sample->scores)
         posi_scores_close(sample->scores, (double)rounds);
-    posi_tally_add(&sample->tally, is_run ? sample->scores->kinds[0].latest : total);
+    sample->latest = is_run ? sample->scores->kinds[0].latest : total;
+    posi_tally_add(&sample->tally, sample->latest);
     return POSI_OK;
 }
 

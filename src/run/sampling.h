@@ -15,16 +15,20 @@ enum {
     POSI_EPISODE_CAP = 100000 /* where an undiscounted total is cut, unless told otherwise */
 };
 
-/* Start with zeros. The first four fields may be set before the first episode. */
+/* Start with zeros. The first five fields may be set before the first episode. */
 typedef struct {
     int32_t steps; /* the length of a run, or the most in an episode; 0 for the usual */
     bool measured; /* add up the measures too, in `scores` */
     bool replayed; /* the sub-states come from traces, and every step of them counts */
     bool steadier; /* the player has that, and plays its own model */
+    /* If not 0, nature follows scenarios that come from this and from `next`, which counts the
+     * episodes. Samples with the same `scenarios` meet the same luck. */
+    uint64_t scenarios, next;
 
     posi_simulator *simulator;
     struct posi_scores *scores; /* NULL if the return alone is wanted, and is a plain sum */
     posi_tally tally;
+    double latest;      /* return */
     double played;      /* steps */
     int64_t unfinished; /* episodes of an undiscounted total that were cut */
 } posi_returns;
@@ -32,6 +36,14 @@ typedef struct {
 void posi_returns_clear(posi_returns *sample);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_returns, posi_returns_clear)
 
+/* Those of a seed, as `scenarios`. Each stream has others. */
+static inline uint64_t posi_scenarios_of(uint64_t seed, uint64_t stream)
+{
+    return posi_scenario_bits(posi_scenario_bits(seed, 0), stream) | 1;
+}
+
+/* Make ready for the first episode. The calls below do this if it is needed. */
+posi_status posi_returns_start(posi_returns *sample, const posi_model *model, posi_error *err);
 /* Play more episodes, always of the same model. Those before a failure stay in the sample. It fails
  * with POSI_ELIMIT after an episode that is unfinished. */
 posi_status posi_returns_add(posi_returns *sample, const posi_model *model, posi_player *player,

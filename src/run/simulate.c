@@ -30,6 +30,7 @@ void posi_simulator_free(posi_simulator *simulator)
     posi_episode_clear(&simulator->episode);
     POSI_FREE(simulator->frames, simulator->frame, simulator->memory);
     POSI_FREE(simulator->measures, simulator->measure_totals);
+    posi_arena_clear(&simulator->arena);
     g_free(simulator);
 }
 
@@ -79,9 +80,9 @@ posi_status posi_simulator_play(posi_simulator *simulator, posi_player *player, 
 {
     posi_chooser chooser = {.rng = rng,
                             .rarest = simulator->payoffs ? &simulator->payoffs->rarest : NULL};
-    /* The written rules still draw every noise, so hiding it or not gives the same episode. */
-    posi_environment env = {.model = simulator->model->written ? simulator->model->written
-                                                               : simulator->model,
+    posi_environment env = {.model = posi_simulator_rules(simulator->model),
+                            .lookups = simulator->lookups,
+                            .scenario = simulator->scenario,
                             .frame = simulator->frame,
                             .chooser = &chooser,
                             .steps = steps,

@@ -2,6 +2,7 @@
 #ifndef POSI_RUN_SIMULATE_H
 #define POSI_RUN_SIMULATE_H
 #include "model/episode.h"
+#include "model/lookup.h"
 #include "run/payoffs.h"
 #include "run/policy.h"
 
@@ -18,6 +19,10 @@ typedef struct {
     const posi_episode *trace; /* as in posi_environment */
     /* If set, `total` adds up expected rewards. The simulator frees it. */
     posi_payoffs *payoffs;
+    /* If set, nature follows the `scenario`, which is for the caller to change. */
+    const posi_lookup *lookups;
+    uint64_t scenario;
+    posi_arena arena;
     bool steadier;     /* with `payoffs`: count the player's own amounts in place of those */
     bool skip_rewards; /* with `payoffs`: draw none for the episode */
     bool skip_rows;    /* keep no rows or rewards in `episode`, but only its length */
@@ -33,6 +38,12 @@ typedef struct {
     int32_t *frame;
     void *memory;
 } posi_simulator;
+
+/* The written rules still draw every noise, so hiding it or not gives the same episode. */
+static inline const posi_model *posi_simulator_rules(const posi_model *model)
+{
+    return model->written ? model->written : model;
+}
 
 posi_status posi_simulator_new(const posi_model *model, posi_simulator **out, posi_error *err);
 void posi_simulator_free(posi_simulator *simulator);

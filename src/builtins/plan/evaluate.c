@@ -1,10 +1,14 @@
 /* evaluate.c - The builtin `evaluate`. */
 #include "base/text.h"
+#include "base/threads.h"
 #include "builtins/data/episodes.h"
 #include "builtins/plan/measures.h"
 #include "builtins/plan/plan.h"
 #include "builtins/plan/play.h"
+#include "lang/eval/interp.h"
+#include "model/digest.h"
 #include "model/objective.h"
+#include "tasks/ranks.h"
 
 #include <math.h>
 
@@ -197,16 +201,44 @@ static posi_status make_result(const posi_model *model, const posi_evaluation *w
     return posi_make_record(&result, out);
 }
 
+/* Leave `job` NULL unless several ranks are making the same call. After a timed search, each may
+ * have a policy of its own. */
+static posi_status name_job(posi_call *call, const posi_game *g, char **job, posi_error *err)
+{
+    if (posi_ranks_count() == 1)
+        return POSI_OK;
+    g_autofree char *model = NULL, *policy = NULL;
+    POSI_TRY(posi_model_digest(g->model, &model, err));
+    POSI_TRY(posi_value_digest(posi_arg(call, "policy"), &policy, err));
+    g_autofree char *name = g_strdup_printf("%s %s %" G_GINT64_FORMAT " %d %" G_GUINT64_FORMAT, model,
+                                            policy, g->episodes, g->steps, g->seed);
+    posi_auto char *all = NULL;
+    size_t size = strlen(name) + 1, total;
+    POSI_TRY(posi_ranks_share("evaluate", name, size, &all, &total, err));
+    if (total == size * posi_ranks_count() && memcmp(all, all + size, total - size) == 0)
+        *job = g_steal_pointer(&name);
+    return POSI_OK;
+}
+
+static posi_status play(posi_call *call, const posi_game *g, posi_evaluation *worth,
+                        posi_error *err)
+{
+    g_autofree char *job = NULL;
+    POSI_TRY(name_job(call, g, &job, err));
+    posi_evaluate_options options = {
+        .episodes = g->episodes,
+        .steps = g->steps,
+        .sharing = {posi_threads_wanted(posi_interp_settings(call->interp)->threads), job}};
+    return posi_evaluate(g->model, g->player, options, g->rng, worth, err);
+}
+
 posi_status posi_call_evaluate(posi_call *call, posi_value *out, posi_error *err)
 {
     g_auto(posi_game) g = {0};
     g_auto(posi_evaluation) worth = {0};
     POSI_TRY(posi_game_read(call, &g, err));
     POSI_TRY(check_steps(call, &g, err));
-    posi_evaluate_options options = {.episodes = g.episodes, .steps = g.steps};
-    POSI_TRY(posi_arg_given(call, "trace")
-                 ? replay(call, &g, &worth, err)
-                 : posi_evaluate(g.model, g.player, options, g.rng, &worth, err));
+    POSI_TRY((posi_arg_given(call, "trace") ? replay : play)(call, &g, &worth, err));
     doubt(call, &worth, &worth.losses, "lower");
     doubt(call, &worth, &worth.gains, "higher");
     doubt_steps(call, &g, &worth);

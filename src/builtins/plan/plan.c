@@ -8,6 +8,7 @@
 #include "model/objective.h"
 #include "plan/named/policies.h"
 #include "plan/named/saved.h"
+#include "plan/online/online.h"
 
 #include <math.h>
 #include <string.h>
@@ -77,6 +78,26 @@ static posi_status call_named(posi_call *call, posi_value *out, posi_error *err)
     return posi_value_from_policy(policy, out, err);
 }
 
+static posi_status call_online(posi_call *call, posi_value *out, posi_error *err)
+{
+    const posi_model *model = NULL;
+    posi_online_options options = {0};
+    g_autoptr(posi_policy) policy = NULL;
+    POSI_TRY(posi_arg_model(call, "m", &model, err));
+    POSI_TRY(posi_arg_whole(call, "simulations", 1, POSI_MOST_SIMULATIONS, &options.simulations, err));
+    POSI_TRY(posi_arg_number(call, "seconds", &options.seconds, err));
+    if (posi_arg_given(call, "seconds") && !(options.seconds > 0 && isfinite(options.seconds)))
+        return posi_arg_wrong(call, "seconds", "finite and above 0", err);
+    if (options.simulations > 0 && options.seconds > 0) {
+        posi_arg_fail(call, "seconds", err, "online() takes `simulations` or `seconds`, not both");
+        return posi_error_note(err, "`simulations` gives the same choices on every machine");
+    }
+    POSI_TRY(posi_arg_whole(call, "particles", 1, POSI_MOST_PARTICLES, &options.particles, err));
+    POSI_TRY(posi_arg_policy(call, "rollout", &options.rollout, err));
+    POSI_TRY(posi_policy_online(model, options, &policy, err));
+    return posi_value_from_policy(policy, out, err);
+}
+
 static posi_status call_policy(posi_call *call, posi_value *out, posi_error *err)
 {
     const posi_model *model = NULL;
@@ -125,6 +146,14 @@ const posi_builtin posi_builtins_plan[] = {
     {"best_fixed", "m = none", call_named, 0,
      "The best policy that queries and picks one sub-state all episode: in `m`, or else in the "
      "model that it plays."},
+    {"qmdp", "m = none", call_named, 0,
+     "The policy that chooses what is best if the state becomes known after this step's sights: in "
+     "`m`, or else in the model that it plays."},
+    {"online", "m = none, simulations = none, seconds = none, particles = none, rollout = none",
+     call_online, 0,
+     "The policy that searches from its belief at each decision, with 1000 `simulations` or for "
+     "`seconds`. It improves on `rollout`, or else on the best cheap policy for the model. The "
+     "belief is exact if that fits and no count of `particles` is given."},
     {"policy", "query = none, act = none, beliefs = none", call_policy, 0,
      "A policy from functions of a view, which has `now`, `last`, `history` and `belief`. `query` "
      "returns a position, a list of them or a probe's value, and `act` a record such as {c = 2}. "

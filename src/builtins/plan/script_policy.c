@@ -4,7 +4,7 @@
 #include "builtins/plan/script_policy.h"
 
 #include "base/index.h"
-#include "belief/filter.h"
+#include "belief/keeper.h"
 #include "builtins/data/episodes.h"
 #include "builtins/plan/script_choice.h"
 #include "lang/eval/reads.h"
@@ -40,15 +40,15 @@ typedef struct {
     int32_t *key;
     posi_value listed; /* the rows of the history `listed_id` */
     int32_t listed_id;
-    posi_filter *filter;
+    posi_keeper keeper; /* it has no model if no belief is kept */
     double *probs;
     posi_value *outcomes;
 } viewer;
 
-/* The memory: the number of a history, and then a posi_tracked if there is a filter. */
-static posi_tracked *tracked_in(void *memory)
+/* The memory: the number of a history, and then the keeper's. */
+static void *belief_in(void *memory)
 {
-    return (posi_tracked *)((int64_t *)memory + 1);
+    return (int64_t *)memory + 1;
 }
 
 static bool reads(const posi_player *player, int field)
@@ -57,7 +57,7 @@ static bool reads(const posi_player *player, int field)
     return s->reads[QUERY][field] || s->reads[ACT][field];
 }
 
-static posi_status open_filter(posi_player *player, posi_error *err)
+static posi_status open_keeper(posi_player *player, posi_error *err)
 {
     viewer *v = player->state;
     int32_t largest = 1;
@@ -65,11 +65,14 @@ static posi_status open_filter(posi_player *player, posi_error *err)
         largest = MAX(largest, player->layout->vars[var].size);
     POSI_TRY(POSI_NEW(v->probs, largest, err));
     POSI_TRY(POSI_NEW(v->outcomes, largest, err));
-    if (posi_filter_new(player->model, &v->filter, err) != POSI_OK)
+    if (posi_keeper_init(&v->keeper, player->model, 0, INFINITY, err) != POSI_OK)
         return posi_error_note(err, "the policy may read view.belief; it keeps no belief if its "
                                     "functions use only view.now, view.last and view.history");
-    player->memory_size += posi_tracked_size(v->filter);
-    player->step_work += posi_filter_work(v->filter);
+    if (v->keeper.particles)
+        posi_warn("the exact beliefs of %s are too large, so view.belief comes from %d particles",
+                  player->model->name, v->keeper.count);
+    player->memory_size += v->keeper.size;
+    player->step_work += v->keeper.work;
     return POSI_OK;
 }
 
@@ -83,11 +86,12 @@ static posi_status open_script(posi_player *player, posi_error *err)
         int32_t steady = posi_function_steady_from(((script *)player->policy->data)->parts[part]);
         player->steady_from = MAX(player->steady_from, steady);
     }
+    player->busy = true;
     player->step_work = 2000 + 100.0 * player->layout->width;
     POSI_TRY(posi_rows_new(player->layout, 0, &v->rows, err));
     POSI_TRY(posi_keys_new(field_names, FIELDS, &v->view_keys, err));
     POSI_TRY(POSI_NEW(v->key, player->layout->width + 1, err));
-    return player->model && reads(player, BELIEF) ? open_filter(player, err) : POSI_OK;
+    return player->model && reads(player, BELIEF) ? open_keeper(player, err) : POSI_OK;
 }
 
 static void forget_histories(viewer *v)
@@ -106,7 +110,7 @@ static void close_script(posi_player *player)
     forget_histories(v);
     posi_rows_free(v->rows);
     g_clear_pointer(&v->view_keys, posi_keys_unref);
-    g_clear_pointer(&v->filter, posi_filter_free);
+    posi_keeper_clear(&v->keeper);
     posi_index_clear(&v->known);
     POSI_FREE(v->histories, v->key, v->probs, v->outcomes, v);
 }
@@ -132,7 +136,7 @@ static posi_status list_history(viewer *v, int32_t id, posi_error *err)
     return POSI_OK;
 }
 
-static posi_status make_marginal(const posi_player *player, const double *belief,
+static posi_status make_marginal(const posi_player *player, const void *belief,
                                  const int32_t *row, int32_t var, posi_value *out, posi_error *err)
 {
     viewer *v = player->state;
@@ -141,7 +145,7 @@ static posi_status make_marginal(const posi_player *player, const double *belief
         POSI_TRY(posi_rows_label(v->rows, var, row[var], v->outcomes, err));
         return posi_distribution_new(v->outcomes, &(double){1}, 1, out, err);
     }
-    posi_filter_marginal(v->filter, belief, var, v->probs);
+    posi_keeper_marginal(&v->keeper, belief, var, v->probs);
     for (int32_t i = 0; i < about->size; i++) {
         v->probs[i] = fmin(v->probs[i], 1);
         POSI_TRY(posi_rows_label(v->rows, var, i, &v->outcomes[i], err));
@@ -164,7 +168,7 @@ static posi_status add_marginal(posi_value *record, const posi_var *var, posi_va
     return posi_record_set(record, var->base, posi_value_steal(&list), err);
 }
 
-static posi_status make_belief(const posi_player *player, const double *belief, const int32_t *row,
+static posi_status make_belief(const posi_player *player, const void *belief, const int32_t *row,
                                posi_value *record, posi_error *err)
 {
     static const posi_kind kinds[] = {POSI_VISIBLE, POSI_HIDDEN};
@@ -191,8 +195,8 @@ static posi_status fill_view(const posi_player *player, const bool *wanted, void
     }
     if (wanted[LAST] && id > 0)
         fields[LAST] = posi_value_ref(v->histories[id].row);
-    if (wanted[BELIEF] && v->filter)
-        POSI_TRY(make_belief(player, tracked_in(memory)->belief, row, &fields[BELIEF], err));
+    if (wanted[BELIEF] && v->keeper.model)
+        POSI_TRY(make_belief(player, belief_in(memory), row, &fields[BELIEF], err));
     return POSI_OK;
 }
 
@@ -221,17 +225,19 @@ static posi_status ask(const posi_player *player, int part, void *memory, const 
 }
 
 static posi_status track(const posi_player *player, posi_stage stage, void *memory, int32_t *row,
-                         posi_error *err)
+                         posi_chooser *chooser, posi_error *err)
 {
-    const viewer *v = player->state;
-    return v->filter ? posi_filter_track(v->filter, stage, tracked_in(memory), row, err) : POSI_OK;
+    viewer *v = player->state;
+    return v->keeper.model
+               ? posi_keeper_track(&v->keeper, stage, belief_in(memory), row, chooser, err)
+               : POSI_OK;
 }
 
 static posi_status decide(posi_player *player, int part, void *memory, int32_t *row,
                           posi_chooser *chooser, posi_error *err)
 {
     const viewer *v = player->state;
-    if (v->filter && tracked_in(memory)->lost) {
+    if (posi_keeper_is_lost(&v->keeper, belief_in(memory))) {
         posi_choice_draw(player->layout, part == QUERY ? POSI_QUERY : POSI_ACT, row, chooser);
         return POSI_OK;
     }
@@ -247,10 +253,10 @@ static posi_status decide(posi_player *player, int part, void *memory, int32_t *
 }
 
 static posi_status begin(posi_player *player, void *memory, int32_t *row,
-                         G_GNUC_UNUSED posi_chooser *chooser, posi_error *err)
+                         posi_chooser *chooser, posi_error *err)
 {
     forget_histories(player->state);
-    return track(player, POSI_STAGE_START, memory, row, err);
+    return track(player, POSI_STAGE_START, memory, row, chooser, err);
 }
 
 static posi_status query(posi_player *player, void *memory, int32_t *row, posi_chooser *chooser,
@@ -262,15 +268,15 @@ static posi_status query(posi_player *player, void *memory, int32_t *row, posi_c
 static posi_status act(posi_player *player, void *memory, int32_t *row, posi_chooser *chooser,
                        posi_error *err)
 {
-    POSI_TRY(track(player, POSI_STAGE_SIGHT, memory, row, err));
+    POSI_TRY(track(player, POSI_STAGE_SIGHT, memory, row, chooser, err));
     return decide(player, ACT, memory, row, chooser, err);
 }
 
 static posi_status advance(posi_player *player, void *memory, int32_t *row,
-                           G_GNUC_UNUSED posi_chooser *chooser, posi_error *err)
+                           posi_chooser *chooser, posi_error *err)
 {
     viewer *v = player->state;
-    POSI_TRY(track(player, POSI_STAGE_MOVE, memory, row, err));
+    POSI_TRY(track(player, POSI_STAGE_MOVE, memory, row, chooser, err));
     if (!reads(player, HISTORY) && !reads(player, LAST))
         return POSI_OK;
     int32_t id, width = player->layout->width;

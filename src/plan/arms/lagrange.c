@@ -94,11 +94,7 @@ posi_status posi_plan_relaxed(posi_solver *s, double share, posi_error *err)
     POSI_TRY(posi_solver_cap(s, r->upper, err));
     posi_solver_show(s, s->best.lower);
     POSI_TRY(posi_policy_priced(g_steal_pointer(&r), &s->priced, err));
-    /* Any policy earns the least rewards, and there may be no time to show that this earns more. */
-    if (s->best.lower == s->worst) {
-        posi_solution_clear(&s->best);
-        posi_solver_offer(s, s->priced, s->worst, false, methods[s->relaxed]);
-    }
+    posi_solver_prefer(s, s->priced, methods[s->relaxed]);
     return POSI_OK;
 }
 

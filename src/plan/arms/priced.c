@@ -87,7 +87,7 @@ static void destroy(void *data)
 }
 
 static const posi_policy_type type = {"priced", open_priced,  close_priced,      begin, query, act,
-                                      advance,  .save = save, .destroy = destroy};
+                                      advance,  .save = save, .destroy = destroy, .takes_over = true};
 
 bool posi_policy_is_priced(const posi_policy *policy)
 {

@@ -90,12 +90,6 @@ static posi_status search(posi_pricer *base, const double *weights,
     return POSI_OK;
 }
 
-/* Such a policy keeps a belief, or nothing. */
-static bool is_named(const posi_policy *policy)
-{
-    return policy->type->save == posi_policy_save_nothing || posi_policy_is_priced(policy);
-}
-
 /* Whether a `next` rule has an outcome that is possible in every case. If all have, the model
  * forgets what was done, and a policy has its own averages wherever it takes over. */
 static posi_status check_forgets(const posi_rule *rule, bool *forgets, posi_error *err)
@@ -152,7 +146,7 @@ static posi_status mix(posi_pricer *base, const posi_master *master, G_GNUC_UNUS
     bool in_turn = fails && posi_objective_is_average(problem->model);
     if (in_turn) {
         for (int32_t k = 0; k < master->count; k++)
-            in_turn &= master->weights[k] == 0 || is_named(self->policies[k]);
+            in_turn &= master->weights[k] == 0 || self->policies[k]->type->takes_over;
         if (in_turn)
             POSI_TRY(can_take_turns(self, &in_turn, err));
         if (!in_turn)

@@ -43,6 +43,7 @@ static posi_status mixture_open(posi_player *player, posi_error *err)
                                   self->informed ? player->model : NULL, &players[i], err));
         player->memory_size = MAX(player->memory_size, HEADER + players[i]->memory_size);
         player->step_work = fmax(player->step_work, players[i]->step_work);
+        player->busy |= players[i]->busy;
         player->steady_from = MAX(player->steady_from, players[i]->steady_from);
     }
     return POSI_OK;

@@ -124,10 +124,7 @@ static posi_status open_greedy(posi_player *player, posi_error *err)
 {
     const posi_policy *policy = player->policy;
     if (!player->model)
-        return posi_fail(err, POSI_EINPUT,
-                         "a learner cannot see the true model, so write %s(estimate) to give the "
-                         "policy a model for its beliefs",
-                         policy->type->name);
+        return posi_policy_needs_model(policy, err);
     greedy *g;
     POSI_TRY(POSI_NEW(g, 1, err));
     player->state = g;
@@ -320,7 +317,7 @@ static void destroy(void *data)
     {                                                                                              \
         .name = (NAME), .open = open_greedy, .close = close_greedy, .begin = begin,                \
         .query = query, .act = act, .advance = advance, .save = posi_policy_save_nothing,          \
-        .last_reward = last_reward, .destroy = destroy                                             \
+        .last_reward = last_reward, .destroy = destroy, .takes_over = true                                          \
     }
 
 static const posi_policy_type myopic_type = GREEDY_TYPE("myopic");

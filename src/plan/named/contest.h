@@ -1,0 +1,58 @@
+/* contest.h - Choose among policies by playing them in the same scenarios.
+ *
+ * A policy is judged by the bound that a PROOF of fresh episodes could give it, so a slow one has to
+ * earn more than a quick one. The first to enter keeps its place unless another is clearly better. */
+#ifndef POSI_PLAN_NAMED_CONTEST_H
+#define POSI_PLAN_NAMED_CONTEST_H
+#include "run/sampling.h"
+
+typedef struct {
+    posi_player *player; /* NULL until a policy could be tried */
+    int32_t steps;       /* of a run */
+    double work, seconds, length; /* of an episode; the last in steps */
+    posi_tally trial;
+    double *returns;
+    double rare; /* its margin for episodes worse than any drawn */
+} posi_entrant;
+
+/* Set the first four members, and start the rest with zeros. It borrows the model. */
+typedef struct {
+    const posi_model *model;
+    uint64_t seed;
+    posi_budget proof; /* the work and the time that there will be for that */
+    bool brief;        /* runs for an average may be short */
+    posi_entrant favourite;
+} posi_contest;
+
+void posi_contest_clear(posi_contest *contest);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_contest, posi_contest_clear)
+
+typedef enum { POSI_TOO_SLOW, POSI_BEATEN, POSI_TIED, POSI_AHEAD } posi_verdict;
+
+/* Try a policy on about as many episodes as `trial` allows, and on at least two. It pays for them
+ * with its time if that is limited, and otherwise with its work. */
+posi_status posi_contest_enter(posi_contest *contest, const posi_policy *policy, posi_budget *trial,
+                               posi_verdict *verdict, posi_error *err);
+
+/* The cheap policies that suit any model, in order of promise. */
+typedef enum {
+    POSI_WHITTLE,
+    POSI_MYOPIC,
+    POSI_BEST_FIXED,
+    POSI_QMDP,
+    POSI_GITTINS,
+    POSI_MEAN_FIELD,
+    POSI_MEAN_FIELD_SHORT,
+    POSI_REPEATED,
+    POSI_RANDOM,
+    POSI_CHEAP_KINDS
+} posi_cheap;
+
+/* Make a kind of them and enter it; for POSI_REPEATED, each choice, or some if they are too many.
+ * `out` gets the policy that `verdict` is about. Fails with POSI_EINPUT or POSI_ELIMIT if the kind
+ * does not suit the model, or if `making` is too little. */
+posi_status posi_contest_try(posi_contest *contest, posi_cheap kind, posi_budget making,
+                             posi_budget trial, posi_policy **out, posi_verdict *verdict,
+                             posi_error *err);
+
+#endif
