@@ -510,6 +510,8 @@ libcore_la_SOURCES = \
 	src/plan/joint/alpha_vectors.h \
 	src/plan/joint/belief_tree.c \
 	src/plan/joint/belief_tree.h \
+	src/plan/joint/guide.c \
+	src/plan/joint/guide.h \
 	src/plan/joint/hsvi.c \
 	src/plan/joint/hsvi.h \
 	src/plan/joint/hull.c \

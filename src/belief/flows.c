@@ -73,8 +73,8 @@ posi_status posi_flows_lay_out(posi_flows *flows, const posi_node *root, posi_er
     c->nleaves = list.count - c->ngates;
     POSI_TRY(POSI_ARENA_NEW(&flows->arena, c->gates, c->ngates, err));
     POSI_TRY(POSI_ARENA_NEW(&flows->arena, c->wires, runs, err));
-    POSI_NEED(c->leaves = posi_arena_copy(&flows->arena, list.nodes + c->ngates,
-                                          sizeof(void *) * c->nleaves, err));
+    POSI_NEED(c->nodes = posi_arena_copy(&flows->arena, list.nodes, sizeof(void *) * list.count, err));
+    c->leaves = c->nodes + c->ngates;
     POSI_TRY(POSI_ARENA_NEW(&flows->arena, c->vars, c->ngates, err));
     for (int32_t g = 0; g < c->ngates; g++) {
         const posi_node *node = list.nodes[g], *usual = usual_child(layout, node);
@@ -118,7 +118,7 @@ void posi_circuit_push(const posi_circuit *circuit, const double *field, double 
 }
 
 double posi_circuit_pull(const posi_circuit *circuit, const double *field, const double *masses,
-                         double *values, double *slopes)
+                         bool tolls, double *values, double *slopes)
 {
     const posi_wire *wire = circuit->wires + circuit->nwires;
     for (int32_t g = circuit->ngates - 1; g >= 0; g--) {
@@ -130,7 +130,7 @@ double posi_circuit_pull(const posi_circuit *circuit, const double *field, const
                 slopes[at] += mass * gain;
             }
         }
-        values[g] = value;
+        values[g] = tolls ? values[g] + value : value;
     }
     return values[0];
 }

@@ -22,7 +22,7 @@ typedef struct {
     int32_t ngates, nleaves, nwires, nvars;
     posi_gate *gates;
     posi_wire *wires;
-    const posi_node **leaves;
+    const posi_node **nodes, **leaves;
     int32_t *vars; /* those that it tests */
 } posi_circuit;
 
@@ -68,9 +68,10 @@ static inline posi_status posi_flows_circuit(posi_flows *flows, const posi_node 
 }
 
 void posi_circuit_push(const posi_circuit *circuit, const double *field, double *masses);
-/* `values` has those of the leaves, and gets the rest; the root's is returned. The slopes are added
- * to a field's worth, but for a constant for each variable. */
+/* `values` has those of the leaves, and gets the rest; the root's is returned. With `tolls`, it also
+ * has what each gate adds. The slopes are added to a field's worth, but for a constant for each
+ * variable. */
 double posi_circuit_pull(const posi_circuit *circuit, const double *field, const double *masses,
-                         double *values, double *slopes);
+                         bool tolls, double *values, double *slopes);
 
 #endif

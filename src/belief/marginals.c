@@ -86,7 +86,7 @@ static void condition(posi_marginals *self, const posi_circuit *circuit)
     for (int32_t i = 0; i < circuit->nvars; i++)
         posi_fill(self->slopes + flows->offsets[circuit->vars[i]], size_of(self, circuit->vars[i]), 0);
     double total =
-        posi_circuit_pull(circuit, self->field, flows->masses, flows->values, self->slopes);
+        posi_circuit_pull(circuit, self->field, flows->masses, false, flows->values, self->slopes);
     for (int32_t i = 0; i < circuit->nvars; i++) {
         int32_t offset = flows->offsets[circuit->vars[i]], size = size_of(self, circuit->vars[i]);
         double *probs = self->field + offset, *joint = self->slopes + offset;

@@ -6,6 +6,8 @@
 #include "model/submodel.h"
 
 enum { RULE_WORK = 15, CELL_WORK = 4, OUTCOME_WORK = 100 };
+/* A new state costs more, which also holds the memory to a fraction of the work. */
+enum { NEW_CELL_WORK = 40, NEW_WORK = 500 };
 
 typedef struct {
     const posi_model *model;
@@ -49,11 +51,13 @@ static posi_status add_state(void *context, int32_t *frame, G_GNUC_UNUSED double
     posi_kind visible = s->moved ? POSI_NEXT_VISIBLE : POSI_VISIBLE;
     posi_kind hidden = s->moved ? POSI_NEXT_HIDDEN : POSI_HIDDEN;
     int32_t pair[2], id;
+    bool added;
     POSI_TRY(posi_index_add(&s->lists->visible, frame + layout->first[visible],
                             size_of(layout, visible), &pair[0], NULL, err));
     POSI_TRY(posi_index_add(&s->lists->hidden, frame + layout->first[hidden],
                             size_of(layout, hidden), &pair[1], NULL, err));
-    POSI_TRY(posi_index_add(&s->pairs, pair, sizeof pair, &id, NULL, err));
+    POSI_TRY(posi_index_add(&s->pairs, pair, sizeof pair, &id, &added, err));
+    s->budget->spent += added ? NEW_WORK + NEW_CELL_WORK * layout->nvars : 0;
     s->budget->spent += OUTCOME_WORK + CELL_WORK * layout->nvars;
     if ((double)s->lists->visible.count * s->lists->hidden.count > s->most)
         return too_many(err);

@@ -19,7 +19,7 @@
 #define FINE_MARGIN 0.01
 /* A first bound takes its margins so many times, which leaves nearly all the risk to the last. */
 #define CAUTION 1.5
-enum { FEWEST_RUNS = 10, ONLINE_EPISODES = 1000, FEWEST_SIMULATIONS = 50, MOST_SIMULATIONS = 10000 };
+enum { OVERTIME = 6, FEWEST_RUNS = 10, ONLINE_EPISODES = 1000, FEWEST_SIMULATIONS = 50, MOST_SIMULATIONS = 10000 };
 
 static const char *const methods[][POSI_RELAXED_FULLY + 1] = {
     [POSI_WHITTLE] = POSI_METHODS("Whittle policy"),
@@ -85,7 +85,7 @@ static posi_status record(posi_solver *s, const posi_policy *policy, posi_verdic
         posi_returns_clear(&f->sample);
         posi_policy_unref(s->guide);
         s->guide = posi_policy_ref(policy);
-        s->guide_value = f->contest.favourite.trial.mean;
+        s->guide_value = f->contest.favourite.trial.tally.mean;
         posi_solver_prefer(s, policy, names[s->relaxed]);
     }
     if (verdict >= POSI_TIED || alone)
@@ -98,7 +98,7 @@ static posi_status try_cheap(posi_solver *s, posi_cheap kind, posi_error *err)
 {
     posi_contest *contest = &s->floor->contest;
     const posi_entrant *best = &contest->favourite;
-    bool near = s->best.upper - best->trial.mean <= NEAR_ENOUGH * fabs(s->best.upper);
+    bool near = s->best.upper - best->trial.tally.mean <= NEAR_ENOUGH * fabs(s->best.upper);
     /* A rival could take the time that a bound on the favourite needs. */
     bool late = s->priced && 3 * POSI_FEW_EPISODES * best->seconds >= posi_budget_seconds(&s->budget);
     if (best->player && ((near && isfinite(s->best.upper)) || late))
@@ -124,15 +124,15 @@ static double fewest_episodes(const posi_solver *s, const posi_entrant *e)
  * trial settles this beforehand, since stopping on a lucky mean would flatter the policy. */
 static double count_episodes(const posi_solver *s, const posi_entrant *e, double share)
 {
-    double gap = s->best.upper - e->trial.mean, error = posi_tally_error(&e->trial);
+    double gap = s->best.upper - e->trial.tally.mean, error = posi_tally_error(&e->trial.tally);
     if (s->options.seconds > 0 && s->options.gap <= gap + 2 * error)
         return INFINITY;
-    double margin = fmax(fmin(gap / 10, FINE_MARGIN * fabs(e->trial.mean)),
+    double margin = fmax(fmin(gap / 10, FINE_MARGIN * fabs(e->trial.tally.mean)),
                          (s->options.gap - gap - 2 * error) / 2);
     /* With n times the trial's episodes the margin is noise / sqrt(n) + rare / n. */
     double noise = gsl_cdf_ugaussian_Pinv(POSI_CONFIDENCE) * error / margin;
-    double rare = e->rare * fmax(-log1p(-POSI_CONFIDENCE) / e->trial.count, 1) / margin;
-    double wanted = e->trial.count * pow((noise + sqrt(noise * noise + 4 * rare)) / 2, 2);
+    double rare = e->rare / e->trial.tally.count / margin;
+    double wanted = e->trial.tally.count * pow((noise + sqrt(noise * noise + 4 * rare)) / 2, 2);
     double affordable =
         share * posi_planner_work(&s->options) / (e->player->steadier ? 8 : 2) / e->work;
     return fmax(
@@ -186,7 +186,7 @@ posi_status posi_plan_proof(posi_solver *s, double share, posi_error *err)
     if (!e->player || f->exact || s->guide_value <= s->best.lower || posi_solver_is_done(s))
         return POSI_OK;
     if (!f->sample.simulator)
-        f->sample = (posi_returns){.steps = e->steps,
+        f->sample = (posi_returns){.steps = e->trial.steps,
                                    .steadier = e->player->steadier,
                                    .scenarios = posi_scenarios_of(s->options.seed, 1)};
     g_auto(posi_error) failure = {0};
@@ -205,7 +205,7 @@ posi_status posi_plan_floor(posi_solver *s, double share, posi_error *err)
     struct posi_floor *f = s->floor;
     POSI_TRY(posi_random_new(s->options.seed, 1, &f->rng, err));
     f->contest = (posi_contest){s->model, s->options.seed, posi_solver_budget(s, s->budget.limit / 2, 1),
-                                .brief = s->priced};
+                                OVERTIME, .brief = s->priced};
     if (s->priced) {
         posi_budget trial = share_of(s, 2 * TRIAL_SHARE);
         posi_verdict verdict;
@@ -226,7 +226,7 @@ posi_status posi_plan_online(posi_solver *s, double share, posi_error *err)
     const posi_entrant *e = &contest->favourite;
     double episodes = s->options.seconds > 0 ? posi_budget_seconds(&s->budget) / e->seconds
                                              : contest->proof.limit / e->work;
-    double decisions = e->length * (1 + (s->model->layout->query_max > 0));
+    double decisions = e->trial.played / e->trial.tally.count * (1 + (s->model->layout->query_max > 0));
     double simulations = 2 * episodes / ONLINE_EPISODES / decisions;
     if (!e->player || !(simulations >= FEWEST_SIMULATIONS))
         return POSI_OK;

@@ -25,6 +25,7 @@
 #define MORE_JOINT_STATES 1e5
 #define MANY_JOINT_STATES 1e7
 #define LONG_EPISODE 32
+#define LISTING_WORK 4e9
 /* States times choices times observations: from here on, listing them may take a while. */
 #define COSTLY_TABLES 1e6
 /* The share of a proof that the floor gets at once, if a search follows. */
@@ -153,8 +154,9 @@ static double if_unrelaxed(const posi_solver *s)
 
 static double if_unlisted(const posi_solver *s)
 {
-    bool suits = !has_several_groups(s->model) && !posi_objective_is_undiscounted(s->model->layout);
-    return !s->listed && suits ? if_unanswered(s) : 0;
+    bool suits = !has_several_groups(s->model) && s->model->layout->horizon <= LONG_EPISODE;
+    /* What it lists takes memory in proportion to its work. */
+    return !s->listed && suits ? if_unanswered(s) * fmin(LISTING_WORK / s->budget.limit, 1) : 0;
 }
 
 static double if_uncapped(const posi_solver *s)

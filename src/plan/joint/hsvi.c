@@ -254,13 +254,15 @@ static void prune(posi_hsvi *self, int32_t site)
     posi_alpha_set_prune(set, &self->graph, self->budget);
 }
 
-static posi_status back_up_lower(posi_hsvi *self, int32_t id, int32_t first, posi_error *err)
+/* Over `count` branches, from the `first` on. */
+static posi_status back_up_lower(posi_hsvi *self, int32_t id, int32_t first, int32_t count,
+                                 posi_error *err)
 {
     const node *at = &self->nodes[id];
     int32_t nbranches = site_of(self, id)->menu->nbranches, best = -1;
     double lower = read_lower(self, id);
     lower += NOISE * fabs(lower);
-    for (int32_t turn = 0; turn < nbranches; turn++) {
+    for (int32_t turn = 0; turn < MIN(count, nbranches); turn++) {
         int32_t b = (first + turn) % nbranches;
         if (at->ahead[b].reward + at->ahead[b].future <= lower)
             continue;
@@ -353,7 +355,7 @@ static posi_status back_up(posi_hsvi *self, int32_t id, posi_error *err)
 {
     int32_t branch = 0;
     POSI_TRY(back_up_upper(self, id, &branch, err));
-    return back_up_lower(self, id, branch, err);
+    return back_up_lower(self, id, branch, INT32_MAX, err);
 }
 
 /* The gap to allow after a site. With a finite horizon it shrinks with the steps that remain, as
@@ -425,6 +427,31 @@ posi_status posi_hsvi_trial(posi_hsvi *self, double gap, bool *moved, posi_error
     self->spent[aim] += self->budget->spent - before;
     POSI_TRY(sweep(self, SWEEPING * (self->budget->spent - before), err));
     *moved = self->moved || self->budget->stopped;
+    return trim_graph(self, err);
+}
+
+posi_status posi_hsvi_follow(posi_hsvi *self, posi_guide *guide, posi_error *err)
+{
+    int32_t depth = 0, root, branch, k;
+    POSI_TRY(posi_guide_begin(guide, &root, err));
+    for (int32_t id = self->roots[root]; !posi_budget_over(self->budget);) {
+        const posi_site *site = site_of(self, id);
+        POSI_TRY(posi_guide_choose(guide, site->menu, &branch, err));
+        if (branch < 0)
+            break;
+        POSI_TRY(POSI_APPEND(self->path, depth, err, id));
+        POSI_TRY(POSI_APPEND(self->path, depth, err, branch));
+        self->budget->spent += guide->player->step_work;
+        self->pushed = NULL;
+        int32_t count = push(self, id, branch);
+        if (count == 0)
+            break;
+        POSI_TRY(posi_guide_see(guide, site->menu, branch, count, &k, err));
+        const posi_successor *next = &self->sites->successors[k];
+        POSI_TRY(reach(self, site->next[next->outcome], next->belief, &id, err));
+    }
+    for (; depth > 0 && !posi_budget_over(self->budget); depth -= 2)
+        POSI_TRY(back_up_lower(self, self->path[depth - 2], self->path[depth - 1], 1, err));
     return trim_graph(self, err);
 }
 

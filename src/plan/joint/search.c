@@ -8,6 +8,10 @@
 
 /* Forward search goes alone while its outlook is within this much work. */
 #define HEAD_START 2e7
+/* After so much work, a search whose gap is still wide asks for a floor. */
+#define HARD_WORK 2e8
+/* If it is still below that with this share of its time left, it leaves the rest to the floor. */
+#define PROOF_SHARE 0.4
 
 typedef struct {
     posi_solve_options options;
@@ -18,12 +22,16 @@ typedef struct {
     posi_belief_tree *forward;
     double forward_work, head_start;
     posi_hsvi *trials;
+    posi_solver *solver; /* or NULL */
+    posi_guide guide;    /* which plays the solver's */
+    double guided_work;
 } search;
 
 static void search_clear(search *self)
 {
     posi_belief_tree_free(self->forward);
     posi_hsvi_free(self->trials);
+    posi_guide_clear(&self->guide);
     posi_sites_free(self->sites);
     if (self->options.attended)
         posi_status_hide();
@@ -88,11 +96,36 @@ static posi_status read_bounds(const search *self, posi_solution *out, posi_erro
     return POSI_OK;
 }
 
+/* While the solver's cheap policy earns more than the lower bound, half of the work follows it. */
+static posi_status follow_guide(search *self, const posi_solution *out, posi_error *err)
+{
+    posi_solver *s = self->solver;
+    posi_budget *budget = &self->budget;
+    if (s && s->secure && !s->floor && budget->spent > fmin(HARD_WORK, posi_budget_reach(budget) / 4) &&
+        posi_solution_is_wide(s->model, out, POSI_SEARCH_GAP))
+        POSI_TRY(s->secure(s, err));
+    if (!s || !s->guide || out->lower >= s->guide_value)
+        return POSI_OK;
+    if (posi_budget_seconds(budget) < PROOF_SHARE * self->options.seconds && !s->proved)
+        budget->stopped = POSI_STOP_SECONDS;
+    if (!self->guide.player)
+        POSI_TRY(posi_guide_init(&self->guide, self->sites, s->guide, self->options.seed, err));
+    while (2 * self->guided_work < budget->spent && !posi_budget_over(budget)) {
+        double before = budget->spent;
+        POSI_TRY(posi_hsvi_follow(self->trials, &self->guide, err));
+        self->guided_work += budget->spent - before + 1e3;
+    }
+    return POSI_OK;
+}
+
 /* The bounds outlast a trial that meets a limit or Ctrl-C. */
-static posi_status run_trial(search *self, double gap, bool *moved, posi_error *err)
+static posi_status run_trial(search *self, const posi_solution *out, double gap, bool *moved,
+ posi_error *err)
 {
     self->budget.refusals = posi_memory_refusals(); /* those of forward search stop nothing */
     posi_status status = posi_hsvi_trial(self->trials, gap, moved, err);
+    if (status == POSI_OK)
+        status = follow_guide(self, out, err);
     if (status != POSI_ELIMIT && status != POSI_EINTERRUPT)
         return status;
     posi_error_clear(err);
@@ -123,16 +156,16 @@ static posi_status run_trials(search *self, posi_solution *out, posi_error *err)
             posi_status_show(self->started, "solving: %.7g to %.7g, gap %.3g", out->lower,
                              out->upper, out->upper - out->lower);
         }
-        POSI_TRY(run_trial(self, gap - 2 * self->margin, &moved, err));
+        POSI_TRY(run_trial(self, out, gap - 2 * self->margin, &moved, err));
         run_forward(self, self->head_start + (budget->spent - self->forward_work) / 2, out);
     }
     return POSI_OK;
 }
 
-posi_status posi_search(const posi_model *model, const posi_solve_options *options,
-                        posi_solution *out, posi_error *err)
+static posi_status run_search(const posi_model *model, const posi_solve_options *options,
+                              posi_solver *solver, posi_solution *out, posi_error *err)
 {
-    g_auto(search) self = {.started = posi_clock()};
+    g_auto(search) self = {.started = posi_clock(), .solver = solver};
     if (options)
         self.options = *options;
     self.budget = posi_search_budget(&self.options);
@@ -153,12 +186,18 @@ posi_status posi_search(const posi_model *model, const posi_solve_options *optio
     return posi_fail(err, POSI_EINTERRUPT, "interrupted");
 }
 
+posi_status posi_search(const posi_model *model, const posi_solve_options *options,
+                        posi_solution *out, posi_error *err)
+{
+    return run_search(model, options, NULL, out, err);
+}
+
 posi_status posi_plan_joint(posi_solver *s, double share, posi_error *err)
 {
     posi_solve_options options = s->options;
     if (options.seconds > 0)
         options.seconds = fmax(share * posi_budget_seconds(&s->budget), 1e-3);
     g_auto(posi_solution) found = {0};
-    POSI_TRY(posi_search(s->model, &options, &found, err));
+    POSI_TRY(run_search(s->model, &options, s, &found, err));
     return posi_solver_take(s, &found, err);
 }

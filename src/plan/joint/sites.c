@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #define LEAST_SECONDS 0.1
-#define LEAST_WORK 1e10
+#define LEAST_WORK 1e9
 /* For each entry of the tables. At this pace, listing them leaves a search half of its time. */
 #define ENTRY_WORK 200
 #define ENTRIES_A_SECOND 2.5e6
@@ -19,7 +19,6 @@ typedef struct {
 
 typedef struct {
     posi_sites *sites;
-    bool nested; /* there are sites for queries */
     posi_index site_keys, menu_keys, tables;
     posi_site_masks masks;
     posi_observation *outcomes; /* of the menu being made */
@@ -176,7 +175,7 @@ static posi_status find_site(builder *self, site_key key, const posi_table *sigh
 static posi_status find_opening(builder *self, int32_t step, int32_t region, int32_t *site,
                                 posi_error *err)
 {
-    site_key key = {MIN(step, self->sites->last_step), region, .query = self->nested ? -1 : 0};
+    site_key key = {MIN(step, self->sites->last_step), region, .query = self->sites->nested ? -1 : 0};
     return find_site(self, key, NULL, site, err);
 }
 
@@ -263,8 +262,8 @@ static posi_status build(posi_sites *sites, posi_error *err)
 {
     const posi_layout *layout = sites->flat->model->layout;
     g_auto(builder) self = {sites, .masks = {sites->flat, &sites->arena}};
-    self.nested = layout->query_max > 0 || posi_layout_count(layout, POSI_EMIT) > 0;
-    POSI_TRY(posi_regions_build(&sites->regions, sites->flat, self.nested, sites->last_step + 1,
+    sites->nested = layout->query_max > 0 || posi_layout_count(layout, POSI_EMIT) > 0;
+    POSI_TRY(posi_regions_build(&sites->regions, sites->flat, sites->nested, sites->last_step + 1,
                                 sites->last_step + sites->endless, err));
     POSI_SCRATCH(int32_t, states, sites->flat->nhidden, err);
     for (int32_t visible = 0; visible < sites->flat->nvisible; visible++)

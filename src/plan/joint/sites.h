@@ -39,6 +39,13 @@ typedef struct {
     posi_observation *outcomes;
 } posi_menu;
 
+/* The choice that has a number of the flat form's, or -1 if that is not legal here. */
+static inline int32_t posi_menu_find(const posi_menu *menu, int32_t number)
+{
+    int32_t choice = posi_last_at_most(menu->numbers, menu->nchoices, number);
+    return menu->numbers[choice] == number ? choice : -1;
+}
+
 /* Of a choice of an act. */
 static inline posi_moment posi_menu_moment(const posi_menu *menu, int32_t choice)
 {
@@ -67,6 +74,7 @@ typedef struct {
 /* Also a workspace, so it serves one thread. */
 typedef struct {
     posi_flat *flat;
+    bool nested;       /* there are sites for queries */
     bool endless;      /* the graph has cycles, since... */
     int32_t last_step; /* ...this step then stands for all the later ones */
     int32_t count, nroots, nlayers, nmenus;

@@ -50,7 +50,7 @@ static posi_status sweep(const iteration *it, posi_range *changes, posi_error *e
 {
     const posi_sites *sites = it->self->sites;
     const posi_model *model = sites->flat->model;
-    bool nested = sites->sites[sites->roots[0].site].menu->query < 0;
+    bool nested = sites->nested;
     bool average = posi_objective_is_average(model);
     double scale = posi_objective_is_undiscounted(model->layout) && !average ? HASTE : 1;
     for (int asks = 0; asks <= nested; asks++) {

@@ -15,8 +15,8 @@
 #include <math.h>
 
 enum { DEEPEST = 1000, CHOICE_SAMPLES = 1000 };
-/* A query gains this share of how much the sub-state that it shows may change the rewards. */
-#define CURIOSITY 0.25
+/* A choice gains this share of the STAKE of what it shows: the standard deviation of its slopes. */
+#define CURIOSITY 0.4
 
 typedef struct {
     posi_model *means;
@@ -47,6 +47,11 @@ static const plan *plan_of(const posi_player *player)
     return player->policy->data;
 }
 
+static const posi_node *at_step(const posi_rule *rule, int32_t step)
+{
+    return rule->root->var == 0 ? posi_diagram_child(rule->root, step) : rule->root;
+}
+
 /* Copy the x' of one field to the sub-states of another, or the other way. */
 static void carry(const posi_flows *flows, bool forward, double scale, const double *from, double *to)
 {
@@ -74,8 +79,7 @@ static posi_status step_forward(const posi_player *player, int32_t step, int32_t
     for (int32_t i = first; i < p->nrules; i++) {
         const posi_rule *rule = &p->means->rules[p->rules[i]];
         use *u = &w->uses[(size_t)ahead * p->nrules + i];
-        const posi_node *root = rule->root->var == 0 ? posi_diagram_child(rule->root, step) : rule->root;
-        POSI_TRY(posi_flows_circuit(flows, root, &u->circuit, err));
+        POSI_TRY(posi_flows_circuit(flows, at_step(rule, step), &u->circuit, err));
         const posi_circuit *circuit = u->circuit;
         u->masses = *used;
         *used += (size_t)circuit->ngates + circuit->nleaves;
@@ -122,7 +126,7 @@ static void step_back(const posi_player *player, int32_t ahead, int32_t first, d
             values[k] = value;
         }
         posi_circuit_pull(u->circuit, w->fields + ahead * posi_field_size(flows),
-                          w->masses + u->masses, flows->values, slopes);
+                          w->masses + u->masses, false, flows->values, slopes);
     }
 }
 
@@ -186,16 +190,66 @@ static posi_status find_slopes(const posi_player *player, posi_decision decision
     return POSI_OK;
 }
 
-/* The standard deviation of a sub-state's slopes. */
-static double stake_of(const workspace *w, int32_t var)
+/* What is seen after the act is of use only from the next step on. */
+static double stake_of(const workspace *w, posi_decision decision, int32_t var)
 {
     const int32_t *offsets = w->marginals.flows.offsets;
-    const double *probs = w->fields + offsets[var], *slopes = w->slopes[0] + offsets[var];
+    const posi_var *about = &w->marginals.flows.model->layout->vars[var];
+    int32_t useful = decision == POSI_ACT && about->kind == POSI_HIDDEN ? about->link : var;
+    const double *probs = w->fields + offsets[var], *slopes = w->slopes[0] + offsets[useful];
     int32_t size = offsets[var + 1] - offsets[var];
     double mean = posi_dot(probs, slopes, size), squares = 0;
     for (int32_t k = 0; k < size; k++)
         squares += probs[k] * (slopes[k] - mean) * (slopes[k] - mean);
     return sqrt(squares);
+}
+
+/* How well a rule of one target tells a test's first and last ways apart: from 0 to 1. */
+static double contrast(const posi_node *test)
+{
+    const posi_node *a = test->children[0], *b = test->children[test->count - 1];
+    if (a->var != POSI_LEAF || b->var != POSI_LEAF || a->width > 1)
+        return 0.5;
+    double shared = 0;
+    for (int32_t i = 0, j = 0; i < a->count && j < b->count;) {
+        int32_t x = a->values[i], y = b->values[j];
+        shared += x == y ? MIN(a->probs[i], b->probs[j]) : 0;
+        i += x <= y;
+        j += y <= x;
+    }
+    return 1 - shared;
+}
+
+/* Add to the slopes of the choices the stakes of the hidden variables that they lead a reading to
+ * test. The other slopes go to the second array, which is not needed any more. */
+static posi_status add_curiosity(const posi_player *player, posi_decision decision, int32_t step,
+                                 posi_error *err)
+{
+    const plan *p = plan_of(player);
+    workspace *w = player->state;
+    posi_flows *flows = &w->marginals.flows;
+    const posi_layout *layout = player->layout;
+    size_t choices = (size_t)posi_field_start(flows, POSI_VISIBLE);
+    posi_fill(w->slopes[1], (int64_t)choices, 0);
+    POSI_EACH_RULE (rule, p->means, decision == POSI_QUERY ? POSI_STAGE_SIGHT : POSI_STAGE_MOVE) {
+        const posi_node *root = at_step(rule, step);
+        const posi_circuit *circuit;
+        if (rule->targets[0] >= layout->first[POSI_HIDDEN] ||
+            (uint32_t)root->var >= (uint32_t)layout->first[POSI_VISIBLE])
+            continue;
+        POSI_TRY(posi_flows_circuit(flows, root, &circuit, err));
+        double stake = 0;
+        for (int32_t n = 0, last = POSI_LEAF; n < circuit->ngates + circuit->nleaves; n++) {
+            int32_t var = circuit->nodes[n]->var;
+            if (var != last)
+                stake = (last = var) < layout->first[POSI_HIDDEN] ? 0 : stake_of(w, decision, var);
+            flows->values[n] = stake > 0 ? CURIOSITY * stake * contrast(circuit->nodes[n]) : 0;
+        }
+        posi_circuit_push(circuit, w->fields, flows->masses);
+        posi_circuit_pull(circuit, w->fields, flows->masses, true, flows->values, w->slopes[1]);
+    }
+    posi_add_multiple(w->slopes[0], 1, w->slopes[1], choices);
+    return POSI_OK;
 }
 
 static posi_status decide(posi_player *player, posi_decision decision, const double *belief,
@@ -205,6 +259,8 @@ static posi_status decide(posi_player *player, posi_decision decision, const dou
     const posi_layout *layout = player->layout;
     const int32_t *offsets = w->marginals.flows.offsets;
     POSI_TRY(find_slopes(player, decision, belief, row, err));
+    if (decision == POSI_QUERY || plan_of(player)->depth > 2)
+        POSI_TRY(add_curiosity(player, decision, row[0], err));
     for (int32_t var = 1; var < layout->first[POSI_VISIBLE]; var++)
         w->gains[var] = w->slopes[0] + offsets[var];
     for (int32_t k = 0; decision == POSI_QUERY && k < posi_layout_count(layout, POSI_QUERIED); k++) {
@@ -212,7 +268,7 @@ static posi_status decide(posi_player *player, posi_decision decision, const dou
         POSI_EACH (pick, layout, POSI_PICK)
             *gain += w->gains[pick][k] - w->gains[pick][layout->vars[pick].size - 1];
         if (posi_layout_queryable(layout, k) >= 0)
-            *gain += CURIOSITY * stake_of(w, posi_layout_queryable(layout, k));
+            *gain += CURIOSITY * stake_of(w, decision, posi_layout_queryable(layout, k));
     }
     posi_choice_maximise(layout, decision, w->gains, row);
     return posi_poll(err);

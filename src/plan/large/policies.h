@@ -12,7 +12,8 @@ posi_status posi_policy_qmdp(const posi_model *model, posi_budget *budget, posi_
 double posi_qmdp_bound(const posi_policy *qmdp);
 
 /* Carries the marginals `depth` steps ahead under random choices, and makes the choice in which the
- * rewards of those steps rise the fastest. It never lists choices or states. */
+ * rewards of those steps rise the fastest. A query also gains by what it shows; and so does an act,
+ * from a depth of 3. It never lists choices or states. */
 posi_status posi_policy_mean_field(const posi_model *model, int32_t depth, posi_policy **out,
                                    posi_error *err);
 

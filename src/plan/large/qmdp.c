@@ -13,6 +13,7 @@
 #include <math.h>
 
 #define TIE 1e-9
+#define NEGLIGIBLE 1e-16 /* of a belief, in choosing an act */
 
 /* When a reading is taken: after a sight; or, of a move, in the state before it or after it. */
 typedef enum { NO_READING, OF_SIGHT, BEFORE_MOVE, AFTER_MOVE } timing;
@@ -32,7 +33,8 @@ typedef struct {
 
 typedef struct {
     double *next, *worth;
-    int32_t *row, *slots; /* the second by signal: its place in `worth`, plus 1 */
+    int32_t *row, *places;
+    int32_t *slots; /* by signal: its outcome within a branch */
 } workspace;
 
 static timing timing_of(const posi_model *model, const posi_rule *rule)
@@ -73,10 +75,10 @@ static void normalise(const posi_player *player, position *at)
 {
     int32_t size = site_at(player, at)->menu->size;
     double total = posi_sum(at->belief, size);
-    if (total > 0)
-        posi_divide(at->belief, size, total);
-    else
+    if (!(total >= DBL_MIN))
         lose(player, at);
+    for (int32_t i = 0; at->site >= 0 && i < size; i++)
+        at->belief[i] *= 1 / total;
 }
 
 static void take_readings(const posi_player *player, timing when, const int32_t *row, position *at)
@@ -115,10 +117,8 @@ static void follow(const posi_player *player, int32_t number, const int32_t *row
     const workspace *w = player->state;
     const posi_site *site = site_at(player, at);
     const posi_menu *menu = site->menu;
-    const int32_t *choice =
-        bsearch(&number, menu->numbers, (size_t)menu->nchoices, sizeof number, posi_compare_int32);
-    const posi_transition *branch =
-        choice ? &menu->branches[menu->branch_of[choice - menu->numbers]] : NULL;
+    int32_t choice = posi_menu_find(menu, number);
+    const posi_transition *branch = choice < 0 ? NULL : &menu->branches[menu->branch_of[choice]];
     if (!branch || branch->count == 0) {
         lose(player, at);
         return;
@@ -233,11 +233,13 @@ static posi_status act(posi_player *player, void *memory, int32_t *row, posi_cho
         return POSI_OK;
     }
     const posi_menu *menu = site_at(player, at)->menu;
-    size_t count = (size_t)menu->nchoices;
-    posi_fill(w->worth, menu->nchoices, 0);
-    for (int32_t i = 0; i < menu->size; i++)
-        if (at->belief[i] > 0)
-            posi_add_multiple(w->worth, at->belief[i], known->worth[at->site] + i * count, count);
+    posi_sparse_belief likely = {0, w->places, w->next};
+    for (int32_t i = 0; i < menu->size; i++) {
+        w->places[likely.count] = i;
+        w->next[likely.count] = at->belief[i];
+        likely.count += at->belief[i] > NEGLIGIBLE;
+    }
+    posi_sparse_expect(likely, known->worth[at->site], menu->nchoices, w->worth);
     posi_flat_put_act(known->sites->flat, menu->query,
                       menu->numbers[first_best(w->worth, menu->nchoices)], row);
     posi_player_obey(player, POSI_ACT, row, chooser);
@@ -274,6 +276,7 @@ static posi_status open_qmdp(posi_player *player, posi_error *err)
     player->step_work = plan_of(player)->work;
     POSI_TRY(POSI_NEW(w->next, (size_t)MAX(sites->most_states, sites->most_choices), err));
     POSI_TRY(POSI_NEW(w->worth, sights * (size_t)sites->most_choices, err));
+    POSI_TRY(POSI_NEW(w->places, (size_t)sites->most_states, err));
     POSI_TRY(POSI_NEW(w->slots, signals, err));
     return POSI_NEW(w->row, (size_t)player->layout->width, err);
 }
@@ -282,7 +285,7 @@ static void close_qmdp(posi_player *player)
 {
     workspace *w = player->state;
     if (w)
-        POSI_FREE(w->next, w->worth, w->row, w->slots, w);
+        POSI_FREE(w->next, w->worth, w->row, w->places, w->slots, w);
 }
 
 static void destroy(void *data)

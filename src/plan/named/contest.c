@@ -10,12 +10,19 @@
 #include <math.h>
 
 enum { MOST_TRIALS = 20000, LOOK_AHEAD = 8, MOST_REPEATED = 1024 };
-/* A rival is dropped once it is this many standard errors behind, or thereabouts. */
+/* By the chance of being so far from a tie: when a rival is dropped at once, when a call is close,
+ * and when a rival wins one. */
 #define FAR_BEHIND 1e-3
+#define CLOSE 0.02
+#define WINNING 0.25
+/* Differences below this share of the value are not worth more episodes. */
+#define SLIGHT 1e-3
 
 static void entrant_clear(posi_entrant *e)
 {
     posi_player_close(e->player);
+    posi_returns_clear(&e->trial);
+    gsl_rng_free(e->rng);
     posi_free(e->returns);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_entrant, entrant_clear)
@@ -36,9 +43,9 @@ static double handicap(const posi_contest *contest, const posi_entrant *e)
     double count = is_timed(&contest->proof) ? posi_budget_seconds(&contest->proof) / e->seconds
                                              : contest->proof.limit / e->work;
     count = fmax(count, 1);
-    return gsl_cdf_ugaussian_Pinv(POSI_CONFIDENCE) * posi_tally_error(&e->trial) *
-               sqrt(e->trial.count / count) +
-           e->rare * fmax(e->trial.count, -log1p(-POSI_CONFIDENCE)) / count;
+    return gsl_cdf_ugaussian_Pinv(POSI_CONFIDENCE) * posi_tally_error(&e->trial.tally) *
+               sqrt(e->trial.tally.count / count) +
+           e->rare / count;
 }
 
 static bool is_behind(const posi_tally *lead)
@@ -48,64 +55,107 @@ static bool is_behind(const posi_tally *lead)
            lead->mean + gsl_cdf_tdist_Qinv(FAR_BEHIND, lead->count - 1) * posi_tally_error(lead) < 0;
 }
 
-/* `lead` gets how far each episode is ahead of the favourite's. */
-static posi_status play(const posi_contest *contest, posi_entrant *e, posi_returns *sample,
-                        posi_budget *trial, posi_tally *lead, posi_error *err)
+static posi_status play_one(const posi_model *model, posi_entrant *e, posi_budget *trial,
+                            posi_error *err)
 {
-    const posi_entrant *rival = &contest->favourite;
-    g_autoptr(gsl_rng) rng = NULL;
-    POSI_TRY(posi_random_new(contest->seed, 0, &rng, err));
-    POSI_TRY(posi_returns_start(sample, contest->model, err));
     double began = posi_clock();
-    for (int32_t count = 0; count < MOST_TRIALS && !is_behind(lead);) {
-        if (count >= 2 && (is_timed(trial) ? posi_budget_seconds(trial) : posi_budget_left(trial)) <= 0)
-            break;
-        POSI_TRY(posi_returns_add(sample, contest->model, e->player, 1, rng, err));
-        if (count < rival->trial.count)
-            posi_tally_add(lead, sample->latest - rival->returns[count]);
-        POSI_TRY(POSI_APPEND(e->returns, count, err, sample->latest));
-        trial->spent += e->work * (sample->steadier ? 3 : 1);
-    }
-    e->trial = sample->tally;
-    e->seconds = (posi_clock() - began) / e->trial.count;
-    e->length = sample->played / e->trial.count;
+    int32_t count = (int32_t)e->trial.tally.count;
+    POSI_TRY(POSI_GROW(e->returns, (size_t)count + 1, err));
+    POSI_TRY(posi_returns_add(&e->trial, model, e->player, 1, e->rng, err));
+    e->returns[count] = e->trial.latest;
+    e->seconds += (posi_clock() - began - e->seconds) / (count + 1);
+    trial->spent += e->work * (e->trial.steadier ? 3 : 1);
     return POSI_OK;
+}
+
+static bool is_spent(const posi_budget *trial)
+{
+    return (is_timed(trial) ? posi_budget_seconds(trial) : posi_budget_left(trial)) <= 0;
+}
+
+/* `lead` gets how far each episode is ahead of the favourite's, which plays too if `level`. */
+static posi_status play(posi_contest *contest, posi_entrant *e, bool level, posi_budget *trial,
+                        posi_tally *lead, posi_error *err)
+{
+    posi_entrant *rival = &contest->favourite;
+    const posi_tally *own = &e->trial.tally, *other = &rival->trial.tally;
+    while (lead->count < MOST_TRIALS && (level || own->count < MOST_TRIALS) && !is_behind(lead) &&
+           (own->count < 2 || !is_spent(trial))) {
+        int32_t next = (int32_t)lead->count;
+        if (!level || own->count == next)
+            POSI_TRY(play_one(contest->model, e, trial, err));
+        if (level && other->count == next)
+            POSI_TRY(play_one(contest->model, rival, trial, err));
+        if (other->count > next)
+            posi_tally_add(lead, e->returns[next] - rival->returns[next]);
+    }
+    return POSI_OK;
+}
+
+static double doubt(const posi_tally *lead, double chance)
+{
+    return posi_tally_error(lead) * gsl_cdf_tdist_Qinv(chance, lead->count - 1);
+}
+
+/* A close call gets more rounds, each of so much `work` or so many `seconds`. */
+static posi_status judge(posi_contest *contest, posi_entrant *e, double work, double seconds, posi_tally *lead,
+                         posi_verdict *verdict, posi_error *err)
+{
+    double edge = handicap(contest, &contest->favourite) - handicap(contest, e);
+    while (contest->overtime >= 1 && fabs(lead->mean + edge) < doubt(lead, CLOSE) &&
+           posi_tally_error(lead) > SLIGHT * fabs(e->trial.tally.mean) / 2 &&
+           lead->count < MOST_TRIALS && !is_behind(lead)) {
+        posi_budget round = posi_budget_new(work, seconds);
+        g_auto(posi_deadline) outer G_GNUC_UNUSED = posi_deadline_in(2 * seconds);
+        contest->overtime--;
+        POSI_TRY(posi_budget_forgive(play(contest, e, true, &round, lead, err), err));
+    }
+    *verdict = lead->mean + edge > doubt(lead, WINNING) ? POSI_AHEAD
+               : lead->mean >= -doubt(lead, CLOSE)      ? POSI_TIED
+                                                        : POSI_BEATEN;
+    return POSI_OK;
+}
+
+/* Two episodes must leave time for a proof of thirty. None is played if they would not. */
+static posi_status first_round(posi_contest *contest, const posi_policy *policy, posi_entrant *e,
+                               posi_budget *trial, posi_tally *lead, posi_error *err)
+{
+    const posi_model *model = contest->model;
+    g_auto(posi_deadline) outer G_GNUC_UNUSED =
+        posi_deadline_in(posi_budget_seconds(trial) + posi_budget_seconds(&contest->proof) / 8);
+    POSI_TRY(posi_player_open(policy, model->layout, model, &e->player, err));
+    double reach = posi_budget_reach(&contest->proof);
+    int32_t steps = posi_returns_length(model, e->player, contest->brief ? reach / 2 : INFINITY,
+                                        e->player->steadier, &e->work);
+    if (e->work * POSI_FEW_EPISODES > (is_timed(&contest->proof) ? 2 : 8) * reach)
+        return POSI_OK;
+    e->trial = (posi_returns){.steps = steps,
+                              .steadier = e->player->steadier,
+                              .scenarios = posi_scenarios_of(contest->seed, 0)};
+    POSI_TRY(posi_random_new(contest->seed, 0, &e->rng, err));
+    POSI_TRY(posi_returns_start(&e->trial, model, err));
+    return play(contest, e, false, trial, lead, err);
 }
 
 posi_status posi_contest_enter(posi_contest *contest, const posi_policy *policy, posi_budget *trial,
                                posi_verdict *verdict, posi_error *err)
 {
-    const posi_model *model = contest->model;
     g_auto(posi_entrant) e = {0};
-    *verdict = POSI_TOO_SLOW;
-    /* Two episodes must leave time for a proof of thirty. */
-    g_auto(posi_deadline) outer G_GNUC_UNUSED =
-        posi_deadline_in(posi_budget_seconds(trial) + posi_budget_seconds(&contest->proof) / 8);
-    POSI_TRY(posi_player_open(policy, model->layout, model, &e.player, err));
-    double reach = posi_budget_reach(&contest->proof);
-    e.steps = posi_returns_length(model, e.player, contest->brief ? reach / 2 : INFINITY,
-                                  e.player->steadier, &e.work);
-    if (e.work * POSI_FEW_EPISODES > (is_timed(&contest->proof) ? 2 : 8) * reach)
-        return POSI_OK;
-    g_auto(posi_returns) sample = {.steps = e.steps,
-                                   .steadier = e.player->steadier,
-                                   .scenarios = posi_scenarios_of(contest->seed, 0)};
     posi_tally lead = {0};
-    POSI_TRY(play(contest, &e, &sample, trial, &lead, err));
-    *verdict = POSI_BEATEN;
-    if (is_behind(&lead))
+    double seconds = posi_budget_seconds(trial);
+    *verdict = POSI_TOO_SLOW;
+    POSI_TRY(first_round(contest, policy, &e, trial, &lead, err));
+    if (e.trial.tally.count == 0)
         return POSI_OK;
-    POSI_TRY(posi_returns_rare(&sample, &e.rare, err));
-    if (contest->favourite.player) {
-        double ahead = lead.mean - handicap(contest, &e) + handicap(contest, &contest->favourite);
-        double doubt = posi_tally_error(&lead) * gsl_cdf_tdist_Qinv(0.15, lead.count - 1);
-        if (!(ahead > doubt)) {
-            *verdict = lead.mean >= -doubt ? POSI_TIED : POSI_BEATEN;
-            return POSI_OK;
-        }
-    }
-    *verdict = POSI_AHEAD;
-    POSI_SWAP(contest->favourite, e);
+    *verdict = is_behind(&lead) ? POSI_BEATEN : POSI_AHEAD;
+    if (*verdict == POSI_BEATEN)
+        return POSI_OK;
+    POSI_TRY(posi_returns_rare(&e.trial, &e.rare, err));
+    e.rare *= fmax(e.trial.tally.count, -log1p(-POSI_CONFIDENCE));
+    if (contest->favourite.player)
+        POSI_TRY(judge(contest, &e, trial->limit, seconds, &lead, verdict, err));
+    if (*verdict == POSI_AHEAD)
+        POSI_SWAP(contest->favourite, e);
     return POSI_OK;
 }
 

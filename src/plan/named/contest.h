@@ -1,25 +1,26 @@
 /* contest.h - Choose among policies by playing them in the same scenarios.
  *
  * A policy is judged by the bound that a PROOF of fresh episodes could give it, so a slow one has to
- * earn more than a quick one. The first to enter keeps its place unless another is clearly better. */
+ * earn more than a quick one. A close call gets more episodes, and a tie goes to the first to enter. */
 #ifndef POSI_PLAN_NAMED_CONTEST_H
 #define POSI_PLAN_NAMED_CONTEST_H
 #include "run/sampling.h"
 
 typedef struct {
     posi_player *player; /* NULL until a policy could be tried */
-    int32_t steps;       /* of a run */
-    double work, seconds, length; /* of an episode; the last in steps */
-    posi_tally trial;
+    double work, seconds; /* of an episode */
+    posi_returns trial;
+    gsl_rng *rng;
     double *returns;
-    double rare; /* its margin for episodes worse than any drawn */
+    double rare; /* its margin for episodes worse than any drawn, times their number */
 } posi_entrant;
 
-/* Set the first four members, and start the rest with zeros. It borrows the model. */
+/* Set the first five members, and start the rest with zeros. It borrows the model. */
 typedef struct {
     const posi_model *model;
     uint64_t seed;
     posi_budget proof; /* the work and the time that there will be for that */
+    double overtime;   /* for close calls: how many times a trial's budget is left */
     bool brief;        /* runs for an average may be short */
     posi_entrant favourite;
 } posi_contest;
