@@ -533,6 +533,8 @@ libcore_la_SOURCES = \
 	src/plan/joint/sites.h \
 	src/plan/joint/tail.c \
 	src/plan/joint/tail.h \
+	src/plan/joint/tighter.c \
+	src/plan/joint/tighter.h \
 	src/plan/joint/tiled_matrix.c \
 	src/plan/joint/tiled_matrix.h \
 	src/plan/joint/upper_bound.c \
@@ -597,6 +599,8 @@ libcore_la_SOURCES = \
 	src/plan/named/qmdp.c \
 	src/plan/named/readings.c \
 	src/plan/named/readings.h \
+	src/plan/named/repetition.c \
+	src/plan/named/repetition.h \
 	src/plan/named/saved.c \
 	src/plan/named/saved.h \
 	src/plan/named/separable.c \

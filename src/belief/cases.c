@@ -5,6 +5,8 @@
 
 /* The work of keeping one case, and each of its cells. */
 enum { CASE_WORK = 400, CELL_WORK = 50 };
+/* Work that has a budget makes many lists, so it is hopeless if one is larger than this. */
+enum { MOST_BYTES = 1 << 26 };
 
 posi_status posi_cases_too_many(posi_error *err)
 {
@@ -17,6 +19,8 @@ static inline posi_status make_room(posi_cases *cases, size_t more, posi_error *
     if (cases->budget && more > 0 && !posi_budget_take(cases->budget, (double)more * work))
         return posi_cases_too_many(err);
     size_t needed = (cases->count + more) * cases->size;
+    if (cases->budget && needed > MOST_BYTES)
+        return posi_cases_too_many(err);
     if (needed > cases->room)
         POSI_TRY(POSI_GROW(cases->bytes, needed, err));
     cases->room = MAX(cases->room, needed);

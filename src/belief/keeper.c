@@ -32,24 +32,26 @@ static posi_status try_filter(posi_filter *filter, const posi_layout *layout, po
     return POSI_OK;
 }
 
-static posi_status open_filter(posi_keeper *self, double most, posi_error *err)
+posi_status posi_quick_filter_new(const posi_model *model, double most, posi_filter **out,
+                                  posi_error *err)
 {
-    double largest = 1;
-    for (const posi_group *g = self->model->structure.groups; g->nstates > 0; g++)
-        largest = g->nstates > 1 ? MAX(largest, g->size) : largest;
-    if (largest > most)
-        return POSI_OK;
+    const posi_group *largest = &model->structure.groups[model->structure.ngroups];
+    for (const posi_group *g = model->structure.groups; g->nstates > 0; g++)
+        largest = g->nstates > 1 && g->size > largest->size ? g : largest;
     g_autoptr(posi_filter) filter = NULL;
-    POSI_TRY(posi_filter_new(self->model, &filter, err));
-    if (largest > FEW_VALUES) {
-        posi_budget budget = posi_budget_new(TRIAL_WORK, INFINITY);
-        posi_filter_charge(filter, &budget);
-        POSI_TRY(try_filter(filter, self->model->layout, err));
-        posi_filter_charge(filter, NULL);
-    }
-    self->size = posi_tracked_size(filter);
-    self->work = posi_filter_work(filter);
-    self->filter = g_steal_pointer(&filter);
+    posi_budget budget = posi_budget_new(TRIAL_WORK, INFINITY);
+    POSI_TRY(posi_filter_new(model, &filter, err));
+    posi_filter_charge(filter, &budget);
+    posi_status status = largest->size > most         ? POSI_ELIMIT
+                         : largest->size > FEW_VALUES ? try_filter(filter, model->layout, err)
+                                                      : POSI_OK;
+    if (status == POSI_ELIMIT)
+        return posi_fail(err, status,
+                         "the belief about %s and the %d sub-states tied to it is too slow to update",
+                         model->layout->vars[largest->vars[0]].name, largest->nstates - 1);
+    POSI_TRY(status);
+    posi_filter_charge(filter, NULL);
+    *out = g_steal_pointer(&filter);
     return POSI_OK;
 }
 
@@ -58,9 +60,12 @@ posi_status posi_keeper_init(posi_keeper *self, const posi_model *model, int32_t
 {
     self->model = model;
     if (particles == 0)
-        POSI_TRY(posi_budget_forgive(open_filter(self, most, err), err));
-    if (self->filter)
+        POSI_TRY(posi_budget_forgive(posi_quick_filter_new(model, most, &self->filter, err), err));
+    if (self->filter) {
+        self->size = posi_tracked_size(self->filter);
+        self->work = posi_filter_work(self->filter);
         return POSI_OK;
+    }
     self->count = particles > 0 ? particles : POSI_USUAL_PARTICLES;
     POSI_TRY(posi_particles_new(model, self->count, &self->particles, err));
     self->size = posi_particles_size(self->particles);

@@ -16,8 +16,11 @@ typedef struct {
     double work;   /* of a step */
 } posi_keeper;
 
-/* With that many `particles`, unless it is 0. Then the belief is exact if no group has more than
- * `most` joint values, and if those are few or a trial of some steps is quick. */
+/* As posi_filter_new, but it also fails if a group of several sub-states has more than `most` joint
+ * values; or has many, and a trial of some steps is slow. */
+posi_status posi_quick_filter_new(const posi_model *model, double most, posi_filter **out,
+                                  posi_error *err);
+/* With that many `particles`, unless it is 0. Then the belief is exact if such a filter can be had. */
 posi_status posi_keeper_init(posi_keeper *self, const posi_model *model, int32_t particles,
                              double most, posi_error *err);
 void posi_keeper_clear(posi_keeper *self);

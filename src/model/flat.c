@@ -179,7 +179,7 @@ posi_status posi_flat_new(const posi_model *model, posi_flat **out, posi_error *
     return posi_flat_over(model, &(posi_state_lists){0}, out, err);
 }
 
-posi_status posi_flat_reachable(const posi_model *model, posi_budget budget, posi_flat **out,
+posi_status posi_flat_reachable(const posi_model *model, double most, posi_budget budget, posi_flat **out,
                                 posi_error *err)
 {
     double all = posi_layout_joint_size(model->layout, POSI_VISIBLE) *
@@ -189,10 +189,13 @@ posi_status posi_flat_reachable(const posi_model *model, posi_budget budget, pos
     POSI_TRY(check_choices(model, err));
     g_auto(posi_state_lists) lists = {0};
     posi_status status =
-        posi_reachable_find(model, fmin(all / 2, MAX_STATES), &budget, &lists, err);
+        posi_reachable_find(model, fmin(all / 2, fmin(most, MAX_STATES)), &budget, &lists, err);
     if (status != POSI_OK)
         posi_state_lists_clear(&lists);
     POSI_TRY(posi_budget_forgive(status, err));
+    if (status != POSI_OK && all > most && all <= MAX_STATES)
+        return posi_fail(err, POSI_ELIMIT, "%s has %.4g joint states, too many to list at this effort",
+                         model->name, all);
     return posi_flat_over(model, &lists, out, err);
 }
 
@@ -308,7 +311,7 @@ posi_status posi_flat_weigh(posi_flat *flat, double *entries, posi_error *err)
     enum { ROWS = 8, STRIDE = 7919 };
     struct posi_flat_cache *cache = flat->cache;
     g_auto(posi_index) tables = {0};
-    *entries = 0;
+    *entries = flat->nqueries > 1 ? (double)flat->nqueries * flat->nstates : 0;
     for (int32_t query = 0, id; query < flat->nqueries; query++) {
         for (int32_t act = 0; act < flat->nacts[query]; act++) {
             bool added;

@@ -58,8 +58,9 @@ posi_status posi_flat_new(const posi_model *model, posi_flat **out, posi_error *
 posi_status posi_flat_over(const posi_model *model, posi_state_lists *lists, posi_flat **out,
                            posi_error *err);
 /* Over the states that can be reached, if that leaves out at least half of many and the budget is
- * enough to find them; otherwise over all. */
-posi_status posi_flat_reachable(const posi_model *model, posi_budget budget, posi_flat **out,
+ * enough to find them; otherwise over all. It fails if they are more than the `most` that there is
+ * time for. */
+posi_status posi_flat_reachable(const posi_model *model, double most, posi_budget budget, posi_flat **out,
                                 posi_error *err);
 /* Of another model that has the same states. */
 posi_status posi_flat_like(const posi_flat *flat, const posi_model *model, posi_flat **out,
@@ -94,7 +95,7 @@ posi_status posi_flat_moves(posi_flat *flat, posi_moment moment, const posi_tabl
 posi_status posi_flat_rewards(posi_flat *flat, posi_moment moment, const double **out,
                               posi_error *err);
 
-/* About how many entries the tables of the moves have together, judged by a few of their rows. */
+/* About how many entries the tables have together, judged by a few of their rows. */
 posi_status posi_flat_weigh(posi_flat *flat, double *entries, posi_error *err);
 
 /* Write a state to a frame; or, which is quicker, to one that holds the state before it. */

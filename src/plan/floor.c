@@ -6,6 +6,7 @@
 #include "plan/named/contest.h"
 #include "plan/online/online.h"
 #include "run/evaluate.h"
+#include "run/random_policy.h"
 
 #include <gsl/gsl_cdf.h>
 #include <math.h>
@@ -37,7 +38,6 @@ static const char *const online_methods[] = POSI_METHODS("online search");
 struct posi_floor {
     posi_contest contest;
     const char *const *methods; /* the favourite's */
-    bool exact;                 /* its value has been offered */
     /* Fresh episodes, since those that chose the favourite flatter it. */
     posi_returns sample;
     gsl_rng *rng;
@@ -79,7 +79,7 @@ static posi_status record(posi_solver *s, const posi_policy *policy, posi_verdic
                           const char *const *names, posi_error *err)
 {
     struct posi_floor *f = s->floor;
-    bool found = false, alone = !f->contest.favourite.player;
+    bool found = false;
     if (verdict == POSI_AHEAD) {
         f->methods = names;
         posi_returns_clear(&f->sample);
@@ -88,9 +88,9 @@ static posi_status record(posi_solver *s, const posi_policy *policy, posi_verdic
         s->guide_value = f->contest.favourite.trial.tally.mean;
         posi_solver_prefer(s, policy, names[s->relaxed]);
     }
-    if (verdict >= POSI_TIED || alone)
+    if (verdict >= POSI_TIED || (!s->guide && posi_policy_is_random(policy)))
         POSI_TRY(posi_solver_excuse(offer_exact(s, policy, names[s->relaxed], &found, err), err));
-    f->exact = verdict == POSI_AHEAD ? found : f->exact;
+    s->proved = verdict == POSI_AHEAD ? found : s->proved;
     return POSI_OK;
 }
 
@@ -183,7 +183,7 @@ posi_status posi_plan_proof(posi_solver *s, double share, posi_error *err)
 {
     struct posi_floor *f = s->floor;
     const posi_entrant *e = &f->contest.favourite;
-    if (!e->player || f->exact || s->guide_value <= s->best.lower || posi_solver_is_done(s))
+    if (!e->player || s->proved || s->guide_value <= s->best.lower || posi_solver_is_done(s))
         return POSI_OK;
     if (!f->sample.simulator)
         f->sample = (posi_returns){.steps = e->trial.steps,

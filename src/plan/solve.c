@@ -8,6 +8,7 @@
 #include "plan/factored/exact.h"
 #include "plan/floor.h"
 #include "plan/joint/search.h"
+#include "plan/joint/sites.h"
 #include "plan/large/ceiling.h"
 #include "plan/long_run/search.h"
 #include "plan/named/detection.h"
@@ -25,9 +26,10 @@
 #define MORE_JOINT_STATES 1e5
 #define MANY_JOINT_STATES 1e7
 #define LONG_EPISODE 32
-#define LISTING_WORK 4e9
-/* States times choices times observations: from here on, listing them may take a while. */
-#define COSTLY_TABLES 1e6
+/* A search's work on each entry of its tables before it has any bounds, and more for each act; and
+ * the share of the time from which that is slow. */
+#define STARTING_WORK 100
+#define SLOW_START 0.05
 /* The share of a proof that the floor gets at once, if a search follows. */
 #define FIRST_PROOF 0.06
 /* From these discounts on, policy iteration goes before the search that backs up step by step:
@@ -103,25 +105,13 @@ static double if_priced(const posi_solver *s)
     return !s->priced || s->floor ? 0 : posi_arms_suffice(s->arms) ? 1 : 0.3;
 }
 
-/* Against the clock, a floor goes before a search that may be slow to start. Otherwise the search
- * asks for one when it finds that it is slow. Learners, who set the work, need only the policy. */
-static double if_costly(const posi_solver *s)
-{
-    const posi_layout *layout = s->model->layout;
-    double tables = count_states(s->model) * posi_choice_count(layout, POSI_QUERY, NULL) *
-                    posi_choice_count(layout, POSI_ACT, NULL) *
-                    posi_layout_joint_size(layout, POSI_EMIT) * posi_layout_joint_size(layout, POSI_FEEDBACK);
-    bool costly = tables >= COSTLY_TABLES && s->options.seconds > 0 && s->secure;
-    return costly && !s->floor && !posi_solver_is_done(s) ? FIRST_PROOF : 0;
-}
-
 /* Even with no time left, since a small model gets its first bounds at once. */
 static double if_open(const posi_solver *s)
 {
     return posi_solver_is_closed(s) || (s->priced && posi_arms_suffice(s->arms)) ||
                    s->best.stopped == POSI_STOP_INTERRUPT
                ? 0
-           : joint_is_weak(s) && !s->floor ? 0.7
+           : joint_is_weak(s) && !s->secure ? 0.7
                               : 1;
 }
 
@@ -130,14 +120,14 @@ static double if_patient(const posi_solver *s)
     const posi_layout *layout = s->model->layout;
     double hidden = posi_layout_joint_size(layout, POSI_HIDDEN);
     double least = hidden == 1 ? 0 : hidden <= FEW_STATES ? PATIENT : VERY_PATIENT;
-    if (layout->horizon != POSI_ENDLESS || layout->discount < least)
+    if (!s->flat || layout->horizon != POSI_ENDLESS || layout->discount < least)
         return 0;
     return layout->discount < 1 ? if_open(s) / 2 : if_open(s);
 }
 
 static double if_discounted(const posi_solver *s)
 {
-    return posi_objective_is_undiscounted(s->model->layout) ? 0 : if_open(s);
+    return !s->flat || posi_objective_is_undiscounted(s->model->layout) ? 0 : if_open(s);
 }
 
 static double if_unanswered(const posi_solver *s)
@@ -155,8 +145,7 @@ static double if_unrelaxed(const posi_solver *s)
 static double if_unlisted(const posi_solver *s)
 {
     bool suits = !has_several_groups(s->model) && s->model->layout->horizon <= LONG_EPISODE;
-    /* What it lists takes memory in proportion to its work. */
-    return !s->listed && suits ? if_unanswered(s) * fmin(LISTING_WORK / s->budget.limit, 1) : 0;
+    return !s->listed && suits ? if_unanswered(s) : 0;
 }
 
 static double if_uncapped(const posi_solver *s)
@@ -169,7 +158,7 @@ static double if_uncapped(const posi_solver *s)
 
 static bool is_wide(const posi_solver *s)
 {
-    return posi_solution_is_wide(s->model, &s->best, POSI_SEARCH_GAP);
+    return posi_bounds_are_wide(s->model, s->best.lower, s->best.upper, POSI_SEARCH_GAP);
 }
 
 static double if_no_floor(const posi_solver *s)
@@ -206,6 +195,21 @@ static posi_status secure(posi_solver *s, posi_error *err)
     return posi_solver_excuse(posi_plan_floor(s, FIRST_PROOF, err), err);
 }
 
+/* Against the clock, the floor goes before a search that will be slow to start. Any other search asks
+ * for it on finding that it is slow. */
+static posi_status plan_listing(posi_solver *s, G_GNUC_UNUSED double share, posi_error *err)
+{
+    posi_budget budget = posi_search_budget(&s->options);
+    g_autoptr(posi_flat) flat = NULL;
+    double entries;
+    budget.deadline = s->budget.deadline;
+    POSI_TRY(posi_sites_states(s->model, &budget, &flat, &entries, err));
+    double work = entries * STARTING_WORK * (2 + posi_choice_count(s->model->layout, POSI_ACT, NULL));
+    s->flat = g_steal_pointer(&flat);
+    bool slow = s->options.seconds > 0 && work > SLOW_START * posi_budget_reach(&budget);
+    return slow && s->secure && !s->floor && !posi_solver_is_done(s) ? s->secure(s, err) : POSI_OK;
+}
+
 /* In the order in which they are tried. */
 static const struct {
     posi_planner *plan;
@@ -215,7 +219,7 @@ static const struct {
     {posi_plan_factored, if_factored},
     {posi_plan_relaxed, if_many_arms},
     {posi_plan_floor, if_priced},
-    {posi_plan_floor, if_costly},
+    {plan_listing, if_open},
     {posi_plan_long_run, if_patient},
     {posi_plan_joint, if_discounted},
     /* For what the joint search could not do. */
@@ -236,7 +240,8 @@ static posi_status run_planners(posi_solver *s, posi_error *err)
     for (size_t i = 0; i < G_N_ELEMENTS(planners); i++) {
         double share = planners[i].share(s);
         posi_status status = share > 0 ? planners[i].plan(s, share, err) : POSI_OK;
-        bool lists = planners[i].plan == posi_plan_joint || planners[i].plan == posi_plan_long_run;
+        bool lists = planners[i].plan == plan_listing || planners[i].plan == posi_plan_joint ||
+ planners[i].plan == posi_plan_long_run;
         if (status == POSI_ELIMIT && lists)
             g_strlcpy(s->best.obstacle, err->message, sizeof s->best.obstacle);
         POSI_TRY(posi_solver_excuse(status, err));
@@ -302,6 +307,7 @@ static void solver_clear(posi_solver *s)
     posi_policy_unref(s->priced);
     posi_policy_unref(s->guide);
     posi_floor_free(s->floor);
+    posi_flat_unref(s->flat);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_solver, solver_clear)
 
@@ -325,6 +331,7 @@ posi_status posi_solve(const posi_model *model, const posi_solve_options *option
         return posi_interrupted() ? posi_poll(err) : refuse_unbounded(&s, err);
     s.best.stopped = status == POSI_OK ? why_stopped(&s) : POSI_STOP_INTERRUPT;
     POSI_TRY(posi_bounds_order(model, s.best.lower, &s.best.upper, err));
+    s.best.unproved = s.best.lower == s.worst && !s.listed;
     s.best.exact |= posi_solution_is_exact(&s.best);
     *out = s.best;
     s.best.policy = NULL;

@@ -10,6 +10,9 @@
 #define REWARD_ROUNDING 1e-11
 /* What stands for the number of rewards in that total, where there is no bound on it. */
 #define UNDISCOUNTED_STEPS 100
+/* Of a search's budget: after the first share it counts as slow, and the second is for a proof. */
+#define SLOW_SHARE 0.05
+#define PROOF_SHARE 0.4
 
 bool posi_bounds_meet(const posi_model *model, double lower, double upper)
 {
@@ -52,10 +55,9 @@ bool posi_solution_is_exact(const posi_solution *solution)
            gap <= POSI_EXACT * fmax(fabs(solution->lower), fabs(solution->upper));
 }
 
-bool posi_solution_is_wide(const posi_model *model, const posi_solution *solution, double share)
+bool posi_bounds_are_wide(const posi_model *model, double lower, double upper, double share)
 {
-    return posi_gap(solution->lower, solution->upper) >
-           share * posi_value_scale(model, solution->lower, solution->upper);
+    return posi_gap(lower, upper) > share * posi_value_scale(model, lower, upper);
 }
 
 bool posi_solver_is_closed(const posi_solver *s)
@@ -140,6 +142,31 @@ posi_status posi_solver_settle(posi_solver *s, const posi_policy *policy, double
     posi_solution_clear(&s->best);
     s->best.upper = value;
     posi_solver_offer(s, policy, value, false, method);
+    return POSI_OK;
+}
+
+posi_solve_options posi_solver_begin(posi_solver *s, double share)
+{
+    posi_solve_options options = s->options;
+    if (options.seconds > 0)
+        options.seconds = fmax(share * posi_budget_seconds(&s->budget), 1e-3);
+    s->search_began = posi_clock();
+    s->search_end = s->search_began + options.seconds;
+    return options;
+}
+
+posi_status posi_solver_review(posi_solver *s, posi_budget *budget, double lower, double upper,
+                               posi_error *err)
+{
+    double seconds = s->search_end - s->search_began;
+    double used = seconds > 0 ? (posi_clock() - s->search_began) / seconds : budget->spent / budget->limit;
+    if (s->secure && !s->floor && used > SLOW_SHARE &&
+        posi_bounds_are_wide(s->model, lower, upper, POSI_SEARCH_GAP))
+        POSI_TRY(s->secure(s, err));
+    if (seconds > 0 && s->guide) {
+        bool behind = !s->proved && lower < s->guide_value;
+        budget->deadline = fmin(s->search_end, s->budget.deadline - behind * PROOF_SHARE * seconds);
+    }
     return POSI_OK;
 }
 

@@ -2,6 +2,7 @@
 #ifndef POSI_PLAN_SOLVER_H
 #define POSI_PLAN_SOLVER_H
 #include "model/arms.h"
+#include "model/flat.h"
 #include "plan/effort.h"
 #include "run/sampling.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     posi_stop stopped;
     posi_unmet unmet; /* losses that were never met, if they took the most from a simulated bound */
     double margin;    /* how far a simulated bound is below its policy's mean */
+    bool unproved;    /* `lower` is only what every policy earns */
     char obstacle[200]; /* what was too large to search, or "" */
     posi_policy *policy;
 } posi_solution;
@@ -26,7 +28,7 @@ static inline double posi_gap(double lower, double upper)
 }
 bool posi_solution_is_exact(const posi_solution *solution);
 /* Whether the gap is more than a share of the value. Past this one, a search is not closing it. */
-bool posi_solution_is_wide(const posi_model *model, const posi_solution *solution, double share);
+bool posi_bounds_are_wide(const posi_model *model, double lower, double upper, double share);
 #define POSI_SEARCH_GAP 0.02
 
 /* Whether bounds on a model's value are near enough to be called exact. */
@@ -63,18 +65,20 @@ struct posi_solver {
     posi_solve_options options;
     posi_budget budget; /* the time is for all the planners together, and the work for each */
     double began;
+    double search_began, search_end; /* of the latest search, as planned */
     posi_solution best;
     double worst; /* no policy earns less */
     /* What the planners so far have found out. */
     posi_arms *arms; /* NULL unless the model has several, and no `until` */
     posi_relaxed relaxed;
     posi_policy *priced; /* the relaxation's policy, or NULL */
-    bool listed;         /* the joint states could be listed */
+    posi_flat *flat;     /* for the searches; NULL if it is too large, or not yet needed */
+    bool listed;         /* one of them has given bounds */
     bool capped;         /* the reward's terms have been bounded */
     struct posi_floor *floor; /* NULL until the cheap policies have been tried */
     posi_policy *guide;       /* the best of them, or NULL; and about what it earns */
     double guide_value;
-    bool proved; /* it has had all the episodes that it will get */
+    bool proved; /* it has its exact value, or all the episodes that it will get */
     /* For a search that finds its model harder than it looked: this tries them. NULL if it may not. */
     posi_status (*secure)(posi_solver *s, posi_error *err);
 };
@@ -97,6 +101,12 @@ posi_status posi_solver_cap(posi_solver *s, double upper, posi_error *err);
 /* An optimal policy and its value. */
 posi_status posi_solver_settle(posi_solver *s, const posi_policy *policy, double value,
                                const char *method, posi_error *err);
+/* A search calls this now and then, with its bounds and its budget. If the gap is slow to close, the
+ * floor is secured. While the floor is ahead, the deadline is early, to leave time for proving it. */
+posi_status posi_solver_review(posi_solver *s, posi_budget *budget, double lower, double upper,
+                               posi_error *err);
+/* The options of a search that begins now, with a share of the time. */
+posi_solve_options posi_solver_begin(posi_solver *s, double share);
 /* The result of a search that listed the joint states. */
 posi_status posi_solver_take(posi_solver *s, const posi_solution *found, posi_error *err);
 void posi_solver_show(const posi_solver *s, double lower);

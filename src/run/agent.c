@@ -3,6 +3,7 @@
 
 #include "base/process.h"
 #include "base/text.h"
+#include "belief/keeper.h"
 #include "model/choice.h"
 #include "model/query.h"
 #include "model/row.h"
@@ -137,7 +138,7 @@ posi_status posi_agent_new(const posi_policy *policy, uint64_t seed, posi_agent 
     POSI_TRY(POSI_NEW(agent->needs, (size_t)layout->width, err));
     POSI_TRY(posi_grow(&agent->memory, agent->player->memory_size, 1, err));
     g_auto(posi_error) too_large = {0};
-    if (posi_filter_new(policy->model, &agent->filter, &too_large) == POSI_OK)
+    if (posi_quick_filter_new(policy->model, INFINITY, &agent->filter, &too_large) == POSI_OK)
         POSI_TRY(posi_grow(&agent->tracked, posi_tracked_size(agent->filter), 1, err));
     else
         posi_warn("impossible observations will go unnoticed: %s", too_large.message);

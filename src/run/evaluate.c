@@ -160,8 +160,11 @@ posi_status posi_evaluate(const posi_model *model, posi_player *player,
     POSI_SCRATCH(double, values, (size_t)width, err);
     bool usual = options.work <= 0;
     search s = {model, player, usual ? USUAL_WORK : options.work, width, 0, values, usual};
-    if (options.episodes == 0)
-        POSI_TRY(find_exact(&s, err));
+    if (options.episodes == 0) {
+        g_auto(posi_deadline) outer G_GNUC_UNUSED =
+            posi_deadline_in(options.seconds > 0 ? options.seconds : INFINITY);
+        POSI_TRY(posi_budget_forgive(find_exact(&s, err), err));
+    }
     POSI_TRY(check_limit(&s, err));
     options.work = s.work;
     if (s.known < width)

@@ -114,11 +114,12 @@ double posi_evaluate_step_work(const posi_model *model, const posi_player *playe
  * episodes to meet. */
 static double try_length(const posi_model *model, const posi_player *like)
 {
-    enum { TRIALS = 16 };
+    enum { TRIALS = 16, SHORTEST_CAP = 1000, TRIAL_WORK = 100000000 };
     g_auto(posi_error) ignored = {0};
     g_autoptr(posi_player) player = NULL;
     g_autoptr(gsl_rng) rng = NULL;
-    g_auto(posi_returns) sample = {0};
+    double affordable = TRIAL_WORK / posi_evaluate_step_work(model, like);
+    g_auto(posi_returns) sample = {.steps = (int32_t)CLAMP(affordable, SHORTEST_CAP, POSI_EPISODE_CAP)};
     if (posi_player_open(like->policy, like->layout, like->model, &player, &ignored) != POSI_OK ||
         posi_random_new(0, 0, &rng, &ignored) != POSI_OK ||
         posi_returns_add(&sample, model, player, TRIALS, rng, &ignored) != POSI_OK)

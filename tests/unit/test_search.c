@@ -153,7 +153,7 @@ static void check_searches(const posi_model *model, double value)
 {
     posi_budget budget = posi_budget_new(INFINITY, INFINITY);
     g_autoptr(posi_sites) sites = NULL;
-    OK(posi_sites_new(model, false, (posi_budget[]){posi_budget_new(INFINITY, INFINITY)}, &sites, ERR));
+    OK(posi_sites_new(model, NULL, false, (posi_budget[]){posi_budget_new(INFINITY, INFINITY)}, &sites, ERR));
     g_autoptr(posi_belief_tree) forward = NULL;
     g_autoptr(posi_hsvi) trials = NULL;
     g_auto(posi_solution) exhaustive = {0};
@@ -198,7 +198,7 @@ START_TEST(the_tail_owns_up_to_what_it_drops)
     g_autoptr(posi_sites) sites = NULL;
     g_auto(posi_graph) graph = {0};
     posi_budget budget = posi_budget_new(INFINITY, INFINITY);
-    OK(posi_sites_new(model, false, (posi_budget[]){posi_budget_new(INFINITY, INFINITY)}, &sites, ERR));
+    OK(posi_sites_new(model, NULL, false, (posi_budget[]){posi_budget_new(INFINITY, INFINITY)}, &sites, ERR));
     posi_tail tail = {sites, NULL, &graph, &budget, .back = sites->nlayers};
     OK(posi_alpha_sets_new(sites, &tail.alpha_sets, ERR));
     while (tail.back > 0)
@@ -456,7 +456,7 @@ START_TEST(what_cannot_be_listed_is_refused_with_its_size)
     g_auto(posi_solution) solution = {0};
     const char *code = "model Wide(n, k) {\n horizon 2\n state x[1..n] : bool\n"
                        " action a : 1..k\n action b : 1..k\n"
-                       " for i in 1..n { start x[i] ~ true; next x[i] ~ x[i] }\n}";
+                       " for i in 1..n { start x[i] ~ bernoulli(0.5); next x[i] ~ x[i] }\n}";
     FAILS(posi_search(test_model(code, "Wide(27, 1)"), NULL, &solution, ERR), POSI_ELIMIT,
           "1.342e+08 joint states");
     FAILS(posi_search(test_model("", "Wide(1, 3000)"), NULL, &solution, ERR), POSI_ELIMIT,

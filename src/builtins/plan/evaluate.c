@@ -208,8 +208,10 @@ static posi_status name_job(posi_call *call, const posi_game *g, char **job, pos
     if (posi_ranks_count() == 1)
         return POSI_OK;
     g_autofree char *model = NULL, *policy = NULL;
+    g_auto(posi_error) nameless = {0};
     POSI_TRY(posi_model_digest(g->model, &model, err));
-    POSI_TRY(posi_value_digest(posi_arg(call, "policy"), &policy, err));
+    if (posi_value_digest(posi_arg(call, "policy"), &policy, &nameless) != POSI_OK)
+        policy = g_strdup_printf("of rank %d", posi_ranks_own());
     g_autofree char *name = g_strdup_printf("%s %s %" G_GINT64_FORMAT " %d %" G_GUINT64_FORMAT, model,
                                             policy, g->episodes, g->steps, g->seed);
     posi_auto char *all = NULL;

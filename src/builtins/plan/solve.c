@@ -7,12 +7,18 @@
 #include "model/measures.h"
 #include "model/objective.h"
 #include "plan/limits/limits.h"
+#include "plan/solve.h"
 
 #include <math.h>
 #include <string.h>
 
-/* For the measures: after Ctrl-C, and for each of the `seconds` that were given. */
-#define HASTY_WORK 2e8
+/* The measures get this share of the `seconds`, or more if those are left; and at least this long. */
+#define MEASURING_SHARE 0.12
+#define LEAST_SECONDS 0.1
+#define WORK_A_SECOND 5e8
+/* A gap of this share of the value calls for advice; or the second, if nothing was too large. */
+#define WIDE 0.1
+#define VERY_WIDE 0.25
 
 /* The word in the result's `stopped`, and what `print` says for it. */
 static const char *const stops[][2] = {
@@ -128,7 +134,7 @@ static void put_prices(posi_maker *result, const posi_model *model, const limit_
 
 /* After Ctrl-C too, since that leaves a result. */
 static posi_status find_measures(const posi_model *model, const posi_solution *solution,
-                                 const posi_solve_options *options, posi_evaluation *worth,
+                                 const posi_solve_options *options, double left, posi_evaluation *worth,
                                  posi_error *err)
 {
     g_autoptr(posi_player) player = NULL;
@@ -139,16 +145,46 @@ static posi_status find_measures(const posi_model *model, const posi_solution *s
     if (interrupted)
         posi_interrupt_clear();
     posi_evaluate_options effort = {0};
-    if (interrupted || options->seconds > 0)
-        effort.work = interrupted ? HASTY_WORK : fmax(HASTY_WORK, HASTY_WORK * options->seconds);
+    if (interrupted || options->seconds > 0) {
+        double seconds = interrupted ? 4 * LEAST_SECONDS : fmax(left, LEAST_SECONDS);
+        effort = (posi_evaluate_options){fmin(WORK_A_SECOND * seconds, 2e9), .seconds = seconds / 2};
+    }
     posi_status status = posi_evaluate(model, player, effort, rng, worth, err);
     if (interrupted)
         posi_interrupt();
     return status;
 }
 
+/* Why the gap is wide, and what would help; or NULL if it is not. */
+static char *advise(const posi_model *model, const posi_solution *solution)
+{
+    if (solution->stopped == POSI_STOP_GAP || solution->stopped == POSI_STOP_INTERRUPT ||
+        !posi_bounds_are_wide(model, solution->lower, solution->upper, *solution->obstacle || solution->unproved ? WIDE : VERY_WIDE))
+        return NULL;
+    GString *text = g_string_new(solution->obstacle);
+    g_autoptr(posi_arms) arms = NULL;
+    g_auto(posi_error) ignored = {0};
+    posi_arms_find(model, &arms, &ignored);
+    bool apart = arms && posi_arms_suffice(arms);
+    if (text->len == 0)
+        g_string_append(text, apart ? "the arms have too many joint states to search, and planning them apart bounds the value loosely"
+                                    : "the beliefs that can arise were too many to search");
+    double gap = solution->upper - solution->lower;
+    if (solution->unproved)
+        g_string_append(text, ". The policy could not be simulated enough, so the lower bound is only the least that any policy earns: give more `seconds`, or call evaluate");
+    else if (solution->stopped == POSI_STOP_MEMORY)
+        g_string_append(text, ". More --memory would help");
+    else if (solution->margin > gap / 4 || !solution->simulated)
+        g_string_append(text, ". More `seconds` would narrow the gap");
+    else
+        g_string_append(text, ". Most of the gap may be in the upper bound, which fewer or smaller sub-states would tighten; online(m) may earn more than this policy");
+    if (arms && arms->fused && posi_layout_count(model->layout, POSI_QUERIED) > 2 && solution->simulated)
+        g_string_append(text, ". Arms can be planned apart, and check(m) names the rule that joins them here");
+    return g_string_free(text, FALSE);
+}
+
 static void warn_of_doubts(const posi_call *call, const posi_model *model,
-                           const posi_solution *solution)
+                           const posi_solution *solution, const char *advice)
 {
     if (solution->unmet.most > 0)
         posi_warn_unmet(call, &solution->unmet, "the lower bound allows %.3g for it",
@@ -157,10 +193,10 @@ static void warn_of_doubts(const posi_call *call, const posi_model *model,
         posi_warn_at(call->span, "every policy for %s may pay for ever without ending the episode",
                      model->name);
     /* A script that reads only `value` would take a loose bound for the optimum. */
-    if (solution->stopped != POSI_STOP_GAP && solution->stopped != POSI_STOP_SECONDS)
-        posi_warn_at(call->span, "the optimal value of %s is only known to be from %s to %s",
+    if (advice || (solution->stopped != POSI_STOP_GAP && solution->stopped != POSI_STOP_SECONDS))
+        posi_warn_at(call->span, "the optimal value of %s is only known to be from %s to %s%s%s",
                      model->name, posi_number_brief(solution->lower).text,
-                     posi_number_brief(solution->upper).text);
+                     posi_number_brief(solution->upper).text, advice ? ": " : "", advice ? advice : "");
 }
 
 posi_status posi_call_solve(posi_call *call, posi_value *out, posi_error *err)
@@ -174,14 +210,17 @@ posi_status posi_call_solve(posi_call *call, posi_value *out, posi_error *err)
     POSI_TRY(posi_arg_model(call, "m", &model, err));
     POSI_TRY(posi_arg_effort(call, &options, err));
     POSI_TRY(read_limits(call, model, &limits, err));
+    double end = posi_clock() + options.seconds;
+    options.seconds *= model->measures ? 1 - MEASURING_SHARE : 1;
     POSI_TRY(limits.nbinding > 0 ? posi_solve_limited(model, limits.nbinding, limits.binding,
                                                       &options, &solution, limits.prices, err)
                                  : posi_solve(model, &options, &solution, err));
     if (model->measures)
-        POSI_TRY(find_measures(model, &solution, &options, &worth, err));
+        POSI_TRY(find_measures(model, &solution, &options, end - posi_clock(), &worth, err));
     if (posi_interp_settings(call->interp)->prompt && !posi_terminated())
         posi_interrupt_clear();
-    warn_of_doubts(call, model, &solution);
+    g_autofree char *advice = advise(model, &solution);
+    warn_of_doubts(call, model, &solution, advice);
     g_auto(posi_maker) result = {.err = err, .display = &display};
     posi_put_number(&result, "value", solution.lower);
     posi_put_number(&result, "lower", solution.lower);
@@ -193,6 +232,8 @@ posi_status posi_call_solve(posi_call *call, posi_value *out, posi_error *err)
     posi_put_string(&result, "stopped", stops[solution.stopped][0]);
     posi_put_policy(&result, "policy", solution.policy);
     posi_put_string(&result, "objective", posi_objective_name(model));
+    if (advice)
+        posi_put_string(&result, "advice", advice);
     posi_put_measures(&result, model, &worth);
     if (limits.count > 0)
         put_prices(&result, model, &limits);

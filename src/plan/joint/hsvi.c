@@ -2,6 +2,7 @@
 #include "plan/joint/hsvi.h"
 
 #include "plan/joint/initial_bounds.h"
+#include "plan/joint/tighter.h"
 
 #include <math.h>
 
@@ -16,6 +17,11 @@ enum { AIMS = G_N_ELEMENTS(aims) };
 /* What a trial learns also helps the beliefs off its path. Going over those again costs no
  * memory, and gets this many times the work of the trials. */
 #define SWEEPING 2.0
+/* The tighter informed bound is applied each time that the work has grown by a factor, with a share
+ * of that work. It starts when making it is within that share, and a search has proved hard. */
+#define TIGHTENING_GROWTH 1.3
+#define TIGHTENING_SHARE 0.05
+#define FIRST_TIGHTENING 1e8
 
 /* One successor of a belief. The belief itself is worked out again when needed, to save memory. */
 typedef struct {
@@ -52,6 +58,8 @@ struct posi_hsvi {
     posi_budget *budget;
     posi_alpha_set *alpha_sets;
     posi_upper_bounds bounds;
+    posi_tighter *tighter;
+    double next_tightening; /* work */
     posi_graph graph;
     size_t trimmed; /* the graph's size when it was last trimmed */
     posi_belief_store beliefs;
@@ -414,6 +422,21 @@ static posi_status sweep(posi_hsvi *self, double work, posi_error *err)
     return POSI_OK;
 }
 
+static posi_status tighten(posi_hsvi *self, posi_error *err)
+{
+    posi_budget *budget = self->budget;
+    if (self->next_tightening == 0 && budget->spent >= FIRST_TIGHTENING)
+        self->next_tightening = MAX(posi_tighter_work(self->sites) / TIGHTENING_SHARE, 1);
+    if (self->next_tightening == 0 || budget->spent < self->next_tightening)
+        return POSI_OK;
+    self->next_tightening = INFINITY;
+    if (!self->tighter)
+        POSI_TRY(posi_tighter_new(self->sites, &self->bounds, budget, &self->tighter, err));
+    posi_tighter_apply(self->tighter, &self->bounds, TIGHTENING_SHARE * budget->spent, budget);
+    self->next_tightening = TIGHTENING_GROWTH * budget->spent;
+    return POSI_OK;
+}
+
 posi_status posi_hsvi_trial(posi_hsvi *self, double gap, bool *moved, posi_error *err)
 {
     double lower, upper, before = self->budget->spent;
@@ -426,6 +449,7 @@ posi_status posi_hsvi_trial(posi_hsvi *self, double gap, bool *moved, posi_error
     POSI_TRY(run_trial(self, MAX(0.9 * gap, aims[aim] * (upper - lower)), err));
     self->spent[aim] += self->budget->spent - before;
     POSI_TRY(sweep(self, SWEEPING * (self->budget->spent - before), err));
+    POSI_TRY(posi_budget_forgive(tighten(self, err), err));
     *moved = self->moved || self->budget->stopped;
     return trim_graph(self, err);
 }
@@ -507,6 +531,7 @@ posi_status posi_hsvi_new(posi_sites *sites, double tolerance, posi_budget *budg
 static void forget_beliefs(posi_hsvi *self)
 {
     posi_upper_bounds_clear(&self->bounds);
+    g_clear_pointer(&self->tighter, posi_tighter_free);
     posi_belief_store_clear(&self->beliefs);
     posi_arena_clear(&self->arena);
     g_clear_pointer(&self->nodes, posi_free);

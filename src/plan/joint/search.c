@@ -8,10 +8,6 @@
 
 /* Forward search goes alone while its outlook is within this much work. */
 #define HEAD_START 2e7
-/* After so much work, a search whose gap is still wide asks for a floor. */
-#define HARD_WORK 2e8
-/* If it is still below that with this share of its time left, it leaves the rest to the floor. */
-#define PROOF_SHARE 0.4
 
 typedef struct {
     posi_solve_options options;
@@ -101,13 +97,10 @@ static posi_status follow_guide(search *self, const posi_solution *out, posi_err
 {
     posi_solver *s = self->solver;
     posi_budget *budget = &self->budget;
-    if (s && s->secure && !s->floor && budget->spent > fmin(HARD_WORK, posi_budget_reach(budget) / 4) &&
-        posi_solution_is_wide(s->model, out, POSI_SEARCH_GAP))
-        POSI_TRY(s->secure(s, err));
+    if (s)
+        POSI_TRY(posi_solver_review(s, budget, out->lower, out->upper, err));
     if (!s || !s->guide || out->lower >= s->guide_value)
         return POSI_OK;
-    if (posi_budget_seconds(budget) < PROOF_SHARE * self->options.seconds && !s->proved)
-        budget->stopped = POSI_STOP_SECONDS;
     if (!self->guide.player)
         POSI_TRY(posi_guide_init(&self->guide, self->sites, s->guide, self->options.seed, err));
     while (2 * self->guided_work < budget->spent && !posi_budget_over(budget)) {
@@ -171,7 +164,9 @@ static posi_status run_search(const posi_model *model, const posi_solve_options 
     self.budget = posi_search_budget(&self.options);
     *out = (posi_solution){.stopped = POSI_STOP_GAP};
     bool endless = is_endless(model, self.options.gap, &self.margin);
-    POSI_TRY(posi_sites_new(model, endless, &self.budget, &self.sites, err));
+    POSI_TRY(posi_sites_new(model, solver ? solver->flat : NULL, endless, &self.budget, &self.sites, err));
+    if (solver)
+        POSI_TRY(posi_solver_review(solver, &self.budget, solver->best.lower, solver->best.upper, err));
     if (!endless)
         POSI_TRY(posi_belief_tree_new(self.sites, &self.budget, &self.forward, err));
     /* Forward search has nothing to show if the work runs out, so it must leave most of it. */
@@ -194,9 +189,7 @@ posi_status posi_search(const posi_model *model, const posi_solve_options *optio
 
 posi_status posi_plan_joint(posi_solver *s, double share, posi_error *err)
 {
-    posi_solve_options options = s->options;
-    if (options.seconds > 0)
-        options.seconds = fmax(share * posi_budget_seconds(&s->budget), 1e-3);
+    posi_solve_options options = posi_solver_begin(s, share);
     g_auto(posi_solution) found = {0};
     POSI_TRY(run_search(s->model, &options, s, &found, err));
     return posi_solver_take(s, &found, err);

@@ -279,26 +279,25 @@ static posi_status build(posi_sites *sites, posi_error *err)
 }
 
 /* A small model gets its first bounds however little work or time there is. */
-static posi_status list_states(const posi_model *model, const posi_budget *budget, posi_flat **out,
-                               posi_error *err)
+posi_status posi_sites_states(const posi_model *model, const posi_budget *budget, posi_flat **out,
+                              double *entries, posi_error *err)
 {
-    double seconds = fmax(posi_budget_seconds(budget), LEAST_SECONDS), entries;
+    double seconds = fmax(posi_budget_seconds(budget), LEAST_SECONDS);
     double work = fmax(posi_budget_left(budget), LEAST_WORK);
-    posi_budget time = posi_budget_new(INFINITY, seconds);
-    POSI_TRY(posi_flat_reachable(model, posi_budget_new(fmin(work, 2e9 * seconds) / 20, seconds),
+    double most = fmin(work / ENTRY_WORK, seconds * ENTRIES_A_SECOND);
+    g_auto(posi_deadline) outer G_GNUC_UNUSED = posi_deadline_in(seconds);
+    POSI_TRY(posi_flat_reachable(model, most / 2, posi_budget_new(fmin(work, 2e9 * seconds) / 20, seconds),
                                  out, err));
-    (*out)->budget = time;
-    POSI_TRY(posi_flat_weigh(*out, &entries, err));
-    if (entries <= fmin(work / ENTRY_WORK, seconds * ENTRIES_A_SECOND))
+    POSI_TRY(posi_flat_weigh(*out, entries, err));
+    if (*entries <= most)
         return POSI_OK;
     return posi_fail(err, POSI_ELIMIT,
                      "the %d joint states of %s have about %.2g transitions with their "
-                     "observations, too many to list %s",
-                     (*out)->nstates, model->name, entries,
-                     isfinite(seconds) ? "in the time" : "at this effort");
+                     "observations, too many to list at this effort",
+                     (*out)->nstates, model->name, *entries);
 }
 
-posi_status posi_sites_new(const posi_model *model, bool endless, const posi_budget *budget,
+posi_status posi_sites_new(const posi_model *model, const posi_flat *flat, bool endless, const posi_budget *budget,
                            posi_sites **out, posi_error *err)
 {
     g_autoptr(posi_sites) sites = NULL;
@@ -307,9 +306,13 @@ posi_status posi_sites_new(const posi_model *model, bool endless, const posi_bud
     sites->endless = endless;
     sites->last_step =
         endless ? structure->phases[structure->nphases - 1] : model->layout->horizon - 1;
-    POSI_TRY(list_states(model, budget, &sites->flat, err));
-    POSI_TRY(build(sites, err));
+    sites->flat = posi_flat_ref(flat);
+    if (!flat)
+        POSI_TRY(posi_sites_states(model, budget, &sites->flat, &(double){0}, err));
+    sites->flat->budget = posi_budget_new(INFINITY, fmax(posi_budget_seconds(budget), LEAST_SECONDS));
+    posi_status status = build(sites, err);
     sites->flat->budget.deadline = INFINITY;
+    POSI_TRY(status);
     *out = g_steal_pointer(&sites);
     return POSI_OK;
 }

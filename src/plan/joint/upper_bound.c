@@ -216,22 +216,35 @@ static posi_status add_column(posi_upper_bound *bound, int32_t id, posi_error *e
     return POSI_OK;
 }
 
+/* A mixture's gains must add up, so they are measured from a linear function. */
+static void find_base(const posi_upper_bound *bound, posi_bound_point *point)
+{
+    if (mixes(bound)) {
+        posi_sparse_expect(point->belief, bound->corners, 1, &point->base);
+    } else {
+        posi_sparse_expect(point->belief, bound->informed, bound->nchoices, point->informed);
+        point->base = largest(point->informed, bound->nchoices);
+    }
+}
+
+static void set_gain(const posi_upper_bounds *all, posi_upper_bound *bound, const posi_bound_point *point)
+{
+    double gain = MAX(point->base - point->value, 0);
+    if (point->column >= 0 && mixes(bound))
+        posi_tiled_column(&bound->matrix, point->column)[(size_t)bound->size * POSI_TILE] = gain;
+    else if (point->column >= 0)
+        posi_screen_set_drop(&bound->screen, point->column, gain / all->span);
+}
+
 static posi_status add_point(posi_upper_bounds *all, posi_upper_bound *bound,
                              posi_sparse_belief belief, int32_t *id, posi_error *err)
 {
     POSI_TRY(POSI_GROW(bound->points, (size_t)bound->npoints + 1, err));
     posi_bound_point *point = &bound->points[bound->npoints];
     *point = (posi_bound_point){.belief = belief, .column = -1, .next = -1};
-    if (mixes(bound)) {
-        /* A mixture's gains must add up, so they are measured from a linear function. */
-        posi_sparse_expect(belief, bound->corners, 1, &point->base);
-    } else {
-        double *informed;
-        POSI_TRY(POSI_ARENA_NEW(&all->arena, informed, bound->nchoices, err));
-        posi_sparse_expect(belief, bound->informed, bound->nchoices, informed);
-        point->informed = informed;
-        point->base = largest(informed, bound->nchoices);
-    }
+    if (!mixes(bound))
+        POSI_TRY(POSI_ARENA_NEW(&all->arena, point->informed, bound->nchoices, err));
+    find_base(bound, point);
     if (is_sparse(bound, belief))
         POSI_TRY(anchor(all, bound, point, err));
     *id = bound->npoints++;
@@ -248,11 +261,20 @@ posi_status posi_upper_bounds_add(posi_upper_bounds *all, int32_t site, posi_spa
     known->value = value;
     if (known->column < 0 && !is_sparse(bound, belief))
         POSI_TRY(add_column(bound, *point, err));
-    if (mixes(bound))
-        posi_tiled_column(&bound->matrix, known->column)[(size_t)bound->size * POSI_TILE] =
-            known->base - value;
-    else if (known->column >= 0)
-        posi_screen_set_drop(&bound->screen, known->column, (known->base - value) / all->span);
+    set_gain(all, bound, known);
     bound->clock++;
     return POSI_OK;
+}
+
+void posi_upper_bounds_renew(posi_upper_bounds *all, int32_t site, posi_budget *budget)
+{
+    posi_upper_bound *bound = &all->at[site];
+    for (size_t i = 0; i < (size_t)bound->size; i++)
+        bound->corners[i] = largest(bound->informed + i * bound->nchoices, bound->nchoices);
+    for (posi_bound_point *point = bound->points; point < bound->points + bound->npoints; point++) {
+        find_base(bound, point);
+        set_gain(all, bound, point);
+        budget->spent += 30 + (double)point->belief.count * bound->nchoices;
+    }
+    bound->clock++;
 }

@@ -13,7 +13,7 @@ typedef struct {
     posi_sparse_belief belief;
     double value;
     double base;            /* what the value is compared with when choosing points */
-    const double *informed; /* by choice, for the sawtooth */
+    double *informed; /* by choice, for the sawtooth */
     int32_t column;         /* in the matrix or the screen, or -1 */
     int32_t next;           /* if the belief is sparse: the next point with its anchor, or -1 */
 } posi_bound_point;
@@ -58,5 +58,7 @@ double posi_upper_bounds_value(posi_upper_bounds *all, int32_t site, posi_sparse
 /* Record a bound at a belief whose arrays last. `point` is -1 the first time, and gets a number. */
 posi_status posi_upper_bounds_add(posi_upper_bounds *all, int32_t site, posi_sparse_belief belief,
                                   double value, int32_t *point, posi_error *err);
+/* After a site's `informed` has been lowered. */
+void posi_upper_bounds_renew(posi_upper_bounds *all, int32_t site, posi_budget *budget);
 
 #endif

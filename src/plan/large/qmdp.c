@@ -22,6 +22,7 @@ typedef struct {
     posi_known_state *known;
     timing *timings; /* by rule */
     int32_t *cells;  /* of each hidden part */
+    int32_t most_acts; /* at a site */
     double work;     /* of a step */
 } plan;
 
@@ -164,7 +165,7 @@ static double query_worth(const posi_player *player, const position *at, int32_t
     const posi_site *site = site_at(player, at);
     const posi_menu *menu = site->menu;
     const posi_transition *branch = &menu->branches[choice];
-    size_t stride = (size_t)known->sites->most_choices;
+    size_t stride = (size_t)plan_of(player)->most_acts;
     posi_fill(w->worth, (int64_t)stride * branch->count, 0);
     for (int32_t o = 0; o < branch->count; o++)
         w->slots[menu->outcomes[branch->first + o].signal] = o;
@@ -275,7 +276,7 @@ static posi_status open_qmdp(posi_player *player, posi_error *err)
     player->memory_size = sizeof(position) + sizeof(double) * (size_t)sites->most_states;
     player->step_work = plan_of(player)->work;
     POSI_TRY(POSI_NEW(w->next, (size_t)MAX(sites->most_states, sites->most_choices), err));
-    POSI_TRY(POSI_NEW(w->worth, sights * (size_t)sites->most_choices, err));
+    POSI_TRY(POSI_NEW(w->worth, sights * (size_t)plan_of(player)->most_acts, err));
     POSI_TRY(POSI_NEW(w->places, (size_t)sites->most_states, err));
     POSI_TRY(POSI_NEW(w->slots, signals, err));
     return POSI_NEW(w->row, (size_t)player->layout->width, err);
@@ -299,21 +300,25 @@ static const posi_policy_type type = {
     "qmdp",  open_qmdp,         close_qmdp, begin, query, act, advance, .save = posi_policy_save_kind,
     .destroy = destroy, .takes_over = true};
 
-static double step_work(const posi_sites *sites, int32_t nreadings)
+static void find_work(plan *p, int32_t nreadings)
 {
+    const posi_sites *sites = p->known->sites;
     double most[2] = {0};
+    for (int32_t m = 0; m < sites->nmenus; m++)
+        if (sites->menus[m]->query >= 0)
+            p->most_acts = MAX(p->most_acts, sites->menus[m]->nchoices);
     for (int32_t m = 0; m < sites->nmenus; m++) {
         const posi_menu *menu = sites->menus[m];
         double entries = 0;
         for (int32_t b = 0; b < menu->nbranches; b++)
             entries += (double)menu->branches[b].nentries;
         bool asks = menu->query < 0;
-        double work = asks ? entries * (10 + sites->most_choices)
+        double work = asks ? entries * (10 + p->most_acts)
                            : 4 * entries / menu->nbranches +
                                  menu->size * (menu->nchoices + 20.0 * nreadings);
         most[asks] = fmax(most[asks], work);
     }
-    return 300 + most[0] + most[1];
+    p->work = 300 + most[0] + most[1];
 }
 
 posi_status posi_policy_qmdp(const posi_model *model, posi_budget *budget, posi_policy **out,
@@ -334,7 +339,7 @@ posi_status posi_policy_qmdp(const posi_model *model, posi_budget *budget, posi_
     }
     POSI_TRY(posi_model_keep(model, kept, &lean, err));
     POSI_TRY(posi_known_state_solve(lean, budget, &p->known, err));
-    p->work = step_work(p->known->sites, nreadings);
+    find_work(p, nreadings);
 
     const posi_flat *flat = p->known->sites->flat;
     size_t width = (size_t)posi_layout_count(model->layout, POSI_HIDDEN);

@@ -18,7 +18,7 @@ posi_status posi_long_run_start(posi_long_run *self, const posi_model *model, po
     self->upper.beliefs = self->lower.beliefs = &self->beliefs;
     POSI_TRY(posi_random_new(1, 0, &self->rng, err));
     POSI_TRY(
-        posi_sites_new(model, true, &self->budget, &self->beliefs.sites, err));
+        posi_sites_new(model, self->solver ? self->solver->flat : NULL, true, &self->budget, &self->beliefs.sites, err));
     /* A small model gets its first bounds however little time there is. */
     self->budget.deadline = fmax(self->budget.deadline, self->started + 0.01);
     POSI_TRY(posi_beliefs_start(&self->beliefs, err));
@@ -187,6 +187,9 @@ static posi_status take_turns(posi_long_run *self, posi_error *err)
         if (self->options.attended)
             posi_status_show(self->started, "solving: %.7g to %.7g, gap %.3g",
                              self->lower.best_value, self->bound, gap_of(self));
+        if (self->solver)
+            POSI_TRY(posi_solver_review(self->solver, &self->budget,
+ self->lower.best_value, self->bound, err));
         POSI_TRY(posi_long_run_grow(self, &grew, err));
         if (!grew)
             self->next_pass = self->next_raise = 0;
@@ -213,14 +216,13 @@ posi_status posi_long_run_solve(posi_long_run *self, posi_stop *stopped, posi_er
 
 posi_status posi_plan_long_run(posi_solver *s, double share, posi_error *err)
 {
-    posi_solve_options options = s->options;
-    if (options.seconds > 0)
-        options.seconds = fmax(share * posi_budget_seconds(&s->budget), 1e-3);
-    g_auto(posi_long_run) search = {options, .budget = posi_search_budget(&options)};
+    posi_solve_options options = posi_solver_begin(s, share);
+    g_auto(posi_long_run) search = {options, posi_search_budget(&options), .solver = s};
     g_auto(posi_solution) found = {.method = POSI_LONG_RUN_METHOD};
     search.budget.limit *= share;
     POSI_TRY(posi_long_run_start(&search, s->model, err));
     search.bound = s->best.upper;
+    POSI_TRY(posi_solver_review(s, &search.budget, s->best.lower, s->best.upper, err));
     POSI_TRY(posi_long_run_solve(&search, &found.stopped, err));
     found.lower = search.lower.best_value;
     found.upper = search.bound;

@@ -8,10 +8,11 @@
 
 #define POSI_LONG_RUN_METHOD "policy iteration over beliefs"
 
-/* Start with the first two members, and then posi_long_run_start. It must not move after that. */
+/* Start with the first three members, and then posi_long_run_start. It must not move after that. */
 typedef struct {
     posi_solve_options options;
     posi_budget budget;
+    posi_solver *solver; /* or NULL */
     double started;
     posi_beliefs beliefs;
     posi_upper upper;

@@ -1,17 +1,17 @@
 /* contest.c - Paired trials of policies. */
 #include "plan/named/contest.h"
 
-#include "model/row.h"
 #include "plan/large/policies.h"
 #include "plan/named/policies.h"
+#include "plan/named/repetition.h"
 #include "run/random_policy.h"
 
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
-enum { MOST_TRIALS = 20000, LOOK_AHEAD = 8, MOST_REPEATED = 1024 };
+enum { MOST_TRIALS = 20000, FEW_STEPS = 10, LOOK_AHEAD = 8, SURE_TRIALS = 16 };
 /* By the chance of being so far from a tie: when a rival is dropped at once, when a call is close,
- * and when a rival wins one. */
+ * and when a rival wins one that has had enough episodes. */
 #define FAR_BEHIND 1e-3
 #define CLOSE 0.02
 #define WINNING 0.25
@@ -110,7 +110,7 @@ static posi_status judge(posi_contest *contest, posi_entrant *e, double work, do
         contest->overtime--;
         POSI_TRY(posi_budget_forgive(play(contest, e, true, &round, lead, err), err));
     }
-    *verdict = lead->mean + edge > doubt(lead, WINNING) ? POSI_AHEAD
+    *verdict = lead->mean + edge > doubt(lead, lead->count < SURE_TRIALS ? CLOSE : WINNING) ? POSI_AHEAD
                : lead->mean >= -doubt(lead, CLOSE)      ? POSI_TIED
                                                         : POSI_BEATEN;
     return POSI_OK;
@@ -125,9 +125,13 @@ static posi_status first_round(posi_contest *contest, const posi_policy *policy,
         posi_deadline_in(posi_budget_seconds(trial) + posi_budget_seconds(&contest->proof) / 8);
     POSI_TRY(posi_player_open(policy, model->layout, model, &e->player, err));
     double reach = posi_budget_reach(&contest->proof);
+    double most = (is_timed(&contest->proof) ? 2 : 8) * reach / POSI_FEW_EPISODES;
+    /* Finding the length of an episode may take playing some. */
+    if (posi_evaluate_step_work(model, e->player) * MIN(model->layout->horizon, FEW_STEPS) > most)
+        return POSI_OK;
     int32_t steps = posi_returns_length(model, e->player, contest->brief ? reach / 2 : INFINITY,
                                         e->player->steadier, &e->work);
-    if (e->work * POSI_FEW_EPISODES > (is_timed(&contest->proof) ? 2 : 8) * reach)
+    if (e->work > most)
         return POSI_OK;
     e->trial = (posi_returns){.steps = steps,
                               .steadier = e->player->steadier,
@@ -159,49 +163,10 @@ posi_status posi_contest_enter(posi_contest *contest, const posi_policy *policy,
     return POSI_OK;
 }
 
-/* Choices are taken in turn where they are few, and otherwise drawn. */
-static posi_status try_repeated(posi_contest *contest, posi_budget all, posi_policy **out,
-                                posi_verdict *verdict, posi_error *err)
+static posi_status make(const posi_contest *contest, posi_cheap kind, posi_budget *making,
+ posi_budget trial, posi_policy **out, posi_error *err)
 {
-    const posi_layout *layout = contest->model->layout;
-    double count =
-        posi_choice_count(layout, POSI_QUERY, NULL) * posi_choice_count(layout, POSI_ACT, NULL);
-    g_autoptr(gsl_rng) rng = NULL;
-    POSI_TRY(posi_random_new(contest->seed, 2, &rng, err));
-    POSI_SCRATCH(int32_t, row, (size_t)layout->width, err);
-    posi_row_open(layout, POSI_UNSEEN, NULL, row);
-    posi_choice_put(layout, POSI_QUERY, 0, row);
-    posi_choice_put(layout, POSI_ACT, 0, row);
-    double share = 1 / fmin(count, MOST_REPEATED), seconds = posi_budget_seconds(&all);
-    *verdict = POSI_BEATEN;
-    for (int32_t i = 0; i < MOST_REPEATED && posi_budget_reach(&all) > 0; i++) {
-        g_autoptr(posi_policy) policy = NULL;
-        posi_budget trial = posi_budget_new(all.limit * share / 4, seconds * share / 4);
-        posi_verdict own;
-        POSI_TRY(posi_policy_repeated(contest->model, row, &policy, err));
-        POSI_TRY(posi_budget_forgive(posi_contest_enter(contest, policy, &trial, &own, err), err));
-        all.spent += is_timed(&all) ? 0 : trial.spent + 1e4 * contest->model->nrules;
-        if (own == POSI_AHEAD) {
-            *verdict = own;
-            POSI_SWAP(*out, policy);
-        } else if (own == POSI_TOO_SLOW) {
-            all.spent += all.limit / 4;
-        }
-        if (count > MOST_REPEATED) {
-            posi_choice_draw(layout, POSI_QUERY, row, &(posi_chooser){.rng = rng});
-            posi_choice_draw(layout, POSI_ACT, row, &(posi_chooser){.rng = rng});
-        } else if (!posi_choice_next(layout, POSI_ACT, row)) {
-            if (!posi_choice_next(layout, POSI_QUERY, row))
-                break;
-            posi_choice_put(layout, POSI_ACT, 0, row);
-        }
-    }
-    return POSI_OK;
-}
-
-static posi_status make(const posi_model *model, posi_cheap kind, posi_budget *making,
-                        posi_policy **out, posi_error *err)
-{
+    const posi_model *model = contest->model;
     g_auto(posi_deadline) outer G_GNUC_UNUSED = posi_deadline_in(posi_budget_seconds(making));
     switch (kind) {
     case POSI_WHITTLE:
@@ -217,6 +182,8 @@ static posi_status make(const posi_model *model, posi_cheap kind, posi_budget *m
     case POSI_MEAN_FIELD:
     case POSI_MEAN_FIELD_SHORT:
         return posi_policy_mean_field(model, kind == POSI_MEAN_FIELD ? LOOK_AHEAD : 2, out, err);
+    case POSI_REPEATED:
+        return posi_best_repetition(model, contest->seed, trial, out, err);
     default:
         return posi_policy_random(out, err);
     }
@@ -227,10 +194,8 @@ posi_status posi_contest_try(posi_contest *contest, posi_cheap kind, posi_budget
                              posi_error *err)
 {
     *verdict = POSI_TOO_SLOW;
-    if (kind == POSI_REPEATED)
-        return try_repeated(contest, trial, out, verdict, err);
     double seconds = posi_budget_seconds(&trial);
-    POSI_TRY(make(contest->model, kind, &making, out, err));
+    POSI_TRY(make(contest, kind, &making, trial, out, err));
     trial = posi_budget_new(trial.limit, seconds);
     return posi_contest_enter(contest, *out, &trial, verdict, err);
 }

@@ -49,8 +49,7 @@ typedef enum {
     POSI_CHEAP_KINDS
 } posi_cheap;
 
-/* Make a kind of them and enter it; for POSI_REPEATED, each choice, or some if they are too many.
- * `out` gets the policy that `verdict` is about. Fails with POSI_EINPUT or POSI_ELIMIT if the kind
+/* Make a kind of them and enter it. Fails with POSI_EINPUT or POSI_ELIMIT if the kind
  * does not suit the model, or if `making` is too little. */
 posi_status posi_contest_try(posi_contest *contest, posi_cheap kind, posi_budget making,
                              posi_budget trial, posi_policy **out, posi_verdict *verdict,
