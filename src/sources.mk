@@ -408,6 +408,8 @@ libcore_la_SOURCES = \
 	src/model/horizon.c \
 	src/model/illegal.c \
 	src/model/illegal.h \
+	src/model/joint_range.c \
+	src/model/joint_range.h \
 	src/model/layout.c \
 	src/model/layout.h \
 	src/model/legal.c \

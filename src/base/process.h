@@ -16,12 +16,13 @@ bool posi_interrupted(void);
 void posi_interrupt_clear(void);
 /* Put the flag up again, after it was cleared to finish a result. */
 void posi_interrupt(void);
-/* POSI_EINTERRUPT if the flag is up, and POSI_ELIMIT after the calling thread's deadline. Every loop
- * that can run for long calls this. */
+/* POSI_EINTERRUPT if the flag is up, and POSI_ELIMIT after the calling thread's deadline. Every
+ * loop that can run for long calls this. */
 posi_status posi_poll(posi_error *err);
 
-/* `g_auto(posi_deadline) outer = posi_deadline_in(seconds)` gives the calling thread a deadline until
- * the end of the scope, unless it has an earlier one. It is for work that has nothing to save. */
+/* `g_auto(posi_deadline) outer = posi_deadline_in(seconds)` gives the calling thread a deadline
+ * until the end of the scope, unless it has an earlier one. It is for work that has nothing to
+ * save. */
 typedef struct {
     double time;
 } posi_deadline;

@@ -73,7 +73,8 @@ posi_status posi_flows_lay_out(posi_flows *flows, const posi_node *root, posi_er
     c->nleaves = list.count - c->ngates;
     POSI_TRY(POSI_ARENA_NEW(&flows->arena, c->gates, c->ngates, err));
     POSI_TRY(POSI_ARENA_NEW(&flows->arena, c->wires, runs, err));
-    POSI_NEED(c->nodes = posi_arena_copy(&flows->arena, list.nodes, sizeof(void *) * list.count, err));
+    POSI_NEED(c->nodes =
+                  posi_arena_copy(&flows->arena, list.nodes, sizeof(void *) * list.count, err));
     c->leaves = c->nodes + c->ngates;
     POSI_TRY(POSI_ARENA_NEW(&flows->arena, c->vars, c->ngates, err));
     for (int32_t g = 0; g < c->ngates; g++) {

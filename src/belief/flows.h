@@ -29,7 +29,7 @@ typedef struct {
 /* A workspace, for one thread. It borrows the model. */
 typedef struct {
     const posi_model *model;
-    int32_t *offsets; /* by variable: its place in a field; and then the size of one */
+    int32_t *offsets;        /* by variable: its place in a field; and then the size of one */
     posi_circuit **circuits; /* by node, once they are needed */
     double *masses, *values; /* room for the nodes of any of those */
     posi_arena arena;
@@ -50,7 +50,8 @@ static inline int32_t posi_field_start(const posi_flows *flows, posi_kind kind)
 }
 
 /* Make a variable sure to have a value. */
-static inline void posi_field_fix(const posi_flows *flows, int32_t var, int32_t value, double *field)
+static inline void posi_field_fix(const posi_flows *flows, int32_t var, int32_t value,
+                                  double *field)
 {
     posi_fill(field + flows->offsets[var], flows->offsets[var + 1] - flows->offsets[var], 0);
     field[flows->offsets[var] + value] = 1;
@@ -68,9 +69,9 @@ static inline posi_status posi_flows_circuit(posi_flows *flows, const posi_node 
 }
 
 void posi_circuit_push(const posi_circuit *circuit, const double *field, double *masses);
-/* `values` has those of the leaves, and gets the rest; the root's is returned. With `tolls`, it also
- * has what each gate adds. The slopes are added to a field's worth, but for a constant for each
- * variable. */
+/* `values` has those of the leaves, and gets the rest; the root's is returned. With `tolls`, it
+ * also has what each gate adds. The slopes are added to a field's worth, but for a constant for
+ * each variable. */
 double posi_circuit_pull(const posi_circuit *circuit, const double *field, const double *masses,
                          bool tolls, double *values, double *slopes);
 

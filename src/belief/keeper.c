@@ -23,9 +23,11 @@ static posi_status try_filter(posi_filter *filter, const posi_layout *layout, po
     POSI_TRY(posi_filter_update(filter, POSI_STAGE_START, row, &chooser, belief, &log_prob, err));
     while (row[0] < MIN(TRIAL_STEPS, layout->horizon) && row[layout->first[POSI_ENDED]] <= 0) {
         posi_choice_draw(layout, POSI_QUERY, row, &chooser);
-        POSI_TRY(posi_filter_update(filter, POSI_STAGE_SIGHT, row, &chooser, belief, &log_prob, err));
+        POSI_TRY(
+            posi_filter_update(filter, POSI_STAGE_SIGHT, row, &chooser, belief, &log_prob, err));
         posi_choice_draw(layout, POSI_ACT, row, &chooser);
-        POSI_TRY(posi_filter_update(filter, POSI_STAGE_MOVE, row, &chooser, belief, &log_prob, err));
+        POSI_TRY(
+            posi_filter_update(filter, POSI_STAGE_MOVE, row, &chooser, belief, &log_prob, err));
         if (row[layout->first[POSI_ENDED]] <= 0)
             posi_row_shift(layout, row);
     }
@@ -46,9 +48,10 @@ posi_status posi_quick_filter_new(const posi_model *model, double most, posi_fil
                          : largest->size > FEW_VALUES ? try_filter(filter, model->layout, err)
                                                       : POSI_OK;
     if (status == POSI_ELIMIT)
-        return posi_fail(err, status,
-                         "the belief about %s and the %d sub-states tied to it is too slow to update",
-                         model->layout->vars[largest->vars[0]].name, largest->nstates - 1);
+        return posi_fail(
+            err, status,
+            "the belief about %s and the %d sub-states tied to it is too slow to update",
+            model->layout->vars[largest->vars[0]].name, largest->nstates - 1);
     POSI_TRY(status);
     posi_filter_charge(filter, NULL);
     *out = g_steal_pointer(&filter);
@@ -104,7 +107,8 @@ void posi_keeper_marginal(const posi_keeper *self, const void *memory, int32_t v
     posi_divide(probs, layout->vars[var].size, self->count);
 }
 
-void posi_keeper_draw(const posi_keeper *self, const void *memory, uint64_t scenario, int32_t *frame)
+void posi_keeper_draw(const posi_keeper *self, const void *memory, uint64_t scenario,
+                      int32_t *frame)
 {
     const posi_layout *layout = self->model->layout;
     if (self->particles) {

@@ -20,12 +20,14 @@ typedef struct {
  * values; or has many, and a trial of some steps is slow. */
 posi_status posi_quick_filter_new(const posi_model *model, double most, posi_filter **out,
                                   posi_error *err);
-/* With that many `particles`, unless it is 0. Then the belief is exact if such a filter can be had. */
+/* With that many `particles`, unless it is 0. Then the belief is exact if such a filter can be had.
+ */
 posi_status posi_keeper_init(posi_keeper *self, const posi_model *model, int32_t particles,
                              double most, posi_error *err);
 void posi_keeper_clear(posi_keeper *self);
 
-/* As posi_filter_track. Particles need a chooser that draws, and otherwise fail with POSI_ELIMIT. */
+/* As posi_filter_track. Particles need a chooser that draws, and otherwise fail with POSI_ELIMIT.
+ */
 posi_status posi_keeper_track(posi_keeper *self, posi_stage stage, void *memory, int32_t *row,
                               posi_chooser *chooser, posi_error *err);
 /* Whether the model has called the history impossible. The two calls below then mean nothing. */

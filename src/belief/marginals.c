@@ -84,7 +84,8 @@ static void condition(posi_marginals *self, const posi_circuit *circuit)
 {
     const posi_flows *flows = &self->flows;
     for (int32_t i = 0; i < circuit->nvars; i++)
-        posi_fill(self->slopes + flows->offsets[circuit->vars[i]], size_of(self, circuit->vars[i]), 0);
+        posi_fill(self->slopes + flows->offsets[circuit->vars[i]], size_of(self, circuit->vars[i]),
+                  0);
     double total =
         posi_circuit_pull(circuit, self->field, flows->masses, false, flows->values, self->slopes);
     for (int32_t i = 0; i < circuit->nvars; i++) {
@@ -147,7 +148,8 @@ static posi_status apply(posi_marginals *self, const posi_rule *rule, const int3
         if (attempt > 0)
             blur(self, circuit);
         posi_circuit_push(circuit, self->field, masses);
-        possible = tells && posi_dot(masses + circuit->ngates, likelihoods, circuit->nleaves) > 1e-300;
+        possible =
+            tells && posi_dot(masses + circuit->ngates, likelihoods, circuit->nleaves) > 1e-300;
     }
     if (nseen < rule->ntargets)
         draw_hidden(self, rule, circuit, possible ? row : NULL);

@@ -17,7 +17,7 @@ struct posi_particles {
     posi_marginals marginals;
     int32_t count, width;
     int32_t *parents, *children, *frame;
-    double *weights, *odds; /* the first in logarithms */
+    double *weights, *odds;  /* the first in logarithms */
     const posi_node **nodes; /* by rule: what is left of it once the row is followed */
 
     /* The update under way. */
@@ -92,7 +92,8 @@ static double lean(const posi_particles *self, const posi_rule *rule, const int3
     double ratio = 1;
     for (int32_t t = 0; t < rule->ntargets; t++) {
         int32_t at = m->flows.offsets[rule->targets[t]] + values[t];
-        if (rule->targets[t] >= model_of(self)->layout->first[POSI_HIDDEN] && m->priors[at] > 1e-100)
+        if (rule->targets[t] >= model_of(self)->layout->first[POSI_HIDDEN] &&
+            m->priors[at] > 1e-100)
             ratio *= m->field[at] / m->priors[at] + 1e-9;
     }
     return ratio;

@@ -10,12 +10,12 @@
 #include "builtins/learn/results.h"
 #include "builtins/plan/policy_value.h"
 #include "experiment/policy_kinds.h"
-#include "tasks/ranks.h"
 #include "io/formats.h"
 #include "io/json/policy_file.h"
 #include "io/json/size.h"
 #include "lang/eval/interp.h"
 #include "lang/eval/partial.h"
+#include "tasks/ranks.h"
 
 #include <math.h>
 #include <string.h>

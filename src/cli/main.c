@@ -8,8 +8,8 @@
 #include "builtins/help.h"
 #include "builtins/table.h"
 #include "cli/cli.h"
-#include "tasks/ranks.h"
 #include "io/formats.h"
+#include "tasks/ranks.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,8 +1,9 @@
-/* sharing.c - Which commands share their work between ranks. `learn` and `evaluate` have some to share. */
+/* sharing.c - Which commands share their work between ranks. `learn` and `evaluate` have some to
+ * share. */
 #include "base/process.h"
 #include "cli/cli.h"
-#include "tasks/ranks.h"
 #include "lang/eval/reads.h"
+#include "tasks/ranks.h"
 
 #include <signal.h>
 #include <string.h>

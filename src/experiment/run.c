@@ -3,11 +3,11 @@
 
 #include "base/process.h"
 #include "base/text.h"
-#include "tasks/ranks.h"
 #include "model/measures.h"
 #include "plan/named/mixture.h"
 #include "run/evaluate.h"
 #include "run/simulate.h"
+#include "tasks/ranks.h"
 
 enum { LINEAR_POINTS = 100, POINTS_PER_DECADE = 10 };
 /* To estimate a recommended policy's value where it cannot be had exactly. */

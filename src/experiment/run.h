@@ -2,8 +2,8 @@
 #ifndef POSI_EXPERIMENT_RUN_H
 #define POSI_EXPERIMENT_RUN_H
 #include "experiment/comparators.h"
-#include "tasks/farm.h"
 #include "experiment/true_values.h"
+#include "tasks/farm.h"
 
 #include <math.h>
 

@@ -179,8 +179,8 @@ posi_status posi_flat_new(const posi_model *model, posi_flat **out, posi_error *
     return posi_flat_over(model, &(posi_state_lists){0}, out, err);
 }
 
-posi_status posi_flat_reachable(const posi_model *model, double most, posi_budget budget, posi_flat **out,
-                                posi_error *err)
+posi_status posi_flat_reachable(const posi_model *model, double most, posi_budget budget,
+                                posi_flat **out, posi_error *err)
 {
     double all = posi_layout_joint_size(model->layout, POSI_VISIBLE) *
                  posi_layout_joint_size(model->layout, POSI_HIDDEN);
@@ -194,8 +194,9 @@ posi_status posi_flat_reachable(const posi_model *model, double most, posi_budge
         posi_state_lists_clear(&lists);
     POSI_TRY(posi_budget_forgive(status, err));
     if (status != POSI_OK && all > most && all <= MAX_STATES)
-        return posi_fail(err, POSI_ELIMIT, "%s has %.4g joint states, too many to list at this effort",
-                         model->name, all);
+        return posi_fail(err, POSI_ELIMIT,
+                         "%s has %.4g joint states, too many to list at this effort", model->name,
+                         all);
     return posi_flat_over(model, &lists, out, err);
 }
 
@@ -292,17 +293,15 @@ static size_t write_meaning(posi_flat *flat, request kind, int32_t query)
     return (size_t)(key - cache->key) * sizeof *key;
 }
 
-/* The outcomes of the frame's choices in a state, as if each rule had as many on every path. */
+/* Of the move, with the frame's choices in a state. */
 static double count_outcomes(const posi_flat *flat, int32_t state, int32_t *frame)
 {
-    const posi_model *model = flat->model;
+    const int32_t *first = flat->model->first;
     double count = 1;
     posi_flat_put_state(flat, state, frame);
-    for (int32_t r = model->first[POSI_STAGE_SIGHT]; r < model->first[POSI_STAGE_REWARD]; r++) {
-        const posi_node *leaf = posi_diagram_walk(model->rules[r].root, frame);
-        posi_rule_assign(&model->rules[r], leaf, 0, frame);
-        count *= model->rules[r].stage == POSI_STAGE_MOVE ? leaf->count : 1;
-    }
+    for (posi_stage stage = POSI_STAGE_SIGHT; stage <= POSI_STAGE_MOVE; stage++)
+        count = posi_step_outcomes(flat->model, first[stage], first[stage + 1] - first[stage], NULL,
+                                   frame);
     return count;
 }
 

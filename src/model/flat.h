@@ -1,10 +1,11 @@
 /* flat.h - A model as sparse matrices over its joint states, for algorithms that need them.
  *
  * State s = visible * nhidden + hidden, each part numbered by posi_layout_encode, or by a list
- * of the values that can occur. Queries and acts are numbered in the order of choice.h, over all that are legal in some case. Tables are built on
- * first use, never change, and live as long as the flat form. Two requests give the same pointer
- * when the rules concerned, with the step and the choices fixed, are the same. A request takes a
- * lock and a hash look-up, so inner loops keep the pointers. */
+ * of the values that can occur. Queries and acts are numbered in the order of choice.h, over all
+ * that are legal in some case. Tables are built on first use, never change, and live as long as the
+ * flat form. Two requests give the same pointer when the rules concerned, with the step and the
+ * choices fixed, are the same. A request takes a lock and a hash look-up, so inner loops keep the
+ * pointers. */
 #ifndef POSI_MODEL_FLAT_H
 #define POSI_MODEL_FLAT_H
 #include "base/budget.h"
@@ -60,8 +61,8 @@ posi_status posi_flat_over(const posi_model *model, posi_state_lists *lists, pos
 /* Over the states that can be reached, if that leaves out at least half of many and the budget is
  * enough to find them; otherwise over all. It fails if they are more than the `most` that there is
  * time for. */
-posi_status posi_flat_reachable(const posi_model *model, double most, posi_budget budget, posi_flat **out,
-                                posi_error *err);
+posi_status posi_flat_reachable(const posi_model *model, double most, posi_budget budget,
+                                posi_flat **out, posi_error *err);
 /* Of another model that has the same states. */
 posi_status posi_flat_like(const posi_flat *flat, const posi_model *model, posi_flat **out,
                            posi_error *err);

@@ -14,8 +14,8 @@ typedef struct {
     posi_state_lists *lists;
     posi_budget *budget;
     double most;
-    posi_index pairs; /* of numbers in the two lists: the states found */
-    bool moved;       /* outcomes are in the x' */
+    posi_index pairs;       /* of numbers in the two lists: the states found */
+    bool moved;             /* outcomes are in the x' */
     int32_t nrules, *rules; /* those that bear on an x' */
     bool chooses[2];        /* by decision: whether they depend on it */
 } search;
@@ -86,6 +86,18 @@ static posi_status find_rules(search *s, posi_error *err)
     return POSI_OK;
 }
 
+/* Without `rules`, they are those of the start. Too many outcomes are refused at once. */
+static posi_status expand(search *s, int32_t count, const int32_t *rules, int32_t *frame,
+                          posi_error *err)
+{
+    s->budget->spent += RULE_WORK * count;
+    if (posi_step_outcomes(s->model, 0, count, rules, frame) * (OUTCOME_WORK + NEW_WORK) >
+        posi_budget_left(s->budget))
+        return too_many(err);
+    return rules ? posi_step_expand(s->model, count, rules, frame, add_state, s, err)
+                 : posi_step_expand_stage(s->model, POSI_STAGE_START, frame, add_state, s, err);
+}
+
 /* The row has the step and the visible values, so its choices are legal after some sight. */
 static posi_status try_choices(search *s, int32_t *row, int32_t *frame, posi_error *err)
 {
@@ -93,8 +105,7 @@ static posi_status try_choices(search *s, int32_t *row, int32_t *frame, posi_err
     POSI_EACH_CHOICE (layout, POSI_QUERY, row) {
         POSI_EACH_CHOICE (layout, POSI_ACT, row) {
             memcpy(frame, row, sizeof *row * (size_t)layout->first[POSI_EMIT]);
-            s->budget->spent += RULE_WORK * s->nrules;
-            POSI_TRY(posi_step_expand(s->model, s->nrules, s->rules, frame, add_state, s, err));
+            POSI_TRY(expand(s, s->nrules, s->rules, frame, err));
             if (!s->chooses[POSI_ACT])
                 break;
         }
@@ -112,7 +123,7 @@ posi_status posi_reachable_find(const posi_model *model, double most, posi_budge
     POSI_SCRATCH(int32_t, frame, (size_t)layout->nvars, err);
     POSI_SCRATCH(int32_t, row, (size_t)layout->nvars, err);
     POSI_TRY(find_rules(&s, err));
-    POSI_TRY(posi_step_expand_stage(model, POSI_STAGE_START, frame, add_state, &s, err));
+    POSI_TRY(expand(&s, model->first[POSI_STAGE_SIGHT], NULL, frame, err));
     s.moved = true;
     double began = budget->spent;
     for (int32_t id = 0; id < s.pairs.count; id++) {

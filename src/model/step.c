@@ -89,6 +89,19 @@ posi_status posi_step_expand(const posi_model *model, int32_t count, const int32
     return expand(model, 0, count, rules, frame, visit, context, err);
 }
 
+double posi_step_outcomes(const posi_model *model, int32_t first, int32_t count,
+                          const int32_t *rules, int32_t *frame)
+{
+    double outcomes = 1;
+    for (int32_t i = 0; i < count; i++) {
+        const posi_rule *rule = &model->rules[rules ? rules[i] : first + i];
+        const posi_node *leaf = posi_diagram_walk(rule->root, frame);
+        posi_rule_assign(rule, leaf, 0, frame);
+        outcomes *= leaf->count;
+    }
+    return outcomes;
+}
+
 posi_status posi_step_expand_stage(const posi_model *model, posi_stage stage, int32_t *frame,
                                    posi_visit visit, void *context, posi_error *err)
 {

@@ -11,9 +11,10 @@ static inline int32_t posi_leaf_entry(const posi_node *leaf, double uniform)
 {
     if (leaf->count <= 2) /* with no branch; a lone entry has the probability 1 */
         return uniform >= leaf->probs[0];
-    return leaf->count > POSI_LONG_LEAF ? (int32_t)gsl_interp_bsearch(leaf->probs + leaf->count,
-                                                                      uniform, 0, (size_t)leaf->count)
-                                        : posi_index_at(uniform, leaf->count, leaf->probs);
+    return leaf->count > POSI_LONG_LEAF
+               ? (int32_t)gsl_interp_bsearch(leaf->probs + leaf->count, uniform, 0,
+                                             (size_t)leaf->count)
+               : posi_index_at(uniform, leaf->count, leaf->probs);
 }
 
 static inline int32_t posi_leaf_draw(const posi_node *leaf, gsl_rng *rng)
@@ -47,7 +48,11 @@ typedef posi_status (*posi_visit)(void *context, int32_t *frame, double probabil
  * Their targets are overwritten. Stops at the first failure. */
 posi_status posi_step_expand(const posi_model *model, int32_t count, const int32_t *rules,
                              int32_t *frame, posi_visit visit, void *context, posi_error *err);
-/* The same for all the rules of a START, SIGHT or MOVE stage. */
+/* About how many outcomes that would visit: as if every path had as many as the first, which is
+ * left in the frame. Without `rules`, they are the `count` from `first` on. */
+double posi_step_outcomes(const posi_model *model, int32_t first, int32_t count,
+                          const int32_t *rules, int32_t *frame);
+/* The same as posi_step_expand for all the rules of a START, SIGHT or MOVE stage. */
 posi_status posi_step_expand_stage(const posi_model *model, posi_stage stage, int32_t *frame,
                                    posi_visit visit, void *context, posi_error *err);
 

@@ -12,7 +12,7 @@
 #include <math.h>
 
 /* Shares of the solver's work or time: to make a policy, and to try it. */
-#define MAKING_SHARE 0.25
+#define MAKING_SHARE 0.35
 #define TRIAL_SHARE 0.03
 /* A policy whose trial comes within this share of the upper bound is not worth a rival. */
 #define NEAR_ENOUGH 2e-3
@@ -20,13 +20,21 @@
 #define FINE_MARGIN 0.01
 /* A first bound takes its margins so many times, which leaves nearly all the risk to the last. */
 #define CAUTION 1.5
-enum { OVERTIME = 6, FEWEST_RUNS = 10, ONLINE_EPISODES = 1000, FEWEST_SIMULATIONS = 50, MOST_SIMULATIONS = 10000 };
+enum {
+    OVERTIME = 6,
+    MANY_ARMS = 50,
+    FEWEST_RUNS = 10,
+    ONLINE_EPISODES = 1000,
+    FEWEST_SIMULATIONS = 50,
+    MOST_SIMULATIONS = 10000
+};
 
 static const char *const methods[][POSI_RELAXED_FULLY + 1] = {
     [POSI_WHITTLE] = POSI_METHODS("Whittle policy"),
     [POSI_MYOPIC] = POSI_METHODS("myopic policy"),
     [POSI_BEST_FIXED] = POSI_METHODS("best fixed policy"),
     [POSI_QMDP] = POSI_METHODS("QMDP policy"),
+    [POSI_LIKELIEST] = POSI_METHODS("likeliest-state policy"),
     [POSI_GITTINS] = POSI_METHODS("Gittins policy"),
     [POSI_MEAN_FIELD] = POSI_METHODS("mean-field policy"),
     [POSI_MEAN_FIELD_SHORT] = POSI_METHODS("mean-field policy"),
@@ -60,6 +68,12 @@ static posi_budget share_of(const posi_solver *s, double share)
     return posi_solver_budget(s, share * posi_planner_work(&s->options), share);
 }
 
+/* A model that no search took on leaves the work of one. */
+static double proof_work(const posi_solver *s)
+{
+    return posi_planner_work(&s->options) * (s->flat || s->priced || !s->secure ? 0.5 : 2);
+}
+
 static posi_status offer_exact(posi_solver *s, const posi_policy *policy, const char *method,
                                bool *found, posi_error *err)
 {
@@ -88,7 +102,8 @@ static posi_status record(posi_solver *s, const posi_policy *policy, posi_verdic
         s->guide_value = f->contest.favourite.trial.tally.mean;
         posi_solver_prefer(s, policy, names[s->relaxed]);
     }
-    if (verdict >= POSI_TIED || (!s->guide && posi_policy_is_random(policy)))
+    if ((verdict >= POSI_TIED && s->guide_value > s->searched) ||
+        (!s->guide && posi_policy_is_random(policy)))
         POSI_TRY(posi_solver_excuse(offer_exact(s, policy, names[s->relaxed], &found, err), err));
     s->proved = verdict == POSI_AHEAD ? found : s->proved;
     return POSI_OK;
@@ -100,13 +115,15 @@ static posi_status try_cheap(posi_solver *s, posi_cheap kind, posi_error *err)
     const posi_entrant *best = &contest->favourite;
     bool near = s->best.upper - best->trial.tally.mean <= NEAR_ENOUGH * fabs(s->best.upper);
     /* A rival could take the time that a bound on the favourite needs. */
-    bool late = s->priced && 3 * POSI_FEW_EPISODES * best->seconds >= posi_budget_seconds(&s->budget);
+    bool late =
+        s->priced && 3 * POSI_FEW_EPISODES * best->seconds >= posi_budget_seconds(&s->budget);
     if (best->player && ((near && isfinite(s->best.upper)) || late))
         return POSI_OK;
     g_autoptr(posi_policy) policy = NULL;
     posi_verdict verdict;
-    posi_status status = posi_contest_try(contest, kind, share_of(s, MAKING_SHARE),
-                                          share_of(s, TRIAL_SHARE), &policy, &verdict, err);
+    posi_status status = posi_contest_try(
+        contest, kind, share_of(s, MAKING_SHARE),
+        share_of(s, TRIAL_SHARE / (s->searched > s->worst ? 3 : 1)), &policy, &verdict, err);
     POSI_TRY(posi_solver_excuse(status, err));
     if (policy && kind == POSI_QMDP)
         POSI_TRY(posi_solver_cap(s, posi_qmdp_bound(policy), err));
@@ -133,8 +150,7 @@ static double count_episodes(const posi_solver *s, const posi_entrant *e, double
     double noise = gsl_cdf_ugaussian_Pinv(POSI_CONFIDENCE) * error / margin;
     double rare = e->rare / e->trial.tally.count / margin;
     double wanted = e->trial.tally.count * pow((noise + sqrt(noise * noise + 4 * rare)) / 2, 2);
-    double affordable =
-        share * posi_planner_work(&s->options) / (e->player->steadier ? 8 : 2) / e->work;
+    double affordable = share * proof_work(s) / (e->player->steadier ? 4 : 1) / e->work;
     return fmax(
         fmin(error > 0 && margin > 0 ? fmax(wanted, 10 * POSI_FEW_EPISODES) : INFINITY, affordable),
         fewest_episodes(s, e));
@@ -154,7 +170,8 @@ static posi_status offer_sample(posi_solver *s, double caution, posi_error *err)
     }
     if (bound.lower <= s->best.lower)
         return POSI_OK;
-    posi_solver_offer(s, f->contest.favourite.player->policy, bound.lower, true, f->methods[s->relaxed]);
+    posi_solver_offer(s, f->contest.favourite.player->policy, bound.lower, true,
+                      f->methods[s->relaxed]);
     s->best.margin = f->sample.tally.mean - bound.lower;
     if (bound.unmet.most - bound.unmet.least > bound.noise + bound.rare)
         s->best.unmet = bound.unmet;
@@ -173,7 +190,8 @@ static posi_status add_episodes(posi_solver *s, double share, posi_error *err)
     while (f->sample.tally.count < episodes) {
         double count = CLAMP(episodes - f->sample.tally.count, 1, ceil(2e7 / e->work));
         POSI_TRY(posi_returns_add(&f->sample, s->model, e->player, (int64_t)count, f->rng, err));
-        double margin = gsl_cdf_ugaussian_Pinv(POSI_CONFIDENCE) * posi_tally_error(&f->sample.tally);
+        double margin =
+            gsl_cdf_ugaussian_Pinv(POSI_CONFIDENCE) * posi_tally_error(&f->sample.tally);
         posi_solver_show(s, fmax(s->best.lower, f->sample.tally.mean - margin));
     }
     return POSI_OK;
@@ -183,7 +201,8 @@ posi_status posi_plan_proof(posi_solver *s, double share, posi_error *err)
 {
     struct posi_floor *f = s->floor;
     const posi_entrant *e = &f->contest.favourite;
-    if (!e->player || s->proved || s->guide_value <= s->best.lower || posi_solver_is_done(s))
+    if (!e->player || s->proved || s->guide_value <= fmax(s->best.lower, s->searched) ||
+        posi_solver_is_done(s))
         return POSI_OK;
     if (!f->sample.simulator)
         f->sample = (posi_returns){.steps = e->trial.steps,
@@ -201,23 +220,36 @@ posi_status posi_plan_proof(posi_solver *s, double share, posi_error *err)
 
 posi_status posi_plan_floor(posi_solver *s, double share, posi_error *err)
 {
+    if (s->options.attended)
+        s->budget.deadline = fmax(s->budget.deadline, s->began + POSI_FLOOR_SECONDS);
     POSI_TRY(POSI_NEW(s->floor, 1, err));
     struct posi_floor *f = s->floor;
     POSI_TRY(posi_random_new(s->options.seed, 1, &f->rng, err));
-    f->contest = (posi_contest){s->model, s->options.seed, posi_solver_budget(s, s->budget.limit / 2, 1),
-                                OVERTIME, .brief = s->priced};
+    f->contest = (posi_contest){
+        s->model,
+        s->options.seed,
+        posi_solver_budget(s, proof_work(s) * s->budget.limit / posi_planner_work(&s->options),
+                           s->searched > s->worst ? 0.4 : 1),
+        OVERTIME,
+        fmax(s->best.lower, s->searched),
+        .brief = s->priced};
     if (s->priced) {
         posi_budget trial = share_of(s, 2 * TRIAL_SHARE);
         posi_verdict verdict;
-        POSI_TRY(posi_solver_excuse(posi_contest_enter(&f->contest, s->priced, &trial, &verdict, err), err));
+        POSI_TRY(posi_solver_excuse(
+            posi_contest_enter(&f->contest, s->priced, &trial, &verdict, err), err));
         POSI_TRY(record(s, s->priced, verdict, priced_methods, err));
         /* Where there is no time to try it, no other policy is likely to be better. */
-        if (verdict == POSI_TOO_SLOW && s->options.seconds > 0)
+        if (verdict == POSI_TOO_SLOW && s->options.seconds > 0 && s->arms->count >= MANY_ARMS)
             return POSI_OK;
     }
-    for (posi_cheap kind = 0; kind < POSI_CHEAP_KINDS && !posi_solver_is_done(s); kind++)
+    for (posi_cheap kind = 0; kind < POSI_CHEAP_KINDS && !posi_solver_is_done(s); kind++) {
         POSI_TRY(try_cheap(s, kind, err));
-    return posi_plan_proof(s, share, err);
+        /* The quickest is proved at once, in case there turns out to be no time for the others. */
+        if (kind == POSI_REPEATED && !s->priced && s->options.seconds > 0)
+            POSI_TRY(posi_solver_excuse(posi_plan_proof(s, TRIAL_SHARE / 3, err), err));
+    }
+    return posi_plan_proof(s, s->searched > s->worst ? share / 3 : share, err);
 }
 
 posi_status posi_plan_online(posi_solver *s, double share, posi_error *err)
@@ -226,12 +258,14 @@ posi_status posi_plan_online(posi_solver *s, double share, posi_error *err)
     const posi_entrant *e = &contest->favourite;
     double episodes = s->options.seconds > 0 ? posi_budget_seconds(&s->budget) / e->seconds
                                              : contest->proof.limit / e->work;
-    double decisions = e->trial.played / e->trial.tally.count * (1 + (s->model->layout->query_max > 0));
+    double decisions =
+        e->trial.played / e->trial.tally.count * (1 + (s->model->layout->query_max > 0));
     double simulations = 2 * episodes / ONLINE_EPISODES / decisions;
     if (!e->player || !(simulations >= FEWEST_SIMULATIONS))
         return POSI_OK;
     g_autoptr(posi_policy) policy = NULL;
-    posi_online_options options = {(int64_t)fmin(simulations, MOST_SIMULATIONS), .rollout = s->guide};
+    posi_online_options options = {(int64_t)fmin(simulations, MOST_SIMULATIONS),
+                                   .rollout = s->guide};
     posi_budget trial = share_of(s, share);
     posi_verdict verdict;
     POSI_TRY(posi_policy_online(s->model, options, &policy, err));

@@ -1,7 +1,11 @@
-/* floor.h - The planners that offer the best of the cheap policies, with a bound on what it earns. */
+/* floor.h - The planners that offer the best of the cheap policies, with a bound on what it earns.
+ */
 #ifndef POSI_PLAN_FLOOR_H
 #define POSI_PLAN_FLOOR_H
 #include "plan/solver.h"
+
+/* However few the seconds are, a floor may take until so long after the start. */
+#define POSI_FLOOR_SECONDS 0.15
 
 /* Hold the contest, which sets the solver's `floor`, and give its winner a first bound. With a
  * share of 1 that is the final one. */

@@ -112,7 +112,7 @@ static double if_open(const posi_solver *s)
                    s->best.stopped == POSI_STOP_INTERRUPT
                ? 0
            : joint_is_weak(s) && !s->secure ? 0.7
-                              : 1;
+                                            : 1;
 }
 
 static double if_patient(const posi_solver *s)
@@ -148,22 +148,26 @@ static double if_unlisted(const posi_solver *s)
     return !s->listed && suits ? if_unanswered(s) : 0;
 }
 
-static double if_uncapped(const posi_solver *s)
-{
-    return !s->capped && !s->listed && s->relaxed < POSI_RELAXED_IN_PART && !posi_solver_is_closed(s) &&
-                   s->best.stopped != POSI_STOP_INTERRUPT
-               ? 0.15
-               : 0;
-}
-
 static bool is_wide(const posi_solver *s)
 {
     return posi_bounds_are_wide(s->model, s->best.lower, s->best.upper, POSI_SEARCH_GAP);
 }
 
+static double if_uncapped(const posi_solver *s)
+{
+    return (!s->listed || (posi_model_may_end(s->model) && is_wide(s))) &&
+                   s->relaxed < POSI_RELAXED_IN_PART && !posi_solver_is_closed(s) &&
+                   s->best.stopped != POSI_STOP_INTERRUPT
+               ? 0.15
+               : 0;
+}
+
 static double if_no_floor(const posi_solver *s)
 {
-    bool wanted = if_unanswered(s) > 0 || (s->secure && is_wide(s) && !posi_solver_is_done(s));
+    bool in_grace = posi_clock() < s->began + POSI_FLOOR_SECONDS && !posi_solver_is_closed(s) &&
+                    s->best.stopped != POSI_STOP_INTERRUPT;
+    bool wanted =
+        if_unanswered(s) > 0 || (s->secure && is_wide(s) && !(posi_solver_is_done(s) && !in_grace));
     return !s->floor && wanted ? FIRST_PROOF : 0;
 }
 
@@ -182,10 +186,12 @@ static posi_status plan_ceiling(posi_solver *s, double share, posi_error *err)
 {
     posi_budget budget = posi_solver_budget(s, share * s->budget.limit, share);
     double upper;
-    s->capped = true;
-    g_auto(posi_deadline) outer G_GNUC_UNUSED = posi_deadline_in(posi_budget_seconds(&budget) + 0.05);
+    g_auto(posi_deadline) outer G_GNUC_UNUSED =
+        posi_deadline_in(posi_budget_seconds(&budget) + 0.05);
     POSI_TRY(posi_ceiling_by_cases(s->model, &upper, err));
     POSI_TRY(posi_solver_cap(s, upper, err));
+    if (s->listed)
+        return POSI_OK;
     POSI_TRY(posi_ceiling_by_terms(s->model, &budget, &upper, err));
     return posi_solver_cap(s, upper, err);
 }
@@ -195,8 +201,8 @@ static posi_status secure(posi_solver *s, posi_error *err)
     return posi_solver_excuse(posi_plan_floor(s, FIRST_PROOF, err), err);
 }
 
-/* Against the clock, the floor goes before a search that will be slow to start. Any other search asks
- * for it on finding that it is slow. */
+/* Against the clock, the floor goes before a search that will be slow to start. Any other search
+ * asks for it on finding that it is slow. */
 static posi_status plan_listing(posi_solver *s, G_GNUC_UNUSED double share, posi_error *err)
 {
     posi_budget budget = posi_search_budget(&s->options);
@@ -204,7 +210,8 @@ static posi_status plan_listing(posi_solver *s, G_GNUC_UNUSED double share, posi
     double entries;
     budget.deadline = s->budget.deadline;
     POSI_TRY(posi_sites_states(s->model, &budget, &flat, &entries, err));
-    double work = entries * STARTING_WORK * (2 + posi_choice_count(s->model->layout, POSI_ACT, NULL));
+    double work =
+        entries * STARTING_WORK * (2 + posi_choice_count(s->model->layout, POSI_ACT, NULL));
     s->flat = g_steal_pointer(&flat);
     bool slow = s->options.seconds > 0 && work > SLOW_START * posi_budget_reach(&budget);
     return slow && s->secure && !s->floor && !posi_solver_is_done(s) ? s->secure(s, err) : POSI_OK;
@@ -241,9 +248,14 @@ static posi_status run_planners(posi_solver *s, posi_error *err)
         double share = planners[i].share(s);
         posi_status status = share > 0 ? planners[i].plan(s, share, err) : POSI_OK;
         bool lists = planners[i].plan == plan_listing || planners[i].plan == posi_plan_joint ||
- planners[i].plan == posi_plan_long_run;
+                     planners[i].plan == posi_plan_long_run;
         if (status == POSI_ELIMIT && lists)
-            g_strlcpy(s->best.obstacle, err->message, sizeof s->best.obstacle);
+            g_strlcpy(s->best.obstacle,
+                      posi_budget_seconds(&s->budget) > 0
+                          ? err->message
+                          : "there was no time to begin a search of its joint states",
+                      sizeof s->best.obstacle);
+        s->searched = -INFINITY;
         POSI_TRY(posi_solver_excuse(status, err));
     }
     return POSI_OK;
@@ -314,7 +326,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_solver, solver_clear)
 posi_status posi_solve(const posi_model *model, const posi_solve_options *options,
                        posi_solution *out, posi_error *err)
 {
-    g_auto(posi_solver) s = {.model = model, .began = posi_clock()};
+    g_auto(posi_solver) s = {.model = model, .began = posi_clock(), .searched = -INFINITY};
     if (options)
         s.options = *options;
     s.secure = s.options.work > 0 ? NULL : secure;

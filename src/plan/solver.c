@@ -13,6 +13,8 @@
 /* Of a search's budget: after the first share it counts as slow, and the second is for a proof. */
 #define SLOW_SHARE 0.05
 #define PROOF_SHARE 0.4
+/* It gets that only if it may raise the lower bound by this share of the gap that would be left. */
+#define WORTH_PROVING 0.01
 
 bool posi_bounds_meet(const posi_model *model, double lower, double upper)
 {
@@ -159,12 +161,17 @@ posi_status posi_solver_review(posi_solver *s, posi_budget *budget, double lower
                                posi_error *err)
 {
     double seconds = s->search_end - s->search_began;
-    double used = seconds > 0 ? (posi_clock() - s->search_began) / seconds : budget->spent / budget->limit;
+    double used =
+        seconds > 0 ? (posi_clock() - s->search_began) / seconds : budget->spent / budget->limit;
+    s->searched = lower;
     if (s->secure && !s->floor && used > SLOW_SHARE &&
         posi_bounds_are_wide(s->model, lower, upper, POSI_SEARCH_GAP))
         POSI_TRY(s->secure(s, err));
     if (seconds > 0 && s->guide) {
-        bool behind = !s->proved && lower < s->guide_value;
+        double gain = s->guide_value - fmax(lower, s->best.lower);
+        bool behind = !s->proved &&
+                      gain > WORTH_PROVING * (fmin(upper, s->best.upper) - s->guide_value) &&
+                      gain > 0;
         budget->deadline = fmin(s->search_end, s->budget.deadline - behind * PROOF_SHARE * seconds);
     }
     return POSI_OK;

@@ -65,21 +65,22 @@ struct posi_solver {
     posi_solve_options options;
     posi_budget budget; /* the time is for all the planners together, and the work for each */
     double began;
+    double searched;                 /* the lower bound of a search that is under way, or -inf */
     double search_began, search_end; /* of the latest search, as planned */
     posi_solution best;
     double worst; /* no policy earns less */
     /* What the planners so far have found out. */
     posi_arms *arms; /* NULL unless the model has several, and no `until` */
     posi_relaxed relaxed;
-    posi_policy *priced; /* the relaxation's policy, or NULL */
-    posi_flat *flat;     /* for the searches; NULL if it is too large, or not yet needed */
-    bool listed;         /* one of them has given bounds */
-    bool capped;         /* the reward's terms have been bounded */
+    posi_policy *priced;      /* the relaxation's policy, or NULL */
+    posi_flat *flat;          /* for the searches; NULL if it is too large, or not yet needed */
+    bool listed;              /* one of them has given bounds */
     struct posi_floor *floor; /* NULL until the cheap policies have been tried */
     posi_policy *guide;       /* the best of them, or NULL; and about what it earns */
     double guide_value;
     bool proved; /* it has its exact value, or all the episodes that it will get */
-    /* For a search that finds its model harder than it looked: this tries them. NULL if it may not. */
+    /* For a search that finds its model harder than it looked: this tries them. NULL if it may not.
+     */
     posi_status (*secure)(posi_solver *s, posi_error *err);
 };
 
@@ -101,8 +102,9 @@ posi_status posi_solver_cap(posi_solver *s, double upper, posi_error *err);
 /* An optimal policy and its value. */
 posi_status posi_solver_settle(posi_solver *s, const posi_policy *policy, double value,
                                const char *method, posi_error *err);
-/* A search calls this now and then, with its bounds and its budget. If the gap is slow to close, the
- * floor is secured. While the floor is ahead, the deadline is early, to leave time for proving it. */
+/* A search calls this now and then, with its bounds and its budget. If the gap is slow to close,
+ * the floor is secured. While the floor is ahead, the deadline is early, to leave time for proving
+ * it. */
 posi_status posi_solver_review(posi_solver *s, posi_budget *budget, double lower, double upper,
                                posi_error *err);
 /* The options of a search that begins now, with a share of the time. */

@@ -62,9 +62,8 @@ static void withdraw(posi_returns *sample, void *bytes)
     posi_payoffs *payoffs = sample->simulator->payoffs;
     posi_scores *scores = sample->scores;
     ledger book = ledger_in(sample, bytes);
-    *book.totals = (totals){sample->tally,   payoffs->steps,  sample->played,
-                            payoffs->episodes, payoffs->weight, payoffs->rarest,
-                            sample->unfinished, .risky = -1};
+    *book.totals = (totals){sample->tally,   payoffs->steps,  sample->played,     payoffs->episodes,
+                            payoffs->weight, payoffs->rarest, sample->unfinished, .risky = -1};
     sample->tally = (posi_tally){0};
     sample->played = payoffs->episodes = 0;
     sample->unfinished = 0;
@@ -244,21 +243,20 @@ posi_status posi_blocks_play(const posi_blocks *blocks, posi_returns *sample, in
 {
     if (!sample->simulator)
         POSI_TRY(posi_returns_start(sample, blocks->model, err));
-    g_auto(job) j = {blocks, sample, sample->next, episodes, .result_size = ledger_size(sample),
+    g_auto(job) j = {blocks,
+                     sample,
+                     sample->next,
+                     episodes,
+                     .result_size = ledger_size(sample),
                      .idle = g_async_queue_new()};
     double most = CLAMP(RESULT_BYTES / (double)j.result_size, FEWEST_BLOCKS, MOST_BLOCKS);
     double work = posi_evaluate_step_work(blocks->model, blocks->player) * sample->steps;
     j.size = (int64_t)ceil(fmax((double)episodes / most, BLOCK_WORK / work));
-    posi_farm farm = {"evaluating",
-                      (episodes + j.size - 1) / j.size,
-                      .context = &j,
-                      .identify = identify,
-                      .serial = is_serial,
-                      .result_size = j.result_size,
-                      .work = play_block,
-                      .encode = encode,
-                      .decode = decode,
-                      .collect = collect};
+    posi_farm farm = {"evaluating",        (episodes + j.size - 1) / j.size,
+                      .context = &j,       .identify = identify,
+                      .serial = is_serial, .result_size = j.result_size,
+                      .work = play_block,  .encode = encode,
+                      .decode = decode,    .collect = collect};
     bool alone = blocks->player->policy->serial || farm.count <= 1;
     farm.threads = j.count = alone ? 1 : (int)CLAMP(blocks->sharing.threads, 1, farm.count);
     POSI_TRY(POSI_NEW(j.workers, (size_t)j.count, err));

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { USUAL_EPISODES = 100000, USUAL_RUNS = 1000 };
+enum { USUAL_EPISODES = 100000, USUAL_RUNS = 1000, FEWEST_IN_HASTE = 5 };
 /* Runs start within these lengths, and grow by a factor while they are too short. */
 enum { SHORT_RUN = 1000, LONG_RUN = 10000, RUN_GROWTH = 10, LONGEST_RUN = 10000000 };
 
@@ -85,12 +85,12 @@ typedef struct {
     uint64_t scenarios;
     double affordable; /* steps */
     int64_t episodes;  /* or 0 */
+    double fewest;
 } plan;
 
 static int64_t count_episodes(const plan *p, int32_t steps, int64_t usual)
 {
-    return p->episodes > 0 ? p->episodes
-                           : (int64_t)CLAMP(p->affordable / steps, POSI_FEW_EPISODES, usual);
+    return p->episodes > 0 ? p->episodes : (int64_t)CLAMP(p->affordable / steps, p->fewest, usual);
 }
 
 static posi_status play_episodes(const plan *p, int32_t steps, int64_t usual, posi_evaluation *out,
@@ -137,7 +137,8 @@ static posi_status play_to_the_end(plan *p, int32_t steps, posi_evaluation *out,
     for (double more = p->episodes > 0 ? (double)p->episodes : POSI_FEW_EPISODES; more >= 1;) {
         POSI_TRY(posi_blocks_play(&p->blocks, &sample, (int64_t)more, err));
         double count = sample.tally.count;
-        double wanted = fmin(count * fmin(p->affordable / sample.played, RUN_GROWTH), USUAL_EPISODES);
+        double wanted =
+            fmin(count * fmin(p->affordable / sample.played, RUN_GROWTH), USUAL_EPISODES);
         more = p->episodes > 0 ? 0 : wanted - count;
     }
     POSI_TRY(sum_up(&sample, 1, out, err));
@@ -167,7 +168,8 @@ posi_status posi_evaluate_simulated(const posi_model *model, posi_player *player
     plan p = {{model, player, options.sharing, NULL},
               posi_scenarios_of(seed, gsl_rng_get(rng)),
               options.work / step_work(model, player),
-              options.episodes};
+              options.episodes,
+              options.seconds > 0 ? FEWEST_IN_HASTE : POSI_FEW_EPISODES};
     int32_t steps = options.steps;
     if (posi_objective_is_average(model))
         return steps > 0 ? play_episodes(&p, steps, USUAL_RUNS, out, err) : play_runs(&p, out, err);

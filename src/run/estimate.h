@@ -40,7 +40,7 @@ typedef struct {
     double work;      /* for exact values, and as much again for simulation */
     int64_t episodes; /* simulate this many, and seek no exact value */
     int32_t steps;    /* the length of a simulated run, or the most that an episode may take */
-    double seconds;   /* after which to stop seeking exact values */
+    double seconds;   /* after which to stop seeking exact values; then few episodes may do */
     posi_sharing sharing;
 } posi_evaluate_options;
 

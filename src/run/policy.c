@@ -23,10 +23,11 @@ POSI_DEFINE_REFERENCES(posi_policy, release)
 
 posi_status posi_policy_needs_model(const posi_policy *policy, posi_error *err)
 {
-    return posi_fail(err, POSI_EINPUT,
-                     "a learner cannot see the true model, so write %s(estimate) to give the policy "
-                     "a model for its beliefs",
-                     policy->type->name);
+    return posi_fail(
+        err, POSI_EINPUT,
+        "a learner cannot see the true model, so write %s(estimate) to give the policy "
+        "a model for its beliefs",
+        policy->type->name);
 }
 
 posi_status posi_player_open(const posi_policy *policy, const posi_layout *layout,

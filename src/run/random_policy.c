@@ -27,7 +27,8 @@ static const posi_policy_type type = {.name = "random",
                                       .open = open_random,
                                       .query = random_query,
                                       .act = random_act,
-                                      .save = posi_policy_save_nothing, .takes_over = true};
+                                      .save = posi_policy_save_nothing,
+                                      .takes_over = true};
 
 posi_status posi_policy_random(posi_policy **out, posi_error *err)
 {

@@ -119,7 +119,8 @@ static double try_length(const posi_model *model, const posi_player *like)
     g_autoptr(posi_player) player = NULL;
     g_autoptr(gsl_rng) rng = NULL;
     double affordable = TRIAL_WORK / posi_evaluate_step_work(model, like);
-    g_auto(posi_returns) sample = {.steps = (int32_t)CLAMP(affordable, SHORTEST_CAP, POSI_EPISODE_CAP)};
+    g_auto(posi_returns) sample = {.steps =
+                                       (int32_t)CLAMP(affordable, SHORTEST_CAP, POSI_EPISODE_CAP)};
     if (posi_player_open(like->policy, like->layout, like->model, &player, &ignored) != POSI_OK ||
         posi_random_new(0, 0, &rng, &ignored) != POSI_OK ||
         posi_returns_add(&sample, model, player, TRIALS, rng, &ignored) != POSI_OK)

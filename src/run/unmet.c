@@ -2,6 +2,7 @@
  * Each sub-state that a term reads gives bounds on its expected excess; the best are kept. */
 #include "run/unmet.h"
 
+#include "model/joint_range.h"
 #include "model/objective.h"
 
 #include <math.h>
@@ -164,9 +165,10 @@ static double stake_of(const posi_payoffs *payoffs, const posi_range *amounts, c
     return stake;
 }
 
-/* How far below `value` an episode can end if each term keeps within its `amounts`. */
+/* How far below `value` an episode can end if each term keeps within its `amounts`, and no step
+ * earns less than the `least`. */
 static double reach(const posi_payoffs *payoffs, const posi_arms *arms, const posi_range *amounts,
-                    double value)
+                    double least, double value)
 {
     const posi_model *model = payoffs->model;
     bool apart = arms->count > 1 && !posi_model_may_end(model) &&
@@ -178,7 +180,7 @@ static double reach(const posi_payoffs *payoffs, const posi_arms *arms, const po
         lent += stake_of(payoffs, amounts, &arms->lent[naming]);
     for (int32_t i = 0; apart && i < arms->total; i++)
         stake = fmax(stake, lent + stake_of(payoffs, amounts, &arms->arms[i]));
-    low = fmax(low, model->structure.reward_low);
+    low = fmax(low, least);
     double most =
         fmax(value - (posi_model_may_end(model) ? fmin(low, weight * low) : weight * low), 0);
     /* Arms that share nothing do not fail together: one rare event costs an arm's rewards, and
@@ -194,6 +196,9 @@ posi_status posi_unmet_reach(const posi_payoffs *payoffs, const posi_arms *arms,
         g_auto(posi_listing) term = {0};
         POSI_TRY(list_chosen(payoffs, t, &term, &amounts[t], err));
     }
-    *out = reach(payoffs, arms, any ? amounts : payoffs->met, value);
+    posi_range step = {payoffs->model->structure.reward_low, INFINITY};
+    POSI_TRY(posi_terms_narrow(payoffs->model->layout, payoffs->forest, payoffs->nterms,
+                               payoffs->terms, &step, err));
+    *out = reach(payoffs, arms, any ? amounts : payoffs->met, step.low, value);
     return POSI_OK;
 }

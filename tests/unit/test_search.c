@@ -153,7 +153,8 @@ static void check_searches(const posi_model *model, double value)
 {
     posi_budget budget = posi_budget_new(INFINITY, INFINITY);
     g_autoptr(posi_sites) sites = NULL;
-    OK(posi_sites_new(model, NULL, false, (posi_budget[]){posi_budget_new(INFINITY, INFINITY)}, &sites, ERR));
+    OK(posi_sites_new(model, NULL, false, (posi_budget[]){posi_budget_new(INFINITY, INFINITY)},
+                      &sites, ERR));
     g_autoptr(posi_belief_tree) forward = NULL;
     g_autoptr(posi_hsvi) trials = NULL;
     g_auto(posi_solution) exhaustive = {0};
@@ -198,7 +199,8 @@ START_TEST(the_tail_owns_up_to_what_it_drops)
     g_autoptr(posi_sites) sites = NULL;
     g_auto(posi_graph) graph = {0};
     posi_budget budget = posi_budget_new(INFINITY, INFINITY);
-    OK(posi_sites_new(model, NULL, false, (posi_budget[]){posi_budget_new(INFINITY, INFINITY)}, &sites, ERR));
+    OK(posi_sites_new(model, NULL, false, (posi_budget[]){posi_budget_new(INFINITY, INFINITY)},
+                      &sites, ERR));
     posi_tail tail = {sites, NULL, &graph, &budget, .back = sites->nlayers};
     OK(posi_alpha_sets_new(sites, &tail.alpha_sets, ERR));
     while (tail.back > 0)

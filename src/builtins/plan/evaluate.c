@@ -212,8 +212,8 @@ static posi_status name_job(posi_call *call, const posi_game *g, char **job, pos
     POSI_TRY(posi_model_digest(g->model, &model, err));
     if (posi_value_digest(posi_arg(call, "policy"), &policy, &nameless) != POSI_OK)
         policy = g_strdup_printf("of rank %d", posi_ranks_own());
-    g_autofree char *name = g_strdup_printf("%s %s %" G_GINT64_FORMAT " %d %" G_GUINT64_FORMAT, model,
-                                            policy, g->episodes, g->steps, g->seed);
+    g_autofree char *name = g_strdup_printf("%s %s %" G_GINT64_FORMAT " %d %" G_GUINT64_FORMAT,
+                                            model, policy, g->episodes, g->steps, g->seed);
     posi_auto char *all = NULL;
     size_t size = strlen(name) + 1, total;
     POSI_TRY(posi_ranks_share("evaluate", name, size, &all, &total, err));

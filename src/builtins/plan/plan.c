@@ -84,7 +84,8 @@ static posi_status call_online(posi_call *call, posi_value *out, posi_error *err
     posi_online_options options = {0};
     g_autoptr(posi_policy) policy = NULL;
     POSI_TRY(posi_arg_model(call, "m", &model, err));
-    POSI_TRY(posi_arg_whole(call, "simulations", 1, POSI_MOST_SIMULATIONS, &options.simulations, err));
+    POSI_TRY(
+        posi_arg_whole(call, "simulations", 1, POSI_MOST_SIMULATIONS, &options.simulations, err));
     POSI_TRY(posi_arg_number(call, "seconds", &options.seconds, err));
     if (posi_arg_given(call, "seconds") && !(options.seconds > 0 && isfinite(options.seconds)))
         return posi_arg_wrong(call, "seconds", "finite and above 0", err);

@@ -23,7 +23,8 @@ static void doubt_horizon(const posi_call *call, const posi_game *g)
     static const char *const plans[] = {"graph", "controller", "mixture", "qmdp", NULL};
     const posi_policy *policy = g->player->policy;
     int32_t played = MIN(g->steps > 0 ? g->steps : POSI_ENDLESS, g->model->layout->horizon);
-    if (g_strv_contains(plans, policy->type->name) && policy->model && policy->model->layout->horizon < played)
+    if (g_strv_contains(plans, policy->type->name) && policy->model &&
+        policy->model->layout->horizon < played)
         posi_warn_at(call->span,
                      "this policy was planned for a horizon of %d, and after that it may choose at "
                      "random; solve the model with the horizon that is played",

@@ -136,8 +136,8 @@ static posi_status list_history(viewer *v, int32_t id, posi_error *err)
     return POSI_OK;
 }
 
-static posi_status make_marginal(const posi_player *player, const void *belief,
-                                 const int32_t *row, int32_t var, posi_value *out, posi_error *err)
+static posi_status make_marginal(const posi_player *player, const void *belief, const int32_t *row,
+                                 int32_t var, posi_value *out, posi_error *err)
 {
     viewer *v = player->state;
     const posi_var *about = &player->layout->vars[var];
@@ -252,8 +252,8 @@ static posi_status decide(posi_player *player, int part, void *memory, int32_t *
     return status;
 }
 
-static posi_status begin(posi_player *player, void *memory, int32_t *row,
-                         posi_chooser *chooser, posi_error *err)
+static posi_status begin(posi_player *player, void *memory, int32_t *row, posi_chooser *chooser,
+                         posi_error *err)
 {
     forget_histories(player->state);
     return track(player, POSI_STAGE_START, memory, row, chooser, err);
@@ -272,8 +272,8 @@ static posi_status act(posi_player *player, void *memory, int32_t *row, posi_cho
     return decide(player, ACT, memory, row, chooser, err);
 }
 
-static posi_status advance(posi_player *player, void *memory, int32_t *row,
-                           posi_chooser *chooser, posi_error *err)
+static posi_status advance(posi_player *player, void *memory, int32_t *row, posi_chooser *chooser,
+                           posi_error *err)
 {
     viewer *v = player->state;
     POSI_TRY(track(player, POSI_STAGE_MOVE, memory, row, chooser, err));

@@ -1,4 +1,5 @@
 /* solve.c - The builtin that solves a model, with or without limits. */
+#include "plan/solve.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "builtins/plan/measures.h"
@@ -7,12 +8,12 @@
 #include "model/measures.h"
 #include "model/objective.h"
 #include "plan/limits/limits.h"
-#include "plan/solve.h"
 
 #include <math.h>
 #include <string.h>
 
-/* The measures get this share of the `seconds`, or more if those are left; and at least this long. */
+/* The measures get this share of the `seconds`, or more if those are left; and at least this long.
+ */
 #define MEASURING_SHARE 0.12
 #define LEAST_SECONDS 0.1
 #define WORK_A_SECOND 5e8
@@ -134,8 +135,8 @@ static void put_prices(posi_maker *result, const posi_model *model, const limit_
 
 /* After Ctrl-C too, since that leaves a result. */
 static posi_status find_measures(const posi_model *model, const posi_solution *solution,
-                                 const posi_solve_options *options, double left, posi_evaluation *worth,
-                                 posi_error *err)
+                                 const posi_solve_options *options, double left,
+                                 posi_evaluation *worth, posi_error *err)
 {
     g_autoptr(posi_player) player = NULL;
     g_autoptr(gsl_rng) rng = NULL;
@@ -147,7 +148,8 @@ static posi_status find_measures(const posi_model *model, const posi_solution *s
     posi_evaluate_options effort = {0};
     if (interrupted || options->seconds > 0) {
         double seconds = interrupted ? 4 * LEAST_SECONDS : fmax(left, LEAST_SECONDS);
-        effort = (posi_evaluate_options){fmin(WORK_A_SECOND * seconds, 2e9), .seconds = seconds / 2};
+        effort =
+            (posi_evaluate_options){fmin(WORK_A_SECOND * seconds, 2e9), .seconds = seconds / 2};
     }
     posi_status status = posi_evaluate(model, player, effort, rng, worth, err);
     if (interrupted)
@@ -159,7 +161,8 @@ static posi_status find_measures(const posi_model *model, const posi_solution *s
 static char *advise(const posi_model *model, const posi_solution *solution)
 {
     if (solution->stopped == POSI_STOP_GAP || solution->stopped == POSI_STOP_INTERRUPT ||
-        !posi_bounds_are_wide(model, solution->lower, solution->upper, *solution->obstacle || solution->unproved ? WIDE : VERY_WIDE))
+        !posi_bounds_are_wide(model, solution->lower, solution->upper,
+                              *solution->obstacle || solution->unproved ? WIDE : VERY_WIDE))
         return NULL;
     GString *text = g_string_new(solution->obstacle);
     g_autoptr(posi_arms) arms = NULL;
@@ -167,19 +170,25 @@ static char *advise(const posi_model *model, const posi_solution *solution)
     posi_arms_find(model, &arms, &ignored);
     bool apart = arms && posi_arms_suffice(arms);
     if (text->len == 0)
-        g_string_append(text, apart ? "the arms have too many joint states to search, and planning them apart bounds the value loosely"
+        g_string_append(text, apart ? "the arms have too many joint states to search, and planning "
+                                      "them apart bounds the value loosely"
                                     : "the beliefs that can arise were too many to search");
     double gap = solution->upper - solution->lower;
     if (solution->unproved)
-        g_string_append(text, ". The policy could not be simulated enough, so the lower bound is only the least that any policy earns: give more `seconds`, or call evaluate");
+        g_string_append(text,
+                        ". The policy could not be simulated enough, so the lower bound is only "
+                        "the least that any policy earns: give more `seconds`, or call evaluate");
     else if (solution->stopped == POSI_STOP_MEMORY)
         g_string_append(text, ". More --memory would help");
     else if (solution->margin > gap / 4 || !solution->simulated)
         g_string_append(text, ". More `seconds` would narrow the gap");
     else
-        g_string_append(text, ". Most of the gap may be in the upper bound, which fewer or smaller sub-states would tighten; online(m) may earn more than this policy");
-    if (arms && arms->fused && posi_layout_count(model->layout, POSI_QUERIED) > 2 && solution->simulated)
-        g_string_append(text, ". Arms can be planned apart, and check(m) names the rule that joins them here");
+        g_string_append(text, ". Most of the gap may be in the upper bound, which fewer or smaller "
+                              "sub-states would tighten; online(m) may earn more than this policy");
+    if (arms && arms->fused && posi_layout_count(model->layout, POSI_QUERIED) > 2 &&
+        solution->simulated)
+        g_string_append(
+            text, ". Arms can be planned apart, and check(m) names the rule that joins them here");
     return g_string_free(text, FALSE);
 }
 
@@ -196,7 +205,8 @@ static void warn_of_doubts(const posi_call *call, const posi_model *model,
     if (advice || (solution->stopped != POSI_STOP_GAP && solution->stopped != POSI_STOP_SECONDS))
         posi_warn_at(call->span, "the optimal value of %s is only known to be from %s to %s%s%s",
                      model->name, posi_number_brief(solution->lower).text,
-                     posi_number_brief(solution->upper).text, advice ? ": " : "", advice ? advice : "");
+                     posi_number_brief(solution->upper).text, advice ? ": " : "",
+                     advice ? advice : "");
 }
 
 posi_status posi_call_solve(posi_call *call, posi_value *out, posi_error *err)

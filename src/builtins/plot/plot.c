@@ -6,8 +6,8 @@
 #include "builtins/files.h"
 #include "builtins/learn/results.h"
 #include "experiment/comparators.h"
-#include "tasks/ranks.h"
 #include "io/formats.h"
+#include "tasks/ranks.h"
 
 #include <math.h>
 #include <string.h>

@@ -86,8 +86,9 @@ static void destroy(void *data)
     posi_ranking_free(data);
 }
 
-static const posi_policy_type type = {"priced", open_priced,  close_priced,      begin, query, act,
-                                      advance,  .save = save, .destroy = destroy, .takes_over = true};
+static const posi_policy_type type = {
+    "priced",     open_priced,        close_priced,      begin, query, act, advance,
+    .save = save, .destroy = destroy, .takes_over = true};
 
 bool posi_policy_is_priced(const posi_policy *policy)
 {

@@ -35,8 +35,8 @@ posi_status posi_guide_begin(posi_guide *self, int32_t *root, posi_error *err)
     memset(self->memory, 0, self->player->memory_size);
     posi_row_open(self->player->layout, 0, NULL, self->row);
     posi_flat_put_part(sites->flat, POSI_VISIBLE, sites->roots[*root].visible, self->row);
-    return posi_player_answer(self->player, POSI_STAGE_START, self->memory, self->row, &self->chooser,
-                              err);
+    return posi_player_answer(self->player, POSI_STAGE_START, self->memory, self->row,
+                              &self->chooser, err);
 }
 
 posi_status posi_guide_choose(posi_guide *self, const posi_menu *menu, int32_t *branch,
@@ -51,9 +51,9 @@ posi_status posi_guide_choose(posi_guide *self, const posi_menu *menu, int32_t *
     if (menu->query >= 0)
         POSI_TRY(posi_player_answer(self->player, POSI_STAGE_SIGHT, self->memory, self->row,
                                     &self->chooser, err));
-    int32_t choice = posi_menu_find(menu, menu->query < 0
-                                              ? posi_flat_get_query(sites->flat, self->row)
-                                              : posi_flat_get_act(sites->flat, menu->query, self->row));
+    int32_t choice = posi_menu_find(
+        menu, menu->query < 0 ? posi_flat_get_query(sites->flat, self->row)
+                              : posi_flat_get_act(sites->flat, menu->query, self->row));
     *branch = choice < 0 ? -1 : menu->branch_of[choice];
     return POSI_OK;
 }
@@ -72,8 +72,8 @@ posi_status posi_guide_see(posi_guide *self, const posi_menu *menu, int32_t bran
                    self->row);
     if (menu->query < 0)
         return POSI_OK;
-    POSI_TRY(posi_player_answer(self->player, POSI_STAGE_MOVE, self->memory, self->row, &self->chooser,
-                                err));
+    POSI_TRY(posi_player_answer(self->player, POSI_STAGE_MOVE, self->memory, self->row,
+                                &self->chooser, err));
     posi_row_shift(self->player->layout, self->row);
     return POSI_OK;
 }

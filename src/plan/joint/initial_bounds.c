@@ -108,6 +108,7 @@ static posi_status add_blind_vectors(const iteration *self, double margin,
         const posi_menu *menu = site->menu;
         int32_t choice = blind_choice(self, s);
         const posi_transition *branch = &menu->branches[menu->branch_of[choice]];
+        POSI_TRY(posi_poll(err));
         POSI_TRY(posi_site_plan(site, choice, branch->count, graph, &plan, err));
         posi_edge *edge = posi_numbered_edges(graph, plan);
         for (int32_t o = branch->first; o < branch->first + branch->count; o++)

@@ -113,7 +113,7 @@ static posi_status follow_guide(search *self, const posi_solution *out, posi_err
 
 /* The bounds outlast a trial that meets a limit or Ctrl-C. */
 static posi_status run_trial(search *self, const posi_solution *out, double gap, bool *moved,
- posi_error *err)
+                             posi_error *err)
 {
     self->budget.refusals = posi_memory_refusals(); /* those of forward search stop nothing */
     posi_status status = posi_hsvi_trial(self->trials, gap, moved, err);
@@ -128,10 +128,19 @@ static posi_status run_trial(search *self, const posi_solution *out, double gap,
     return POSI_OK;
 }
 
+/* With a floor to fall back on, there is no need to finish the first bounds long after the time. */
+static posi_status start_trials(search *self, posi_error *err)
+{
+    bool floored = self->solver && self->solver->guide;
+    g_auto(posi_deadline) outer G_GNUC_UNUSED =
+        posi_deadline_in(floored ? posi_budget_seconds(&self->budget) + 0.05 : INFINITY);
+    return posi_hsvi_new(self->sites, self->options.gap / 10, &self->budget, &self->trials, err);
+}
+
 static posi_status run_trials(search *self, posi_solution *out, posi_error *err)
 {
     posi_budget *budget = &self->budget;
-    POSI_TRY(posi_hsvi_new(self->sites, self->options.gap / 10, budget, &self->trials, err));
+    POSI_TRY(start_trials(self, err));
     double next_show = 0;
     for (bool moved = true; !out->policy;) {
         POSI_TRY(read_bounds(self, out, err));
@@ -164,9 +173,11 @@ static posi_status run_search(const posi_model *model, const posi_solve_options 
     self.budget = posi_search_budget(&self.options);
     *out = (posi_solution){.stopped = POSI_STOP_GAP};
     bool endless = is_endless(model, self.options.gap, &self.margin);
-    POSI_TRY(posi_sites_new(model, solver ? solver->flat : NULL, endless, &self.budget, &self.sites, err));
+    POSI_TRY(posi_sites_new(model, solver ? solver->flat : NULL, endless, &self.budget, &self.sites,
+                            err));
     if (solver)
-        POSI_TRY(posi_solver_review(solver, &self.budget, solver->best.lower, solver->best.upper, err));
+        POSI_TRY(
+            posi_solver_review(solver, &self.budget, solver->best.lower, solver->best.upper, err));
     if (!endless)
         POSI_TRY(posi_belief_tree_new(self.sites, &self.budget, &self.forward, err));
     /* Forward search has nothing to show if the work runs out, so it must leave most of it. */

@@ -175,7 +175,8 @@ static posi_status find_site(builder *self, site_key key, const posi_table *sigh
 static posi_status find_opening(builder *self, int32_t step, int32_t region, int32_t *site,
                                 posi_error *err)
 {
-    site_key key = {MIN(step, self->sites->last_step), region, .query = self->sites->nested ? -1 : 0};
+    site_key key = {MIN(step, self->sites->last_step), region,
+                    .query = self->sites->nested ? -1 : 0};
     return find_site(self, key, NULL, site, err);
 }
 
@@ -286,8 +287,8 @@ posi_status posi_sites_states(const posi_model *model, const posi_budget *budget
     double work = fmax(posi_budget_left(budget), LEAST_WORK);
     double most = fmin(work / ENTRY_WORK, seconds * ENTRIES_A_SECOND);
     g_auto(posi_deadline) outer G_GNUC_UNUSED = posi_deadline_in(seconds);
-    POSI_TRY(posi_flat_reachable(model, most / 2, posi_budget_new(fmin(work, 2e9 * seconds) / 20, seconds),
-                                 out, err));
+    POSI_TRY(posi_flat_reachable(
+        model, most / 2, posi_budget_new(fmin(work, 2e9 * seconds) / 20, seconds), out, err));
     POSI_TRY(posi_flat_weigh(*out, entries, err));
     if (*entries <= most)
         return POSI_OK;
@@ -297,8 +298,8 @@ posi_status posi_sites_states(const posi_model *model, const posi_budget *budget
                      (*out)->nstates, model->name, *entries);
 }
 
-posi_status posi_sites_new(const posi_model *model, const posi_flat *flat, bool endless, const posi_budget *budget,
-                           posi_sites **out, posi_error *err)
+posi_status posi_sites_new(const posi_model *model, const posi_flat *flat, bool endless,
+                           const posi_budget *budget, posi_sites **out, posi_error *err)
 {
     g_autoptr(posi_sites) sites = NULL;
     POSI_TRY(POSI_NEW(sites, 1, err));
@@ -309,7 +310,8 @@ posi_status posi_sites_new(const posi_model *model, const posi_flat *flat, bool 
     sites->flat = posi_flat_ref(flat);
     if (!flat)
         POSI_TRY(posi_sites_states(model, budget, &sites->flat, &(double){0}, err));
-    sites->flat->budget = posi_budget_new(INFINITY, fmax(posi_budget_seconds(budget), LEAST_SECONDS));
+    sites->flat->budget =
+        posi_budget_new(INFINITY, fmax(posi_budget_seconds(budget), LEAST_SECONDS));
     posi_status status = build(sites, err);
     sites->flat->budget.deadline = INFINITY;
     POSI_TRY(status);

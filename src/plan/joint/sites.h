@@ -99,8 +99,8 @@ typedef struct {
  * its tables will have. Fails with POSI_ELIMIT if listing those would take most of the budget. */
 posi_status posi_sites_states(const posi_model *model, const posi_budget *budget, posi_flat **out,
                               double *entries, posi_error *err);
-/* List the sites that the start can lead to. With `endless`, the last phase goes on for ever. `flat`
- * is as above, or NULL to make it. Fails with POSI_ELIMIT if the budget's time runs out. */
+/* List the sites that the start can lead to. With `endless`, the last phase goes on for ever.
+ * `flat` is as above, or NULL to make it. Fails with POSI_ELIMIT if the budget's time runs out. */
 posi_status posi_sites_new(const posi_model *model, const posi_flat *flat, bool endless,
                            const posi_budget *budget, posi_sites **out, posi_error *err);
 void posi_sites_free(posi_sites *sites);

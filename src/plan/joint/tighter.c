@@ -53,8 +53,9 @@ double posi_tighter_work(const posi_sites *sites)
 }
 
 /* The entries from `begin` to `end` have one signal, and `at` and `p` have room for them. */
-static posi_status add_lead(posi_tighter *self, const posi_site *site, const posi_transition *branch,
-                            size_t begin, size_t end, int32_t *at, double *p, posi_error *err)
+static posi_status add_lead(posi_tighter *self, const posi_site *site,
+                            const posi_transition *branch, size_t begin, size_t end, int32_t *at,
+                            double *p, posi_error *err)
 {
     const posi_entry *entries = branch->table->entries;
     const posi_observation *outcomes = site->menu->outcomes + branch->first;
@@ -69,14 +70,17 @@ static posi_status add_lead(posi_tighter *self, const posi_site *site, const pos
     posi_divide(p, count, mass);
     POSI_TRY(posi_belief_store_add(&self->beliefs, site->next[seen - site->menu->outcomes],
                                    (posi_sparse_belief){count, at, p}, &id, err));
-    return POSI_APPEND(self->leads, self->nleads, err, (lead){(int32_t)(seen - outcomes), id, mass});
+    return POSI_APPEND(self->leads, self->nleads, err,
+                       (lead){(int32_t)(seen - outcomes), id, mass});
 }
 
-static posi_status list_leads(posi_tighter *self, int32_t s, int32_t *at, double *p, posi_error *err)
+static posi_status list_leads(posi_tighter *self, int32_t s, int32_t *at, double *p,
+                              posi_error *err)
 {
     const posi_site *site = &self->sites->sites[s];
     const posi_menu *menu = site->menu;
-    POSI_TRY(POSI_ARENA_NEW(&self->arena, self->first[s], (size_t)menu->size * menu->nbranches + 1, err));
+    POSI_TRY(POSI_ARENA_NEW(&self->arena, self->first[s], (size_t)menu->size * menu->nbranches + 1,
+                            err));
     size_t *first = self->first[s];
     for (int32_t i = 0; i < menu->size; i++) {
         for (const posi_transition *b = menu->branches; b < menu->branches + menu->nbranches; b++) {
@@ -85,8 +89,8 @@ static posi_status list_leads(posi_tighter *self, int32_t s, int32_t *at, double
                 continue;
             const size_t *row = b->table->first + menu->states[i];
             for (size_t begin = row[0], end; begin < row[1]; begin = end) {
-                for (end = begin + 1;
-                     end < row[1] && b->table->entries[end].signal == b->table->entries[begin].signal;)
+                for (end = begin + 1; end < row[1] && b->table->entries[end].signal ==
+                                                          b->table->entries[begin].signal;)
                     end++;
                 if (b->local[begin] >= 0)
                     POSI_TRY(add_lead(self, site, b, begin, end, at, p, err));
@@ -116,7 +120,8 @@ posi_status posi_tighter_new(const posi_sites *sites, const posi_upper_bounds *b
         POSI_TRY(POSI_ARENA_NEW(arena, self->worth[id], bound->nchoices, err));
         posi_sparse_expect(stored->belief, bound->informed, bound->nchoices, self->worth[id]);
     }
-    POSI_TRY(POSI_ARENA_NEW(arena, self->sums, (size_t)sites->most_outcomes * sites->most_choices, err));
+    POSI_TRY(
+        POSI_ARENA_NEW(arena, self->sums, (size_t)sites->most_outcomes * sites->most_choices, err));
     POSI_TRY(POSI_ARENA_NEW(arena, self->futures, sites->most_choices, err));
     POSI_TRY(POSI_ARENA_NEW(arena, self->fresh, sites->most_choices, err));
     budget->spent += ENTRY_WORK * (double)self->nleads;
@@ -145,9 +150,9 @@ static double future_of(posi_tighter *self, int32_t s, int32_t b, posi_sparse_be
     for (int32_t k = 0; k < belief.count; k++) {
         const size_t *first = self->first[s] + (size_t)belief.at[k] * site->menu->nbranches + b;
         for (const lead *l = self->leads + first[0]; l < self->leads + first[1]; l++)
-            posi_add_multiple(self->sums + l->outcome * stride, belief.p[k] * l->mass,
-                              self->worth[l->belief],
-                              (size_t)sites->sites[site->next[branch->first + l->outcome]].menu->nchoices);
+            posi_add_multiple(
+                self->sums + l->outcome * stride, belief.p[k] * l->mass, self->worth[l->belief],
+                (size_t)sites->sites[site->next[branch->first + l->outcome]].menu->nchoices);
         budget->spent += (double)((first[1] - first[0]) * (10 + 2 * stride));
     }
     double future = 0;

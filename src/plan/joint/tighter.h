@@ -11,7 +11,8 @@
 
 typedef struct posi_tighter posi_tighter;
 
-/* About the work of making it; infinite if it could not gain, since every outcome shows the state. */
+/* About the work of making it; infinite if it could not gain, since every outcome shows the state.
+ */
 double posi_tighter_work(const posi_sites *sites);
 /* Borrows the sites. */
 posi_status posi_tighter_new(const posi_sites *sites, const posi_upper_bounds *bounds,

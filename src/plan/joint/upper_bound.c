@@ -24,6 +24,7 @@ posi_status posi_upper_bounds_init(posi_upper_bounds *all, const posi_sites *sit
     for (; all->count < sites->count; all->count++) {
         const posi_menu *menu = sites->sites[all->count].menu;
         posi_upper_bound *bound = &all->at[all->count];
+        POSI_TRY(posi_poll(err));
         bound->size = menu->size;
         bound->nchoices = menu->nchoices;
         bound->screen.size = menu->size;
@@ -227,7 +228,8 @@ static void find_base(const posi_upper_bound *bound, posi_bound_point *point)
     }
 }
 
-static void set_gain(const posi_upper_bounds *all, posi_upper_bound *bound, const posi_bound_point *point)
+static void set_gain(const posi_upper_bounds *all, posi_upper_bound *bound,
+                     const posi_bound_point *point)
 {
     double gain = MAX(point->base - point->value, 0);
     if (point->column >= 0 && mixes(bound))

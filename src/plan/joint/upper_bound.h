@@ -12,10 +12,10 @@
 typedef struct {
     posi_sparse_belief belief;
     double value;
-    double base;            /* what the value is compared with when choosing points */
+    double base;      /* what the value is compared with when choosing points */
     double *informed; /* by choice, for the sawtooth */
-    int32_t column;         /* in the matrix or the screen, or -1 */
-    int32_t next;           /* if the belief is sparse: the next point with its anchor, or -1 */
+    int32_t column;   /* in the matrix or the screen, or -1 */
+    int32_t next;     /* if the belief is sparse: the next point with its anchor, or -1 */
 } posi_bound_point;
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* ceiling.c - Bound the reward term by term. */
 #include "plan/large/ceiling.h"
 
+#include "model/joint_range.h"
 #include "model/mean_reward.h"
 #include "model/objective.h"
 #include "model/submodel.h"
@@ -33,9 +34,10 @@ static posi_status find_most_weight(const posi_model *model, double *most, posi_
     return POSI_OK;
 }
 
-posi_status posi_value_range(const posi_model *model, posi_range *out, posi_error *err)
+static posi_status add_up(const posi_model *model, posi_range step, posi_range *out,
+                          posi_error *err)
 {
-    double most, high = model->structure.reward_high, low = model->structure.reward_low;
+    double most, high = step.high, low = step.low;
     POSI_TRY(find_most_weight(model, &most, err));
     double least = posi_model_may_end(model) ? 1 : most;
     *out = (posi_range){low * (low < 0 ? most : least), high * (high > 0 ? most : least)};
@@ -45,13 +47,19 @@ posi_status posi_value_range(const posi_model *model, posi_range *out, posi_erro
     return posi_error_note(err, "measure them in a larger unit");
 }
 
+posi_status posi_value_range(const posi_model *model, posi_range *out, posi_error *err)
+{
+    return add_up(model, (posi_range){model->structure.reward_low, model->structure.reward_high},
+                  out, err);
+}
+
 /* The cases of a term and an `until` together: each is a reward, and a chance of ending. */
 typedef struct {
     posi_index pairs;
     int32_t count;
     struct outcome {
         double reward, ending;
-    } *items;
+    } * items;
 } cases;
 
 static void cases_clear(cases *c)
@@ -61,7 +69,8 @@ static void cases_clear(cases *c)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cases, cases_clear)
 
-static posi_status list_cases(cases *c, const posi_node *term, const posi_node *until, posi_error *err)
+static posi_status list_cases(cases *c, const posi_node *term, const posi_node *until,
+                              posi_error *err)
 {
     const posi_node *pair[] = {term, until}, *below[2];
     int32_t id, runs[2] = {0}, var = (int32_t)MIN((uint32_t)term->var, (uint32_t)until->var);
@@ -90,8 +99,9 @@ static double beyond(const cases *c, double discount, double steady)
 }
 
 /* Lower `bound` to what an `until` lets a term earn, if that is less. */
-static posi_status bound_term(const posi_model *model, const posi_rule *term, const posi_rule *until,
-                              double weight, double *bound, bool *lowered, posi_error *err)
+static posi_status bound_term(const posi_model *model, const posi_rule *term,
+                              const posi_rule *until, double weight, double *bound, bool *lowered,
+                              posi_error *err)
 {
     g_auto(cases) c = {0};
     POSI_TRY(list_cases(&c, term->root, until->root, err));
@@ -113,10 +123,15 @@ static posi_status bound_by_range(const posi_model *model, const bool *kept, dou
                                   posi_error *err)
 {
     g_autoptr(posi_model) rest = NULL, means = NULL;
-    posi_range range;
     POSI_TRY(posi_model_keep(model, kept, &rest, err));
     POSI_TRY(posi_model_of_means(rest, &means, err));
-    POSI_TRY(posi_value_range(means, &range, err));
+    POSI_SCRATCH(const posi_node *, terms, (size_t)means->nrules + 1, err);
+    int32_t count = 0;
+    POSI_EACH_RULE (rule, means, POSI_STAGE_REWARD)
+        terms[count++] = rule->root;
+    posi_range range = {means->structure.reward_low, means->structure.reward_high};
+    POSI_TRY(posi_terms_narrow(means->layout, means->forest, count, terms, &range, err));
+    POSI_TRY(add_up(means, range, &range, err));
     *upper = range.high;
     return POSI_OK;
 }
@@ -133,8 +148,8 @@ posi_status posi_ceiling_by_cases(const posi_model *model, double *upper, posi_e
         double bound = INFINITY;
         bool lowered = false;
         POSI_EACH_RULE (until, model, POSI_STAGE_UNTIL) {
-            POSI_TRY(posi_budget_forgive(bound_term(model, term, until, weight, &bound, &lowered, err),
-                                         err));
+            POSI_TRY(posi_budget_forgive(
+                bound_term(model, term, until, weight, &bound, &lowered, err), err));
             POSI_TRY(posi_poll(err));
         }
         kept[term - model->rules] = !lowered;
@@ -158,8 +173,8 @@ static double count_states(const posi_model *model, const bool *kept)
 }
 
 /* Plan for a term, and for all later ones that need no other rules. They are taken from `left`. */
-static posi_status plan_terms(const posi_model *model, int32_t first, bool *left, posi_budget *budget,
-                              double *sum, posi_error *err)
+static posi_status plan_terms(const posi_model *model, int32_t first, bool *left,
+                              posi_budget *budget, double *sum, posi_error *err)
 {
     size_t nrules = (size_t)model->nrules;
     POSI_SCRATCH(bool, kept, nrules + 1, err);

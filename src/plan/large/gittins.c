@@ -1,9 +1,9 @@
 /* gittins.c - Serve one group at a time, by Gittins's index.
  *
- * Each part (see part.h) is solved with the option of RETIRING: for what the visible sub-states earn
- * by themselves, and a bonus that stands for all the other groups. Its index is the highest bonus,
- * of a few LEVELS, at which it would still go on. The bonus is also the price of its time, so a part
- * looks before it goes a long way. */
+ * Each part (see part.h) is solved with the option of RETIRING: for what the visible sub-states
+ * earn by themselves, and a bonus that stands for all the other groups. Its index is the highest
+ * bonus, of a few LEVELS, at which it would still go on. The bonus is also the price of its time,
+ * so a part looks before it goes a long way. */
 #include "plan/large/policies.h"
 
 #include "belief/marginals.h"
@@ -18,7 +18,7 @@ enum { LEVELS = 7, MOST_SWEEPS = 2000 };
 
 typedef struct {
     posi_grid grid;
-    float *scores;    /* by opening node: its levels, and less than 1 for its gain; 0 if it retires */
+    float *scores; /* by opening node: its levels, and less than 1 for its gain; 0 if it retires */
     int32_t *choices; /* by level and node */
     int32_t count;    /* nodes */
 } table;
@@ -62,7 +62,8 @@ static double back_up(const solver *s, int32_t node, double bonus, int32_t *choi
             *choice = option->choice;
         }
     }
-    s->values[node] = opens && s->alone ? MAX(best, s->alone[node / part->grid.count] + bonus) : best;
+    s->values[node] =
+        opens && s->alone ? MAX(best, s->alone[node / part->grid.count] + bonus) : best;
     return fabs(s->values[node] - before);
 }
 
@@ -117,7 +118,8 @@ static posi_status solve_part(plan *p, const posi_model *means, int32_t group, c
     const posi_layout *layout = means->layout;
     bool empty = group == p->ngroups;
     g_auto(posi_part) part = {0};
-    POSI_TRY(posi_part_build(means, empty ? means->structure.ngroups : group, held, budget, &part, err));
+    POSI_TRY(
+        posi_part_build(means, empty ? means->structure.ngroups : group, held, budget, &part, err));
     POSI_SCRATCH(double, values, (size_t)part.count, err);
     table *t = &p->tables[group];
     t->grid = part.grid;
@@ -125,8 +127,9 @@ static posi_status solve_part(plan *p, const posi_model *means, int32_t group, c
     t->count = part.count;
     POSI_TRY(POSI_ARENA_NEW(&p->arena, t->scores, part.nopenings, err));
     POSI_TRY(POSI_ARENA_NEW(&p->arena, t->choices, (size_t)part.count * (empty ? 1 : LEVELS), err));
-    solver s = {&part, fmin(fmin(layout->discount, MOST_DISCOUNT), 1 - 1.0 / layout->horizon),
-                p->range, *alone, values, budget};
+    solver s = {&part,    fmin(fmin(layout->discount, MOST_DISCOUNT), 1 - 1.0 / layout->horizon),
+                p->range, *alone,
+                values,   budget};
     if (!empty)
         return solve_levels(&s, t, err);
     POSI_TRY(iterate(&s, 0, t->choices, err));
@@ -201,8 +204,8 @@ static posi_status query(posi_player *player, void *memory, int32_t *row, posi_c
         best = MAX(best, score);
     }
     now->level = best > 0 ? LEVELS - (int32_t)best : 0;
-    posi_flat_put_query(p->flat, player->layout->query_max > 0 ? choice_of(player, -1, visible, now) : 0,
-                        row);
+    posi_flat_put_query(
+        p->flat, player->layout->query_max > 0 ? choice_of(player, -1, visible, now) : 0, row);
     posi_player_obey(player, POSI_QUERY, row, chooser);
     return POSI_OK;
 }
@@ -217,9 +220,9 @@ static posi_status act(posi_player *player, void *memory, int32_t *row, posi_cho
     if (asked < 0)
         posi_choice_draw(player->layout, POSI_ACT, row, chooser);
     else
-        posi_flat_put_act(flat, asked,
-                          choice_of(player, asked, posi_flat_get_part(flat, POSI_VISIBLE, row), now),
-                          row);
+        posi_flat_put_act(
+            flat, asked, choice_of(player, asked, posi_flat_get_part(flat, POSI_VISIBLE, row), now),
+            row);
     posi_player_obey(player, POSI_ACT, row, chooser);
     now->served = now->level = 0;
     return POSI_OK;
@@ -260,9 +263,16 @@ static void destroy(void *data)
     posi_free(p);
 }
 
-static const posi_policy_type type = {
-    "gittins", open_player,        close_player, begin, query, act, advance, .save = posi_policy_save_kind,
-    .destroy = destroy, .takes_over = true};
+static const posi_policy_type type = {"gittins",
+                                      open_player,
+                                      close_player,
+                                      begin,
+                                      query,
+                                      act,
+                                      advance,
+                                      .save = posi_policy_save_kind,
+                                      .destroy = destroy,
+                                      .takes_over = true};
 
 /* The levels are shared, so they go by the widest range of any term. */
 static posi_status find_range(const posi_model *means, double *range, posi_error *err)

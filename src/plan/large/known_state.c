@@ -122,8 +122,8 @@ posi_status posi_known_state_solve(const posi_model *model, posi_budget *budget,
     g_autoptr(posi_known_state) self = NULL;
     g_auto(posi_arena) arena = {0};
     POSI_TRY(POSI_NEW(self, 1, err));
-    POSI_TRY(
-        posi_sites_new(model, NULL, model->layout->horizon == POSI_ENDLESS, budget, &self->sites, err));
+    POSI_TRY(posi_sites_new(model, NULL, model->layout->horizon == POSI_ENDLESS, budget,
+                            &self->sites, err));
     const posi_sites *sites = self->sites;
     iteration it = {.self = self, .budget = budget};
     double work = 0;

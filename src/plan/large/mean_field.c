@@ -1,7 +1,8 @@
-/* mean_field.c - Choose by the slope of the rewards to come, with all variables taken as independent.
+/* mean_field.c - Choose by the slope of the rewards to come, with all variables taken as
+ * independent.
  *
- * The choices are distributions like any other variable. One pass forward through the rules of a few
- * steps gives the rewards, and one pass back their slope in the chance of every value of every
+ * The choices are distributions like any other variable. One pass forward through the rules of a
+ * few steps gives the rewards, and one pass back their slope in the chance of every value of every
  * choice. The idea is that of Cui and Khardon, "Online Symbolic Gradient-Based Optimization for
  * Factored Action MDPs". */
 #include "plan/large/policies.h"
@@ -53,22 +54,24 @@ static const posi_node *at_step(const posi_rule *rule, int32_t step)
 }
 
 /* Copy the x' of one field to the sub-states of another, or the other way. */
-static void carry(const posi_flows *flows, bool forward, double scale, const double *from, double *to)
+static void carry(const posi_flows *flows, bool forward, double scale, const double *from,
+                  double *to)
 {
     static const posi_kind pairs[][2] = {{POSI_VISIBLE, POSI_NEXT_VISIBLE},
                                          {POSI_HIDDEN, POSI_NEXT_HIDDEN}};
     for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
         int32_t source = posi_field_start(flows, pairs[i][forward]);
         int32_t target = posi_field_start(flows, pairs[i][!forward]);
-        int32_t size = posi_field_start(flows, pairs[i][0] + 1) - posi_field_start(flows, pairs[i][0]);
+        int32_t size =
+            posi_field_start(flows, pairs[i][0] + 1) - posi_field_start(flows, pairs[i][0]);
         for (int32_t k = 0; k < size; k++)
             to[target + k] = scale * from[source + k];
     }
 }
 
 /* Apply the rules from `first` on to the field of a step ahead, whose drawn parts are zeros. */
-static posi_status step_forward(const posi_player *player, int32_t step, int32_t ahead, int32_t first,
-                                size_t *used, posi_error *err)
+static posi_status step_forward(const posi_player *player, int32_t step, int32_t ahead,
+                                int32_t first, size_t *used, posi_error *err)
 {
     const plan *p = plan_of(player);
     workspace *w = player->state;
@@ -150,7 +153,8 @@ static void open_field(const posi_player *player, posi_decision decision, const 
         double *probs = w->fields + flows->offsets[pick];
         int32_t size = layout->vars[pick].size, positions = posi_layout_count(layout, POSI_QUERIED);
         for (int32_t k = 0; k < size; k++)
-            probs[k] = k < positions ? row[layout->first[POSI_QUERIED] + k] : posi_sum(probs, k) == 0;
+            probs[k] =
+                k < positions ? row[layout->first[POSI_QUERIED] + k] : posi_sum(probs, k) == 0;
         posi_divide(probs, size, posi_sum(probs, size));
     }
 }
@@ -263,7 +267,8 @@ static posi_status decide(posi_player *player, posi_decision decision, const dou
         POSI_TRY(add_curiosity(player, decision, row[0], err));
     for (int32_t var = 1; var < layout->first[POSI_VISIBLE]; var++)
         w->gains[var] = w->slopes[0] + offsets[var];
-    for (int32_t k = 0; decision == POSI_QUERY && k < posi_layout_count(layout, POSI_QUERIED); k++) {
+    for (int32_t k = 0; decision == POSI_QUERY && k < posi_layout_count(layout, POSI_QUERIED);
+         k++) {
         double *gain = &w->slopes[0][offsets[layout->first[POSI_QUERIED] + k] + 1];
         POSI_EACH (pick, layout, POSI_PICK)
             *gain += w->gains[pick][k] - w->gains[pick][layout->vars[pick].size - 1];
@@ -313,10 +318,10 @@ static posi_status open_player(posi_player *player, posi_error *err)
     posi_arena *arena = &w->marginals.flows.arena;
     size_t size = posi_field_size(&w->marginals.flows), depth = (size_t)p->depth;
     player->memory_size = sizeof(double) * posi_marginals_size(&w->marginals);
-    player->step_work = posi_marginals_work(&w->marginals) +
-                        (1 + (layout->query_max > 0)) * p->depth * (30 * p->work + 4.0 * (double)size) +
-                        posi_choice_maximise_work(layout, POSI_QUERY) +
-                        posi_choice_maximise_work(layout, POSI_ACT);
+    player->step_work =
+        posi_marginals_work(&w->marginals) +
+        (1 + (layout->query_max > 0)) * p->depth * (30 * p->work + 4.0 * (double)size) +
+        posi_choice_maximise_work(layout, POSI_QUERY) + posi_choice_maximise_work(layout, POSI_ACT);
     POSI_TRY(POSI_ARENA_NEW(arena, w->fields, size * depth, err));
     POSI_TRY(POSI_ARENA_NEW(arena, w->slopes[0], size, err));
     POSI_TRY(POSI_ARENA_NEW(arena, w->slopes[1], size, err));
@@ -347,8 +352,9 @@ static void destroy(void *data)
     POSI_FREE(p->rules, p->usual, p);
 }
 
-static const posi_policy_type type = {"mean_field", open_player,  close_player,       begin, query, act,
-                                      advance,      .save = save, .destroy = destroy, .takes_over = true};
+static const posi_policy_type type = {
+    "mean_field", open_player,        close_player,      begin, query, act, advance,
+    .save = save, .destroy = destroy, .takes_over = true};
 
 static posi_status find_rules(plan *p, posi_error *err)
 {

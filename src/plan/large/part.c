@@ -25,18 +25,21 @@ posi_status posi_parts_suit(const posi_model *model, posi_error *err)
             moves_visible |= layout->vars[rule->targets[t]].kind == POSI_NEXT_VISIBLE;
             draws_hidden |= rule->targets[t] >= layout->first[POSI_HIDDEN];
         }
-        suits &= !(moves_visible && draws_hidden) && posi_rule_first_read(layout, rule, POSI_EMIT) < 0;
+        suits &=
+            !(moves_visible && draws_hidden) && posi_rule_first_read(layout, rule, POSI_EMIT) < 0;
     }
     return suits ? POSI_OK
-                 : posi_fail(err, POSI_EINPUT, "%s is not made of small groups that can be planned "
-                             "apart", model->name);
+                 : posi_fail(err, POSI_EINPUT,
+                             "%s is not made of small groups that can be planned "
+                             "apart",
+                             model->name);
 }
 
 posi_status posi_parts_hold(const posi_model *model, int32_t *held, posi_error *err)
 {
     const posi_layout *layout = model->layout;
     POSI_SCRATCH(double, best, (size_t)posi_forest_count(model->forest), err);
-    POSI_SCRATCH(double, sums, (size_t)layout->nvars * POSI_LARGEST_PART, err);
+    POSI_SCRATCH(double, sums, (size_t)layout->nvars *POSI_LARGEST_PART, err);
     POSI_EACH_RULE (rule, model, POSI_STAGE_REWARD) {
         g_auto(posi_listing) list = {0};
         POSI_TRY(posi_diagram_nodes(rule->root, &list.nodes, &list.count, err));
@@ -68,7 +71,8 @@ typedef struct {
 
 static bool is_foreign(const cut *c, int32_t var)
 {
-    return var >= c->model->layout->first[POSI_HIDDEN] && c->model->structure.group_of[var] != c->group;
+    return var >= c->model->layout->first[POSI_HIDDEN] &&
+           c->model->structure.group_of[var] != c->group;
 }
 
 static int32_t hold(void *context, int32_t var)
@@ -91,7 +95,8 @@ static posi_status cut_out(cut c, posi_flat **out, posi_error *err)
             foreign |= is_foreign(&c, model->rules[r].targets[t]);
         if (!foreign)
             POSI_TRY(posi_diagram_rebuild(forest, model->rules[r].root,
-                                          &(posi_rewrite){.fix = hold, .context = &c}, &roots[r], err));
+                                          &(posi_rewrite){.fix = hold, .context = &c}, &roots[r],
+                                          err));
     }
     POSI_TRY(posi_model_with_roots(model, layout, roots, &alone, err));
 
@@ -189,8 +194,8 @@ static posi_status list_choices(builder *b, int32_t query, int32_t visible, posi
     for (int32_t h = 0; h < size; h++)
         belief[h] = sqrt(G_PI + 7 * h);
     posi_divide(belief, size, posi_sum(belief, size));
-    POSI_TRY(posi_site_masks_find(&b->masks, (posi_moment){.query = query}, visible * size, NULL, &mask,
-                                  err));
+    POSI_TRY(posi_site_masks_find(&b->masks, (posi_moment){.query = query}, visible * size, NULL,
+                                  &mask, err));
     posi_index_reset(&b->alike);
     b->count = 0;
     for (int32_t i = 0; i < b->masks.items[mask].count; i++) {

@@ -40,9 +40,11 @@ static inline bool posi_part_has_sights(const posi_layout *layout)
 
 /* The node at which a step opens, if the query is -1; or at which its act is chosen. */
 static inline int32_t posi_part_node(const posi_layout *layout, const posi_grid *grid,
-                                     int32_t nvisible, int32_t query, int32_t visible, int32_t point)
+                                     int32_t nvisible, int32_t query, int32_t visible,
+                                     int32_t point)
 {
-    return ((posi_part_has_sights(layout) ? query + 1 : 0) * nvisible + visible) * grid->count + point;
+    return ((posi_part_has_sights(layout) ? query + 1 : 0) * nvisible + visible) * grid->count +
+           point;
 }
 
 /* Fail with POSI_EINPUT unless a model can be cut into parts. */

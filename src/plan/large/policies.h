@@ -10,6 +10,9 @@ posi_status posi_policy_qmdp(const posi_model *model, posi_budget *budget, posi_
                              posi_error *err);
 /* The value with the state known, which bounds that of any policy. It may be infinite. */
 double posi_qmdp_bound(const posi_policy *qmdp);
+/* The same policy, but it acts as if the likeliest state were sure. Where QMDP waits for news that
+ * will not come, this goes to look. */
+posi_status posi_policy_likeliest(const posi_policy *qmdp, posi_policy **out, posi_error *err);
 
 /* Carries the marginals `depth` steps ahead under random choices, and makes the choice in which the
  * rewards of those steps rise the fastest. A query also gains by what it shows; and so does an act,
@@ -29,7 +32,8 @@ posi_status posi_policy_repeated(const posi_model *model, const int32_t *row, po
 /* From what their types saved. */
 typedef posi_status posi_large_loader(const posi_model *model, const json_t *object,
                                       posi_policy **out, posi_error *err);
-posi_large_loader posi_qmdp_load, posi_mean_field_load, posi_gittins_load, posi_repeated_load;
+posi_large_loader posi_qmdp_load, posi_likeliest_load, posi_mean_field_load, posi_gittins_load,
+    posi_repeated_load;
 
 /* The work that making a policy again may take: more than any that was saved. */
 #define POSI_LOADING_WORK 1e12

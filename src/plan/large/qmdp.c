@@ -20,10 +20,10 @@ typedef enum { NO_READING, OF_SIGHT, BEFORE_MOVE, AFTER_MOVE } timing;
 
 typedef struct {
     posi_known_state *known;
-    timing *timings; /* by rule */
-    int32_t *cells;  /* of each hidden part */
+    timing *timings;   /* by rule */
+    int32_t *cells;    /* of each hidden part */
     int32_t most_acts; /* at a site */
-    double work;     /* of a step */
+    double work;       /* of a step */
 } plan;
 
 /* The memory. After what the model calls impossible the site is -1. */
@@ -46,8 +46,8 @@ static timing timing_of(const posi_model *model, const posi_rule *rule)
     if (sight ? posi_choice_count(layout, POSI_QUERY, NULL) > 1 : rule->stage != POSI_STAGE_MOVE)
         return NO_READING;
     for (const int32_t *var = rule->targets; var < rule->targets + rule->ntargets; var++)
-        if (layout->vars[*var].kind != (sight ? POSI_EMIT : POSI_FEEDBACK) || model->is_read[*var] ||
-            posi_allows_read(layout, *var))
+        if (layout->vars[*var].kind != (sight ? POSI_EMIT : POSI_FEEDBACK) ||
+            model->is_read[*var] || posi_allows_read(layout, *var))
             return NO_READING;
     bool before = posi_rule_first_read(layout, rule, POSI_HIDDEN) >= 0;
     bool after = posi_rule_first_read(layout, rule, POSI_NEXT_HIDDEN) >= 0;
@@ -56,9 +56,13 @@ static timing timing_of(const posi_model *model, const posi_rule *rule)
     return sight ? OF_SIGHT : after ? AFTER_MOVE : BEFORE_MOVE;
 }
 
+static const posi_policy_type type;
+
+/* The data of the other type is a QMDP policy. */
 static const plan *plan_of(const posi_player *player)
 {
-    return player->policy->data;
+    const posi_policy *policy = player->policy;
+    return (policy->type == &type ? policy : (const posi_policy *)policy->data)->data;
 }
 
 static const posi_site *site_at(const posi_player *player, const position *at)
@@ -240,6 +244,10 @@ static posi_status act(posi_player *player, void *memory, int32_t *row, posi_cho
         w->next[likely.count] = at->belief[i];
         likely.count += at->belief[i] > NEGLIGIBLE;
     }
+    if (player->policy->type != &type) {
+        w->places[0] = w->places[first_best(w->next, likely.count)];
+        likely.count = 1;
+    }
     posi_sparse_expect(likely, known->worth[at->site], menu->nchoices, w->worth);
     posi_flat_put_act(known->sites->flat, menu->query,
                       menu->numbers[first_best(w->worth, menu->nchoices)], row);
@@ -296,9 +304,37 @@ static void destroy(void *data)
     POSI_FREE(p->timings, p->cells, p);
 }
 
-static const posi_policy_type type = {
-    "qmdp",  open_qmdp,         close_qmdp, begin, query, act, advance, .save = posi_policy_save_kind,
-    .destroy = destroy, .takes_over = true};
+static const posi_policy_type type = {"qmdp",
+                                      open_qmdp,
+                                      close_qmdp,
+                                      begin,
+                                      query,
+                                      act,
+                                      advance,
+                                      .save = posi_policy_save_kind,
+                                      .destroy = destroy,
+                                      .takes_over = true};
+
+static void release_qmdp(void *qmdp)
+{
+    posi_policy_unref(qmdp);
+}
+
+static const posi_policy_type likeliest_type = {"likeliest",
+                                                open_qmdp,
+                                                close_qmdp,
+                                                begin,
+                                                query,
+                                                act,
+                                                advance,
+                                                .save = posi_policy_save_kind,
+                                                .destroy = release_qmdp,
+                                                .takes_over = true};
+
+posi_status posi_policy_likeliest(const posi_policy *qmdp, posi_policy **out, posi_error *err)
+{
+    return posi_policy_new(&likeliest_type, qmdp->model, posi_policy_ref(qmdp), out, err);
+}
 
 static void find_work(plan *p, int32_t nreadings)
 {
@@ -313,9 +349,9 @@ static void find_work(plan *p, int32_t nreadings)
         for (int32_t b = 0; b < menu->nbranches; b++)
             entries += (double)menu->branches[b].nentries;
         bool asks = menu->query < 0;
-        double work = asks ? entries * (10 + p->most_acts)
-                           : 4 * entries / menu->nbranches +
-                                 menu->size * (menu->nchoices + 20.0 * nreadings);
+        double work =
+            asks ? entries * (10 + p->most_acts)
+                 : 4 * entries / menu->nbranches + menu->size * (menu->nchoices + 20.0 * nreadings);
         most[asks] = fmax(most[asks], work);
     }
     p->work = 300 + most[0] + most[1];
@@ -364,4 +400,12 @@ posi_status posi_qmdp_load(const posi_model *model, G_GNUC_UNUSED const json_t *
 {
     posi_budget budget = posi_budget_new(POSI_LOADING_WORK, INFINITY);
     return posi_policy_qmdp(model, &budget, out, err);
+}
+
+posi_status posi_likeliest_load(const posi_model *model, const json_t *object, posi_policy **out,
+                                posi_error *err)
+{
+    g_autoptr(posi_policy) qmdp = NULL;
+    POSI_TRY(posi_qmdp_load(model, object, &qmdp, err));
+    return posi_policy_likeliest(qmdp, out, err);
 }

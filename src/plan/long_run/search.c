@@ -17,8 +17,8 @@ posi_status posi_long_run_start(posi_long_run *self, const posi_model *model, po
     self->beliefs.budget = &self->budget;
     self->upper.beliefs = self->lower.beliefs = &self->beliefs;
     POSI_TRY(posi_random_new(1, 0, &self->rng, err));
-    POSI_TRY(
-        posi_sites_new(model, self->solver ? self->solver->flat : NULL, true, &self->budget, &self->beliefs.sites, err));
+    POSI_TRY(posi_sites_new(model, self->solver ? self->solver->flat : NULL, true, &self->budget,
+                            &self->beliefs.sites, err));
     /* A small model gets its first bounds however little time there is. */
     self->budget.deadline = fmax(self->budget.deadline, self->started + 0.01);
     POSI_TRY(posi_beliefs_start(&self->beliefs, err));
@@ -188,8 +188,8 @@ static posi_status take_turns(posi_long_run *self, posi_error *err)
             posi_status_show(self->started, "solving: %.7g to %.7g, gap %.3g",
                              self->lower.best_value, self->bound, gap_of(self));
         if (self->solver)
-            POSI_TRY(posi_solver_review(self->solver, &self->budget,
- self->lower.best_value, self->bound, err));
+            POSI_TRY(posi_solver_review(self->solver, &self->budget, self->lower.best_value,
+                                        self->bound, err));
         POSI_TRY(posi_long_run_grow(self, &grew, err));
         if (!grew)
             self->next_pass = self->next_raise = 0;

@@ -350,7 +350,8 @@ static const posi_policy_type fixed_type = {.name = "best_fixed",
                                             .query = query,
                                             .act = act,
                                             .value = value_in,
-                                            .save = posi_policy_save_nothing, .takes_over = true,
+                                            .save = posi_policy_save_nothing,
+                                            .takes_over = true,
                                             .destroy = posi_free};
 
 posi_status posi_policy_best_fixed(const posi_model *model, posi_policy **out, posi_error *err)

@@ -9,14 +9,16 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
-enum { MOST_TRIALS = 20000, FEW_STEPS = 10, LOOK_AHEAD = 8, SURE_TRIALS = 16 };
+enum { MOST_TRIALS = 20000, FEW_STEPS = 10, FAIR_TRIALS = 8, LOOK_AHEAD = 8 };
 /* By the chance of being so far from a tie: when a rival is dropped at once, when a call is close,
- * and when a rival wins one that has had enough episodes. */
+ * and when a rival wins one. */
 #define FAR_BEHIND 1e-3
 #define CLOSE 0.02
 #define WINNING 0.25
 /* Differences below this share of the value are not worth more episodes. */
 #define SLIGHT 1e-3
+/* The handicap of a policy that is too slow for any bound. */
+#define NO_PROOF 1e250
 
 static void entrant_clear(posi_entrant *e)
 {
@@ -30,6 +32,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_entrant, entrant_clear)
 void posi_contest_clear(posi_contest *contest)
 {
     entrant_clear(&contest->favourite);
+    posi_policy_unref(contest->qmdp);
 }
 
 static bool is_timed(const posi_budget *budget)
@@ -42,17 +45,33 @@ static double handicap(const posi_contest *contest, const posi_entrant *e)
 {
     double count = is_timed(&contest->proof) ? posi_budget_seconds(&contest->proof) / e->seconds
                                              : contest->proof.limit / e->work;
-    count = fmax(count, 1);
+    if (count < POSI_FEW_EPISODES && is_timed(&contest->proof))
+        return NO_PROOF / (1 + fmax(count, 0));
+    count = fmax(count, POSI_FEW_EPISODES);
     return gsl_cdf_ugaussian_Pinv(POSI_CONFIDENCE) * posi_tally_error(&e->trial.tally) *
                sqrt(e->trial.tally.count / count) +
            e->rare / count;
 }
 
-static bool is_behind(const posi_tally *lead)
+static double doubt(const posi_tally *lead, double chance)
 {
-    int64_t count = (int64_t)lead->count;
+    return posi_tally_error(lead) * gsl_cdf_tdist_Qinv(chance, lead->count - 1);
+}
+
+/* Whether a mean is far below a level. It is judged each time that the episodes have doubled. */
+static bool is_far_below(const posi_tally *tally, double level)
+{
+    int64_t count = (int64_t)tally->count;
     return count >= 4 && (count & (count - 1)) == 0 &&
-           lead->mean + gsl_cdf_tdist_Qinv(FAR_BEHIND, lead->count - 1) * posi_tally_error(lead) < 0;
+           tally->mean + doubt(tally, FAR_BEHIND) < level;
+}
+
+/* Even if it had no handicap. A few episodes that are all alike may have missed a rare gain. */
+static bool is_behind(const posi_contest *contest, const posi_entrant *e, const posi_tally *lead)
+{
+    return (lead->count > 0 && is_far_below(lead, -handicap(contest, &contest->favourite))) ||
+           (e->trial.tally.count >= POSI_FEW_EPISODES / 2.0 &&
+            is_far_below(&e->trial.tally, contest->bar));
 }
 
 static posi_status play_one(const posi_model *model, posi_entrant *e, posi_budget *trial,
@@ -73,44 +92,50 @@ static bool is_spent(const posi_budget *trial)
     return (is_timed(trial) ? posi_budget_seconds(trial) : posi_budget_left(trial)) <= 0;
 }
 
-/* `lead` gets how far each episode is ahead of the favourite's, which plays too if `level`. */
-static posi_status play(posi_contest *contest, posi_entrant *e, bool level, posi_budget *trial,
-                        posi_tally *lead, posi_error *err)
+/* `lead` gets how far each episode is ahead of the favourite's. This adds one more. */
+static posi_status play_pair(posi_contest *contest, posi_entrant *e, posi_budget *trial,
+                             posi_tally *lead, posi_error *err)
 {
-    posi_entrant *rival = &contest->favourite;
-    const posi_tally *own = &e->trial.tally, *other = &rival->trial.tally;
-    while (lead->count < MOST_TRIALS && (level || own->count < MOST_TRIALS) && !is_behind(lead) &&
-           (own->count < 2 || !is_spent(trial))) {
-        int32_t next = (int32_t)lead->count;
-        if (!level || own->count == next)
-            POSI_TRY(play_one(contest->model, e, trial, err));
-        if (level && other->count == next)
-            POSI_TRY(play_one(contest->model, rival, trial, err));
-        if (other->count > next)
-            posi_tally_add(lead, e->returns[next] - rival->returns[next]);
-    }
+    posi_entrant *both[] = {e, &contest->favourite};
+    int32_t next = (int32_t)lead->count;
+    for (size_t i = 0; i < G_N_ELEMENTS(both); i++)
+        if (both[i]->trial.tally.count == next)
+            POSI_TRY(play_one(contest->model, both[i], trial, err));
+    posi_tally_add(lead, e->returns[next] - contest->favourite.returns[next]);
     return POSI_OK;
 }
 
-static double doubt(const posi_tally *lead, double chance)
+/* The favourite plays only if the two are kept `level`. */
+static posi_status play(posi_contest *contest, posi_entrant *e, bool level, posi_budget *trial,
+                        posi_tally *lead, posi_error *err)
 {
-    return posi_tally_error(lead) * gsl_cdf_tdist_Qinv(chance, lead->count - 1);
+    const posi_tally *own = &e->trial.tally;
+    while ((level ? lead : own)->count < MOST_TRIALS && !is_behind(contest, e, lead) &&
+           (own->count < 2 || !is_spent(trial)))
+        POSI_TRY(level || own->count < contest->favourite.trial.tally.count
+                     ? play_pair(contest, e, trial, lead, err)
+                     : play_one(contest->model, e, trial, err));
+    return POSI_OK;
 }
 
 /* A close call gets more rounds, each of so much `work` or so many `seconds`. */
-static posi_status judge(posi_contest *contest, posi_entrant *e, double work, double seconds, posi_tally *lead,
-                         posi_verdict *verdict, posi_error *err)
+static posi_status judge(posi_contest *contest, posi_entrant *e, double work, double seconds,
+                         posi_tally *lead, posi_verdict *verdict, posi_error *err)
 {
     double edge = handicap(contest, &contest->favourite) - handicap(contest, e);
     while (contest->overtime >= 1 && fabs(lead->mean + edge) < doubt(lead, CLOSE) &&
            posi_tally_error(lead) > SLIGHT * fabs(e->trial.tally.mean) / 2 &&
-           lead->count < MOST_TRIALS && !is_behind(lead)) {
+           lead->count < MOST_TRIALS && !is_behind(contest, e, lead)) {
         posi_budget round = posi_budget_new(work, seconds);
         g_auto(posi_deadline) outer G_GNUC_UNUSED = posi_deadline_in(2 * seconds);
         contest->overtime--;
         POSI_TRY(posi_budget_forgive(play(contest, e, true, &round, lead, err), err));
     }
-    *verdict = lead->mean + edge > doubt(lead, lead->count < SURE_TRIALS ? CLOSE : WINNING) ? POSI_AHEAD
+    /* A win on a handful of episodes is mostly luck. */
+    while (lead->count < FAIR_TRIALS && lead->mean + edge > doubt(lead, WINNING) &&
+           edge < NO_PROOF / 100 && !contest->brief)
+        POSI_TRY(play_pair(contest, e, &(posi_budget){0}, lead, err));
+    *verdict = lead->mean + edge > doubt(lead, WINNING) ? POSI_AHEAD
                : lead->mean >= -doubt(lead, CLOSE)      ? POSI_TIED
                                                         : POSI_BEATEN;
     return POSI_OK;
@@ -125,7 +150,10 @@ static posi_status first_round(posi_contest *contest, const posi_policy *policy,
         posi_deadline_in(posi_budget_seconds(trial) + posi_budget_seconds(&contest->proof) / 8);
     POSI_TRY(posi_player_open(policy, model->layout, model, &e->player, err));
     double reach = posi_budget_reach(&contest->proof);
-    double most = (is_timed(&contest->proof) ? 2 : 8) * reach / POSI_FEW_EPISODES;
+    double most = (!is_timed(&contest->proof) ? 4
+                   : contest->brief           ? 2
+                                              : 0.5) *
+                  reach / POSI_FEW_EPISODES;
     /* Finding the length of an episode may take playing some. */
     if (posi_evaluate_step_work(model, e->player) * MIN(model->layout->horizon, FEW_STEPS) > most)
         return POSI_OK;
@@ -151,9 +179,12 @@ posi_status posi_contest_enter(posi_contest *contest, const posi_policy *policy,
     POSI_TRY(first_round(contest, policy, &e, trial, &lead, err));
     if (e.trial.tally.count == 0)
         return POSI_OK;
-    *verdict = is_behind(&lead) ? POSI_BEATEN : POSI_AHEAD;
+    *verdict = is_behind(contest, &e, &lead) ? POSI_BEATEN : POSI_AHEAD;
     if (*verdict == POSI_BEATEN)
         return POSI_OK;
+    /* An `until` may have made its episodes shorter than they could be. */
+    e.work = fmin(e.work, posi_evaluate_step_work(contest->model, e.player) * 1.5 * e.trial.played /
+                              e.trial.tally.count);
     POSI_TRY(posi_returns_rare(&e.trial, &e.rare, err));
     e.rare *= fmax(e.trial.tally.count, -log1p(-POSI_CONFIDENCE));
     if (contest->favourite.player)
@@ -163,8 +194,8 @@ posi_status posi_contest_enter(posi_contest *contest, const posi_policy *policy,
     return POSI_OK;
 }
 
-static posi_status make(const posi_contest *contest, posi_cheap kind, posi_budget *making,
- posi_budget trial, posi_policy **out, posi_error *err)
+static posi_status make(posi_contest *contest, posi_cheap kind, posi_budget *making,
+                        posi_budget trial, posi_policy **out, posi_error *err)
 {
     const posi_model *model = contest->model;
     g_auto(posi_deadline) outer G_GNUC_UNUSED = posi_deadline_in(posi_budget_seconds(making));
@@ -176,7 +207,12 @@ static posi_status make(const posi_contest *contest, posi_cheap kind, posi_budge
     case POSI_BEST_FIXED:
         return posi_policy_best_fixed(model, out, err);
     case POSI_QMDP:
-        return posi_policy_qmdp(model, making, out, err);
+        POSI_TRY(posi_policy_qmdp(model, making, out, err));
+        contest->qmdp = posi_policy_ref(*out);
+        return POSI_OK;
+    case POSI_LIKELIEST:
+        return contest->qmdp ? posi_policy_likeliest(contest->qmdp, out, err)
+                             : posi_fail(err, POSI_ELIMIT, "the states could not be listed");
     case POSI_GITTINS:
         return posi_policy_gittins(model, making, out, err);
     case POSI_MEAN_FIELD:

@@ -1,13 +1,14 @@
 /* contest.h - Choose among policies by playing them in the same scenarios.
  *
- * A policy is judged by the bound that a PROOF of fresh episodes could give it, so a slow one has to
- * earn more than a quick one. A close call gets more episodes, and a tie goes to the first to enter. */
+ * A policy is judged by the bound that a PROOF of fresh episodes could give it, so a slow one has
+ * to earn more than a quick one. A close call gets more episodes, and a tie goes to the first to
+ * enter. */
 #ifndef POSI_PLAN_NAMED_CONTEST_H
 #define POSI_PLAN_NAMED_CONTEST_H
 #include "run/sampling.h"
 
 typedef struct {
-    posi_player *player; /* NULL until a policy could be tried */
+    posi_player *player;  /* NULL until a policy could be tried */
     double work, seconds; /* of an episode */
     posi_returns trial;
     gsl_rng *rng;
@@ -15,14 +16,16 @@ typedef struct {
     double rare; /* its margin for episodes worse than any drawn, times their number */
 } posi_entrant;
 
-/* Set the first five members, and start the rest with zeros. It borrows the model. */
+/* Set the first six members, and start the rest with zeros. It borrows the model. */
 typedef struct {
     const posi_model *model;
     uint64_t seed;
     posi_budget proof; /* the work and the time that there will be for that */
     double overtime;   /* for close calls: how many times a trial's budget is left */
+    double bar;        /* a policy that clearly earns less than this is of no use */
     bool brief;        /* runs for an average may be short */
     posi_entrant favourite;
+    posi_policy *qmdp; /* once it is made */
 } posi_contest;
 
 void posi_contest_clear(posi_contest *contest);
@@ -35,16 +38,18 @@ typedef enum { POSI_TOO_SLOW, POSI_BEATEN, POSI_TIED, POSI_AHEAD } posi_verdict;
 posi_status posi_contest_enter(posi_contest *contest, const posi_policy *policy, posi_budget *trial,
                                posi_verdict *verdict, posi_error *err);
 
-/* The cheap policies that suit any model, in order of promise. */
+/* The cheap policies that suit any model, in the order of entry: the quickest, and then by promise.
+ */
 typedef enum {
+    POSI_REPEATED,
     POSI_WHITTLE,
     POSI_MYOPIC,
     POSI_BEST_FIXED,
     POSI_QMDP,
+    POSI_LIKELIEST,
     POSI_GITTINS,
     POSI_MEAN_FIELD,
     POSI_MEAN_FIELD_SHORT,
-    POSI_REPEATED,
     POSI_RANDOM,
     POSI_CHEAP_KINDS
 } posi_cheap;

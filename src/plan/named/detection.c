@@ -26,7 +26,8 @@ posi_status posi_plan_detection(posi_solver *s, G_GNUC_UNUSED double share, posi
 {
     g_autoptr(posi_policy) policy = NULL;
     g_autoptr(posi_player) player = NULL;
-    g_auto(posi_deadline) outer G_GNUC_UNUSED = posi_deadline_in(posi_budget_seconds(&s->budget) / 2);
+    g_auto(posi_deadline) outer G_GNUC_UNUSED =
+        posi_deadline_in(posi_budget_seconds(&s->budget) / 2);
     bool found;
     double value;
     POSI_TRY(posi_policy_myopic(s->model, &policy, err));

@@ -317,7 +317,7 @@ static void destroy(void *data)
     {                                                                                              \
         .name = (NAME), .open = open_greedy, .close = close_greedy, .begin = begin,                \
         .query = query, .act = act, .advance = advance, .save = posi_policy_save_nothing,          \
-        .last_reward = last_reward, .destroy = destroy, .takes_over = true                                          \
+        .last_reward = last_reward, .destroy = destroy, .takes_over = true                         \
     }
 
 static const posi_policy_type myopic_type = GREEDY_TYPE("myopic");

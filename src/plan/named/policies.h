@@ -17,8 +17,8 @@ void posi_myopic_warn(const posi_policy *policy);
  * a model that is not a restless bandit, or whose arms have no index. */
 posi_status posi_policy_whittle(const posi_model *model, posi_policy **out, posi_error *err);
 
-/* QMDP (see large/policies.h). Where the states are too many it is the myopic policy, if that is the
- * same; and otherwise the mean-field policy, with a warning. */
+/* QMDP (see large/policies.h). Where the states are too many it is the myopic policy, if that is
+ * the same; and otherwise the mean-field policy, with a warning. */
 posi_status posi_policy_qmdp_or_near(const posi_model *model, posi_policy **out, posi_error *err);
 
 /* The best policy that queries and picks one sub-state all episode, and chooses its actions from

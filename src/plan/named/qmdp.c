@@ -55,7 +55,7 @@ posi_status posi_policy_qmdp_or_near(const posi_model *model, posi_policy **out,
         g_clear_pointer(out, posi_policy_unref);
     }
     posi_warn("qmdp() cannot plan over the states of %s, so it plays the mean-field policy, which "
-              "looks %d steps ahead and may choose otherwise: %s",
-              model->name, steers ? LOOK_AHEAD : 1, reason);
+              "may choose otherwise: %s",
+              model->name, reason);
     return posi_policy_mean_field(model, steers ? LOOK_AHEAD : 1, out, err);
 }

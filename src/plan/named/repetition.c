@@ -37,7 +37,8 @@ static int compare_runners(const void *x, const void *y)
     return a->loss != b->loss ? (a->loss > b->loss) - (a->loss < b->loss) : a->number - b->number;
 }
 
-static posi_status line_up(race *r, const posi_model *model, double most, gsl_rng *rng, posi_error *err)
+static posi_status line_up(race *r, const posi_model *model, double most, gsl_rng *rng,
+                           posi_error *err)
 {
     const posi_layout *layout = model->layout;
     double count =
@@ -69,14 +70,16 @@ posi_status posi_best_repetition(const posi_model *model, uint64_t seed, posi_bu
                                  posi_policy **out, posi_error *err)
 {
     const posi_layout *layout = model->layout;
-    int32_t steps = posi_objective_is_undiscounted(layout) ? MOST_STEPS
-                                                           : posi_objective_steps(layout, TAIL_SHARE);
+    int32_t steps = posi_objective_is_undiscounted(layout)
+                        ? MOST_STEPS
+                        : posi_objective_steps(layout, TAIL_SHARE);
     g_auto(posi_returns) sample = {.steps = MIN(steps, MOST_STEPS * 10),
                                    .scenarios = posi_scenarios_of(seed, 2)};
     g_auto(race) r = {0};
     g_autoptr(gsl_rng) rng = NULL;
     double work = isfinite(budget.deadline) ? 2e9 * posi_budget_seconds(&budget) : budget.limit;
-    double episodes = work / (sample.steps * (10.0 * layout->nvars + posi_choice_draw_work(layout)));
+    double episodes =
+        work / (sample.steps * (10.0 * layout->nvars + posi_choice_draw_work(layout)));
     POSI_TRY(posi_random_new(seed, 2, &rng, err));
     POSI_TRY(line_up(&r, model, floor(CLAMP(episodes / 2, 1, MOST_CHOICES)), rng, err));
     double rounds = ceil(log2(r.count));

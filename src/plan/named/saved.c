@@ -28,11 +28,15 @@ static posi_status make_random(const posi_model *model, posi_policy **out, posi_
 }
 
 static kind kinds[24] = {
-    {"random", .make = make_random},          {"myopic", .make = posi_policy_myopic},
-    {"whittle", .make = posi_policy_whittle}, {"best_fixed", .make = posi_policy_best_fixed},
-    {"priced", .load = posi_priced_load},     {"controller", .load = posi_labelled_load},
+    {"random", .make = make_random},
+    {"myopic", .make = posi_policy_myopic},
+    {"whittle", .make = posi_policy_whittle},
+    {"best_fixed", .make = posi_policy_best_fixed},
+    {"priced", .load = posi_priced_load},
+    {"controller", .load = posi_labelled_load},
     {"graph", .load = posi_numbered_load},
     {"qmdp", posi_qmdp_load, .make = posi_policy_qmdp_or_near},
+    {"likeliest", .load = posi_likeliest_load},
     {"gittins", .load = posi_gittins_load},
     {"mean_field", .load = posi_mean_field_load},
     {"repeated", .load = posi_repeated_load},

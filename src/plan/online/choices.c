@@ -6,7 +6,8 @@
 #include <math.h>
 
 enum { FEW_CHOICES = 64, FIRST_CHOICES = 8, FEW_TRIALS = 12 };
-/* In standard errors: how far ahead a challenger must be, and how far a trial looks above a mean. */
+/* In standard errors: how far ahead a challenger must be, and how far a trial looks above a mean.
+ */
 #define CLEARLY 1.25
 #define HOPE 2.0
 /* A challenger's variance starts from this many trials' worth of that of all of them. */
@@ -23,7 +24,8 @@ void posi_challenger_put(const posi_challenger *one, const posi_layout *layout, 
         posi_row_copy(layout, POSI_PICK, POSI_ACTION, one->cells, row);
 }
 
-bool posi_challenger_is_in(const posi_challenger *one, const posi_layout *layout, const int32_t *row)
+bool posi_challenger_is_in(const posi_challenger *one, const posi_layout *layout,
+                           const int32_t *row)
 {
     return memcmp(one->cells + 1, row + 1, choice_size(layout) - sizeof *row) == 0;
 }

@@ -33,6 +33,7 @@ void posi_challengers_judge(posi_challengers *all);
 
 /* Write a challenger to a row, unless it is NULL; and tell whether a row has it already. */
 void posi_challenger_put(const posi_challenger *one, const posi_layout *layout, int32_t *row);
-bool posi_challenger_is_in(const posi_challenger *one, const posi_layout *layout, const int32_t *row);
+bool posi_challenger_is_in(const posi_challenger *one, const posi_layout *layout,
+                           const int32_t *row);
 
 #endif

@@ -43,7 +43,8 @@ static posi_status open_online(posi_player *player, posi_error *err)
     POSI_TRY(posi_keeper_init(&w->keeper, player->model, (int32_t)options->particles, EXACT_VALUES,
                               err));
     bool timed = options->seconds > 0;
-    POSI_TRY(posi_online_search_new(w->guide, &w->keeper, timed ? INFINITY : (double)options->simulations,
+    POSI_TRY(posi_online_search_new(w->guide, &w->keeper,
+                                    timed ? INFINITY : (double)options->simulations,
                                     timed ? options->seconds : INFINITY, &w->search, err));
     player->memory_size = posi_player_padded_size(w->guide) + w->keeper.size;
     player->step_work =
@@ -121,8 +122,9 @@ static posi_status save(const posi_policy *policy, json_t *object, posi_error *e
         return posi_error_note(err, "it is the `rollout` of online()");
     return posi_policy_save_fields(object,
                                    json_pack("{s:I, s:f, s:I, s:o}", "simulations",
-                                             (json_int_t)options->simulations, "seconds", options->seconds,
-                                             "particles", (json_int_t)options->particles, "rollout", rollout),
+                                             (json_int_t)options->simulations, "seconds",
+                                             options->seconds, "particles",
+                                             (json_int_t)options->particles, "rollout", rollout),
                                    err);
 }
 
@@ -138,24 +140,28 @@ static posi_status fit(const posi_policy *policy, const posi_model *model, posi_
     return posi_policy_online(model, *options_of(policy), out, err);
 }
 
-static const posi_policy_type type = {"online", open_online,  close_online,       begin, query, act,
-                                      advance,  .save = save, .destroy = destroy, .fit = fit};
+static const posi_policy_type type = {
+    "online", open_online,  close_online,       begin,     query, act,
+    advance,  .save = save, .destroy = destroy, .fit = fit};
 
 /* A contest by work and with a fixed seed, so that the same model always gets the same guide. */
 static posi_status choose_guide(const posi_model *model, posi_policy **out, posi_error *err)
 {
-    g_auto(posi_contest) contest = {model, 0, posi_budget_new(PROOF_WORK, INFINITY), OVERTIME, .brief = true};
+    g_auto(posi_contest) contest = {model,    0,         posi_budget_new(PROOF_WORK, INFINITY),
+                                    OVERTIME, -INFINITY, .brief = true};
     for (posi_cheap kind = 0; kind < POSI_CHEAP_KINDS; kind++) {
         g_autoptr(posi_policy) policy = NULL;
         posi_verdict verdict;
-        POSI_TRY(posi_solver_excuse(posi_contest_try(&contest, kind, posi_budget_new(MAKING_WORK, INFINITY),
-                                                     posi_budget_new(TRIAL_WORK, INFINITY), &policy, &verdict, err),
-                                    err));
+        POSI_TRY(posi_solver_excuse(
+            posi_contest_try(&contest, kind, posi_budget_new(MAKING_WORK, INFINITY),
+                             posi_budget_new(TRIAL_WORK, INFINITY), &policy, &verdict, err),
+            err));
         /* If none can be tried, the most promising will have to do. */
         if (policy && (verdict == POSI_AHEAD || (!*out && kind >= POSI_MEAN_FIELD_SHORT)))
             POSI_SWAP(*out, policy);
     }
-    return *out ? POSI_OK : posi_fail(err, POSI_ELIMIT, "there is no memory to play %s", model->name);
+    return *out ? POSI_OK
+                : posi_fail(err, POSI_ELIMIT, "there is no memory to play %s", model->name);
 }
 
 posi_status posi_policy_online(const posi_model *model, posi_online_options options,
@@ -188,6 +194,6 @@ posi_status posi_online_load(const posi_model *model, const json_t *object, posi
     g_autoptr(posi_policy) rollout = NULL;
     if (!json_is_null(packed))
         POSI_TRY(posi_policy_unpack(packed, model, &rollout, err));
-    return posi_policy_online(model, (posi_online_options){simulations, seconds, particles, rollout},
-                              out, err);
+    return posi_policy_online(
+        model, (posi_online_options){simulations, seconds, particles, rollout}, out, err);
 }

@@ -23,6 +23,8 @@ enum { RECURRING = 4, MATURE = 3 };
 #define USUAL_DEPTH 100
 #define USUAL_TAIL 0.01
 #define TREE_BYTES 2e8
+/* Of the trials. The other levels of the tree share the rest equally. */
+#define ROOT_SHARE 0.3
 
 /* A simulated episode, paused where the guide has just made a choice. */
 typedef struct {
@@ -40,7 +42,8 @@ struct posi_online_search {
     double simulations, seconds;
     int32_t depth;
     const posi_lookup *lookups;
-    posi_chooser chooser;
+    gsl_rng *rng;
+    posi_chooser chooser; /* for the guide, which also meets the same luck in a scenario */
     walk fork, copy;
     int32_t *key;
     posi_arena lasting;
@@ -50,6 +53,7 @@ struct posi_online_search {
     posi_challengers *nodes;
     posi_arena arena;
     double spent, bytes;
+    int32_t deepest; /* decisions from the root to a node that has been tried */
 };
 
 static const posi_layout *layout_of(const posi_online_search *self)
@@ -61,6 +65,7 @@ void posi_online_search_free(posi_online_search *self)
 {
     if (!self)
         return;
+    gsl_rng_free(self->rng);
     gsl_rng_free(self->chooser.rng);
     posi_index_clear(&self->histories);
     posi_arena_clear(&self->lasting);
@@ -71,15 +76,17 @@ void posi_online_search_free(posi_online_search *self)
 static posi_status equip(posi_online_search *self, walk *w, posi_error *err)
 {
     const posi_model *model = self->keeper->model;
-    w->env = (posi_environment){.model = model, .chooser = &self->chooser, .lookups = self->lookups};
+    w->env =
+        (posi_environment){.model = model, .chooser = &self->chooser, .lookups = self->lookups};
     POSI_TRY(POSI_ARENA_NEW(&self->lasting, w->env.frame, model->layout->nvars, err));
     POSI_TRY(POSI_ARENA_NEW(&self->lasting, w->row, model->layout->width, err));
     POSI_NEED(w->memory = posi_arena_alloc(&self->lasting, 1, self->guide->memory_size + 1, err));
     return POSI_OK;
 }
 
-posi_status posi_online_search_new(posi_player *guide, const posi_keeper *keeper, double simulations,
-                                   double seconds, posi_online_search **out, posi_error *err)
+posi_status posi_online_search_new(posi_player *guide, const posi_keeper *keeper,
+                                   double simulations, double seconds, posi_online_search **out,
+                                   posi_error *err)
 {
     const posi_layout *layout = keeper->model->layout;
     POSI_TRY(POSI_NEW(*out, 1, err));
@@ -90,7 +97,10 @@ posi_status posi_online_search_new(posi_player *guide, const posi_keeper *keeper
                        ? INFINITY
                        : (double)posi_objective_steps(layout, USUAL_TAIL / effort);
     self->depth = (int32_t)fmin(steps, USUAL_DEPTH * sqrt(fmin(effort, 1e6)));
-    POSI_TRY(posi_random_new(0, 0, &self->chooser.rng, err));
+    POSI_TRY(posi_random_new(0, 0, &self->rng, err));
+    /* This generator is quick to start again. */
+    if (!(self->chooser.rng = gsl_rng_alloc(gsl_rng_taus2)))
+        return posi_fail(err, POSI_ELIMIT, "no memory for a random stream");
     POSI_TRY(posi_lookups_new(keeper->model, &self->lasting, &self->lookups, err));
     POSI_TRY(POSI_ARENA_NEW(&self->lasting, self->key, layout->width + 1, err));
     POSI_TRY(equip(self, &self->fork, err));
@@ -168,6 +178,7 @@ static posi_status simulate(posi_online_search *self, const posi_challenger *cho
     w->node = from->node;
     w->weight = 1;
     w->total = 0;
+    gsl_rng_set(self->chooser.rng, (unsigned long)(w->env.scenario >> 32));
     self->spent++;
     while (!w->env.done) {
         posi_challenger_put(choice, layout, w->row);
@@ -186,10 +197,10 @@ static posi_status try_node(posi_online_search *self, posi_error *err)
     posi_challenger *rivals[RIVALS];
     int32_t before = node->count;
     POSI_TRY(posi_challengers_widen(node, layout, fork->decision, fork->row, self->copy.row,
-                                    self->chooser.rng, &self->arena, err));
+                                    self->rng, &self->arena, err));
     self->bytes += (node->count - before) * (sizeof **rivals + 4.0 * layout->first[POSI_VISIBLE]);
     int32_t most = (int32_t)CLAMP(self->simulations - self->spent - 1, 1, RIVALS);
-    int32_t count = posi_challengers_pick(node, most, self->chooser.rng, rivals);
+    int32_t count = posi_challengers_pick(node, most, self->rng, rivals);
     double base = NAN, total;
     for (int32_t i = 0; i < count; i++) {
         bool same = posi_challenger_is_in(rivals[i], layout, fork->row);
@@ -209,14 +220,19 @@ static posi_status try_node(posi_online_search *self, posi_error *err)
 static posi_status trial(posi_online_search *self, posi_error *err)
 {
     walk *w = &self->fork;
-    gsl_rng *rng = self->chooser.rng;
-    for (;;) {
+    gsl_rng *rng = self->rng;
+    int32_t wanted = gsl_rng_uniform(rng) < ROOT_SHARE
+                         ? 0
+                         : 1 + (int32_t)gsl_rng_uniform_int(rng, (unsigned long)self->deepest + 1);
+    for (int32_t depth = 0;; depth++) {
         posi_challengers *node = &self->nodes[w->node];
         bool last = w->decision == POSI_ACT && w->env.frame[0] + 1 == w->env.steps;
         bool forced = node->complete && node->count == 1;
         if (last || (!forced && (node->trials * RIVALS < MATURE * MAX(node->count, RIVALS) ||
-                                 gsl_rng_uniform(rng) < 0.5)))
+                                 depth >= wanted))) {
+            self->deepest = MAX(self->deepest, depth);
             return try_node(self, err);
+        }
         posi_challenger *other = NULL;
         if (gsl_rng_uniform(rng) < 0.5)
             posi_challengers_pick(node, 1, rng, &other);
@@ -238,18 +254,19 @@ posi_status posi_online_search_decide(posi_online_search *self, posi_decision de
         return POSI_OK;
     /* The row has the step, so a choice that changes nothing is not made again for ever. */
     uint64_t seed = posi_hash(row, row_size) ^ posi_hash(belief, self->keeper->size);
-    posi_random_restart(self->chooser.rng, seed, 0);
+    posi_random_restart(self->rng, seed, 0);
+    gsl_rng_set(self->chooser.rng, (unsigned long)(seed >> 32));
     posi_index_reset(&self->histories);
     posi_arena_clear(&self->arena);
     POSI_TRY(POSI_GROW(self->nodes, 1, err));
     self->nodes[0] = (posi_challengers){0};
-    self->spent = self->bytes = 0;
+    self->spent = self->bytes = self->deepest = 0;
     walk *w = &self->fork;
     int32_t horizon = self->keeper->model->layout->horizon;
     w->env.steps = row[0] + CLAMP(horizon - row[0], 1, self->depth);
     double now = isfinite(self->seconds) ? posi_clock() : 0, longest = 0;
-    for (uint64_t count = 0; self->spent < self->simulations && now + longest < began + self->seconds;
-         count++) {
+    for (uint64_t count = 0;
+         self->spent < self->simulations && now + longest < began + self->seconds; count++) {
         memcpy(w->row, row, row_size);
         memcpy(w->env.frame, row, row_size);
         memcpy(w->memory, memory, self->guide->memory_size);

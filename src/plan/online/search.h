@@ -14,14 +14,16 @@
 typedef struct posi_online_search posi_online_search;
 
 /* It stops after so many `simulations`, or after `seconds`; the other one is infinite. */
-posi_status posi_online_search_new(posi_player *guide, const posi_keeper *keeper, double simulations,
-                                   double seconds, posi_online_search **out, posi_error *err);
+posi_status posi_online_search_new(posi_player *guide, const posi_keeper *keeper,
+                                   double simulations, double seconds, posi_online_search **out,
+                                   posi_error *err);
 void posi_online_search_free(posi_online_search *self);
 /* About how many operations a decision takes. */
 double posi_online_search_work(const posi_online_search *self);
 
-/* The guide has just written its choice to the row, and `memory` is its own. That choice is replaced
- * if a better one is found. Without `seconds`, the result depends on the arguments alone. */
+/* The guide has just written its choice to the row, and `memory` is its own. That choice is
+ * replaced if a better one is found. Without `seconds`, the result depends on the arguments alone.
+ */
 posi_status posi_online_search_decide(posi_online_search *self, posi_decision decision,
                                       const void *belief, const void *memory, int32_t *row,
                                       double began, posi_error *err);

@@ -137,7 +137,7 @@ posi_status posi_labelled_begin(posi_labelled_builder *builder, const posi_layou
 {
     static const posi_graph_coding coding = {
         "controller",           false,      choose, follow, form, fault,
-        "has the wrong length", free_cells, false, NULL};
+        "has the wrong length", free_cells, false,  NULL};
     row_cells *c;
     POSI_TRY(POSI_NEW(c, 1, err));
     builder->parts = (posi_graph_policy){&coding, c, sizeof(int32_t),
