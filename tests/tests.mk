@@ -10,6 +10,7 @@ suites = \
 	tests/unit/test_choices \
 	tests/unit/test_formats \
 	tests/unit/test_json \
+	tests/unit/test_large \
 	tests/unit/test_learn \
 	tests/unit/test_likelihood \
 	tests/unit/test_model \
@@ -62,5 +63,7 @@ bench: all
 		$(PYTHON) $(srcdir)/tests/bench/run.py $(ONLY)
 
 EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(call shipped,tests/*.py tests/*/*.py)) \
-	tests/bench/detectors.posi tests/bench/patient.posi tests/bench/queues.posi \
+	tests/bench/beams.posi tests/bench/detectors.posi tests/bench/network.posi \
+	tests/bench/one_good.posi tests/bench/patient.posi tests/bench/queues.posi \
+	tests/bench/rocks15.posi \
 	tests/conformance tests/faults tests/scripts tests/fuzz tests/installed tests/releases

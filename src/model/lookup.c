@@ -69,6 +69,14 @@ static void put_place(const posi_lookup *rule, int32_t place, int32_t *frame)
     }
 }
 
+static bool is_aimed(const posi_layout *layout, const posi_rule *rule)
+{
+    posi_kind kind = rule->ntargets == 1 ? layout->vars[rule->targets[0]].kind : POSI_KINDS;
+    return (kind == POSI_EMIT || kind == POSI_FEEDBACK) && rule->nreads > 1 &&
+           rule->reads[rule->reads[0] == 0] < layout->first[POSI_VISIBLE] &&
+           rule->reads[rule->nreads - 2] >= layout->first[POSI_HIDDEN];
+}
+
 posi_status posi_lookups_new(const posi_model *model, posi_arena *arena, const posi_lookup **out,
                              posi_error *err)
 {
@@ -81,6 +89,7 @@ posi_status posi_lookups_new(const posi_model *model, posi_arena *arena, const p
         int32_t count = 0, places = find_addends(rule, addends, &count);
         posi_lookup *made = &all[r];
         made->target = rule->ntargets == 1 ? rule->targets[0] : -1;
+        made->aimed = is_aimed(model->layout, rule);
         made->naddends = places > 0 ? count : 0;
         POSI_NEED(made->addends =
                       posi_arena_copy(arena, addends, sizeof *addends * MAX(count, 1), err));

@@ -16,6 +16,7 @@ typedef struct {
     const posi_addend *addends;
     int32_t naddends;
     int32_t target; /* if it has only one; otherwise -1 */
+    bool aimed; /* it draws an observation that the choices may aim at several hidden variables */
 } posi_lookup;
 
 /* Make one for each rule, in the arena. */

@@ -36,6 +36,7 @@ static const char *const methods[][POSI_RELAXED_FULLY + 1] = {
     [POSI_QMDP] = POSI_METHODS("QMDP policy"),
     [POSI_LIKELIEST] = POSI_METHODS("likeliest-state policy"),
     [POSI_GITTINS] = POSI_METHODS("Gittins policy"),
+    [POSI_GREEDY_GITTINS] = POSI_METHODS("Gittins policy"),
     [POSI_MEAN_FIELD] = POSI_METHODS("mean-field policy"),
     [POSI_MEAN_FIELD_SHORT] = POSI_METHODS("mean-field policy"),
     [POSI_REPEATED] = POSI_METHODS("repeated choice"),

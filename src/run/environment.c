@@ -1,6 +1,7 @@
 /* environment.c - The order of a step. */
 #include "run/environment.h"
 
+#include "belief/cases.h"
 #include "model/row.h"
 #include "model/step.h"
 
@@ -15,6 +16,17 @@ static inline uint64_t first_draw(const posi_environment *env)
     return (uint64_t)env->frame[0] * (uint64_t)env->model->nrules;
 }
 
+/* A scenario for one draw of an aimed rule. */
+static uint64_t aim(const posi_environment *env, int32_t rule)
+{
+    const posi_model *model = env->model;
+    const posi_node *node = posi_hidden_part(model->layout, model->rules[rule].root, env->frame);
+    if (node->var == POSI_LEAF)
+        return env->scenario;
+    uint64_t look = (uint64_t)env->looks[node->var]++ << 32 | (uint32_t)node->var;
+    return posi_scenario_bits(~env->scenario, look);
+}
+
 static inline void follow_scenario(const posi_environment *env, posi_stage stage)
 {
     const posi_model *model = env->model;
@@ -23,7 +35,9 @@ static inline void follow_scenario(const posi_environment *env, posi_stage stage
     uint64_t scenario = env->scenario, first = first_draw(env);
     for (int32_t r = model->first[stage], end = model->first[stage + 1]; r < end; r++) {
         const posi_node *leaf = posi_lookup_leaf(&lookups[r], frame);
-        int32_t entry = posi_leaf_entry(leaf, posi_scenario_uniform(scenario, first + r));
+        uint64_t own = lookups[r].aimed && leaf->count > 1 ? aim(env, r) : scenario;
+        int32_t entry =
+            posi_leaf_entry(leaf, posi_scenario_uniform(own, own == scenario ? first + r : 0));
         if (lookups[r].target >= 0)
             frame[lookups[r].target] = leaf->values[entry];
         else

@@ -23,6 +23,9 @@ typedef struct {
      * has its own draw in each step, so policies that are compared meet the same luck. */
     const posi_lookup *lookups;
     uint64_t scenario;
+    /* By variable: how often an aimed rule has read it first, from 0. Such a draw goes by that
+     * count and not by the step, so a policy that looks later sees the same. */
+    uint32_t *looks;
     bool skip_rewards;   /* draw none, and give 0 */
     bool skip_last_move; /* only where nothing can see it, and no reward or `until` reads it */
 

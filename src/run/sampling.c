@@ -35,8 +35,7 @@ posi_status posi_returns_start(posi_returns *sample, const posi_model *model, po
     simulator->skip_rewards = simulator->skip_rows = true;
     simulator->steadier = sample->steadier;
     if (sample->scenarios)
-        POSI_TRY(posi_lookups_new(posi_simulator_rules(model), &simulator->arena,
-                                  &simulator->lookups, err));
+        POSI_TRY(posi_simulator_use_scenarios(simulator, err));
     if ((sample->measured && model->measures) || posi_objective_is_undiscounted(model->layout)) {
         POSI_TRY(posi_scores_new(model, sample->measured, sample->replayed, &sample->scores, err));
         simulator->watcher = posi_scores_watch;

@@ -34,12 +34,25 @@ void posi_simulator_free(posi_simulator *simulator)
     g_free(simulator);
 }
 
+/* The written rules still draw every noise, so hiding it or not gives the same episode. */
+static const posi_model *rules_of(const posi_simulator *simulator)
+{
+    return simulator->model->written ? simulator->model->written : simulator->model;
+}
+
 posi_status posi_simulator_expect(posi_simulator *simulator, bool replayed, posi_error *err)
 {
     POSI_TRY(posi_payoffs_new(simulator->model, replayed, &simulator->payoffs, err));
     return replayed || posi_objective_is_undiscounted(simulator->model->layout)
                ? POSI_OK
                : posi_unmet_settle(simulator->payoffs, err);
+}
+
+posi_status posi_simulator_use_scenarios(posi_simulator *simulator, posi_error *err)
+{
+    const posi_model *model = rules_of(simulator);
+    POSI_TRY(POSI_ARENA_NEW(&simulator->arena, simulator->looks, model->layout->nvars, err));
+    return posi_lookups_new(model, &simulator->arena, &simulator->lookups, err);
 }
 
 static posi_status record_measures(posi_simulator *simulator, size_t step, double weight,
@@ -80,9 +93,10 @@ posi_status posi_simulator_play(posi_simulator *simulator, posi_player *player, 
 {
     posi_chooser chooser = {.rng = rng,
                             .rarest = simulator->payoffs ? &simulator->payoffs->rarest : NULL};
-    posi_environment env = {.model = posi_simulator_rules(simulator->model),
+    posi_environment env = {.model = rules_of(simulator),
                             .lookups = simulator->lookups,
                             .scenario = simulator->scenario,
+                            .looks = simulator->looks,
                             .frame = simulator->frame,
                             .chooser = &chooser,
                             .steps = steps,
@@ -91,6 +105,8 @@ posi_status posi_simulator_play(posi_simulator *simulator, posi_player *player, 
     posi_episode *episode = &simulator->episode;
     if (player->memory_size > 0 || !simulator->memory)
         POSI_TRY(posi_grow(&simulator->memory, player->memory_size, 1, err));
+    if (env.looks)
+        memset(env.looks, 0, sizeof *env.looks * (size_t)env.model->layout->nvars);
     simulator->total = episode->length = 0;
     double weight = 1;
     for (int32_t h = 0; h < steps; h++) {

@@ -22,6 +22,7 @@ typedef struct {
     /* If set, nature follows the `scenario`, which is for the caller to change. */
     const posi_lookup *lookups;
     uint64_t scenario;
+    uint32_t *looks;
     posi_arena arena;
     bool steadier;     /* with `payoffs`: count the player's own amounts in place of those */
     bool skip_rewards; /* with `payoffs`: draw none for the episode */
@@ -39,18 +40,14 @@ typedef struct {
     void *memory;
 } posi_simulator;
 
-/* The written rules still draw every noise, so hiding it or not gives the same episode. */
-static inline const posi_model *posi_simulator_rules(const posi_model *model)
-{
-    return model->written ? model->written : model;
-}
-
 posi_status posi_simulator_new(const posi_model *model, posi_simulator **out, posi_error *err);
 void posi_simulator_free(posi_simulator *simulator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_simulator, posi_simulator_free)
 
 /* Give it `payoffs`. With `replayed`, the sub-states will come from a trace. */
 posi_status posi_simulator_expect(posi_simulator *simulator, bool replayed, posi_error *err);
+/* Give it `lookups`. */
+posi_status posi_simulator_use_scenarios(posi_simulator *simulator, posi_error *err);
 /* Play one episode of at most `steps` steps. Allocates nothing once it has played one as long. */
 posi_status posi_simulator_play(posi_simulator *simulator, posi_player *player, int32_t steps,
                                 gsl_rng *rng, posi_error *err);

@@ -1,4 +1,4 @@
-"""Run the benchmarks that are named, or all, and fail if one fails or misses a target."""
+"""Run the benchmarks that are named, or all but the long ones, and fail if one fails or misses a target."""
 import runpy
 import sys
 import traceback
@@ -7,6 +7,7 @@ from pathlib import Path
 from harness import MISSED
 
 FOLDER = Path(__file__).parent
+LONG = ["rocks"]
 
 
 def completes(path: Path) -> bool:
@@ -27,7 +28,8 @@ def main(names: list[str]) -> int:
     for name in names:
         if name not in known:
             sys.exit(f"there is no benchmark called {name}; there are: {' '.join(known)}")
-    failed = [name for name in names or known if not completes(known[name])]
+    names = names or [name for name in known if name not in LONG]
+    failed = [name for name in names if not completes(known[name])]
     for line in [f"missed: {what}" for what in MISSED] + [f"failed: {name}" for name in failed]:
         print(line, file=sys.stderr)
     return int(bool(MISSED or failed))

@@ -12,13 +12,14 @@
 
 #include <math.h>
 
-enum { LEVELS = 7, MOST_SWEEPS = 2000 };
+enum { LEVELS = 7, GREEDY_LEVEL = 4, MOST_SWEEPS = 2000 };
 #define TOLERANCE 2e-4 /* of the range of the rewards */
 #define MOST_DISCOUNT 0.99
 
 typedef struct {
     posi_grid grid;
-    float *scores; /* by opening node: its levels, and less than 1 for its gain; 0 if it retires */
+    float *scores; /* by level and opening node: the levels left at which it goes on, and less than
+                    * 1 for its gain at the first of those; 0 if there is none */
     int32_t *choices; /* by level and node */
     int32_t count;    /* nodes */
 } table;
@@ -30,6 +31,12 @@ typedef struct {
     table *tables; /* by group, and then the empty part's */
     posi_arena arena;
 } plan;
+
+/* A policy's data. Levels above the first do not count. */
+typedef struct {
+    plan *plan; /* reference counted */
+    int32_t first;
+} outlook;
 
 /* The memory. */
 typedef struct {
@@ -104,8 +111,10 @@ static posi_status solve_levels(const solver *s, table *t, posi_error *err)
         POSI_TRY(iterate(s, bonus, t->choices + (size_t)level * part->count, err));
         for (int32_t node = 0; node < part->nopenings; node++) {
             double gain = s->values[node] - s->alone[node / part->grid.count] - bonus;
-            if (t->scores[node] == 0 && gain > TOLERANCE * s->range)
-                t->scores[node] = (float)(LEVELS - level + 0.99 * gain / (gain + s->range));
+            for (int first = level; first >= 0 && gain > TOLERANCE * s->range; first--) {
+                float *score = &t->scores[(size_t)first * part->nopenings + node];
+                *score = MAX(*score, (float)(LEVELS - level + 0.99 * gain / (gain + s->range)));
+            }
         }
     }
     return POSI_OK;
@@ -125,7 +134,7 @@ static posi_status solve_part(plan *p, const posi_model *means, int32_t group, c
     t->grid = part.grid;
     part.grid.ranks = NULL;
     t->count = part.count;
-    POSI_TRY(POSI_ARENA_NEW(&p->arena, t->scores, part.nopenings, err));
+    POSI_TRY(POSI_ARENA_NEW(&p->arena, t->scores, (size_t)part.nopenings * LEVELS, err));
     POSI_TRY(POSI_ARENA_NEW(&p->arena, t->choices, (size_t)part.count * (empty ? 1 : LEVELS), err));
     solver s = {&part,    fmin(fmin(layout->discount, MOST_DISCOUNT), 1 - 1.0 / layout->horizon),
                 p->range, *alone,
@@ -140,7 +149,7 @@ static posi_status solve_part(plan *p, const posi_model *means, int32_t group, c
 
 static const plan *plan_of(const posi_player *player)
 {
-    return player->policy->data;
+    return ((const outlook *)player->policy->data)->plan;
 }
 
 /* The point that is nearest to a group's belief. */
@@ -196,10 +205,12 @@ static posi_status query(posi_player *player, void *memory, int32_t *row, posi_c
     const plan *p = plan_of(player);
     attention *now = memory;
     int32_t visible = posi_flat_get_part(p->flat, POSI_VISIBLE, row);
+    size_t first = (size_t)((const outlook *)player->policy->data)->first * p->flat->nvisible;
     float best = 0;
     now->served = p->ngroups;
     for (int32_t group = 0; group < p->ngroups; group++) {
-        float score = p->tables[group].scores[node_of(player, group, -1, visible, now)];
+        const table *t = &p->tables[group];
+        float score = t->scores[first * t->grid.count + node_of(player, group, -1, visible, now)];
         now->served = score > best ? group : now->served;
         best = MAX(best, score);
     }
@@ -253,26 +264,30 @@ static void close_player(posi_player *player)
     posi_free(player->state);
 }
 
-static void destroy(void *data)
+static void release(void *data)
 {
     plan *p = data;
     for (int32_t group = 0; p->tables && group <= p->ngroups; group++)
         posi_free(p->tables[group].grid.ranks);
     posi_flat_unref(p->flat);
     posi_arena_clear(&p->arena);
-    posi_free(p);
 }
 
-static const posi_policy_type type = {"gittins",
-                                      open_player,
-                                      close_player,
-                                      begin,
-                                      query,
-                                      act,
-                                      advance,
-                                      .save = posi_policy_save_kind,
-                                      .destroy = destroy,
-                                      .takes_over = true};
+static void destroy(void *data)
+{
+    g_atomic_rc_box_release_full(((outlook *)data)->plan, release);
+    g_free(data);
+}
+
+static posi_status save(const posi_policy *policy, json_t *object, posi_error *err)
+{
+    return posi_policy_save_fields(
+        object, json_pack("{s:b}", "greedy", ((const outlook *)policy->data)->first > 0), err);
+}
+
+static const posi_policy_type type = {
+    "gittins",    open_player,        close_player,      begin, query, act, advance,
+    .save = save, .destroy = destroy, .takes_over = true};
 
 /* The levels are shared, so they go by the widest range of any term. */
 static posi_status find_range(const posi_model *means, double *range, posi_error *err)
@@ -309,11 +324,11 @@ posi_status posi_policy_gittins(const posi_model *model, posi_budget *budget, po
     g_autoptr(posi_policy) policy = NULL;
     g_autoptr(posi_model) means = NULL;
     posi_auto double *alone = NULL;
-    plan *p;
     POSI_TRY(posi_parts_suit(model, err));
     POSI_TRY(foresee(model, budget, err));
-    POSI_TRY(POSI_NEW(p, 1, err));
-    POSI_TRY(posi_policy_new(&type, model, p, &policy, err));
+    plan *p = g_atomic_rc_box_new0(plan);
+    POSI_TRY(
+        posi_policy_new(&type, model, g_memdup2(&(outlook){p, 0}, sizeof(outlook)), &policy, err));
     while (model->structure.groups[p->ngroups].nstates > 0)
         p->ngroups++;
     POSI_TRY(POSI_ARENA_NEW(&p->arena, p->tables, p->ngroups + 1, err));
@@ -327,9 +342,23 @@ posi_status posi_policy_gittins(const posi_model *model, posi_budget *budget, po
     return POSI_OK;
 }
 
-posi_status posi_gittins_load(const posi_model *model, G_GNUC_UNUSED const json_t *object,
-                              posi_policy **out, posi_error *err)
+posi_status posi_policy_greedy_gittins(const posi_policy *gittins, posi_policy **out,
+                                       posi_error *err)
 {
+    outlook greedy = {g_atomic_rc_box_acquire(((const outlook *)gittins->data)->plan),
+                      GREEDY_LEVEL};
+    return posi_policy_new(&type, gittins->model, g_memdup2(&greedy, sizeof greedy), out, err);
+}
+
+posi_status posi_gittins_load(const posi_model *model, const json_t *object, posi_policy **out,
+                              posi_error *err)
+{
+    const json_t *greedy = json_object_get(object, "greedy");
+    if (!json_is_boolean(greedy))
+        return posi_fail(err, POSI_EINPUT, "the saved policy is damaged: it needs `greedy`");
     posi_budget budget = posi_budget_new(POSI_LOADING_WORK, INFINITY);
-    return posi_policy_gittins(model, &budget, out, err);
+    POSI_TRY(posi_policy_gittins(model, &budget, out, err));
+    if (json_is_true(greedy))
+        ((outlook *)(*out)->data)->first = GREEDY_LEVEL;
+    return POSI_OK;
 }

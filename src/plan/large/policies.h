@@ -24,6 +24,9 @@ posi_status posi_policy_mean_field(const posi_model *model, int32_t depth, posi_
  * the highest Gittins index. Fails with POSI_EINPUT or POSI_ELIMIT if the model does not suit. */
 posi_status posi_policy_gittins(const posi_model *model, posi_budget *budget, posi_policy **out,
                                 posi_error *err);
+/* The same policy, but among groups with a high index it serves the one that gains the most. */
+posi_status posi_policy_greedy_gittins(const posi_policy *gittins, posi_policy **out,
+                                       posi_error *err);
 
 /* Makes the query and the act of this row wherever they are legal, and otherwise draws. */
 posi_status posi_policy_repeated(const posi_model *model, const int32_t *row, posi_policy **out,

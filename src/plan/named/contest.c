@@ -32,7 +32,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_entrant, entrant_clear)
 void posi_contest_clear(posi_contest *contest)
 {
     entrant_clear(&contest->favourite);
-    posi_policy_unref(contest->qmdp);
+    for (posi_cheap kind = 0; kind < POSI_CHEAP_KINDS; kind++)
+        posi_policy_unref(contest->made[kind]);
 }
 
 static bool is_timed(const posi_budget *budget)
@@ -194,7 +195,7 @@ posi_status posi_contest_enter(posi_contest *contest, const posi_policy *policy,
     return POSI_OK;
 }
 
-static posi_status make(posi_contest *contest, posi_cheap kind, posi_budget *making,
+static posi_status make(const posi_contest *contest, posi_cheap kind, posi_budget *making,
                         posi_budget trial, posi_policy **out, posi_error *err)
 {
     const posi_model *model = contest->model;
@@ -207,14 +208,15 @@ static posi_status make(posi_contest *contest, posi_cheap kind, posi_budget *mak
     case POSI_BEST_FIXED:
         return posi_policy_best_fixed(model, out, err);
     case POSI_QMDP:
-        POSI_TRY(posi_policy_qmdp(model, making, out, err));
-        contest->qmdp = posi_policy_ref(*out);
-        return POSI_OK;
-    case POSI_LIKELIEST:
-        return contest->qmdp ? posi_policy_likeliest(contest->qmdp, out, err)
-                             : posi_fail(err, POSI_ELIMIT, "the states could not be listed");
+        return posi_policy_qmdp(model, making, out, err);
     case POSI_GITTINS:
         return posi_policy_gittins(model, making, out, err);
+    case POSI_LIKELIEST:
+    case POSI_GREEDY_GITTINS: /* each is a variant of the kind before it */
+        if (!contest->made[kind - 1])
+            return posi_fail(err, POSI_ELIMIT, "there is no policy to vary");
+        return (kind == POSI_LIKELIEST ? posi_policy_likeliest : posi_policy_greedy_gittins)(
+            contest->made[kind - 1], out, err);
     case POSI_MEAN_FIELD:
     case POSI_MEAN_FIELD_SHORT:
         return posi_policy_mean_field(model, kind == POSI_MEAN_FIELD ? LOOK_AHEAD : 2, out, err);
@@ -232,6 +234,7 @@ posi_status posi_contest_try(posi_contest *contest, posi_cheap kind, posi_budget
     *verdict = POSI_TOO_SLOW;
     double seconds = posi_budget_seconds(&trial);
     POSI_TRY(make(contest, kind, &making, trial, out, err));
+    contest->made[kind] = posi_policy_ref(*out);
     trial = posi_budget_new(trial.limit, seconds);
     return posi_contest_enter(contest, *out, &trial, verdict, err);
 }

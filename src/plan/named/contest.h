@@ -7,6 +7,23 @@
 #define POSI_PLAN_NAMED_CONTEST_H
 #include "run/sampling.h"
 
+/* The cheap policies that suit any model, in the order of entry: the quickest, and then by promise.
+ */
+typedef enum {
+    POSI_REPEATED,
+    POSI_WHITTLE,
+    POSI_MYOPIC,
+    POSI_BEST_FIXED,
+    POSI_QMDP,
+    POSI_LIKELIEST,
+    POSI_GITTINS,
+    POSI_GREEDY_GITTINS,
+    POSI_MEAN_FIELD,
+    POSI_MEAN_FIELD_SHORT,
+    POSI_RANDOM,
+    POSI_CHEAP_KINDS
+} posi_cheap;
+
 typedef struct {
     posi_player *player;  /* NULL until a policy could be tried */
     double work, seconds; /* of an episode */
@@ -25,7 +42,7 @@ typedef struct {
     double bar;        /* a policy that clearly earns less than this is of no use */
     bool brief;        /* runs for an average may be short */
     posi_entrant favourite;
-    posi_policy *qmdp; /* once it is made */
+    posi_policy *made[POSI_CHEAP_KINDS]; /* those that could be */
 } posi_contest;
 
 void posi_contest_clear(posi_contest *contest);
@@ -37,22 +54,6 @@ typedef enum { POSI_TOO_SLOW, POSI_BEATEN, POSI_TIED, POSI_AHEAD } posi_verdict;
  * with its time if that is limited, and otherwise with its work. */
 posi_status posi_contest_enter(posi_contest *contest, const posi_policy *policy, posi_budget *trial,
                                posi_verdict *verdict, posi_error *err);
-
-/* The cheap policies that suit any model, in the order of entry: the quickest, and then by promise.
- */
-typedef enum {
-    POSI_REPEATED,
-    POSI_WHITTLE,
-    POSI_MYOPIC,
-    POSI_BEST_FIXED,
-    POSI_QMDP,
-    POSI_LIKELIEST,
-    POSI_GITTINS,
-    POSI_MEAN_FIELD,
-    POSI_MEAN_FIELD_SHORT,
-    POSI_RANDOM,
-    POSI_CHEAP_KINDS
-} posi_cheap;
 
 /* Make a kind of them and enter it. Fails with POSI_EINPUT or POSI_ELIMIT if the kind
  * does not suit the model, or if `making` is too little. */

@@ -79,6 +79,7 @@ static posi_status equip(posi_online_search *self, walk *w, posi_error *err)
     w->env =
         (posi_environment){.model = model, .chooser = &self->chooser, .lookups = self->lookups};
     POSI_TRY(POSI_ARENA_NEW(&self->lasting, w->env.frame, model->layout->nvars, err));
+    POSI_TRY(POSI_ARENA_NEW(&self->lasting, w->env.looks, model->layout->nvars, err));
     POSI_TRY(POSI_ARENA_NEW(&self->lasting, w->row, model->layout->width, err));
     POSI_NEED(w->memory = posi_arena_alloc(&self->lasting, 1, self->guide->memory_size + 1, err));
     return POSI_OK;
@@ -169,6 +170,7 @@ static posi_status simulate(posi_online_search *self, const posi_challenger *cho
     const walk *from = &self->fork;
     walk *w = &self->copy;
     memcpy(w->env.frame, from->env.frame, sizeof(int32_t) * (size_t)w->env.model->layout->nvars);
+    memcpy(w->env.looks, from->env.looks, sizeof(uint32_t) * (size_t)w->env.model->layout->nvars);
     memcpy(w->row, from->row, sizeof(int32_t) * (size_t)layout->width);
     memcpy(w->memory, from->memory, self->guide->memory_size);
     w->env.scenario = from->env.scenario;
@@ -269,6 +271,7 @@ posi_status posi_online_search_decide(posi_online_search *self, posi_decision de
          self->spent < self->simulations && now + longest < began + self->seconds; count++) {
         memcpy(w->row, row, row_size);
         memcpy(w->env.frame, row, row_size);
+        memset(w->env.looks, 0, sizeof(uint32_t) * (size_t)w->env.model->layout->nvars);
         memcpy(w->memory, memory, self->guide->memory_size);
         w->env.scenario = posi_scenario_bits(seed, count);
         posi_keeper_draw(self->keeper, belief, ~w->env.scenario, w->env.frame);
