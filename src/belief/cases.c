@@ -16,7 +16,8 @@ posi_status posi_cases_too_many(posi_error *err)
 static inline posi_status make_room(posi_cases *cases, size_t more, posi_error *err)
 {
     double work = CASE_WORK + CELL_WORK * (cases->nseen + cases->nvars);
-    if (cases->budget && more > 0 && !posi_budget_take(cases->budget, (double)more * work))
+    if (cases->budget && more > 0 &&
+        (!posi_budget_take(cases->budget, (double)more * work) || posi_budget_over(cases->budget)))
         return posi_cases_too_many(err);
     size_t needed = (cases->count + more) * cases->size;
     if (cases->budget && needed > MOST_BYTES)

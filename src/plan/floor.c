@@ -90,7 +90,7 @@ static posi_status offer_exact(posi_solver *s, const posi_policy *policy, const 
 }
 
 /* Take note of how a policy did. One that may be the best is worth an exact value. */
-static posi_status record(posi_solver *s, const posi_policy *policy, posi_verdict verdict,
+static posi_status record(posi_solver *s, const posi_policy *policy, posi_placing verdict,
                           const char *const *names, posi_error *err)
 {
     struct posi_floor *f = s->floor;
@@ -121,7 +121,7 @@ static posi_status try_cheap(posi_solver *s, posi_cheap kind, posi_error *err)
     if (best->player && ((near && isfinite(s->best.upper)) || late))
         return POSI_OK;
     g_autoptr(posi_policy) policy = NULL;
-    posi_verdict verdict;
+    posi_placing verdict;
     posi_status status = posi_contest_try(
         contest, kind, share_of(s, MAKING_SHARE),
         share_of(s, TRIAL_SHARE / (s->searched > s->worst ? 3 : 1)), &policy, &verdict, err);
@@ -236,7 +236,7 @@ posi_status posi_plan_floor(posi_solver *s, double share, posi_error *err)
         .brief = s->priced};
     if (s->priced) {
         posi_budget trial = share_of(s, 2 * TRIAL_SHARE);
-        posi_verdict verdict;
+        posi_placing verdict;
         POSI_TRY(posi_solver_excuse(
             posi_contest_enter(&f->contest, s->priced, &trial, &verdict, err), err));
         POSI_TRY(record(s, s->priced, verdict, priced_methods, err));
@@ -268,7 +268,7 @@ posi_status posi_plan_online(posi_solver *s, double share, posi_error *err)
     posi_online_options options = {(int64_t)fmin(simulations, MOST_SIMULATIONS),
                                    .rollout = s->guide};
     posi_budget trial = share_of(s, share);
-    posi_verdict verdict;
+    posi_placing verdict;
     POSI_TRY(posi_policy_online(s->model, options, &policy, err));
     POSI_TRY(posi_contest_enter(contest, policy, &trial, &verdict, err));
     return record(s, policy, verdict, online_methods, err);

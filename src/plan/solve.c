@@ -251,7 +251,7 @@ static posi_status run_planners(posi_solver *s, posi_error *err)
                      planners[i].plan == posi_plan_long_run;
         if (status == POSI_ELIMIT && lists)
             g_strlcpy(s->best.obstacle,
-                      posi_budget_seconds(&s->budget) > 0
+                      posi_budget_seconds(&s->budget) > 0 || !s->flat
                           ? err->message
                           : "there was no time to begin a search of its joint states",
                       sizeof s->best.obstacle);

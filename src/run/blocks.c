@@ -128,7 +128,7 @@ typedef struct {
 } worker;
 
 typedef struct {
-    const posi_blocks *blocks;
+    const posi_block_job *blocks;
     posi_returns *sample;
     uint64_t first; /* the number of the first episode */
     int64_t episodes, size;
@@ -173,7 +173,7 @@ static posi_status equip(const job *j, worker *w, posi_error *err)
 static posi_status play(const job *j, worker *w, int64_t block, posi_progress *progress,
                         posi_error *err)
 {
-    const posi_blocks *blocks = j->blocks;
+    const posi_block_job *blocks = j->blocks;
     int64_t count = MIN(j->size, j->episodes - block * j->size);
     w->sample->next = j->first + (uint64_t)(block * j->size);
     posi_random_restart(w->rng, w->sample->scenarios, w->sample->next);
@@ -238,7 +238,7 @@ static posi_status collect(void *context, G_GNUC_UNUSED int64_t block, const voi
     return POSI_OK;
 }
 
-posi_status posi_blocks_play(const posi_blocks *blocks, posi_returns *sample, int64_t episodes,
+posi_status posi_blocks_play(const posi_block_job *blocks, posi_returns *sample, int64_t episodes,
                              posi_error *err)
 {
     if (!sample->simulator)

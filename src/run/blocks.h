@@ -9,18 +9,18 @@
 typedef struct {
     int threads;
     const char *job; /* if set, every rank is making the same call, and has this name for it */
-} posi_sharing;
+} posi_crew;
 
 typedef struct {
     const posi_model *model;
     posi_player *player; /* other threads open its policy for themselves */
-    posi_sharing sharing;
+    posi_crew sharing;
     /* May be NULL. Called after each episode, with the sample that played it. */
     posi_status (*check)(const posi_returns *sample, posi_error *err);
-} posi_blocks;
+} posi_block_job;
 
 /* Add episodes to a sample that has `scenarios`. They may be unfinished. */
-posi_status posi_blocks_play(const posi_blocks *blocks, posi_returns *sample, int64_t episodes,
+posi_status posi_blocks_play(const posi_block_job *blocks, posi_returns *sample, int64_t episodes,
                              posi_error *err);
 
 #endif

@@ -81,7 +81,7 @@ posi_status posi_evaluate_sampled(const posi_model *model, posi_player *player, 
 }
 
 typedef struct {
-    posi_blocks blocks;
+    posi_block_job blocks;
     uint64_t scenarios;
     double affordable; /* steps */
     int64_t episodes;  /* or 0 */

@@ -41,7 +41,7 @@ typedef struct {
     int64_t episodes; /* simulate this many, and seek no exact value */
     int32_t steps;    /* the length of a simulated run, or the most that an episode may take */
     double seconds;   /* after which to stop seeking exact values; then few episodes may do */
-    posi_sharing sharing;
+    posi_crew sharing;
 } posi_evaluate_options;
 
 /* With the measures. If `episodes` or `steps` is 0, it is chosen to suit the `work`, which is not.

@@ -585,7 +585,7 @@ posi_status posi_exact_solve(const posi_model *model, posi_budget budget, double
     POSI_TRY(mean_value(&s, 0, value, err));
 
     /* The values are worth nothing without the policy, so it gets a budget of its own. */
-    s.branches->budget = budget;
+    s.branches->budget = posi_budget_new(budget.limit, INFINITY);
     int32_t root;
     POSI_TRY(posi_branches_update(s.branches, POSI_STAGE_START, 0, err));
     POSI_TRY(make_node(&s, POSI_STAGE_START, 0, 0, &root, err));

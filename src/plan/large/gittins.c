@@ -45,7 +45,7 @@ typedef struct {
 } attention;
 
 typedef struct {
-    const posi_part *part;
+    const posi_group_part *part;
     double discount, range;
     const double *alone; /* by visible value: the empty part's value, or NULL for that part */
     double *values;
@@ -55,7 +55,7 @@ typedef struct {
 /* The best option of a node, and the change in its value. */
 static double back_up(const solver *s, int32_t node, double bonus, int32_t *choice)
 {
-    const posi_part *part = s->part;
+    const posi_group_part *part = s->part;
     bool opens = node < part->nopenings, asks = opens && part->count > part->nopenings;
     double best = -INFINITY, before = s->values[node];
     for (size_t o = part->first[node]; o < part->first[node + 1]; o++) {
@@ -76,7 +76,7 @@ static double back_up(const solver *s, int32_t node, double bonus, int32_t *choi
 
 static posi_status iterate(const solver *s, double bonus, int32_t *choices, posi_error *err)
 {
-    const posi_part *part = s->part;
+    const posi_group_part *part = s->part;
     double change = INFINITY, tolerance = TOLERANCE * s->range * (s->alone ? 1 : 1e-3);
     for (int sweep = 0; sweep < MOST_SWEEPS && change > tolerance; sweep++) {
         change = 0;
@@ -101,7 +101,7 @@ static double bonus_at(const solver *s, int level)
 /* What a node gains over retiring only rises as the bonus falls, so each level starts the next. */
 static posi_status solve_levels(const solver *s, table *t, posi_error *err)
 {
-    const posi_part *part = s->part;
+    const posi_group_part *part = s->part;
     for (int32_t node = 0; node < part->count; node++)
         s->values[node] = s->alone[node % part->nopenings / part->grid.count];
     for (int level = 0; level < LEVELS; level++) {
@@ -126,7 +126,7 @@ static posi_status solve_part(plan *p, const posi_model *means, int32_t group, c
 {
     const posi_layout *layout = means->layout;
     bool empty = group == p->ngroups;
-    g_auto(posi_part) part = {0};
+    g_auto(posi_group_part) part = {0};
     POSI_TRY(
         posi_part_build(means, empty ? means->structure.ngroups : group, held, budget, &part, err));
     POSI_SCRATCH(double, values, (size_t)part.count, err);

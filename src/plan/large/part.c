@@ -114,7 +114,7 @@ static posi_status cut_out(cut c, posi_flat **out, posi_error *err)
 }
 
 typedef struct {
-    posi_part *part;
+    posi_group_part *part;
     posi_budget *budget;
     posi_arena arena;
     posi_site_masks masks;
@@ -135,7 +135,8 @@ static void builder_clear(builder *b)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(builder, builder_clear)
 
 /* Lead the newest option to the corners around a posterior, at nodes of this query. */
-static posi_status add_edges(posi_part *part, posi_weights run, int32_t query, posi_error *err)
+static posi_status add_edges(posi_group_part *part, posi_weights run, int32_t query,
+                             posi_error *err)
 {
     const posi_flat *flat = part->flat;
     double belief[POSI_LARGEST_PART] = {0}, mass = 0;
@@ -160,7 +161,7 @@ static posi_status add_edges(posi_part *part, posi_weights run, int32_t query, p
 static posi_status add_option(builder *b, int32_t query, int32_t choice, int32_t visible,
                               const double *belief, posi_error *err)
 {
-    posi_part *part = b->part;
+    posi_group_part *part = b->part;
     posi_flat *flat = part->flat;
     posi_moment moment = {.query = query, .act = choice};
     const posi_table *table;
@@ -188,7 +189,7 @@ static posi_status add_option(builder *b, int32_t query, int32_t choice, int32_t
 /* Most acts are alike to one group. Those that agree at a belief in general position are merged. */
 static posi_status list_choices(builder *b, int32_t query, int32_t visible, posi_error *err)
 {
-    posi_part *part = b->part;
+    posi_group_part *part = b->part;
     int32_t mask, size = part->flat->nhidden, id;
     double belief[POSI_LARGEST_PART];
     for (int32_t h = 0; h < size; h++)
@@ -216,7 +217,7 @@ static posi_status list_choices(builder *b, int32_t query, int32_t visible, posi
 }
 
 posi_status posi_part_build(const posi_model *model, int32_t group, const int32_t *held,
-                            posi_budget *budget, posi_part *out, posi_error *err)
+                            posi_budget *budget, posi_group_part *out, posi_error *err)
 {
     POSI_TRY(cut_out((cut){model, group, held}, &out->flat, err));
     const posi_flat *flat = out->flat;
@@ -244,7 +245,7 @@ posi_status posi_part_build(const posi_model *model, int32_t group, const int32_
     return POSI_OK;
 }
 
-void posi_part_clear(posi_part *part)
+void posi_group_part_clear(posi_group_part *part)
 {
     posi_flat_unref(part->flat);
     POSI_FREE(part->grid.ranks, part->first, part->options, part->edges);

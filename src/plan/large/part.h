@@ -31,7 +31,7 @@ typedef struct {
     size_t noptions, nedges;
     posi_part_option *options;
     posi_part_edge *edges;
-} posi_part;
+} posi_group_part;
 
 static inline bool posi_part_has_sights(const posi_layout *layout)
 {
@@ -53,9 +53,9 @@ posi_status posi_parts_suit(const posi_model *model, posi_error *err);
 posi_status posi_parts_hold(const posi_model *model, int32_t *held, posi_error *err);
 /* The group may be the empty one. Clear the part even after a failure. */
 posi_status posi_part_build(const posi_model *model, int32_t group, const int32_t *held,
-                            posi_budget *budget, posi_part *out, posi_error *err);
-void posi_part_clear(posi_part *part);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_part, posi_part_clear)
+                            posi_budget *budget, posi_group_part *out, posi_error *err);
+void posi_group_part_clear(posi_group_part *part);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_group_part, posi_group_part_clear)
 
 /* The points on the grid of a group's beliefs, at most. */
 static inline double posi_part_points(const posi_group *group)

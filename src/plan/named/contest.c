@@ -121,7 +121,7 @@ static posi_status play(posi_contest *contest, posi_entrant *e, bool level, posi
 
 /* A close call gets more rounds, each of so much `work` or so many `seconds`. */
 static posi_status judge(posi_contest *contest, posi_entrant *e, double work, double seconds,
-                         posi_tally *lead, posi_verdict *verdict, posi_error *err)
+                         posi_tally *lead, posi_placing *verdict, posi_error *err)
 {
     double edge = handicap(contest, &contest->favourite) - handicap(contest, e);
     while (contest->overtime >= 1 && fabs(lead->mean + edge) < doubt(lead, CLOSE) &&
@@ -171,7 +171,7 @@ static posi_status first_round(posi_contest *contest, const posi_policy *policy,
 }
 
 posi_status posi_contest_enter(posi_contest *contest, const posi_policy *policy, posi_budget *trial,
-                               posi_verdict *verdict, posi_error *err)
+                               posi_placing *verdict, posi_error *err)
 {
     g_auto(posi_entrant) e = {0};
     posi_tally lead = {0};
@@ -228,7 +228,7 @@ static posi_status make(const posi_contest *contest, posi_cheap kind, posi_budge
 }
 
 posi_status posi_contest_try(posi_contest *contest, posi_cheap kind, posi_budget making,
-                             posi_budget trial, posi_policy **out, posi_verdict *verdict,
+                             posi_budget trial, posi_policy **out, posi_placing *verdict,
                              posi_error *err)
 {
     *verdict = POSI_TOO_SLOW;

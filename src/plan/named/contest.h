@@ -48,17 +48,17 @@ typedef struct {
 void posi_contest_clear(posi_contest *contest);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_contest, posi_contest_clear)
 
-typedef enum { POSI_TOO_SLOW, POSI_BEATEN, POSI_TIED, POSI_AHEAD } posi_verdict;
+typedef enum { POSI_TOO_SLOW, POSI_BEATEN, POSI_TIED, POSI_AHEAD } posi_placing;
 
 /* Try a policy on about as many episodes as `trial` allows, and on at least two. It pays for them
  * with its time if that is limited, and otherwise with its work. */
 posi_status posi_contest_enter(posi_contest *contest, const posi_policy *policy, posi_budget *trial,
-                               posi_verdict *verdict, posi_error *err);
+                               posi_placing *verdict, posi_error *err);
 
 /* Make a kind of them and enter it. Fails with POSI_EINPUT or POSI_ELIMIT if the kind
  * does not suit the model, or if `making` is too little. */
 posi_status posi_contest_try(posi_contest *contest, posi_cheap kind, posi_budget making,
-                             posi_budget trial, posi_policy **out, posi_verdict *verdict,
+                             posi_budget trial, posi_policy **out, posi_placing *verdict,
                              posi_error *err);
 
 #endif

@@ -151,7 +151,7 @@ static posi_status choose_guide(const posi_model *model, posi_policy **out, posi
                                     OVERTIME, -INFINITY, .brief = true};
     for (posi_cheap kind = 0; kind < POSI_CHEAP_KINDS; kind++) {
         g_autoptr(posi_policy) policy = NULL;
-        posi_verdict verdict;
+        posi_placing verdict;
         POSI_TRY(posi_solver_excuse(
             posi_contest_try(&contest, kind, posi_budget_new(MAKING_WORK, INFINITY),
                              posi_budget_new(TRIAL_WORK, INFINITY), &policy, &verdict, err),
