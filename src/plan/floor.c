@@ -46,6 +46,8 @@ static const char *const online_methods[] = POSI_METHODS("online search");
 
 struct posi_floor {
     posi_contest contest;
+    posi_cheap next; /* to enter it */
+    bool has_priced;
     const char *const *methods; /* the favourite's */
     /* Fresh episodes, since those that chose the favourite flatter it. */
     posi_returns sample;
@@ -61,6 +63,12 @@ void posi_floor_free(struct posi_floor *floor)
     posi_returns_clear(&floor->sample);
     gsl_rng_free(floor->rng);
     posi_free(floor);
+}
+
+/* A search that has bounds of its own is waiting, so the floor takes less of the time. */
+static bool is_searching(const posi_solver *s)
+{
+    return s->searched > s->worst;
 }
 
 /* More arms need no more trials, though they may have raised the budget. */
@@ -122,9 +130,9 @@ static posi_status try_cheap(posi_solver *s, posi_cheap kind, posi_error *err)
         return POSI_OK;
     g_autoptr(posi_policy) policy = NULL;
     posi_placing verdict;
-    posi_status status = posi_contest_try(
-        contest, kind, share_of(s, MAKING_SHARE),
-        share_of(s, TRIAL_SHARE / (s->searched > s->worst ? 3 : 1)), &policy, &verdict, err);
+    posi_status status = posi_contest_try(contest, kind, share_of(s, MAKING_SHARE),
+                                          share_of(s, TRIAL_SHARE / (is_searching(s) ? 3 : 1)),
+                                          &policy, &verdict, err);
     POSI_TRY(posi_solver_excuse(status, err));
     if (policy && kind == POSI_QMDP)
         POSI_TRY(posi_solver_cap(s, posi_qmdp_bound(policy), err));
@@ -205,10 +213,12 @@ posi_status posi_plan_proof(posi_solver *s, double share, posi_error *err)
     if (!e->player || s->proved || s->guide_value <= fmax(s->best.lower, s->searched) ||
         posi_solver_is_done(s))
         return POSI_OK;
-    if (!f->sample.simulator)
+    if (!f->sample.simulator) {
         f->sample = (posi_returns){.steps = e->trial.steps,
                                    .steadier = e->player->steadier,
                                    .scenarios = posi_scenarios_of(s->options.seed, 1)};
+        POSI_TRY(posi_returns_start(&f->sample, s->model, err));
+    }
     g_auto(posi_error) failure = {0};
     posi_status status = add_episodes(s, share, &failure);
     if (f->sample.tally.count >= fewest_episodes(s, e)) {
@@ -219,38 +229,51 @@ posi_status posi_plan_proof(posi_solver *s, double share, posi_error *err)
     return status == POSI_OK ? POSI_OK : posi_error_move(err, &failure);
 }
 
-posi_status posi_plan_floor(posi_solver *s, double share, posi_error *err)
+static posi_status open_floor(posi_solver *s, posi_error *err)
 {
     if (s->options.attended)
         s->budget.deadline = fmax(s->budget.deadline, s->began + POSI_FLOOR_SECONDS);
+    double work = proof_work(s) * s->budget.limit / posi_planner_work(&s->options);
     POSI_TRY(POSI_NEW(s->floor, 1, err));
+    s->floor->contest =
+        (posi_contest){.model = s->model,
+                       .seed = s->options.seed,
+                       .proof = posi_solver_budget(s, work, is_searching(s) ? POSI_PROOF_SHARE : 1),
+                       .overtime = OVERTIME,
+                       .bar = fmax(s->best.lower, s->searched),
+                       .brief = s->priced};
+    return posi_random_new(s->options.seed, 1, &s->floor->rng, err);
+}
+
+static posi_status try_priced(posi_solver *s, posi_error *err)
+{
     struct posi_floor *f = s->floor;
-    POSI_TRY(posi_random_new(s->options.seed, 1, &f->rng, err));
-    f->contest = (posi_contest){
-        s->model,
-        s->options.seed,
-        posi_solver_budget(s, proof_work(s) * s->budget.limit / posi_planner_work(&s->options),
-                           s->searched > s->worst ? 0.4 : 1),
-        OVERTIME,
-        fmax(s->best.lower, s->searched),
-        .brief = s->priced};
-    if (s->priced) {
-        posi_budget trial = share_of(s, 2 * TRIAL_SHARE);
-        posi_placing verdict;
-        POSI_TRY(posi_solver_excuse(
-            posi_contest_enter(&f->contest, s->priced, &trial, &verdict, err), err));
-        POSI_TRY(record(s, s->priced, verdict, priced_methods, err));
-        /* Where there is no time to try it, no other policy is likely to be better. */
-        if (verdict == POSI_TOO_SLOW && s->options.seconds > 0 && s->arms->count >= MANY_ARMS)
-            return POSI_OK;
-    }
-    for (posi_cheap kind = 0; kind < POSI_CHEAP_KINDS && !posi_solver_is_done(s); kind++) {
-        POSI_TRY(try_cheap(s, kind, err));
+    posi_budget trial = share_of(s, 2 * TRIAL_SHARE);
+    posi_placing verdict;
+    f->has_priced = true;
+    POSI_TRY(
+        posi_solver_excuse(posi_contest_enter(&f->contest, s->priced, &trial, &verdict, err), err));
+    /* Where there is no time to try it on many arms, no other policy is likely to be better. */
+    if (verdict == POSI_TOO_SLOW && s->options.seconds > 0 && s->arms->count >= MANY_ARMS)
+        f->next = POSI_CHEAP_KINDS;
+    return record(s, s->priced, verdict, priced_methods, err);
+}
+
+posi_status posi_plan_floor(posi_solver *s, double share, posi_error *err)
+{
+    if (!s->floor)
+        POSI_TRY(open_floor(s, err));
+    struct posi_floor *f = s->floor;
+    bool news = f->next < POSI_CHEAP_KINDS || (s->priced && !f->has_priced);
+    if (s->priced && !f->has_priced)
+        POSI_TRY(try_priced(s, err));
+    for (; f->next < POSI_CHEAP_KINDS && !posi_solver_is_done(s); f->next++) {
+        POSI_TRY(try_cheap(s, f->next, err));
         /* The quickest is proved at once, in case there turns out to be no time for the others. */
-        if (kind == POSI_REPEATED && !s->priced && s->options.seconds > 0)
+        if (f->next == POSI_REPEATED && !s->priced && s->options.seconds > 0)
             POSI_TRY(posi_solver_excuse(posi_plan_proof(s, TRIAL_SHARE / 3, err), err));
     }
-    return posi_plan_proof(s, s->searched > s->worst ? share / 3 : share, err);
+    return news ? posi_plan_proof(s, is_searching(s) ? share / 3 : share, err) : POSI_OK;
 }
 
 posi_status posi_plan_online(posi_solver *s, double share, posi_error *err)

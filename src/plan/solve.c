@@ -26,6 +26,8 @@
 #define MORE_JOINT_STATES 1e5
 #define MANY_JOINT_STATES 1e7
 #define LONG_EPISODE 32
+/* The most for an exact search of one large group, whose memory grows with its work. */
+#define UNLISTED_WORK 4e9
 /* A search's work on each entry of its tables before it has any bounds, and more for each act; and
  * the share of the time from which that is slow. */
 #define STARTING_WORK 100
@@ -70,6 +72,16 @@ static bool joint_is_weak(const posi_solver *s)
     return s->model->layout->query_max > 0 && has_many_states(s);
 }
 
+static bool is_open(const posi_solver *s)
+{
+    return !posi_solver_is_closed(s) && s->best.stopped != POSI_STOP_INTERRUPT;
+}
+
+static bool is_wide(const posi_solver *s)
+{
+    return posi_bounds_are_wide(s->model, s->best.lower, s->best.upper, POSI_SEARCH_GAP);
+}
+
 /* Each of these gives a planner's share of the budget, or 0 if it does not apply now. */
 
 static double if_detecting(const posi_solver *s)
@@ -108,11 +120,9 @@ static double if_priced(const posi_solver *s)
 /* Even with no time left, since a small model gets its first bounds at once. */
 static double if_open(const posi_solver *s)
 {
-    return posi_solver_is_closed(s) || (s->priced && posi_arms_suffice(s->arms)) ||
-                   s->best.stopped == POSI_STOP_INTERRUPT
-               ? 0
-           : joint_is_weak(s) && !s->secure ? 0.7
-                                            : 1;
+    return !is_open(s) || (s->priced && posi_arms_suffice(s->arms)) ? 0
+           : joint_is_weak(s) && !s->secure                         ? 0.7
+                                                                    : 1;
 }
 
 static double if_patient(const posi_solver *s)
@@ -134,7 +144,7 @@ static double if_unanswered(const posi_solver *s)
 {
     bool weak =
         !s->listed || joint_is_weak(s) || (s->arms && count_states(s->model) >= SOME_JOINT_STATES);
-    return weak && !s->proved && !posi_solver_is_done(s);
+    return weak && !posi_solver_is_done(s);
 }
 
 static double if_unrelaxed(const posi_solver *s)
@@ -145,30 +155,23 @@ static double if_unrelaxed(const posi_solver *s)
 static double if_unlisted(const posi_solver *s)
 {
     bool suits = !has_several_groups(s->model) && s->model->layout->horizon <= LONG_EPISODE;
-    return !s->listed && suits ? if_unanswered(s) : 0;
-}
-
-static bool is_wide(const posi_solver *s)
-{
-    return posi_bounds_are_wide(s->model, s->best.lower, s->best.upper, POSI_SEARCH_GAP);
+    return !s->listed && suits ? if_unanswered(s) * fmin(UNLISTED_WORK / s->budget.limit, 1) : 0;
 }
 
 static double if_uncapped(const posi_solver *s)
 {
     return (!s->listed || (posi_model_may_end(s->model) && is_wide(s))) &&
-                   s->relaxed < POSI_RELAXED_IN_PART && !posi_solver_is_closed(s) &&
-                   s->best.stopped != POSI_STOP_INTERRUPT
+                   s->relaxed < POSI_RELAXED_IN_PART && is_open(s)
                ? 0.15
                : 0;
 }
 
 static double if_no_floor(const posi_solver *s)
 {
-    bool in_grace = posi_clock() < s->began + POSI_FLOOR_SECONDS && !posi_solver_is_closed(s) &&
-                    s->best.stopped != POSI_STOP_INTERRUPT;
-    bool wanted =
-        if_unanswered(s) > 0 || (s->secure && is_wide(s) && !(posi_solver_is_done(s) && !in_grace));
-    return !s->floor && wanted ? FIRST_PROOF : 0;
+    bool has_time = posi_budget_seconds(&s->budget) > 0 ||
+                    (s->options.attended && posi_clock() < s->began + POSI_FLOOR_SECONDS);
+    bool wanted = if_unanswered(s) > 0 || (s->secure && has_time && is_open(s) && is_wide(s));
+    return (!s->floor || s->priced) && wanted ? FIRST_PROOF : 0;
 }
 
 /* Whether the cheap policy may yet be the best, and can be shown to be. */
@@ -179,7 +182,8 @@ static double if_unproved(const posi_solver *s)
 
 static double if_improvable(const posi_solver *s)
 {
-    return if_unproved(s) > 0 && is_wide(s) && s->guide_value >= s->best.lower ? 0.25 : 0;
+    bool leads = s->guide && (s->best.policy == s->guide || s->guide_value >= s->best.lower);
+    return leads && s->secure && is_wide(s) && !posi_solver_is_done(s) ? 0.25 : 0;
 }
 
 static posi_status plan_ceiling(posi_solver *s, double share, posi_error *err)

@@ -10,10 +10,10 @@
 #define REWARD_ROUNDING 1e-11
 /* What stands for the number of rewards in that total, where there is no bound on it. */
 #define UNDISCOUNTED_STEPS 100
-/* Of a search's budget: after the first share it counts as slow, and the second is for a proof. */
+/* After this share of its budget, a search counts as slow. */
 #define SLOW_SHARE 0.05
-#define PROOF_SHARE 0.4
-/* It gets that only if it may raise the lower bound by this share of the gap that would be left. */
+/* The floor gets time for a proof only if it may raise the lower bound by this share of the gap
+ * that would be left. */
 #define WORTH_PROVING 0.01
 
 bool posi_bounds_meet(const posi_model *model, double lower, double upper)
@@ -172,7 +172,8 @@ posi_status posi_solver_review(posi_solver *s, posi_budget *budget, double lower
         bool behind = !s->proved &&
                       gain > WORTH_PROVING * (fmin(upper, s->best.upper) - s->guide_value) &&
                       gain > 0;
-        budget->deadline = fmin(s->search_end, s->budget.deadline - behind * PROOF_SHARE * seconds);
+        budget->deadline =
+            fmin(s->search_end, s->budget.deadline - behind * POSI_PROOF_SHARE * seconds);
     }
     return POSI_OK;
 }

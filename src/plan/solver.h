@@ -6,6 +6,8 @@
 #include "plan/effort.h"
 #include "run/sampling.h"
 
+enum { POSI_OBSTACLE_SIZE = 400 };
+
 typedef struct {
     double lower, upper;
     bool exact;         /* they agree to 1e-9 relative */
@@ -15,7 +17,7 @@ typedef struct {
     posi_unmet unmet; /* losses that were never met, if they took the most from a simulated bound */
     double margin;    /* how far a simulated bound is below its policy's mean */
     bool unproved;    /* `lower` is only what every policy earns */
-    char obstacle[200]; /* what was too large to search, or "" */
+    char obstacle[POSI_OBSTACLE_SIZE]; /* what was too large to search, or "" */
     posi_policy *policy;
 } posi_solution;
 
@@ -30,6 +32,8 @@ bool posi_solution_is_exact(const posi_solution *solution);
 /* Whether the gap is more than a share of the value. Past this one, a search is not closing it. */
 bool posi_bounds_are_wide(const posi_model *model, double lower, double upper, double share);
 #define POSI_SEARCH_GAP 0.02
+/* Of a search's time: what it leaves for proving a floor that is ahead of it. */
+#define POSI_PROOF_SHARE 0.4
 
 /* Whether bounds on a model's value are near enough to be called exact. */
 bool posi_bounds_meet(const posi_model *model, double lower, double upper);

@@ -72,7 +72,7 @@ static void withdraw(posi_returns *sample, void *bytes)
         memset(scores->kinds, 0, sizeof *book.kinds * scores->width);
         book.totals->nrisky = scores->nrisky;
         book.totals->risky = scores->risky ? scores->risky - payoffs->model->layout->vars : -1;
-        scores->nrisky = scores->at_risk = 0;
+        scores->nrisky = 0;
         scores->risky = NULL;
     }
     memcpy(book.met, payoffs->met, sizeof *book.met * payoffs->nterms);

@@ -72,6 +72,8 @@ posi_status posi_returns_play(posi_returns *sample, const posi_model *model, pos
     int32_t steps = is_run ? plan_run(sample, rng) : sample->steps;
     double total = 0;
     simulator->trace = trace;
+    if (sample->scores)
+        posi_scores_open(sample->scores);
     for (int64_t round = 0; round < rounds; round++) {
         POSI_TRY(posi_poll(err));
         simulator->scenario = posi_scenario_bits(sample->scenarios, sample->next++);

@@ -46,6 +46,13 @@ void posi_scores_free(posi_scores *scores)
     g_free(scores);
 }
 
+void posi_scores_open(posi_scores *scores)
+{
+    for (int32_t kind = 0; kind < scores->width; kind++)
+        posi_fill(scores->kinds[kind].sums, POSI_WINDOWS, 0);
+    scores->at_risk = false;
+}
+
 void posi_scores_watch(void *scores, const int32_t *frame, double amount, double weight)
 {
     posi_scores *s = scores;
@@ -77,10 +84,8 @@ void posi_scores_close(posi_scores *scores, double rounds)
             posi_tally_add(&score->drift, (sums[2] - sums[0]) / window);
             posi_tally_add(&score->late_drift, (sums[2] - sums[1]) / window);
         }
-        posi_fill(sums, POSI_WINDOWS, 0);
     }
     scores->nrisky += scores->at_risk;
-    scores->at_risk = false;
 }
 
 double posi_score_drift(const posi_earnings *score)

@@ -40,6 +40,8 @@ posi_status posi_scores_new(const posi_model *model, bool measured, bool replaye
 void posi_scores_free(posi_scores *scores);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_scores, posi_scores_free)
 
+/* Forget the steps that were watched since the last return, as of an episode that was given up. */
+void posi_scores_open(posi_scores *scores);
 /* A posi_step_watcher. */
 void posi_scores_watch(void *scores, const int32_t *frame, double amount, double weight);
 /* Add to the tallies the mean of the `rounds` episodes that were watched since the last call. */

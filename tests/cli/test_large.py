@@ -22,6 +22,19 @@ model Habit {{
   reward (run == 3) * (1 + y[1] - y[2])
 }}
 """
+# It pays to look behind a door, and then to open the right one.
+PEEK = f"""
+model Peek {{
+  horizon 2
+  {RING}
+  state prize : bool
+  start prize ~ y[1]
+  next prize ~ prize
+  action a : {{wait, peek, left, right}}
+  feedback seen : bool ~ a == peek and prize
+  reward if a == peek then -1 else if a == wait then 0 else if (a == left) == prize then 10 else -20
+}}
+"""
 CHANNELS = f"""
 model Coupled(H = 5, g = 1) {{
   horizon H
@@ -50,12 +63,17 @@ class Floor(support.Case):
     def test_it_beats_a_rule_by_hand_on_a_network(self):
         found, by_hand = self.answer(NETWORK + """
 let m = Network(n = 14, H = 12)
-fn dark(view) = if view.last == none then [] else [i for i in 1..14 if not view.last.light[i]]
-let rule = policy(act = fn(view) = {reboot = concat(dark(view), [0])[1]})
+fn dark(last) = if last == none then [] else [i for i in 1..14 if not last.light[i]]
+let rule = policy(act = fn(view) = {reboot = concat(dark(view.last), [0])[1]})
 let r = solve(m, gap = 27)
 """, "[r, evaluate(m, rule, episodes = 1500)]")
         self.assertTrue(found["simulated"])
         self.assertGreater(found["lower"], by_hand["value"])
+
+    def test_it_takes_the_online_search_where_no_cheap_policy_looks(self):
+        found = self.answer(PEEK, "solve(Peek, gap = 4)")
+        self.assertEqual(found["method"], "online search")
+        self.assertTrue(6 < found["lower"] <= 9, found)
 
     def test_the_gittins_policy_looks_before_it_walks(self):
         # Leaving at once earns 7.7, and a policy that never checks a rock can do no better.
@@ -150,7 +168,7 @@ let slow = policy(act = fn(view) = {way = "slow"})
                    "cannot be saved", "`rollout`")
         self.fails(TIGER + NETWORK + "simulate(Tiger, online(rollout = myopic(Network(3))))",
                    "made for Network")
-        self.fails(TIGER + "learn(Tiger, learner(plan = fn(s) = online()), episodes = 2)",
+        self.fails(TIGER + "learn(Tiger, learner(plan = fn(s, k) = online()), episodes = 2)",
                    "write online(estimate)")
 
 

@@ -72,6 +72,7 @@ static posi_status run_pricer(posi_generator *self, double gap, posi_solution *f
     self->simulated[master->count] = found->simulated;
     self->stopped = found->stopped;
     self->method = found->method;
+    memcpy(self->obstacle, found->obstacle, sizeof self->obstacle);
     return POSI_OK;
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     posi_stop stopped; /* why the latest search fell short of its gap, if it did */
     bool settles;      /* it has given up on an exact answer */
     const char *method;
+    char obstacle[POSI_OBSTACLE_SIZE];
     double began;
 } posi_generator;
 

@@ -265,6 +265,7 @@ static posi_status finish(posi_generator *self, posi_solution *out, posi_error *
         return posi_interrupted() ? posi_poll(err) : posi_generator_unbounded(self, err);
     POSI_TRY(posi_master_solve(master, -1, err));
     *out = (posi_solution){master->value, self->upper, .method = self->method};
+    memcpy(out->obstacle, self->obstacle, sizeof out->obstacle);
     for (int32_t k = 0; k < master->count; k++)
         out->simulated |= master->weights[k] > 0 && self->simulated[k];
     double open = fmax(out->upper - out->lower, 0);

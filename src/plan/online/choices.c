@@ -133,11 +133,36 @@ int32_t posi_challengers_pick(const posi_challengers *all, int32_t most, gsl_rng
     return count;
 }
 
+const posi_challenger *posi_challengers_follow(const posi_challengers *all, gsl_rng *rng)
+{
+    posi_challenger *one = all->first;
+    int32_t way = any_of(rng, 3);
+    if (way == 0)
+        return all->best;
+    if (way == 1)
+        posi_challengers_pick(all, 1, rng, &one);
+    for (int32_t skipped = way == 2 ? any_of(rng, all->count) : 0; skipped > 0; skipped--)
+        one = one->next;
+    return one;
+}
+
 void posi_challenger_add(posi_challenger *one, double gain)
 {
     double share = 2 / (++one->count + 1), step = gain - one->mean;
     one->mean += share * step;
     one->variance = (1 - share) * (one->variance + share * step * step);
+}
+
+bool posi_challengers_are_settled(const posi_challengers *all)
+{
+    double pooled = pooled_variance(all), best = all->best ? all->best->mean : 0;
+    for (const posi_challenger *c = all->first; c; c = c->next) {
+        bool same = c->mean == best && c->variance == 0;
+        if (c->count < FEW_TRIALS ||
+            (c != all->best && !same && c->mean + HOPE * error_of(c, pooled) > best))
+            return false;
+    }
+    return all->complete;
 }
 
 void posi_challengers_judge(posi_challengers *all)

@@ -27,7 +27,12 @@ posi_status posi_challengers_widen(posi_challengers *all, const posi_layout *lay
 /* Write the `most` that are best tried next, or all if they are fewer, and give their number. */
 int32_t posi_challengers_pick(const posi_challengers *all, int32_t most, gsl_rng *rng,
                               posi_challenger **out);
+/* The choice by which to go further down the tree: the `best`, a hopeful one, or any, since a
+ * choice may be good only if what follows it changes too. */
+const posi_challenger *posi_challengers_follow(const posi_challengers *all, gsl_rng *rng);
 void posi_challenger_add(posi_challenger *one, double gain);
+/* Whether no challenger has any hope of passing the best. */
+bool posi_challengers_are_settled(const posi_challengers *all);
 /* After a trial: find the `best`. */
 void posi_challengers_judge(posi_challengers *all);
 

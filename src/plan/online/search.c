@@ -24,7 +24,9 @@ enum { RECURRING = 4, MATURE = 3 };
 #define USUAL_TAIL 0.01
 #define TREE_BYTES 2e8
 /* Of the trials. The other levels of the tree share the rest equally. */
-#define ROOT_SHARE 0.3
+#define ROOT_SHARE 0.2
+/* Of those at a node whose choice seems settled: the share that is still made. */
+#define SETTLED_SHARE 0.1
 
 /* A simulated episode, paused where the guide has just made a choice. */
 typedef struct {
@@ -217,8 +219,7 @@ static posi_status try_node(posi_online_search *self, posi_error *err)
     return POSI_OK;
 }
 
-/* Take the fork down the tree: half the time by the best choice, and otherwise by a challenger,
- * which may be good only if what follows it changes too. Then try the node at which it stops. */
+/* Take the fork down the tree, and try the node at which it stops. */
 static posi_status trial(posi_online_search *self, posi_error *err)
 {
     walk *w = &self->fork;
@@ -233,12 +234,11 @@ static posi_status trial(posi_online_search *self, posi_error *err)
         if (last || (!forced && (node->trials * RIVALS < MATURE * MAX(node->count, RIVALS) ||
                                  depth >= wanted))) {
             self->deepest = MAX(self->deepest, depth);
-            return try_node(self, err);
+            bool idle = depth > 0 && gsl_rng_uniform(rng) > SETTLED_SHARE &&
+                        posi_challengers_are_settled(node);
+            return idle ? POSI_OK : try_node(self, err);
         }
-        posi_challenger *other = NULL;
-        if (gsl_rng_uniform(rng) < 0.5)
-            posi_challengers_pick(node, 1, rng, &other);
-        posi_challenger_put(other ? other : node->best, layout_of(self), w->row);
+        posi_challenger_put(posi_challengers_follow(node, rng), layout_of(self), w->row);
         POSI_TRY(proceed(self, w, true, err));
         self->spent += 1.0 / MAX(self->depth, 8);
         if (w->env.done || w->node < 0 || ++self->nodes[w->node].visits < RECURRING)
