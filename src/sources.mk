@@ -465,6 +465,8 @@ libcore_la_SOURCES = \
 	src/model/traits.c \
 	src/model/value_graph.c \
 	src/model/value_graph.h \
+	src/plan/advice.c \
+	src/plan/advice.h \
 	src/plan/arms/allot.c \
 	src/plan/arms/allot.h \
 	src/plan/arms/backup.c \

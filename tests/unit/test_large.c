@@ -421,13 +421,13 @@ END_TEST
 
 START_TEST(damaged_settings_are_refused)
 {
-    static const char *const damage[] = {"{\"kind\": \"mean_field\", \"depth\": 0}",
-                                         "{\"kind\": \"repeated\", \"choice\": [7]}",
-                                         "{\"kind\": \"repeated\", \"choice\": []}",
-                                         "{\"kind\": \"gittins\"}",
-                                         "{\"kind\": \"online\", \"simulations\": 5, \"seconds\": "
-                                         "1, \"particles\": 0, \"rollout\": null}",
-                                         "{\"kind\": \"online\", \"simulations\": 5}"};
+    static const char *const damage[] = {
+        "{\"kind\": \"mean_field\", \"depth\": 0}",
+        "{\"kind\": \"repeated\", \"choice\": [7]}",
+        "{\"kind\": \"repeated\", \"choice\": []}",
+        "{\"kind\": \"gittins\"}",
+        "{\"kind\":\"online\",\"simulations\":5,\"seconds\":1,\"particles\":0,\"rollout\":null}",
+        "{\"kind\": \"online\", \"simulations\": 5}"};
     json_auto_t *object = json_loads(damage[_i], 0, NULL);
     g_autoptr(posi_policy) none = NULL;
     posi_policy_register("online", posi_online_load);

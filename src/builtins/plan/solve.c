@@ -1,5 +1,4 @@
 /* solve.c - The builtin that solves a model, with or without limits. */
-#include "plan/solve.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "builtins/plan/measures.h"
@@ -7,6 +6,7 @@
 #include "builtins/plan/policy_value.h"
 #include "model/measures.h"
 #include "model/objective.h"
+#include "plan/advice.h"
 #include "plan/limits/limits.h"
 
 #include <math.h>
@@ -17,9 +17,6 @@
 #define MEASURING_SHARE 0.12
 #define LEAST_SECONDS 0.1
 #define WORK_A_SECOND 5e8
-/* A gap of this share of the value calls for advice; or the second, if nothing was too large. */
-#define WIDE 0.1
-#define VERY_WIDE 0.25
 
 /* The word in the result's `stopped`, and what `print` says for it. */
 static const char *const stops[][2] = {
@@ -157,41 +154,6 @@ static posi_status find_measures(const posi_model *model, const posi_solution *s
     return status;
 }
 
-/* Why the gap is wide, and what would help; or NULL if it is not. */
-static char *advise(const posi_model *model, const posi_solution *solution)
-{
-    if (solution->stopped == POSI_STOP_GAP || solution->stopped == POSI_STOP_INTERRUPT ||
-        !posi_bounds_are_wide(model, solution->lower, solution->upper,
-                              *solution->obstacle || solution->unproved ? WIDE : VERY_WIDE))
-        return NULL;
-    GString *text = g_string_new(solution->obstacle);
-    g_autoptr(posi_arms) arms = NULL;
-    g_auto(posi_error) ignored = {0};
-    posi_arms_find(model, &arms, &ignored);
-    bool apart = arms && posi_arms_suffice(arms);
-    if (text->len == 0)
-        g_string_append(text, apart ? "the arms have too many joint states to search, and planning "
-                                      "them apart bounds the value loosely"
-                                    : "the beliefs that can arise were too many to search");
-    double gap = solution->upper - solution->lower;
-    if (solution->unproved)
-        g_string_append(text,
-                        ". The policy could not be simulated enough, so the lower bound is only "
-                        "the least that any policy earns: give more `seconds`, or call evaluate");
-    else if (solution->stopped == POSI_STOP_MEMORY)
-        g_string_append(text, ". More --memory would help");
-    else if (solution->margin > gap / 4 || !solution->simulated)
-        g_string_append(text, ". More `seconds` would narrow the gap");
-    else
-        g_string_append(text, ". Most of the gap may be in the upper bound, which fewer or smaller "
-                              "sub-states would tighten; online(m) may earn more than this policy");
-    if (arms && arms->fused && posi_layout_count(model->layout, POSI_QUERIED) > 2 &&
-        solution->simulated)
-        g_string_append(
-            text, ". Arms can be planned apart, and check(m) names the rule that joins them here");
-    return g_string_free(text, FALSE);
-}
-
 static void warn_of_doubts(const posi_call *call, const posi_model *model,
                            const posi_solution *solution, const char *advice)
 {
@@ -229,7 +191,7 @@ posi_status posi_call_solve(posi_call *call, posi_value *out, posi_error *err)
         POSI_TRY(find_measures(model, &solution, &options, end - posi_clock(), &worth, err));
     if (posi_interp_settings(call->interp)->prompt && !posi_terminated())
         posi_interrupt_clear();
-    g_autofree char *advice = advise(model, &solution);
+    g_autofree char *advice = posi_solution_advice(model, &solution);
     warn_of_doubts(call, model, &solution, advice);
     g_auto(posi_maker) result = {.err = err, .display = &display};
     posi_put_number(&result, "value", solution.lower);

@@ -24,7 +24,7 @@ typedef struct {
     int32_t depth;
     int32_t nrules, *rules; /* those that bear on a reward */
     double *usual;          /* the choices' part of a field, under random play */
-    double work;            /* of a step ahead */
+    double work;            /* of a step ahead; at least the number of its nodes */
 } plan;
 
 /* One rule in one step ahead. */
@@ -370,7 +370,7 @@ static posi_status find_rules(plan *p, posi_error *err)
         POSI_TRY(posi_diagram_nodes(model->rules[r].root, &list.nodes, &list.count, err));
         POSI_TRY(POSI_APPEND(p->rules, p->nrules, err, r));
         for (int32_t i = 0; i < list.count; i++)
-            p->work += 1 + list.nodes[i]->count / 4;
+            p->work += 1 + list.nodes[i]->count / 4.0;
     }
     return posi_poll(err);
 }
