@@ -11,7 +11,7 @@
 
 #include <math.h>
 
-enum { MAX_GROUP = 1 << 24, WORTH_MERGING = 32 };
+enum { MAX_GROUP = 1 << 24, WORTH_MERGING = 32, WORTH_POLLING = 4096 };
 
 struct posi_filter {
     posi_model *model;
@@ -184,6 +184,8 @@ static posi_status apply_rule(posi_filter *f, int32_t r, double *odds, posi_erro
     bool given = !f->chooser && rule->ntargets > 0 && rule->targets[0] < hidden;
     double ending = 0;
     POSI_TRY(open_group(f, group, err));
+    if (f->cases[group].count > WORTH_POLLING)
+        POSI_TRY(posi_poll(err));
     POSI_TRY(posi_cases_draw(model, rule, node, given ? f->row[rule->targets[0]] : POSI_UNSEEN,
                              &f->cases[group], &f->made, &ending, err));
     for (int32_t t = 0, place = 0; t < rule->ntargets && f->prob != 0; t++) {

@@ -6,6 +6,7 @@
 
 /* The share of a distribution that is spread evenly, where it made a sight impossible. */
 #define BLUR 1e-3
+#define LEAST_CHANCE 1e-300
 
 static bool involves(const int32_t *vars, int32_t count, const bool *flags)
 {
@@ -156,7 +157,7 @@ static posi_status apply(posi_marginals *self, const posi_rule *rule, const int3
     for (int32_t t = 0; t < rule->ntargets; t++)
         nseen += rule->targets[t] < layout->first[POSI_HIDDEN];
     bool tells = nseen > 0 || rule->ntargets == 0, possible = false;
-    if (node->var == POSI_LEAF && nseen == rule->ntargets)
+    if (node->var == POSI_LEAF && nseen == rule->ntargets && !self->scoring)
         return POSI_OK;
     const posi_circuit *circuit;
     POSI_TRY(posi_flows_circuit(&self->flows, node, &circuit, err));
@@ -167,8 +168,11 @@ static posi_status apply(posi_marginals *self, const posi_rule *rule, const int3
         if (attempt > 0)
             blur(self, circuit);
         posi_circuit_push(circuit, self->field, masses);
-        possible =
-            tells && posi_dot(masses + circuit->ngates, likelihoods, circuit->nleaves) > 1e-300;
+        double chance =
+            tells ? posi_dot(masses + circuit->ngates, likelihoods, circuit->nleaves) : 0;
+        possible = chance > LEAST_CHANCE;
+        if (self->scoring && tells && attempt == 0)
+            self->log_prob += log(MAX(chance, LEAST_CHANCE));
     }
     if (nseen < rule->ntargets)
         draw_hidden(self, rule, circuit, possible ? row : NULL);
@@ -182,6 +186,7 @@ posi_status posi_marginals_update(posi_marginals *self, posi_stage stage, const 
 {
     const posi_model *model = self->flows.model;
     const posi_layout *layout = model->layout;
+    self->log_prob = 0;
     if (stage == POSI_STAGE_SIGHT && layout->query_max == 0 &&
         model->first[stage] == model->first[stage + 1])
         return POSI_OK;
@@ -190,6 +195,9 @@ posi_status posi_marginals_update(posi_marginals *self, posi_stage stage, const 
     if (stage == POSI_STAGE_SIGHT) {
         POSI_EACH (bit, layout, POSI_QUERIED) {
             int32_t shown = posi_row_shown(layout, row, bit);
+            if (shown >= 0 && self->scoring)
+                self->log_prob +=
+                    log(MAX(self->field[self->flows.offsets[shown] + row[shown]], LEAST_CHANCE));
             if (shown >= 0)
                 posi_field_fix(&self->flows, shown, row[shown], self->field);
         }

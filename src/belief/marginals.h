@@ -14,6 +14,8 @@ typedef struct {
     /* After an update, for each hidden variable that the stage drew: its distribution, and that
      * before any later rule told of it. */
     double *field, *priors;
+    bool scoring;    /* if the caller sets this, an update also gives... */
+    double log_prob; /* ...the logarithm of the chance that the belief gave to what was seen */
     double *slopes;
     int32_t *order; /* of the rules */
 } posi_marginals;

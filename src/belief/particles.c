@@ -2,6 +2,7 @@
  * Metropolis step, with a fresh draw from its parent as the proposal, so that the copies part. */
 #include "belief/particles.h"
 
+#include "base/index.h"
 #include "base/process.h"
 #include "belief/cases.h"
 #include "belief/marginals.h"
@@ -11,11 +12,25 @@
 #include <math.h>
 
 enum { ATTEMPTS = 4 };
+/* Particles are replaced once the marginals have foreseen some recent steps better, by the first of
+ * these logarithms of a likelihood ratio: Page's CUSUM test. They are also replaced once few of
+ * them differ, where many did, unless they have foreseen better by the second. */
+#define MOST_LAG 3.0
+#define LEAST_LEAD 2.0
+#define MANY_DIFFER 0.5
+#define FEW_DIFFER 0.15
 
-/* A belief is the marginals, and then the cells of each particle. */
+/* Since the particles were last drawn afresh. */
+typedef struct {
+    double lag, lead;
+    double variety; /* the largest share of them that has differed */
+} standing;
+
+/* A belief is the marginals, the particles' standing, and then the cells of each. */
 struct posi_particles {
     posi_marginals marginals;
     int32_t count, width;
+    posi_index distinct;
     int32_t *parents, *children, *frame;
     double *weights, *odds;  /* the first in logarithms */
     const posi_node **nodes; /* by rule: what is left of it once the row is followed */
@@ -36,6 +51,7 @@ void posi_particles_free(posi_particles *self)
     if (!self)
         return;
     posi_marginals_clear(&self->marginals);
+    posi_index_clear(&self->distinct);
     POSI_FREE(self->parents, self->children, self->frame, self->weights, self->odds, self->nodes,
               self);
 }
@@ -48,6 +64,7 @@ posi_status posi_particles_new(const posi_model *model, int32_t count, posi_part
     self->count = count;
     self->width = posi_layout_count(model->layout, POSI_HIDDEN);
     POSI_TRY(posi_marginals_init(&self->marginals, model, err));
+    self->marginals.scoring = true;
     POSI_TRY(posi_memory_check(3.0 * count * self->width * sizeof(int32_t), "the particles", err));
     POSI_TRY(POSI_NEW(self->parents, (size_t)count * self->width + 1, err));
     POSI_TRY(POSI_NEW(self->children, (size_t)count * self->width + 1, err));
@@ -65,7 +82,8 @@ static size_t cells_size(const posi_particles *self)
 
 size_t posi_particles_size(const posi_particles *self)
 {
-    return sizeof(double) * posi_marginals_size(&self->marginals) + (cells_size(self) + 7) / 8 * 8;
+    return sizeof(double) * posi_marginals_size(&self->marginals) + sizeof(standing) +
+           (cells_size(self) + 7) / 8 * 8;
 }
 
 double posi_particles_work(const posi_particles *self)
@@ -73,10 +91,14 @@ double posi_particles_work(const posi_particles *self)
     return posi_marginals_work(&self->marginals) + 80.0 * self->count * model_of(self)->nrules;
 }
 
+static standing *standing_in(const posi_particles *self, const void *belief)
+{
+    return (standing *)((double *)belief + posi_marginals_size(&self->marginals));
+}
+
 const int32_t *posi_particle(const posi_particles *self, const void *belief, int32_t number)
 {
-    return (const int32_t *)((const double *)belief + posi_marginals_size(&self->marginals)) +
-           (size_t)number * self->width;
+    return (const int32_t *)(standing_in(self, belief) + 1) + (size_t)number * self->width;
 }
 
 static double uniform(posi_particles *self)
@@ -161,13 +183,12 @@ static posi_status propose(posi_particles *self, int32_t parent, int32_t *child,
     return POSI_OK;
 }
 
-/* Systematically, so that equal weights change nothing. `most` is the largest of them. */
-static posi_status resample(posi_particles *self, double most, int32_t *cells, posi_error *err)
+/* Systematically, so that equal weights change nothing. `most` is the largest of them, and `total`
+ * their sum beside that. */
+static posi_status resample(posi_particles *self, double most, double total, int32_t *cells,
+                            posi_error *err)
 {
     size_t width = (size_t)self->width;
-    double total = 0;
-    for (int32_t i = 0; i < self->count; i++)
-        total += exp(self->weights[i] - most);
     double owed = -uniform(self);
     int32_t made = 0, last = 0;
     for (int32_t i = 0; made < self->count; i++) {
@@ -182,6 +203,23 @@ static posi_status resample(posi_particles *self, double most, int32_t *cells, p
                 memcpy(to, self->children + last * width, sizeof *to * width);
         }
     }
+    return POSI_OK;
+}
+
+/* `log_prob` is of the chance that the particles gave to what was seen. */
+static posi_status review(posi_particles *self, double log_prob, const int32_t *cells,
+                          standing *record, bool *stale, posi_error *err)
+{
+    posi_index_reset(&self->distinct);
+    for (int32_t i = 0, id; i < self->count; i++, cells += self->width)
+        POSI_TRY(posi_index_add(&self->distinct, cells, sizeof *cells * (size_t)self->width, &id,
+                                NULL, err));
+    double variety = (double)self->distinct.count / self->count,
+           gain = log_prob - self->marginals.log_prob;
+    *record = (standing){fmax(record->lag - gain, 0), record->lead + gain,
+                         fmax(record->variety, variety)};
+    *stale = record->lag > MOST_LAG ||
+             (variety < FEW_DIFFER && record->variety > MANY_DIFFER && record->lead < LEAST_LEAD);
     return POSI_OK;
 }
 
@@ -202,6 +240,7 @@ posi_status posi_particles_update(posi_particles *self, posi_stage stage, const 
         model->first[stage] == model->first[stage + 1])
         return POSI_OK;
     int32_t *cells = (int32_t *)posi_particle(self, belief, 0);
+    standing *record = standing_in(self, belief);
     self->stage = stage;
     self->row = row;
     self->scenario = scenario;
@@ -218,10 +257,19 @@ posi_status posi_particles_update(posi_particles *self, posi_stage stage, const 
         for (int32_t i = 0; i < self->count; i++)
             POSI_TRY(
                 propose(self, i, self->children + (size_t)i * self->width, &self->weights[i], err));
-        double most = posi_range_of(self->weights, self->count).high;
-        if (most > -INFINITY)
-            return resample(self, most, cells, err);
+        double most = posi_range_of(self->weights, self->count).high, total = 0;
+        if (most == -INFINITY)
+            continue;
+        for (int32_t i = 0; i < self->count; i++)
+            total += exp(self->weights[i] - most);
+        bool stale;
+        POSI_TRY(resample(self, most, total, cells, err));
+        POSI_TRY(review(self, most + log(total / self->count), cells, record, &stale, err));
+        if (!stale)
+            return POSI_OK;
+        break;
     }
+    *record = (standing){0};
     draw_afresh(self, belief, cells);
-    return POSI_OK;
+    return review(self, self->marginals.log_prob, cells, record, &(bool){0}, err);
 }

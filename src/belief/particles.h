@@ -2,7 +2,8 @@
  *
  * Observations weigh the particles rule by rule, so their joint values are never listed. The
  * sub-states' marginals (see marginals.h) are kept beside them. Those lean each draw towards what
- * was seen, and fresh particles are drawn from them if none is left, so the belief is never lost.
+ * was seen, and fresh particles are drawn from them if none is left or those foresee better. So the
+ * belief is never lost.
  */
 #ifndef POSI_BELIEF_PARTICLES_H
 #define POSI_BELIEF_PARTICLES_H

@@ -305,26 +305,34 @@ static double count_outcomes(const posi_flat *flat, int32_t state, int32_t *fram
     return count;
 }
 
-posi_status posi_flat_weigh(posi_flat *flat, double *entries, posi_error *err)
+posi_status posi_flat_weigh(posi_flat *flat, posi_flat_size *size, posi_error *err)
 {
     enum { ROWS = 8, STRIDE = 7919 };
     struct posi_flat_cache *cache = flat->cache;
     g_auto(posi_index) tables = {0};
-    *entries = flat->nqueries > 1 ? (double)flat->nqueries * flat->nstates : 0;
+    posi_auto double *entries = NULL;
+    double states = flat->nstates;
+    *size = (posi_flat_size){0};
     for (int32_t query = 0, id; query < flat->nqueries; query++) {
+        size->entries += states * ((flat->nqueries > 1) + flat->nacts[query] / 8.0);
         for (int32_t act = 0; act < flat->nacts[query]; act++) {
             bool added;
             posi_unset_all(cache->frame, flat->model->layout->nvars);
             cache->frame[0] = 0;
             posi_flat_put_query(flat, query, cache->frame);
             posi_flat_put_act(flat, query, act, cache->frame);
+            POSI_TRY(posi_index_add(&tables, cache->key, write_meaning(flat, REWARDS, query), &id,
+                                    &added, err));
+            size->entries += added ? states / 2 : 0;
             POSI_TRY(posi_index_add(&tables, cache->key, write_meaning(flat, MOVES, query), &id,
                                     &added, err));
+            POSI_TRY(POSI_GROW(entries, (size_t)id + 1, err));
             for (int64_t i = 0; added && i < ROWS; i++) {
                 int64_t state = (i * flat->nstates / ROWS + (i + id) * STRIDE) % flat->nstates;
-                *entries +=
-                    count_outcomes(flat, (int32_t)state, cache->frame) * flat->nstates / ROWS;
+                entries[id] += count_outcomes(flat, (int32_t)state, cache->frame) * states / ROWS;
             }
+            size->entries += added ? entries[id] : 0;
+            size->visits += entries[id];
             POSI_TRY(posi_flat_poll(flat, err));
         }
     }

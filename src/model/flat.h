@@ -96,8 +96,12 @@ posi_status posi_flat_moves(posi_flat *flat, posi_moment moment, const posi_tabl
 posi_status posi_flat_rewards(posi_flat *flat, posi_moment moment, const double **out,
                               posi_error *err);
 
-/* About how many entries the tables have together, judged by a few of their rows. */
-posi_status posi_flat_weigh(posi_flat *flat, double *entries, posi_error *err);
+/* Judged by a few rows of each table. */
+typedef struct {
+    double entries; /* in all the tables; other things that are kept count by their size */
+    double visits;  /* to an entry, in trying every choice in every state */
+} posi_flat_size;
+posi_status posi_flat_weigh(posi_flat *flat, posi_flat_size *size, posi_error *err);
 
 /* Write a state to a frame; or, which is quicker, to one that holds the state before it. */
 void posi_flat_put_state(const posi_flat *flat, int32_t state, int32_t *frame);

@@ -3,17 +3,19 @@
 
 #include "plan/solve.h"
 
-/* A gap of this share of the value calls for advice; or the second, if nothing was too large. */
+/* A gap of this share of the value calls for advice. */
 #define WIDE 0.1
-#define VERY_WIDE 0.25
 
-static const char *cause_of(const posi_solution *solution, const posi_arms *arms)
+static const char *cause_of(const posi_model *model, const posi_solution *solution)
 {
     if (*solution->obstacle)
         return solution->obstacle;
-    return arms && posi_arms_suffice(arms) ? "the arms have too many joint states to search, and "
-                                             "planning them apart bounds the value loosely"
-                                           : "the beliefs that can arise were too many to search";
+    g_autoptr(posi_arms) arms = NULL;
+    g_auto(posi_error) ignored = {0};
+    return posi_arms_find(model, &arms, &ignored) == POSI_OK && posi_arms_suffice(arms)
+               ? "the arms have too many joint states to search, and planning them apart bounds "
+                 "the value loosely"
+               : "the beliefs that can arise were too many to search";
 }
 
 static const char *remedy_for(const posi_solution *solution)
@@ -23,25 +25,16 @@ static const char *remedy_for(const posi_solution *solution)
                "that any policy earns: give more `seconds`, or call evaluate";
     if (solution->stopped == POSI_STOP_MEMORY)
         return "More --memory would help";
-    if (!solution->simulated || solution->margin > (solution->upper - solution->lower) / 4)
+    if (!solution->simulated || solution->margin > (solution->upper - solution->lower) / 2)
         return "More `seconds` would narrow the gap";
-    return "Most of the gap may be in the upper bound, which fewer or smaller sub-states would "
-           "tighten; online(m) may earn more than this policy";
+    return "Either bound may be the loose one: online(m), or a rule of your own as its `rollout`, "
+           "may earn more, and a model with fewer or smaller sub-states gets a closer upper bound";
 }
 
 char *posi_solution_advice(const posi_model *model, const posi_solution *solution)
 {
-    double wide = *solution->obstacle || solution->unproved ? WIDE : VERY_WIDE;
     if (solution->stopped == POSI_STOP_GAP || solution->stopped == POSI_STOP_INTERRUPT ||
-        !posi_bounds_are_wide(model, solution->lower, solution->upper, wide))
+        !posi_bounds_are_wide(model, solution->lower, solution->upper, WIDE))
         return NULL;
-    g_autoptr(posi_arms) arms = NULL;
-    g_auto(posi_error) ignored = {0};
-    posi_arms_find(model, &arms, &ignored);
-    bool joined = arms && arms->fused && solution->simulated &&
-                  posi_layout_count(model->layout, POSI_QUERIED) > 2;
-    return g_strdup_printf(
-        "%s. %s%s", cause_of(solution, arms), remedy_for(solution),
-        joined ? ". Arms can be planned apart, and check(m) names the rule that joins them here"
-               : "");
+    return g_strdup_printf("%s. %s", cause_of(model, solution), remedy_for(solution));
 }

@@ -23,7 +23,6 @@
 enum {
     OVERTIME = 6,
     MANY_ARMS = 50,
-    FEWEST_RUNS = 10,
     ONLINE_EPISODES = 1000,
     FEWEST_SIMULATIONS = 50,
     MOST_SIMULATIONS = 10000
@@ -139,11 +138,13 @@ static posi_status try_cheap(posi_solver *s, posi_cheap kind, posi_error *err)
     return policy ? record(s, policy, verdict, methods[kind], err) : POSI_OK;
 }
 
-/* A run's regret over thousands of arms is itself a mean of many parts, and so near normal. */
+/* To aim for. A run's regret over thousands of arms is itself a mean of many parts, and so near
+ * normal. */
 static double fewest_episodes(const posi_solver *s, const posi_entrant *e)
 {
-    return e->player->steadier ? fmax(POSI_FEW_EPISODES / posi_arms_effort(s->arms), FEWEST_RUNS)
-                               : POSI_FEW_EPISODES;
+    return e->player->steadier
+               ? fmax(POSI_FEW_EPISODES / posi_arms_effort(s->arms), POSI_SHORTEST_PROOF)
+               : POSI_FEW_EPISODES;
 }
 
 /* Enough episodes for a margin that is small beside the gap, or that meets the one wanted. The
@@ -194,7 +195,8 @@ static posi_status add_episodes(posi_solver *s, double share, posi_error *err)
     const posi_entrant *e = &f->contest.favourite;
     double episodes = count_episodes(s, e, share), fewest = fewest_episodes(s, e);
     double left = posi_budget_seconds(&s->budget) - 2 * f->bounding;
-    double seconds = fmin(fmax(share * left, 1.5 * fewest * e->seconds), 0.98 * left);
+    double seconds =
+        fmin(fmax(share * left, 1.5 * fewest * e->seconds), (share < 1 ? 0.3 : 0.98) * left);
     g_auto(posi_deadline) outer G_GNUC_UNUSED = posi_deadline_in(seconds);
     while (f->sample.tally.count < episodes) {
         double count = CLAMP(episodes - f->sample.tally.count, 1, ceil(2e7 / e->work));
@@ -221,7 +223,8 @@ posi_status posi_plan_proof(posi_solver *s, double share, posi_error *err)
     }
     g_auto(posi_error) failure = {0};
     posi_status status = add_episodes(s, share, &failure);
-    if (f->sample.tally.count >= fewest_episodes(s, e)) {
+    /* Below that aim, the margin for rare episodes is most of what the amounts met allow. */
+    if (f->sample.tally.count >= POSI_SHORTEST_PROOF) {
         s->guide_value = f->sample.tally.mean;
         POSI_TRY(offer_sample(s, share < 1 ? CAUTION : 1, err));
     }
@@ -240,8 +243,7 @@ static posi_status open_floor(posi_solver *s, posi_error *err)
                        .seed = s->options.seed,
                        .proof = posi_solver_budget(s, work, is_searching(s) ? POSI_PROOF_SHARE : 1),
                        .overtime = OVERTIME,
-                       .bar = fmax(s->best.lower, s->searched),
-                       .brief = s->priced};
+                       .bar = fmax(s->best.lower, s->searched)};
     return posi_random_new(s->options.seed, 1, &s->floor->rng, err);
 }
 
@@ -269,10 +271,14 @@ posi_status posi_plan_floor(posi_solver *s, double share, posi_error *err)
         POSI_TRY(try_priced(s, err));
     for (; f->next < POSI_CHEAP_KINDS && !posi_solver_is_done(s); f->next++) {
         POSI_TRY(try_cheap(s, f->next, err));
-        /* The quickest is proved at once, in case there turns out to be no time for the others. */
-        if (f->next == POSI_REPEATED && !s->priced && s->options.seconds > 0)
+        /* The better of the quickest is proved at once, in case no time is left for others. */
+        if (f->next == POSI_RANDOM && !s->priced && s->options.seconds > 0)
             POSI_TRY(posi_solver_excuse(posi_plan_proof(s, TRIAL_SHARE / 3, err), err));
     }
+    /* If none could be tried, the mean-field policy is the likeliest to be of use. */
+    const posi_policy *hope = f->contest.made[POSI_MEAN_FIELD];
+    if (!s->guide && !s->priced && hope)
+        posi_solver_prefer(s, hope, methods[POSI_MEAN_FIELD][s->relaxed]);
     return news ? posi_plan_proof(s, is_searching(s) ? share / 3 : share, err) : POSI_OK;
 }
 

@@ -211,11 +211,11 @@ static posi_status plan_listing(posi_solver *s, G_GNUC_UNUSED double share, posi
 {
     posi_budget budget = posi_search_budget(&s->options);
     g_autoptr(posi_flat) flat = NULL;
-    double entries;
+    posi_flat_size size;
     budget.deadline = s->budget.deadline;
-    POSI_TRY(posi_sites_states(s->model, &budget, &flat, &entries, err));
+    POSI_TRY(posi_sites_states(s->model, &budget, &flat, &size, err));
     double work =
-        entries * STARTING_WORK * (2 + posi_choice_count(s->model->layout, POSI_ACT, NULL));
+        size.entries * STARTING_WORK * (2 + posi_choice_count(s->model->layout, POSI_ACT, NULL));
     s->flat = g_steal_pointer(&flat);
     bool slow = s->options.seconds > 0 && work > SLOW_START * posi_budget_reach(&budget);
     return slow && s->secure && !s->floor && !posi_solver_is_done(s) ? s->secure(s, err) : POSI_OK;
@@ -242,6 +242,17 @@ static const struct {
     {posi_plan_proof, if_unproved},
 };
 
+static void note_obstacle(posi_solver *s, const posi_error *err)
+{
+    char *text = s->best.obstacle;
+    if (s->flat && s->options.seconds > 0 && !posi_budget_lacked_memory(&s->budget))
+        g_snprintf(text, POSI_OBSTACLE_SIZE,
+                   "there was no time to begin a search over the %d joint states of %s",
+                   s->flat->nstates, s->model->name);
+    else
+        g_strlcpy(text, err->message, POSI_OBSTACLE_SIZE);
+}
+
 static posi_status run_planners(posi_solver *s, posi_error *err)
 {
     if (!posi_model_may_end(s->model))
@@ -254,11 +265,7 @@ static posi_status run_planners(posi_solver *s, posi_error *err)
         bool lists = planners[i].plan == plan_listing || planners[i].plan == posi_plan_joint ||
                      planners[i].plan == posi_plan_long_run;
         if (status == POSI_ELIMIT && lists)
-            g_strlcpy(s->best.obstacle,
-                      posi_budget_seconds(&s->budget) > 0 || !s->flat
-                          ? err->message
-                          : "there was no time to begin a search of its joint states",
-                      sizeof s->best.obstacle);
+            note_obstacle(s, err);
         s->searched = -INFINITY;
         POSI_TRY(posi_solver_excuse(status, err));
     }

@@ -123,10 +123,12 @@ static double try_length(const posi_model *model, const posi_player *like)
     g_auto(posi_returns) sample = {.steps =
                                        (int32_t)CLAMP(affordable, SHORTEST_CAP, POSI_EPISODE_CAP)};
     if (posi_player_open(like->policy, like->layout, like->model, &player, &ignored) != POSI_OK ||
-        posi_random_new(0, 0, &rng, &ignored) != POSI_OK ||
-        posi_returns_add(&sample, model, player, TRIALS, rng, &ignored) != POSI_OK)
+        posi_random_new(0, 0, &rng, &ignored) != POSI_OK)
         return POSI_EPISODE_CAP;
-    return sample.played / TRIALS;
+    while (sample.tally.count < TRIALS && sample.played < affordable)
+        if (posi_returns_add(&sample, model, player, 1, rng, &ignored) != POSI_OK)
+            return POSI_EPISODE_CAP;
+    return sample.played / sample.tally.count;
 }
 
 double posi_evaluate_episode_work(const posi_model *model, const posi_player *player)

@@ -192,6 +192,18 @@ START_TEST(particles_never_run_out)
 }
 END_TEST
 
+/* Bits that never change are read again and again, so resampling alone would leave one particle. */
+START_TEST(particles_keep_their_variety)
+{
+    const posi_model *model =
+        test_model("model Fixed { horizon 12\n state x[1..26] : bool\n for i in 1..26 {\n"
+                   " start x[i] ~ bernoulli(0.4); next x[i] ~ x[i]\n"
+                   " emit o[i] : bool ~ bernoulli(0.3 + 0.4 * x[i]) } }",
+                   "Fixed");
+    ck_assert_double_lt(belief_error(model, _i, 1000), 0.4);
+}
+END_TEST
+
 START_TEST(lookups_reach_the_leaves_that_walks_do)
 {
     const posi_model *model =
@@ -451,6 +463,7 @@ void test_suite(TCase *tests)
 {
     tcase_add_loop_test(tests, marginals_are_exact_where_beliefs_factor, 0, 20);
     tcase_add_loop_test(tests, particles_approach_the_exact_belief, 0, 12);
+    tcase_add_loop_test(tests, particles_keep_their_variety, 0, 4);
     tcase_add_test(tests, particles_never_run_out);
     tcase_add_loop_test(tests, lookups_reach_the_leaves_that_walks_do, 0, 6);
     tcase_add_loop_test(tests, cheap_policies_and_ceilings_enclose_the_optimum, 0, 40);

@@ -69,7 +69,8 @@ static posi_status open_keeper(posi_player *player, posi_error *err)
         return posi_error_note(err, "the policy may read view.belief; it keeps no belief if its "
                                     "functions use only view.now, view.last and view.history");
     if (v->keeper.particles)
-        posi_warn("the exact beliefs of %s are too large, so view.belief comes from %d particles",
+        posi_warn("the exact beliefs of %s are too large, so view.belief comes from %d particles; "
+                  "they may be too sure of a sub-state that seldom changes",
                   player->model->name, v->keeper.count);
     player->memory_size += v->keeper.size;
     player->step_work += v->keeper.work;

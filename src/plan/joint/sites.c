@@ -281,21 +281,26 @@ static posi_status build(posi_sites *sites, posi_error *err)
 
 /* A small model gets its first bounds however little work or time there is. */
 posi_status posi_sites_states(const posi_model *model, const posi_budget *budget, posi_flat **out,
-                              double *entries, posi_error *err)
+                              posi_flat_size *size, posi_error *err)
 {
-    double seconds = fmax(posi_budget_seconds(budget), LEAST_SECONDS);
+    double seconds = fmax(posi_budget_seconds(budget), LEAST_SECONDS), end = posi_clock() + seconds;
     double work = fmax(posi_budget_left(budget), LEAST_WORK);
     double most = fmin(work / ENTRY_WORK, seconds * ENTRIES_A_SECOND);
     g_auto(posi_deadline) outer G_GNUC_UNUSED = posi_deadline_in(seconds);
-    POSI_TRY(posi_flat_reachable(
-        model, most / 2, posi_budget_new(fmin(work, 2e9 * seconds) / 20, seconds), out, err));
-    POSI_TRY(posi_flat_weigh(*out, entries, err));
-    if (*entries <= most)
-        return POSI_OK;
-    return posi_fail(err, POSI_ELIMIT,
-                     "the %d joint states of %s have about %.2g transitions with their "
-                     "observations, too many to list at this effort",
-                     (*out)->nstates, model->name, *entries);
+    posi_status status = posi_flat_reachable(
+        model, most / 2, posi_budget_new(fmin(work, 2e9 * seconds) / 20, seconds), out, err);
+    if (status == POSI_OK)
+        status = posi_flat_weigh(*out, size, err);
+    if (status == POSI_ELIMIT && posi_clock() > end)
+        return posi_fail(err, status, "there is no time to list the states and choices of %s",
+                         model->name);
+    if (status != POSI_OK || size->entries <= most)
+        return status;
+    return posi_fail(
+        err, POSI_ELIMIT,
+        "the %d joint states of %s need about %.2g entries for their choices, transitions and "
+        "observations, too many to list at this effort",
+        (*out)->nstates, model->name, size->entries);
 }
 
 posi_status posi_sites_new(const posi_model *model, const posi_flat *flat, bool endless,
@@ -309,7 +314,7 @@ posi_status posi_sites_new(const posi_model *model, const posi_flat *flat, bool 
         endless ? structure->phases[structure->nphases - 1] : model->layout->horizon - 1;
     sites->flat = posi_flat_ref(flat);
     if (!flat)
-        POSI_TRY(posi_sites_states(model, budget, &sites->flat, &(double){0}, err));
+        POSI_TRY(posi_sites_states(model, budget, &sites->flat, &(posi_flat_size){0}, err));
     sites->flat->budget =
         posi_budget_new(INFINITY, fmax(posi_budget_seconds(budget), LEAST_SECONDS));
     posi_status status = build(sites, err);

@@ -95,10 +95,10 @@ typedef struct {
     posi_successor *successors;
 } posi_sites;
 
-/* The flat form for a search with this budget, of which it spends none, and about how many entries
- * its tables will have. Fails with POSI_ELIMIT if listing those would take most of the budget. */
+/* The flat form for a search with this budget, of which it spends none, and its size. Fails with
+ * POSI_ELIMIT if listing its tables would take most of the budget. */
 posi_status posi_sites_states(const posi_model *model, const posi_budget *budget, posi_flat **out,
-                              double *entries, posi_error *err);
+                              posi_flat_size *size, posi_error *err);
 /* List the sites that the start can lead to. With `endless`, the last phase goes on for ever.
  * `flat` is as above, or NULL to make it. Fails with POSI_ELIMIT if the budget's time runs out. */
 posi_status posi_sites_new(const posi_model *model, const posi_flat *flat, bool endless,

@@ -7,7 +7,7 @@
 
 /* Sweeps end when their changes agree to this share of the largest reward, or after so many. */
 #define TOLERANCE 1e-6
-enum { MOST_SWEEPS = 5000 };
+enum { FEW_SWEEPS = 30, MOST_SWEEPS = 5000 };
 /* An average takes this share of each change, which stops a periodic chain from cycling. */
 #define DAMPING 0.7
 /* A total is discounted by this, so that of two ways to one end the shorter wins. */
@@ -121,8 +121,14 @@ posi_status posi_known_state_solve(const posi_model *model, posi_budget *budget,
 {
     g_autoptr(posi_known_state) self = NULL;
     g_auto(posi_arena) arena = {0};
+    g_autoptr(posi_flat) flat = NULL;
+    posi_flat_size size;
+    POSI_TRY(posi_sites_states(model, budget, &flat, &size, err));
+    POSI_TRY(posi_budget_foresee(posi_budget_new(posi_budget_reach(budget), INFINITY),
+                                 4 * size.visits * MIN(model->layout->horizon, FEW_SWEEPS), err,
+                                 "planning over its %d states", flat->nstates));
     POSI_TRY(POSI_NEW(self, 1, err));
-    POSI_TRY(posi_sites_new(model, NULL, model->layout->horizon == POSI_ENDLESS, budget,
+    POSI_TRY(posi_sites_new(model, flat, model->layout->horizon == POSI_ENDLESS, budget,
                             &self->sites, err));
     const posi_sites *sites = self->sites;
     iteration it = {.self = self, .budget = budget};

@@ -320,7 +320,7 @@ static posi_status open_player(posi_player *player, posi_error *err)
     player->memory_size = sizeof(double) * posi_marginals_size(&w->marginals);
     player->step_work =
         posi_marginals_work(&w->marginals) +
-        (1 + (layout->query_max > 0)) * p->depth * (30 * p->work + 4.0 * (double)size) +
+        (1 + (layout->query_max > 0)) * p->depth * (12 * p->work + 4.0 * (double)size) +
         posi_choice_maximise_work(layout, POSI_QUERY) + posi_choice_maximise_work(layout, POSI_ACT);
     POSI_TRY(POSI_ARENA_NEW(arena, w->fields, size * depth, err));
     POSI_TRY(POSI_ARENA_NEW(arena, w->slopes[0], size, err));

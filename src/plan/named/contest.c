@@ -15,6 +15,7 @@ enum { MOST_TRIALS = 20000, FEW_STEPS = 10, FAIR_TRIALS = 8, LOOK_AHEAD = 8 };
 #define FAR_BEHIND 1e-3
 #define CLOSE 0.02
 #define WINNING 0.25
+#define UNSURE 0.1 /* the same, after too few episodes */
 /* Differences below this share of the value are not worth more episodes. */
 #define SLIGHT 1e-3
 /* The handicap of a policy that is too slow for any bound. */
@@ -46,9 +47,9 @@ static double handicap(const posi_contest *contest, const posi_entrant *e)
 {
     double count = is_timed(&contest->proof) ? posi_budget_seconds(&contest->proof) / e->seconds
                                              : contest->proof.limit / e->work;
-    if (count < POSI_FEW_EPISODES && is_timed(&contest->proof))
+    if (count < 1.5 * POSI_SHORTEST_PROOF && is_timed(&contest->proof))
         return NO_PROOF / (1 + fmax(count, 0));
-    count = fmax(count, POSI_FEW_EPISODES);
+    count = fmax(count, POSI_SHORTEST_PROOF);
     return gsl_cdf_ugaussian_Pinv(POSI_CONFIDENCE) * posi_tally_error(&e->trial.tally) *
                sqrt(e->trial.tally.count / count) +
            e->rare / count;
@@ -132,17 +133,20 @@ static posi_status judge(posi_contest *contest, posi_entrant *e, double work, do
         contest->overtime--;
         POSI_TRY(posi_budget_forgive(play(contest, e, true, &round, lead, err), err));
     }
-    /* A win on a handful of episodes is mostly luck. */
+    /* A narrow win on a handful of episodes is mostly luck. */
     while (lead->count < FAIR_TRIALS && lead->mean + edge > doubt(lead, WINNING) &&
-           edge < NO_PROOF / 100 && !contest->brief)
+           lead->mean + edge <= doubt(lead, FAR_BEHIND) &&
+           (e->seconds + contest->favourite.seconds) * lead->count <
+               posi_budget_seconds(&contest->proof) / 8)
         POSI_TRY(play_pair(contest, e, &(posi_budget){0}, lead, err));
-    *verdict = lead->mean + edge > doubt(lead, WINNING) ? POSI_AHEAD
-               : lead->mean >= -doubt(lead, CLOSE)      ? POSI_TIED
-                                                        : POSI_BEATEN;
+    *verdict = lead->mean + edge > doubt(lead, lead->count < FAIR_TRIALS ? UNSURE : WINNING)
+                   ? POSI_AHEAD
+               : lead->mean >= -doubt(lead, CLOSE) ? POSI_TIED
+                                                   : POSI_BEATEN;
     return POSI_OK;
 }
 
-/* Two episodes must leave time for a proof of thirty. None is played if they would not. */
+/* Two episodes must leave time for a proof. None is played if they would not. */
 static posi_status first_round(posi_contest *contest, const posi_policy *policy, posi_entrant *e,
                                posi_budget *trial, posi_tally *lead, posi_error *err)
 {
@@ -151,15 +155,11 @@ static posi_status first_round(posi_contest *contest, const posi_policy *policy,
         posi_deadline_in(posi_budget_seconds(trial) + posi_budget_seconds(&contest->proof) / 8);
     POSI_TRY(posi_player_open(policy, model->layout, model, &e->player, err));
     double reach = posi_budget_reach(&contest->proof);
-    double most = (!is_timed(&contest->proof) ? 4
-                   : contest->brief           ? 2
-                                              : 0.5) *
-                  reach / POSI_FEW_EPISODES;
+    double most = (is_timed(&contest->proof) ? 0.7 : 1.5) * reach / POSI_SHORTEST_PROOF;
     /* Finding the length of an episode may take playing some. */
     if (posi_evaluate_step_work(model, e->player) * MIN(model->layout->horizon, FEW_STEPS) > most)
         return POSI_OK;
-    int32_t steps = posi_returns_length(model, e->player, contest->brief ? reach / 2 : INFINITY,
-                                        e->player->steadier, &e->work);
+    int32_t steps = posi_returns_length(model, e->player, reach / 2, e->player->steadier, &e->work);
     if (e->work > most)
         return POSI_OK;
     e->trial = (posi_returns){.steps = steps,

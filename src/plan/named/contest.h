@@ -7,10 +7,12 @@
 #define POSI_PLAN_NAMED_CONTEST_H
 #include "run/sampling.h"
 
-/* The cheap policies that suit any model, in the order of entry: the quickest, and then by promise.
+/* The cheap policies that suit any model, in the order of entry: the two quickest, and then by
+ * promise.
  */
 typedef enum {
     POSI_REPEATED,
+    POSI_RANDOM,
     POSI_WHITTLE,
     POSI_MYOPIC,
     POSI_BEST_FIXED,
@@ -20,9 +22,11 @@ typedef enum {
     POSI_GREEDY_GITTINS,
     POSI_MEAN_FIELD,
     POSI_MEAN_FIELD_SHORT,
-    POSI_RANDOM,
     POSI_CHEAP_KINDS
 } posi_cheap;
+
+/* With fewer episodes, a proof gives no bound. */
+enum { POSI_SHORTEST_PROOF = 10 };
 
 typedef struct {
     posi_player *player;  /* NULL until a policy could be tried */
@@ -33,14 +37,13 @@ typedef struct {
     double rare; /* its margin for episodes worse than any drawn, times their number */
 } posi_entrant;
 
-/* Set the first six members, and start the rest with zeros. It borrows the model. */
+/* Set the first five members, and start the rest with zeros. It borrows the model. */
 typedef struct {
     const posi_model *model;
     uint64_t seed;
     posi_budget proof; /* the work and the time that there will be for that */
     double overtime;   /* for close calls: how many times a trial's budget is left */
     double bar;        /* a policy that clearly earns less than this is of no use */
-    bool brief;        /* runs for an average may be short */
     posi_entrant favourite;
     posi_policy *made[POSI_CHEAP_KINDS]; /* those that could be */
 } posi_contest;
