@@ -98,6 +98,10 @@ PLACES = {
     "alignment": [("language.md", r"By default numbers go (\w+), and other values (\w+)")],
     "iterations": [("fitting.md", r"`iterations` \| (\d+) \|")],
     "concentrations": [("learners.md", r"By default each rule's is drawn too, from (.*?), so")],
+    "simulations": [("large.md", r"For each decision; ([\d,]+) by default")],
+    "particles": [("large.md", r"By default the belief is exact if .* over ([\d,]+) joint values, and "
+                               r"otherwise has ([\d,]+)")],
+    "rollout": [("large.md", r"By default it is (the floor's winner)")],
     "gamma": [("claims.md", r"\| (\d+), the default \|")],
 }
 
@@ -237,3 +241,18 @@ class Defaults(support.Case):
         self.assertIn(f".iterations = {self.stated(PLACES['iterations'])},", source("fit.h"))
         concentrations = self.stated(PLACES["concentrations"]).replace(" and", ",")
         self.assertIn(f"CHOICES[] = {{{concentrations}}}", source("em.c"))
+
+    def test_online(self):
+        most, count = (int(text.replace(",", "")) for text in self.stated(PLACES["particles"]))
+        code = 'import "network"\nfn play(n, k) = simulate(Network(n, H = 3), online(' \
+               "simulations = 150, particles = k, rollout = random), episodes = 2)\n"
+        fitting = most.bit_length() - 1
+        self.assertEqual(self.value(code + f"print([play(n, none) == play(n, {count}) "
+                                           f"for n in [{fitting}, {fitting + 1}]])"), [False, True])
+        self.stated(PLACES["rollout"])
+        self.posi("-e", 'import "network"\nlet m = Network(30, H = 6)\nsave(online(m), "own.json")\n'
+                        'save(solve(m, gap = 27).policy, "floor.json")')
+        own, floor = (json.loads((self.folder / f"{name}.json").read_text())["policy"]
+                      for name in ["own", "floor"])
+        self.assertEqual(f"{own['simulations']:,}", self.stated(PLACES["simulations"]))
+        self.assertEqual(own["rollout"]["kind"], floor["kind"])
