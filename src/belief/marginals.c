@@ -3,6 +3,7 @@
 
 #include "belief/cases.h"
 #include "model/row.h"
+#include "model/step.h"
 
 /* The share of a distribution that is spread evenly, where it made a sight impossible. */
 #define BLUR 1e-3
@@ -129,25 +130,12 @@ static void draw_hidden(posi_marginals *self, const posi_rule *rule, const posi_
     }
 }
 
-/* Whether what is left of a rule only carries one sub-state over to its x'. */
-static bool keeps(const posi_layout *layout, const posi_rule *rule, const posi_node *node)
-{
-    if (node->depth != 1 || rule->ntargets != 1 ||
-        layout->vars[node->var].link != rule->targets[0] ||
-        node->count != layout->vars[node->var].size)
-        return false;
-    for (int32_t k = 0; k < node->count; k++)
-        if (node->children[k]->count > 1 || node->children[k]->values[0] != k)
-            return false;
-    return true;
-}
-
 static posi_status apply(posi_marginals *self, const posi_rule *rule, const int32_t *row,
                          posi_error *err)
 {
     const posi_layout *layout = self->flows.model->layout;
     const posi_node *node = posi_hidden_part(layout, rule->root, row);
-    if (keeps(layout, rule, node)) {
+    if (posi_rule_keeps(layout, rule, node)) {
         const double *from = self->field + self->flows.offsets[node->var];
         for (int32_t k = 0, to = self->flows.offsets[rule->targets[0]]; k < node->count; k++)
             self->priors[to + k] = self->field[to + k] = from[k];

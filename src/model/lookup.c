@@ -1,9 +1,15 @@
 /* lookup.c - A model's rules as small arrays of leaves. */
 #include "model/lookup.h"
 
+#include "base/index.h"
+#include "model/choice.h"
+#include "model/step.h"
+
 #include <stdlib.h>
 
 enum { MOST_ADDENDS = 6, MOST_PLACES = 512, MOST_PATHS = 2 * MOST_PLACES };
+/* Joint actions times rules: past this, the lists would outgrow the processor's caches. */
+#define MOST_LISTED 1e4
 
 /* The values of one variable at which some test changes its way. */
 typedef struct {
@@ -28,14 +34,15 @@ static bool collect(const posi_node *node, cuts *found)
 }
 
 /* Cuts in a row share an addend. Gives the number of places, or 0 if they are too many. */
-static int32_t find_addends(const posi_rule *rule, posi_addend *addends, int32_t *count)
+static int32_t find_addends(const posi_rule *rule, const posi_node *root, posi_addend *addends,
+                            int32_t *count)
 {
     int32_t places = 1;
     for (int32_t i = 0; i < rule->nreads; i++) {
         cuts found;
         found.var = rule->reads[i];
         found.count = found.paths = 0;
-        if (!collect(rule->root, &found))
+        if (!collect(root, &found))
             return 0;
         qsort(found.values, (size_t)found.count, sizeof *found.values, posi_compare_int32);
         int32_t classes = 1;
@@ -77,28 +84,90 @@ static bool is_aimed(const posi_layout *layout, const posi_rule *rule)
            rule->reads[rule->nreads - 2] >= layout->first[POSI_HIDDEN];
 }
 
-posi_status posi_lookups_new(const posi_model *model, posi_arena *arena, const posi_lookup **out,
+/* `root` is what is left of the rule's diagram. */
+static posi_status make_lookup(const posi_model *model, int32_t r, const posi_node *root,
+                               int32_t *frame, posi_arena *arena, posi_lookup *made,
+                               posi_error *err)
+{
+    const posi_rule *rule = &model->rules[r];
+    posi_addend addends[MOST_ADDENDS] = {0};
+    int32_t count = 0, places = find_addends(rule, root, addends, &count);
+    *made = (posi_lookup){.naddends = places > 0 ? count : 0,
+                          .rule = r,
+                          .target = rule->ntargets == 1 ? rule->targets[0] : -1,
+                          .aimed = is_aimed(model->layout, rule)};
+    POSI_NEED(made->addends =
+                  posi_arena_copy(arena, addends, sizeof *addends * MAX(count, 1), err));
+    POSI_TRY(POSI_ARENA_NEW(arena, made->nodes, places, err));
+    made->nodes[0] = root;
+    for (int32_t place = 0; place < places; place++) {
+        put_place(made, place, frame);
+        made->nodes[place] = posi_diagram_walk(root, frame);
+    }
+    return POSI_OK;
+}
+
+/* Lookups are shared between the lists. */
+typedef struct {
+    const posi_model *model;
+    posi_arena *arena;
+    int32_t *frame;
+    posi_index keys;
+    posi_lookup *made;
+} builder;
+
+static void builder_clear(builder *b)
+{
+    posi_index_clear(&b->keys);
+    POSI_FREE(b->frame, b->made);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(builder, builder_clear)
+
+/* `known` has the actions, or nothing. */
+static posi_status make_agenda(builder *b, const int32_t *known, posi_agenda *agenda,
+                               posi_error *err)
+{
+    const posi_model *model = b->model;
+    posi_lookup *rules;
+    int32_t count = 0, id;
+    POSI_TRY(POSI_ARENA_NEW(b->arena, rules, model->nrules, err));
+    for (posi_stage stage = 0; stage < POSI_STAGES; agenda->first[++stage] = count) {
+        POSI_EACH_RULE (rule, model, stage) {
+            const posi_node *root = posi_diagram_walk(rule->root, known);
+            bool keeps = stage == POSI_STAGE_MOVE && posi_rule_keeps(model->layout, rule, root),
+                 added;
+            agenda->keeps |= keeps;
+            if (keeps || (root->var == POSI_LEAF && root->width == 0 && root->mean == 0))
+                continue;
+            int32_t key[] = {(int32_t)(rule - model->rules), root->id};
+            POSI_TRY(posi_index_add(&b->keys, key, sizeof key, &id, &added, err));
+            POSI_TRY(POSI_GROW(b->made, (size_t)id + 1, err));
+            if (added)
+                POSI_TRY(make_lookup(model, key[0], root, b->frame, b->arena, &b->made[id], err));
+            rules[count++] = b->made[id];
+        }
+    }
+    agenda->rules = rules;
+    return POSI_OK;
+}
+
+posi_status posi_lookups_new(const posi_model *model, posi_arena *arena, const posi_lookups **out,
                              posi_error *err)
 {
-    posi_lookup *all;
-    POSI_SCRATCH(int32_t, frame, (size_t)model->layout->nvars, err);
-    POSI_TRY(POSI_ARENA_NEW(arena, all, model->nrules, err));
-    for (int32_t r = 0; r < model->nrules; r++) {
-        const posi_rule *rule = &model->rules[r];
-        posi_addend addends[MOST_ADDENDS] = {0};
-        int32_t count = 0, places = find_addends(rule, addends, &count);
-        posi_lookup *made = &all[r];
-        made->target = rule->ntargets == 1 ? rule->targets[0] : -1;
-        made->aimed = is_aimed(model->layout, rule);
-        made->naddends = places > 0 ? count : 0;
-        POSI_NEED(made->addends =
-                      posi_arena_copy(arena, addends, sizeof *addends * MAX(count, 1), err));
-        POSI_TRY(POSI_ARENA_NEW(arena, made->nodes, places, err));
-        made->nodes[0] = rule->root;
-        for (int32_t place = 0; place < places; place++) {
-            put_place(made, place, frame);
-            made->nodes[place] = posi_diagram_walk(rule->root, frame);
-        }
+    const posi_layout *layout = model->layout;
+    g_auto(builder) b = {.model = model, .arena = arena};
+    posi_lookups *all;
+    POSI_SCRATCH(int32_t, known, (size_t)layout->nvars, err);
+    posi_unset_all(known, layout->nvars);
+    POSI_TRY(POSI_NEW(b.frame, (size_t)layout->nvars, err));
+    POSI_TRY(POSI_ARENA_NEW(arena, all, 1, err));
+    double actions = posi_action_count(layout);
+    all->count = actions * (model->nrules + 1) <= MOST_LISTED ? (int32_t)actions : 1;
+    POSI_TRY(POSI_ARENA_NEW(arena, all->agendas, all->count, err));
+    for (int32_t rank = 0; rank < all->count; rank++) {
+        if (all->count > 1)
+            posi_action_put(layout, rank, known);
+        POSI_TRY(make_agenda(&b, known, &all->agendas[rank], err));
     }
     *out = all;
     return POSI_OK;

@@ -13,6 +13,15 @@ void posi_step_shift(const posi_layout *layout, int32_t *frame)
     frame[first[POSI_STEP]]++;
 }
 
+void posi_step_stay(const posi_layout *layout, int32_t *frame)
+{
+    const int32_t *first = layout->first;
+    posi_copy_cells(frame + first[POSI_NEXT_VISIBLE], frame + first[POSI_VISIBLE],
+                    posi_layout_count(layout, POSI_VISIBLE));
+    posi_copy_cells(frame + first[POSI_NEXT_HIDDEN], frame + first[POSI_HIDDEN],
+                    posi_layout_count(layout, POSI_HIDDEN));
+}
+
 double posi_step_survival(const posi_model *model, const int32_t *frame)
 {
     double survival = 1;

@@ -32,6 +32,22 @@ static inline void posi_rule_assign(const posi_rule *rule, const posi_node *leaf
         frame[rule->targets[t]] = values[t];
 }
 
+/* Whether what is left of a rule only carries one sub-state over to its x'. */
+static inline bool posi_rule_keeps(const posi_layout *layout, const posi_rule *rule,
+                                   const posi_node *node)
+{
+    if (node->depth != 1 || rule->ntargets != 1 ||
+        layout->vars[node->var].link != rule->targets[0] ||
+        node->count != layout->vars[node->var].size)
+        return false;
+    for (int32_t k = 0; k < node->count; k++)
+        if (node->children[k]->count > 1 || node->children[k]->values[0] != k)
+            return false;
+    return true;
+}
+
+/* Give each x' the value of its sub-state. */
+void posi_step_stay(const posi_layout *layout, int32_t *frame);
 /* Make each x' the current value, and count the step. */
 void posi_step_shift(const posi_layout *layout, int32_t *frame);
 /* After the move: the probability that no `until` ends the episode. */

@@ -16,33 +16,56 @@ static inline uint64_t first_draw(const posi_environment *env)
     return (uint64_t)env->frame[0] * (uint64_t)env->model->nrules;
 }
 
-/* A scenario for one draw of an aimed rule. */
-static uint64_t aim(const posi_environment *env, int32_t rule)
+/* Which draw of its scenario an aimed rule makes. It is `usual` if the rule reads nothing hidden.
+ */
+static uint64_t aim(const posi_environment *env, int32_t rule, uint64_t usual)
 {
     const posi_model *model = env->model;
     const posi_node *node = posi_hidden_part(model->layout, model->rules[rule].root, env->frame);
-    if (node->var == POSI_LEAF)
-        return env->scenario;
-    uint64_t look = (uint64_t)env->looks[node->var]++ << 32 | (uint32_t)node->var;
-    return posi_scenario_bits(~env->scenario, look);
+    return node->var == POSI_LEAF
+               ? usual
+               : ~((uint64_t)env->looks[node->var]++ << 32 | (uint32_t)node->var);
 }
 
-static inline void follow_scenario(const posi_environment *env, posi_stage stage)
+static inline void follow_scenario(const posi_environment *env, const posi_agenda *agenda,
+                                   posi_stage stage)
 {
-    const posi_model *model = env->model;
-    const posi_lookup *lookups = env->lookups;
     int32_t *frame = env->frame;
     uint64_t scenario = env->scenario, first = first_draw(env);
-    for (int32_t r = model->first[stage], end = model->first[stage + 1]; r < end; r++) {
-        const posi_node *leaf = posi_lookup_leaf(&lookups[r], frame);
-        uint64_t own = lookups[r].aimed && leaf->count > 1 ? aim(env, r) : scenario;
-        int32_t entry =
-            posi_leaf_entry(leaf, posi_scenario_uniform(own, own == scenario ? first + r : 0));
-        if (lookups[r].target >= 0)
-            frame[lookups[r].target] = leaf->values[entry];
+    const posi_lookup *end = agenda->rules + agenda->first[stage + 1];
+    for (const posi_lookup *at = agenda->rules + agenda->first[stage]; at < end; at++) {
+        const posi_node *leaf = posi_lookup_leaf(at, frame);
+        uint64_t draw =
+            at->aimed && leaf->count > 1 ? aim(env, at->rule, first + at->rule) : first + at->rule;
+        int32_t entry = posi_leaf_entry(leaf, posi_scenario_uniform(scenario, draw));
+        if (at->target >= 0)
+            frame[at->target] = leaf->values[entry];
         else
-            posi_rule_assign(&model->rules[r], leaf, entry, frame);
+            posi_rule_assign(&env->model->rules[at->rule], leaf, entry, frame);
     }
+}
+
+/* The move, the reward and the end. A reward counts at its mean, since nothing depends on its draw.
+ */
+static inline void act_in_scenario(posi_environment *env)
+{
+    const posi_layout *layout = env->model->layout;
+    int32_t *frame = env->frame;
+    const posi_agenda *agenda = posi_lookups_agenda(env->lookups, layout, frame);
+    const posi_lookup *rules = agenda->rules;
+    if (agenda->keeps)
+        posi_step_stay(layout, frame);
+    follow_scenario(env, agenda, POSI_STAGE_MOVE);
+    double reward = 0;
+    for (int32_t i = agenda->first[POSI_STAGE_REWARD];
+         !env->skip_rewards && i < agenda->first[POSI_STAGE_UNTIL]; i++)
+        reward += posi_lookup_leaf(&rules[i], frame)->mean;
+    bool ended = false;
+    for (int32_t i = agenda->first[POSI_STAGE_UNTIL]; i < agenda->first[POSI_STAGES]; i++)
+        ended |= posi_scenario_uniform(env->scenario, first_draw(env) + rules[i].rule) <
+                 posi_lookup_leaf(&rules[i], frame)->mean;
+    env->reward = reward;
+    frame[layout->first[POSI_ENDED]] = ended;
 }
 
 /* Draw the targets of a START, SIGHT or MOVE stage. Sub-states come from `replayed`, if it is set;
@@ -50,7 +73,7 @@ static inline void follow_scenario(const posi_environment *env, posi_stage stage
 static inline void draw_targets(posi_environment *env, posi_stage stage, const int32_t *replayed)
 {
     if (env->lookups) {
-        follow_scenario(env, stage);
+        follow_scenario(env, env->lookups->agendas, stage);
         return;
     }
     const posi_model *model = env->model;
@@ -82,14 +105,7 @@ static inline double draw_amount(posi_environment *env, posi_stage stage)
 {
     const posi_model *model = env->model;
     double total = 0;
-    int32_t r = model->first[stage], end = model->first[stage + 1];
-    /* A scenario counts a reward's mean, since nothing depends on its draw. */
-    for (; env->lookups && stage == POSI_STAGE_REWARD && r < end; r++)
-        total += posi_lookup_leaf(&env->lookups[r], env->frame)->mean;
-    for (; env->lookups && r < end; r++)
-        total += posi_scenario_uniform(env->scenario, first_draw(env) + r) <
-                 posi_lookup_leaf(&env->lookups[r], env->frame)->mean;
-    for (; r < end; r++) {
+    for (int32_t r = model->first[stage]; r < model->first[stage + 1]; r++) {
         const posi_node *leaf = posi_diagram_walk(model->rules[r].root, env->frame);
         total += leaf->amounts[choose_entry(leaf, env->chooser, env->chooser->rng)];
     }
@@ -127,13 +143,10 @@ void posi_environment_query(posi_environment *env, int32_t *row)
     posi_row_copy(layout, POSI_EMIT, POSI_EMIT, env->frame, row);
 }
 
-void posi_environment_act(posi_environment *env, int32_t *row)
+static inline void act_by_chooser(posi_environment *env, bool last)
 {
     const posi_layout *layout = env->model->layout;
     int32_t *frame = env->frame;
-    bool last = frame[0] + 1 == env->steps;
-    posi_row_copy(layout, POSI_PICK, POSI_PICK, row, frame);
-    posi_row_copy(layout, POSI_ACTION, POSI_ACTION, row, frame);
     if (!last || !env->skip_last_move)
         draw_targets(env, POSI_STAGE_MOVE, trace_row(env, frame[0] + 1));
     /* These two draws are independent. Their order fixes a seed's episodes, and a list's sums. */
@@ -142,6 +155,19 @@ void posi_environment_act(posi_environment *env, int32_t *row)
     frame[layout->first[POSI_ENDED]] = draw_amount(env, POSI_STAGE_UNTIL) > 0;
     if (!listing && !env->skip_rewards)
         env->reward = draw_amount(env, POSI_STAGE_REWARD);
+}
+
+void posi_environment_act(posi_environment *env, int32_t *row)
+{
+    const posi_layout *layout = env->model->layout;
+    int32_t *frame = env->frame;
+    bool last = frame[0] + 1 == env->steps;
+    posi_row_copy(layout, POSI_PICK, POSI_PICK, row, frame);
+    posi_row_copy(layout, POSI_ACTION, POSI_ACTION, row, frame);
+    if (env->lookups)
+        act_in_scenario(env);
+    else
+        act_by_chooser(env, last);
     env->done = last || frame[layout->first[POSI_ENDED]];
     posi_row_copy(layout, env->done ? POSI_FEEDBACK : POSI_NEXT_VISIBLE, POSI_ENDED, frame, row);
 }

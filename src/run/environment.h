@@ -21,7 +21,7 @@ typedef struct {
     const posi_episode *trace;
     /* If set, nature draws by the scenario, and the chooser serves only the player. Each rule then
      * has its own draw in each step, so policies that are compared meet the same luck. */
-    const posi_lookup *lookups;
+    const posi_lookups *lookups;
     uint64_t scenario;
     /* By variable: how often an aimed rule has read it first, from 0. Such a draw goes by that
      * count and not by the step, so a policy that looks later sees the same. */

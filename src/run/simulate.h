@@ -20,7 +20,7 @@ typedef struct {
     /* If set, `total` adds up expected rewards. The simulator frees it. */
     posi_payoffs *payoffs;
     /* If set, nature follows the `scenario`, which is for the caller to change. */
-    const posi_lookup *lookups;
+    const posi_lookups *lookups;
     uint64_t scenario;
     uint32_t *looks;
     posi_arena arena;

@@ -41,7 +41,7 @@ for n in [8, 20, 50]:
     solve("network", f"Network({n})", earns("network", f"Network({n})", "by_hand", 3000))
 
 matching = "Matching(3, 4, H = 20)"
-solve("matching", matching, earns("matching", matching, "myopic()", 50000))
+solve("matching", matching, earns("matching", matching, "myopic()", 300000))
 solve("rocks15", "rocks15", 21)
 
 if have_shared():

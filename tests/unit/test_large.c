@@ -211,16 +211,25 @@ START_TEST(lookups_reach_the_leaves_that_walks_do)
                : test_model("import \"rocks\"", "Rocks(size = 9, rocks = [[3, 4], [7, 2]])");
     const posi_layout *layout = model->layout;
     g_auto(posi_arena) arena = {0};
-    const posi_lookup *lookups;
+    const posi_lookups *lookups;
     OK(posi_lookups_new(model, &arena, &lookups, ERR));
     g_autofree int32_t *frame = g_new0(int32_t, layout->nvars);
     for (uint64_t draw = 0; draw < 20000;) {
         for (int32_t var = 0; var < layout->nvars; var++)
             frame[var] = (int32_t)(posi_scenario_uniform(7, draw++) * layout->vars[var].size);
-        for (int32_t r = 0; r < model->nrules; r++)
-            if (posi_lookup_leaf(&lookups[r], frame) !=
-                posi_diagram_walk(model->rules[r].root, frame))
+        const posi_agenda *agenda = posi_lookups_agenda(lookups, layout, frame);
+        const posi_lookup *at = agenda->rules, *end = at + agenda->first[POSI_STAGES];
+        for (int32_t r = 0; r < model->nrules; r++) {
+            const posi_rule *rule = &model->rules[r];
+            const posi_node *leaf = posi_diagram_walk(rule->root, frame);
+            bool right = at < end && at->rule == r ? posi_lookup_leaf(at++, frame) == leaf
+                         : rule->ntargets == 0
+                             ? leaf->mean == 0
+                             : agenda->keeps && leaf->count == 1 &&
+                                   leaf->values[0] == frame[layout->vars[rule->targets[0]].link];
+            if (!right)
                 ck_abort_msg("rule %d differs", r);
+        }
     }
 }
 END_TEST

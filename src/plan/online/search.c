@@ -43,7 +43,7 @@ struct posi_online_search {
     const posi_keeper *keeper;
     double simulations, seconds;
     int32_t depth;
-    const posi_lookup *lookups;
+    const posi_lookups *lookups;
     gsl_rng *rng;
     posi_chooser chooser; /* for the guide, which also meets the same luck in a scenario */
     walk fork, copy;
