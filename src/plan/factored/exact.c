@@ -251,6 +251,8 @@ static bool is_hopeless(const search *s, int32_t steps, double cost, double earl
     return cost * pow(fmin(2, (s->layout->horizon - 1.0) / steps), power) > 3 * left;
 }
 
+enum { SAMPLED_PART = 16 };
+
 /* The branches of the first step are on the stack. Nodes that only the last step reaches get no
  * options, and the work of valuing the rest is paid for as they are listed. */
 static posi_status list_nodes(search *s, posi_error *err)
@@ -266,8 +268,14 @@ static posi_status list_nodes(search *s, posi_error *err)
     for (int32_t step = 0; step <= last; step++) {
         int32_t count = s->queries.reached[step] = s->queries.nodes.count, fresh = count - expanded;
         size_t nedges = s->queries.nedges + s->acts.nedges;
-        for (; step < last && expanded < count; expanded++)
+        for (double began = t->budget.spent; step < last && expanded < count; expanded++) {
             POSI_TRY(expand_query(s, expanded, step, err));
+            /* A sample of a step foretells its cost; but later nodes add fewer new beliefs. */
+            double whole = (t->budget.spent - began) * SAMPLED_PART;
+            if (fresh > 1000 && fresh - (count - expanded) == fresh / SAMPLED_PART &&
+                is_hopeless(s, step + 1, began - before + whole / 2, cost))
+                return posi_cases_too_many(err);
+        }
         s->acts.reached[step] = s->acts.nodes.count;
         nedges = s->queries.nedges + s->acts.nedges - nedges;
         t->budget.spent += (EDGE_WORK * (double)nedges + VALUE_WORK * (double)fresh) *
