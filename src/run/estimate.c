@@ -86,6 +86,7 @@ typedef struct {
     double affordable; /* steps */
     int64_t episodes;  /* or 0 */
     double fewest;
+    double most; /* steps, or 0 */
 } plan;
 
 static int64_t count_episodes(const plan *p, int32_t steps, int64_t usual)
@@ -97,6 +98,8 @@ static posi_status play_episodes(const plan *p, int32_t steps, int64_t usual, po
                                  posi_error *err)
 {
     g_auto(posi_returns) sample = {.steps = steps, .measured = true, .scenarios = p->scenarios};
+    if (p->most > 0 && p->fewest * steps > p->most)
+        return posi_fail(err, POSI_ELIMIT, "episodes of %d steps take too long", steps);
     POSI_TRY(posi_blocks_play(&p->blocks, &sample, count_episodes(p, steps, usual), err));
     POSI_TRY(sum_up(&sample, 1, out, err));
     return count_unmet(&sample, out, err);
@@ -169,7 +172,8 @@ posi_status posi_evaluate_simulated(const posi_model *model, posi_player *player
               posi_scenarios_of(seed, gsl_rng_get(rng)),
               options.work / step_work(model, player),
               options.episodes,
-              options.seconds > 0 ? FEWEST_IN_HASTE : POSI_FEW_EPISODES};
+              options.seconds > 0 ? FEWEST_IN_HASTE : POSI_FEW_EPISODES,
+              options.most_work / step_work(model, player)};
     int32_t steps = options.steps;
     if (posi_objective_is_average(model))
         return steps > 0 ? play_episodes(&p, steps, USUAL_RUNS, out, err) : play_runs(&p, out, err);

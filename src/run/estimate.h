@@ -41,6 +41,7 @@ typedef struct {
     int64_t episodes; /* simulate this many, and seek no exact value */
     int32_t steps;    /* the length of a simulated run, or the most that an episode may take */
     double seconds;   /* after which to stop seeking exact values; then few episodes may do */
+    double most_work; /* POSI_ELIMIT if even those few, being of a set length, would take more */
     posi_crew sharing;
 } posi_evaluate_options;
 

@@ -60,6 +60,21 @@ class Floor(support.Case):
         for text in done.stdout, done.stderr:
             self.assertIn("Habit has 4.398e+12 joint states", text)
 
+    def test_measures_that_would_take_far_past_the_seconds_are_none(self):
+        done = self.run_script(f"""
+model Patient {{
+  horizon inf
+  discount 0.999999
+  {RING}
+  action a : bool
+  reward a * (2 * y[1] - 1)
+  measure(lit = sum(y))
+}}
+print(json(solve(Patient, seconds = 0.3).measures))
+""")
+        self.assertEqual(json.loads(done.stdout), {"lit": None})
+        self.assertIn("the measures of Patient are given as none", done.stderr)
+
     def test_it_beats_a_rule_by_hand_on_a_network(self):
         found, by_hand = self.answer(NETWORK + """
 let m = Network(n = 14, H = 12)

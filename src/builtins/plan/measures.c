@@ -19,12 +19,13 @@ void posi_put_measures(posi_maker *result, const posi_model *model, const posi_e
     g_auto(posi_maker) errors = {.err = result->err};
     for (int32_t m = 0; m < posi_measure_count(model); m++) {
         const char *name = posi_measure_name(model, m);
-        if (isnan(worth->measures[m].value))
+        posi_estimate found = worth->measures ? worth->measures[m] : (posi_estimate){NAN, NAN};
+        if (worth->measures && isnan(found.value))
             posi_warn("the total of the measure '%s' has no limit, since an episode may go on for "
                       "ever with amounts of both signs; it is given as none",
                       name);
-        posi_put(&values, name, number_or_none(worth->measures[m].value));
-        posi_put(&errors, name, number_or_none(worth->measures[m].error));
+        posi_put(&values, name, number_or_none(found.value));
+        posi_put(&errors, name, number_or_none(found.error));
     }
     posi_put_record(result, "measures", &values);
     if (worth->episodes > 0)

@@ -5,7 +5,8 @@
 #include "run/evaluate.h"
 
 /* If the model has measures, put the record `measures`; and, if any was simulated, the record
- * `measures_stderr`. A total that has no limit is none, with a warning. */
+ * `measures_stderr`. A total that has no limit is none, with a warning; all are if none was found.
+ */
 void posi_put_measures(posi_maker *result, const posi_model *model, const posi_evaluation *worth);
 /* Append a line for each measure of such a result, each after a line break. */
 void posi_show_measures(GString *text, posi_value result);

@@ -17,6 +17,8 @@
 #define MEASURING_SHARE 0.12
 #define LEAST_SECONDS 0.1
 #define WORK_A_SECOND 5e8
+/* The shortest simulation of the measures may take this much longer than was meant for them. */
+#define OVERRUN_SECONDS 2
 
 /* The word in the result's `stopped`, and what `print` says for it. */
 static const char *const stops[][2] = {
@@ -130,7 +132,7 @@ static void put_prices(posi_maker *result, const posi_model *model, const limit_
     posi_put_record(result, "prices", &prices);
 }
 
-/* After Ctrl-C too, since that leaves a result. */
+/* After Ctrl-C too, since that leaves a result. There are none if they would take far too long. */
 static posi_status find_measures(const posi_model *model, const posi_solution *solution,
                                  const posi_solve_options *options, double left,
                                  posi_evaluation *worth, posi_error *err)
@@ -145,13 +147,19 @@ static posi_status find_measures(const posi_model *model, const posi_solution *s
     posi_evaluate_options effort = {0};
     if (interrupted || options->seconds > 0) {
         double seconds = interrupted ? 4 * LEAST_SECONDS : fmax(left, LEAST_SECONDS);
-        effort =
-            (posi_evaluate_options){fmin(WORK_A_SECOND * seconds, 2e9), .seconds = seconds / 2};
+        effort = (posi_evaluate_options){fmin(WORK_A_SECOND * seconds, 2e9), .seconds = seconds / 2,
+                                         .most_work = WORK_A_SECOND * (seconds + OVERRUN_SECONDS)};
     }
     posi_status status = posi_evaluate(model, player, effort, rng, worth, err);
     if (interrupted)
         posi_interrupt();
-    return status;
+    if (status != POSI_ELIMIT || effort.most_work == 0)
+        return status;
+    posi_warn("the measures of %s are given as none: %s. `evaluate` finds them for the policy",
+              model->name, err->message);
+    posi_evaluation_clear(worth);
+    posi_error_clear(err);
+    return POSI_OK;
 }
 
 static void warn_of_doubts(const posi_call *call, const posi_model *model,
