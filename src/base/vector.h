@@ -66,6 +66,11 @@ static inline void posi_range_include(posi_range *range, double amount)
     range->high = range->high > amount ? range->high : amount;
 }
 
+static inline posi_range posi_range_union(posi_range a, posi_range b)
+{
+    return (posi_range){fmin(a.low, b.low), fmax(a.high, b.high)};
+}
+
 static inline posi_range posi_range_of(const double *x, int64_t count)
 {
     posi_range range = {INFINITY, -INFINITY};

@@ -159,8 +159,7 @@ static bool is_quick_to_test(const posi_shape *shape)
             size *= shape->layout->vars[rule->targets[i]].size;
         entries += size;
     }
-    double states = posi_layout_joint_size(shape->layout, POSI_HIDDEN) *
-                    posi_layout_joint_size(shape->layout, POSI_VISIBLE);
+    double states = posi_layout_states(shape->layout);
     return entries <= TEST_PARAMETERS &&
            (states <= TEST_STATES || (shape->factored.holds && shape->picked_reward.holds));
 }

@@ -182,8 +182,7 @@ posi_status posi_flat_new(const posi_model *model, posi_flat **out, posi_error *
 posi_status posi_flat_reachable(const posi_model *model, double most, posi_budget budget,
                                 posi_flat **out, posi_error *err)
 {
-    double all = posi_layout_joint_size(model->layout, POSI_VISIBLE) *
-                 posi_layout_joint_size(model->layout, POSI_HIDDEN);
+    double all = posi_layout_states(model->layout);
     if (all <= FEW_STATES)
         return posi_flat_new(model, out, err);
     POSI_TRY(check_choices(model, err));

@@ -18,7 +18,7 @@ static posi_range range_below(const sweeper *s, const posi_node *node)
     posi_range *own = &s->below[node->id];
     for (int32_t i = 0; !s->known[node->id] && i < node->count; i++) {
         posi_range child = range_below(s, node->children[i]);
-        *own = i == 0 ? child : (posi_range){MIN(own->low, child.low), MAX(own->high, child.high)};
+        *own = i == 0 ? child : posi_range_union(*own, child);
     }
     s->known[node->id] = true;
     return *own;
@@ -46,6 +46,17 @@ static posi_status sweep(sweeper *s, const posi_node *const *nodes, int depth, p
         value = posi_diagram_sweep(nodes, s->count, (int32_t)var, value, runs, next);
         POSI_TRY(sweep(s, next, depth + 1, err));
     }
+    return POSI_OK;
+}
+
+posi_status posi_term_range(const posi_node *root, posi_range *out, posi_error *err)
+{
+    g_auto(posi_listing) list = {0};
+    POSI_TRY(posi_diagram_nodes(root, &list.nodes, &list.count, err));
+    *out = (posi_range){INFINITY, -INFINITY};
+    for (int32_t i = 0; i < list.count; i++)
+        if (list.nodes[i]->var == POSI_LEAF)
+            posi_range_include(out, list.nodes[i]->mean);
     return POSI_OK;
 }
 

@@ -3,6 +3,8 @@
 #define POSI_MODEL_JOINT_RANGE_H
 #include "model/model.h"
 
+/* The range of the means of one diagram's leaves. */
+posi_status posi_term_range(const posi_node *root, posi_range *out, posi_error *err);
 /* Narrow `range` to that of the sum of some diagrams' means, by going through the cases of the
  * step, the choices and the visible sub-states together. It stays as it is if those are too many.
  */

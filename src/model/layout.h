@@ -84,6 +84,12 @@ static inline int32_t posi_layout_count(const posi_layout *layout, posi_kind kin
     return layout->first[kind + 1] - layout->first[kind];
 }
 
+/* Whether anything can be seen between a step's start and its act. */
+static inline bool posi_layout_has_sights(const posi_layout *layout)
+{
+    return layout->query_max > 0 || posi_layout_count(layout, POSI_EMIT) > 0;
+}
+
 /* How many indices a variable has. All members of an array have as many. */
 static inline int32_t posi_var_depth(const posi_var *var)
 {
@@ -123,6 +129,12 @@ bool posi_measure_may_be_called(const char *name);
 int32_t posi_layout_find(const posi_layout *layout, const char *name);
 /* The number of joint values of a kind; it may be infinite. */
 double posi_layout_joint_size(const posi_layout *layout, posi_kind kind);
+/* The joint values of the visible and the hidden sub-states together. */
+static inline double posi_layout_states(const posi_layout *layout)
+{
+    return posi_layout_joint_size(layout, POSI_VISIBLE) *
+           posi_layout_joint_size(layout, POSI_HIDDEN);
+}
 /* The joint value of a kind's cells, first variable slowest, and back. The size must fit. */
 int64_t posi_layout_encode(const posi_layout *layout, posi_kind kind, const int32_t *frame);
 void posi_layout_decode(const posi_layout *layout, posi_kind kind, int64_t code, int32_t *frame);

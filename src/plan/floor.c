@@ -20,13 +20,7 @@
 #define FINE_MARGIN 0.01
 /* A first bound takes its margins so many times, which leaves nearly all the risk to the last. */
 #define CAUTION 1.5
-enum {
-    OVERTIME = 6,
-    MANY_ARMS = 50,
-    ONLINE_EPISODES = 1000,
-    FEWEST_SIMULATIONS = 50,
-    MOST_SIMULATIONS = 10000
-};
+enum { MANY_ARMS = 50, ONLINE_EPISODES = 1000, FEWEST_SIMULATIONS = 50, MOST_SIMULATIONS = 10000 };
 
 static const char *const methods[][POSI_RELAXED_FULLY + 1] = {
     [POSI_WHITTLE] = POSI_METHODS("Whittle policy"),
@@ -242,7 +236,7 @@ static posi_status open_floor(posi_solver *s, posi_error *err)
         (posi_contest){.model = s->model,
                        .seed = s->options.seed,
                        .proof = posi_solver_budget(s, work, is_searching(s) ? POSI_PROOF_SHARE : 1),
-                       .overtime = OVERTIME,
+                       .overtime = POSI_USUAL_OVERTIME,
                        .bar = fmax(s->best.lower, s->searched)};
     return posi_random_new(s->options.seed, 1, &s->floor->rng, err);
 }

@@ -52,18 +52,12 @@ static bool has_many_states(const posi_solver *s)
     return posi_layout_joint_size(s->model->layout, POSI_HIDDEN) > MANY_STATES;
 }
 
-static double count_states(const posi_model *model)
-{
-    return posi_layout_joint_size(model->layout, POSI_HIDDEN) *
-           posi_layout_joint_size(model->layout, POSI_VISIBLE);
-}
-
 bool posi_arms_suffice(const posi_arms *arms)
 {
     const posi_model *model = arms->model;
     return arms->count > 1 && !posi_model_may_end(model) &&
            (posi_layout_joint_size(model->layout, POSI_HIDDEN) > MANY_STATES ||
-            count_states(model) > MANY_JOINT_STATES);
+            posi_layout_states(model->layout) > MANY_JOINT_STATES);
 }
 
 /* With many states and queries the joint search may not even catch up with the myopic policy. */
@@ -108,7 +102,7 @@ static double if_factored(const posi_solver *s)
 static double if_many_arms(const posi_solver *s)
 {
     bool many = posi_layout_joint_size(s->model->layout, POSI_HIDDEN) >= FEW_STATES ||
-                count_states(s->model) >= MORE_JOINT_STATES;
+                posi_layout_states(s->model->layout) >= MORE_JOINT_STATES;
     return !s->arms || !many || posi_solver_is_done(s) ? 0 : posi_arms_suffice(s->arms) ? 1 : 0.3;
 }
 
@@ -142,8 +136,8 @@ static double if_discounted(const posi_solver *s)
 
 static double if_unanswered(const posi_solver *s)
 {
-    bool weak =
-        !s->listed || joint_is_weak(s) || (s->arms && count_states(s->model) >= SOME_JOINT_STATES);
+    bool weak = !s->listed || joint_is_weak(s) ||
+                (s->arms && posi_layout_states(s->model->layout) >= SOME_JOINT_STATES);
     return weak && !posi_solver_is_done(s);
 }
 

@@ -83,17 +83,12 @@ static void withdraw(posi_returns *sample, void *bytes)
     }
 }
 
-static void widen(posi_range *range, posi_range other)
-{
-    *range = (posi_range){fmin(range->low, other.low), fmax(range->high, other.high)};
-}
-
 static void enter(posi_returns *sample, const void *bytes)
 {
     posi_payoffs *payoffs = sample->simulator->payoffs;
     ledger book = ledger_in(sample, bytes);
     posi_tally_merge(&sample->tally, &book.totals->tally);
-    widen(&payoffs->steps, book.totals->steps);
+    payoffs->steps = posi_range_union(payoffs->steps, book.totals->steps);
     sample->played += book.totals->played;
     sample->unfinished += book.totals->unfinished;
     payoffs->episodes += book.totals->episodes;
@@ -110,7 +105,7 @@ static void enter(posi_returns *sample, const void *bytes)
         sample->scores->risky = &payoffs->model->layout->vars[book.totals->risky];
     }
     for (int32_t t = 0; t < payoffs->nterms; t++)
-        widen(&payoffs->met[t], book.met[t]);
+        payoffs->met[t] = posi_range_union(payoffs->met[t], book.met[t]);
     for (int32_t node = 0; node < payoffs->nmarks; node++)
         payoffs->marks[node] |= book.marks[node];
     for (int32_t i = 0; i < payoffs->nwatched; i++) {

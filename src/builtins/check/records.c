@@ -35,9 +35,7 @@ static posi_status describe(const posi_arms *arms, posi_value *out, posi_error *
     posi_put_number(&info, "sub_states",
                     posi_layout_count(layout, POSI_VISIBLE) +
                         posi_layout_count(layout, POSI_HIDDEN));
-    posi_put_number(&info, "states",
-                    posi_layout_joint_size(layout, POSI_VISIBLE) *
-                        posi_layout_joint_size(layout, POSI_HIDDEN));
+    posi_put_number(&info, "states", posi_layout_states(layout));
     posi_put_number(&info, "log10_states", posi_log10_states(layout));
     posi_put_number(&info, "actions", count_actions(layout));
     posi_put_number(&info, "queries", posi_choice_count(layout, POSI_QUERY, NULL));

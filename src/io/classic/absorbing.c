@@ -75,8 +75,7 @@ static posi_status list_joint(space *s, posi_error *err)
     for (int32_t var = 0; var < layout->width; var++)
         if (posi_kind_is_state(layout->vars[var].kind))
             POSI_TRY(POSI_APPEND(s->vars, s->nvars, err, var));
-    double size =
-        posi_layout_joint_size(layout, POSI_VISIBLE) * posi_layout_joint_size(layout, POSI_HIDDEN);
+    double size = posi_layout_states(layout);
     POSI_TRY(posi_budget_foresee(*s->budget,
                                  size * posi_layout_joint_size(layout, POSI_ACTION) * OUTCOME_WORK,
                                  err, "searching the states"));

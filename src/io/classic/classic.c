@@ -380,7 +380,7 @@ posi_status posi_classic_init(posi_classic *self, const posi_model *model, bool 
     POSI_TRY(find_sets(&drawn, err));
     POSI_TRY(POSI_NEW(self->holder, layout->nvars, err));
     posi_unset_all(self->holder, layout->nvars);
-    self->two_phases = layout->query_max > 0 || posi_layout_count(layout, POSI_EMIT) > 0;
+    self->two_phases = posi_layout_has_sights(layout);
     self->begins = needs_beginning(&drawn, has_visible);
     POSI_TRY(add_actions(self, err));
     self->first_state = self->nvars;

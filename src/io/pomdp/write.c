@@ -331,8 +331,7 @@ static posi_status measure(writer *self, posi_error *err)
 {
     const posi_classic *classic = &self->classic;
     const posi_layout *layout = classic->model->layout;
-    double states =
-        posi_layout_joint_size(layout, POSI_VISIBLE) * posi_layout_joint_size(layout, POSI_HIDDEN);
+    double states = posi_layout_states(layout);
     double actions = 1;
     for (int32_t var = 0; var < classic->first_state; var++)
         actions *= classic->vars[var].role == POSI_ROLE_ACTION ? classic->vars[var].size : 1;

@@ -263,7 +263,7 @@ static posi_status build(posi_sites *sites, posi_error *err)
 {
     const posi_layout *layout = sites->flat->model->layout;
     g_auto(builder) self = {sites, .masks = {sites->flat, &sites->arena}};
-    sites->nested = layout->query_max > 0 || posi_layout_count(layout, POSI_EMIT) > 0;
+    sites->nested = posi_layout_has_sights(layout);
     POSI_TRY(posi_regions_build(&sites->regions, sites->flat, sites->nested, sites->last_step + 1,
                                 sites->last_step + sites->endless, err));
     POSI_SCRATCH(int32_t, states, sites->flat->nhidden, err);

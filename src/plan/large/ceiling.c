@@ -22,14 +22,10 @@ static posi_status find_most_weight(const posi_model *model, double *most, posi_
             : posi_model_may_end(model) ? INFINITY
                                         : 1;
     POSI_EACH_RULE (rule, model, POSI_STAGE_UNTIL) {
-        g_auto(posi_listing) list = {0};
-        double least = 1;
-        POSI_TRY(posi_diagram_nodes(rule->root, &list.nodes, &list.count, err));
-        for (int32_t i = 0; i < list.count; i++)
-            if (list.nodes[i]->var == POSI_LEAF)
-                least = fmin(least, list.nodes[i]->mean);
+        posi_range ending;
+        POSI_TRY(posi_term_range(rule->root, &ending, err));
         double discount = model->layout->discount;
-        *most = fmin(*most, 1 / (1 - discount + discount * least));
+        *most = fmin(*most, 1 / (1 - discount + discount * fmin(ending.low, 1)));
     }
     return POSI_OK;
 }

@@ -7,6 +7,7 @@
 #include "plan/large/policies.h"
 
 #include "belief/marginals.h"
+#include "model/joint_range.h"
 #include "model/mean_reward.h"
 #include "plan/large/part.h"
 
@@ -293,12 +294,8 @@ static const posi_policy_type type = {
 static posi_status find_range(const posi_model *means, double *range, posi_error *err)
 {
     POSI_EACH_RULE (rule, means, POSI_STAGE_REWARD) {
-        g_auto(posi_listing) list = {0};
-        posi_range amounts = {INFINITY, -INFINITY};
-        POSI_TRY(posi_diagram_nodes(rule->root, &list.nodes, &list.count, err));
-        for (int32_t n = 0; n < list.count; n++)
-            if (list.nodes[n]->var == POSI_LEAF)
-                posi_range_include(&amounts, list.nodes[n]->mean);
+        posi_range amounts;
+        POSI_TRY(posi_term_range(rule->root, &amounts, err));
         *range = fmax(*range, amounts.high - amounts.low);
     }
     return *range > 0 ? POSI_OK : posi_fail(err, POSI_EINPUT, "the rewards are constant");

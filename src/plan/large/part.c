@@ -221,7 +221,7 @@ posi_status posi_part_build(const posi_model *model, int32_t group, const int32_
 {
     POSI_TRY(cut_out((cut){model, group, held}, &out->flat, err));
     const posi_flat *flat = out->flat;
-    bool sights = posi_part_has_sights(model->layout);
+    bool sights = posi_layout_has_sights(model->layout);
     POSI_TRY(posi_grid_init(&out->grid, flat->nhidden,
                             posi_part_points(&model->structure.groups[group]), err));
     out->nopenings = flat->nvisible * out->grid.count;

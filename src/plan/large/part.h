@@ -33,17 +33,12 @@ typedef struct {
     posi_part_edge *edges;
 } posi_group_part;
 
-static inline bool posi_part_has_sights(const posi_layout *layout)
-{
-    return layout->query_max > 0 || posi_layout_count(layout, POSI_EMIT) > 0;
-}
-
 /* The node at which a step opens, if the query is -1; or at which its act is chosen. */
 static inline int32_t posi_part_node(const posi_layout *layout, const posi_grid *grid,
                                      int32_t nvisible, int32_t query, int32_t visible,
                                      int32_t point)
 {
-    return ((posi_part_has_sights(layout) ? query + 1 : 0) * nvisible + visible) * grid->count +
+    return ((posi_layout_has_sights(layout) ? query + 1 : 0) * nvisible + visible) * grid->count +
            point;
 }
 

@@ -14,6 +14,7 @@ double posi_qmdp_bound(const posi_policy *qmdp);
  * will not come, this goes to look. */
 posi_status posi_policy_likeliest(const posi_policy *qmdp, posi_policy **out, posi_error *err);
 
+enum { POSI_USUAL_LOOK_AHEAD = 8 };
 /* Carries the marginals `depth` steps ahead under random choices, and makes the choice in which the
  * rewards of those steps rise the fastest. A query also gains by what it shows; and so does an act,
  * from a depth of 3. It never lists choices or states. */

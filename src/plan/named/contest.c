@@ -9,7 +9,7 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
-enum { MOST_TRIALS = 20000, FEW_STEPS = 10, FAIR_TRIALS = 8, LOOK_AHEAD = 8 };
+enum { MOST_TRIALS = 20000, FEW_STEPS = 10, FAIR_TRIALS = 8 };
 /* By the chance of being so far from a tie: when a rival is dropped at once, when a call is close,
  * and when a rival wins one. */
 #define FAR_BEHIND 1e-3
@@ -219,7 +219,8 @@ static posi_status make(const posi_contest *contest, posi_cheap kind, posi_budge
             contest->made[kind - 1], out, err);
     case POSI_MEAN_FIELD:
     case POSI_MEAN_FIELD_SHORT:
-        return posi_policy_mean_field(model, kind == POSI_MEAN_FIELD ? LOOK_AHEAD : 2, out, err);
+        return posi_policy_mean_field(model, kind == POSI_MEAN_FIELD ? POSI_USUAL_LOOK_AHEAD : 2,
+                                      out, err);
     case POSI_REPEATED:
         return posi_best_repetition(model, contest->seed, trial, out, err);
     default:

@@ -27,6 +27,7 @@ typedef enum {
 
 /* With fewer episodes, a proof gives no bound. */
 enum { POSI_SHORTEST_PROOF = 10 };
+enum { POSI_USUAL_OVERTIME = 6 };
 
 typedef struct {
     posi_player *player;  /* NULL until a policy could be tried */

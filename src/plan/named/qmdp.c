@@ -6,7 +6,6 @@
 #include <math.h>
 
 #define MOST_WORK 5e9
-enum { LOOK_AHEAD = 8 };
 
 /* Whether a choice can change a later state, or the end of the episode. */
 static posi_status check_steering(const posi_model *model, bool *steers, posi_error *err)
@@ -57,5 +56,5 @@ posi_status posi_policy_qmdp_or_near(const posi_model *model, posi_policy **out,
     posi_warn("qmdp() cannot plan over the states of %s, so it plays the mean-field policy, which "
               "may choose otherwise: %s",
               model->name, reason);
-    return posi_policy_mean_field(model, steers ? LOOK_AHEAD : 1, out, err);
+    return posi_policy_mean_field(model, steers ? POSI_USUAL_LOOK_AHEAD : 1, out, err);
 }

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { USUAL_SIMULATIONS = 1000, OVERTIME = 6 };
+enum { USUAL_SIMULATIONS = 1000 };
 /* Larger groups than this are too slow to draw from, and to update at each step. */
 #define EXACT_VALUES 1024
 /* The work of making each guide, and of trying it; and that by which a slow one is judged. */
@@ -147,8 +147,8 @@ static const posi_policy_type type = {
 /* A contest by work and with a fixed seed, so that the same model always gets the same guide. */
 static posi_status choose_guide(const posi_model *model, posi_policy **out, posi_error *err)
 {
-    g_auto(posi_contest) contest = {model, 0, posi_budget_new(PROOF_WORK, INFINITY), OVERTIME,
-                                    .bar = -INFINITY};
+    g_auto(posi_contest) contest = {model, 0, posi_budget_new(PROOF_WORK, INFINITY),
+                                    POSI_USUAL_OVERTIME, .bar = -INFINITY};
     for (posi_cheap kind = 0; kind < POSI_CHEAP_KINDS; kind++) {
         g_autoptr(posi_policy) policy = NULL;
         posi_placing verdict;

@@ -158,7 +158,7 @@ static posi_status proceed(posi_online_search *self, walk *w, bool growing, posi
             return POSI_OK;
     }
     posi_environment_query(&w->env, w->row);
-    if (guide->layout->query_max > 0 || posi_layout_count(guide->layout, POSI_EMIT) > 0)
+    if (posi_layout_has_sights(guide->layout))
         POSI_TRY(descend(self, w, growing, err));
     w->decision = POSI_ACT;
     return type->act(guide, w->memory, w->row, &self->chooser, err);
