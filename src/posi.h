@@ -87,8 +87,9 @@ const char *posi_agent_choice(posi_agent *agent, const char *name);
 const char *posi_agent_need(const posi_agent *agent, int index);
 /* Show it a value, as posi prints it: "idle", "2", "true". */
 posi_status posi_agent_see(posi_agent *agent, const char *name, const char *value, posi_error *err);
-/* Go on. `impossible`, unless NULL, tells if the policy's model rules out what was just shown; the
- * agent then finishes the episode without useful beliefs. */
+/* Go on. `impossible`, unless NULL, tells if the policy's model rules out what was just shown.
+ * With a horizon, the agent then finishes the episode without useful beliefs. On an endless model
+ * it recovers a belief from its last 100 steps, by the time that the next step begins. */
 posi_status posi_agent_step(posi_agent *agent, bool *impossible, posi_error *err);
 /* End the episode now, as an `until` does, and start the next. */
 posi_status posi_agent_restart(posi_agent *agent, posi_error *err);

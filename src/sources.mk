@@ -69,8 +69,12 @@ libcore_la_SOURCES = \
 	src/belief/particles.h \
 	src/belief/push.c \
 	src/belief/push.h \
+	src/belief/recall.c \
+	src/belief/recall.h \
 	src/belief/sparse.c \
 	src/belief/sparse.h \
+	src/belief/vague.c \
+	src/belief/vague.h \
 	src/builtins/check/arms.c \
 	src/builtins/check/arms.h \
 	src/builtins/check/conditions.c \
@@ -651,6 +655,8 @@ libcore_la_SOURCES = \
 	src/run/histories.h \
 	src/run/induction.c \
 	src/run/induction.h \
+	src/run/landmarks.c \
+	src/run/landmarks.h \
 	src/run/one_way.c \
 	src/run/one_way.h \
 	src/run/outcomes.c \
@@ -665,6 +671,8 @@ libcore_la_SOURCES = \
 	src/run/random_policy.h \
 	src/run/random_value.c \
 	src/run/random_value.h \
+	src/run/resume.c \
+	src/run/resume.h \
 	src/run/sampling.c \
 	src/run/sampling.h \
 	src/run/scores.c \

@@ -16,6 +16,7 @@ suites = \
 	tests/unit/test_model \
 	tests/unit/test_modelling \
 	tests/unit/test_plan \
+	tests/unit/test_resume \
 	tests/unit/test_run \
 	tests/unit/test_saving \
 	tests/unit/test_search \

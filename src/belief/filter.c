@@ -6,6 +6,7 @@
 #include "base/index.h"
 #include "base/mass.h"
 #include "belief/cases.h"
+#include "belief/vague.h"
 #include "model/row.h"
 #include "model/step.h"
 
@@ -20,6 +21,7 @@ struct posi_filter {
     posi_cases made;    /* those that the latest rule led to */
     int32_t *last_read; /* by variable: the last rule of the move that needs it */
     double *odds;
+    uint8_t *fates; /* by group, while absorbing */
     posi_index merger;
 
     /* For rewards. */
@@ -42,7 +44,7 @@ void posi_filter_free(posi_filter *f)
     for (int32_t g = 0; f->cases && g <= f->model->structure.ngroups; g++)
         posi_free(f->cases[g].bytes);
     POSI_FREE(f->offsets, f->cases, f->made.bytes, f->last_read, f->odds, f->frame, f->values,
-              f->means, f->terms);
+              f->means, f->terms, f->fates);
     posi_index_clear(&f->merger);
     posi_model_unref(f->model);
     g_free(f);
@@ -55,6 +57,7 @@ posi_status posi_filter_new(const posi_model *model, posi_filter **out, posi_err
     f->model = posi_model_ref(model);
     POSI_TRY(POSI_NEW(f->offsets, (size_t)model->structure.ngroups + 1, err));
     POSI_TRY(POSI_NEW(f->cases, (size_t)model->structure.ngroups + 1, err));
+    POSI_TRY(POSI_NEW(f->fates, (size_t)model->structure.ngroups + 1, err));
     POSI_TRY(POSI_NEW(f->last_read, (size_t)layout->nvars, err));
     POSI_TRY(POSI_NEW(f->frame, (size_t)layout->nvars, err));
     POSI_TRY(POSI_NEW(f->values, (size_t)layout->width, err));
@@ -248,17 +251,23 @@ static void write_belief(const posi_filter *f, bool moved, double *belief)
     }
 }
 
+static void begin_update(posi_filter *f, posi_stage stage, int32_t *row, posi_chooser *chooser,
+                         const double *belief)
+{
+    f->row = row;
+    f->chooser = chooser;
+    f->belief = stage == POSI_STAGE_START ? NULL : belief;
+    f->prob = 1;
+    for (int32_t g = 0; g <= f->model->structure.ngroups; g++)
+        f->cases[g].count = 0;
+}
+
 posi_status posi_filter_update(posi_filter *filter, posi_stage stage, int32_t *row,
                                posi_chooser *chooser, double *belief, double *log_prob,
                                posi_error *err)
 {
     const posi_model *model = filter->model;
-    filter->row = row;
-    filter->chooser = chooser;
-    filter->belief = stage == POSI_STAGE_START ? NULL : belief;
-    filter->prob = 1;
-    for (int32_t g = 0; g <= model->structure.ngroups; g++)
-        filter->cases[g].count = 0;
+    begin_update(filter, stage, row, chooser, belief);
     if (stage == POSI_STAGE_START)
         row[0] = 0;
     if (stage == POSI_STAGE_SIGHT)
@@ -273,6 +282,78 @@ posi_status posi_filter_update(posi_filter *filter, posi_stage stage, int32_t *r
     if (filter->prob != 0)
         write_belief(filter, stage == POSI_STAGE_MOVE, belief);
     return POSI_OK;
+}
+
+static void forget_group(const posi_filter *f, int32_t group, double *belief)
+{
+    const posi_group *g = &f->model->structure.groups[group];
+    posi_vague_belief(f->model, g->nstates, g->vars, belief + f->offsets[group]);
+}
+
+void posi_filter_forget(const posi_filter *filter, double *belief)
+{
+    for (int32_t g = 0; filter->model->structure.groups[g].nstates > 0; g++)
+        forget_group(filter, g, belief);
+}
+
+enum { SETTLED, PENDING, REFUTED };
+
+/* After a query or a rule has touched a group. */
+static void judge(posi_filter *f, int32_t group)
+{
+    if (f->prob == 0 || f->cases[group].count == 0) {
+        f->fates[group] = REFUTED;
+        f->cases[group].count = 0;
+    }
+    f->prob = 1;
+}
+
+/* Update each pending group, unless the row refutes it. */
+static posi_status update_pending(posi_filter *f, posi_stage stage, int32_t *row, double *belief,
+                                  posi_error *err)
+{
+    const posi_model *model = f->model;
+    const posi_layout *layout = model->layout;
+    begin_update(f, stage, row, NULL, belief);
+    for (int32_t bit = layout->first[POSI_QUERIED];
+         stage == POSI_STAGE_SIGHT && bit < layout->first[POSI_ACTION]; bit++) {
+        int32_t shown = posi_row_shown(layout, row, bit);
+        if (shown < 0 || f->fates[model->structure.group_of[shown]] != PENDING)
+            continue;
+        POSI_TRY(apply_query(f, shown, err));
+        judge(f, model->structure.group_of[shown]);
+    }
+    int32_t end = stage == POSI_STAGE_MOVE ? model->nrules : model->first[stage + 1];
+    for (int32_t r = model->first[stage]; r < end; r++) {
+        const posi_rule *rule = &model->rules[r];
+        if (rule->stage == POSI_STAGE_REWARD)
+            continue;
+        int32_t group = posi_touched_group(model, rule, posi_hidden_part(layout, rule->root, row));
+        if (f->fates[group] != PENDING)
+            continue;
+        POSI_TRY(apply_rule(f, r, (double[2]){1, 0}, err));
+        judge(f, group);
+    }
+    write_belief(f, stage == POSI_STAGE_MOVE, belief);
+    return POSI_OK;
+}
+
+posi_status posi_filter_absorb(posi_filter *filter, posi_stage stage, int32_t *row, double *belief,
+                               posi_error *err)
+{
+    const posi_structure *s = &filter->model->structure;
+    for (int32_t g = 0; g <= s->ngroups; g++)
+        filter->fates[g] = s->groups[g].nstates > 0 ? PENDING : SETTLED;
+    POSI_TRY(update_pending(filter, stage, row, belief, err));
+    bool again = false;
+    for (int32_t g = 0; g < s->ngroups; g++) {
+        bool refuted = filter->fates[g] == REFUTED;
+        filter->fates[g] = refuted ? PENDING : SETTLED;
+        again |= refuted;
+        if (refuted)
+            forget_group(filter, g, belief);
+    }
+    return again ? update_pending(filter, stage, row, belief, err) : POSI_OK;
 }
 
 posi_status posi_filter_track(posi_filter *filter, posi_stage stage, posi_tracked *memory,

@@ -37,6 +37,13 @@ posi_status posi_filter_update(posi_filter *filter, posi_stage stage, int32_t *r
                                posi_chooser *chooser, double *belief, double *log_prob,
                                posi_error *err);
 
+/* Make a belief vague; see vague.h. */
+void posi_filter_forget(const posi_filter *filter, double *belief);
+/* Condition on a stage of an episode that goes on, whatever it shows. A group for which that is
+ * impossible takes it in from a vague belief instead; or, failing that, is left vague. */
+posi_status posi_filter_absorb(posi_filter *filter, posi_stage stage, int32_t *row, double *belief,
+                               posi_error *err);
+
 /* A belief as a policy's memory. Once the model calls the history impossible, it is `lost` and
  * otherwise all zero. */
 typedef struct {

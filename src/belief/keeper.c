@@ -2,6 +2,7 @@
 #include "belief/keeper.h"
 
 #include "base/mass.h"
+#include "belief/recall.h"
 #include "model/choice.h"
 #include "model/row.h"
 
@@ -82,16 +83,33 @@ void posi_keeper_clear(posi_keeper *self)
     posi_particles_free(self->particles);
 }
 
+static posi_status draw_scenario(const posi_chooser *chooser, uint64_t *scenario, posi_error *err)
+{
+    if (!chooser->rng)
+        return posi_fail(err, POSI_ELIMIT, "a policy that keeps particles can only be simulated");
+    *scenario = (uint64_t)gsl_rng_get(chooser->rng) << 32;
+    *scenario ^= gsl_rng_get(chooser->rng);
+    return POSI_OK;
+}
+
 posi_status posi_keeper_track(posi_keeper *self, posi_stage stage, void *memory, int32_t *row,
                               posi_chooser *chooser, posi_error *err)
 {
     if (self->filter)
         return posi_filter_track(self->filter, stage, memory, row, err);
-    if (!chooser->rng)
-        return posi_fail(err, POSI_ELIMIT, "a policy that keeps particles can only be simulated");
-    uint64_t scenario = (uint64_t)gsl_rng_get(chooser->rng) << 32;
-    return posi_particles_update(self->particles, stage, row, scenario ^ gsl_rng_get(chooser->rng),
-                                 memory, err);
+    uint64_t scenario = 0;
+    POSI_TRY(draw_scenario(chooser, &scenario, err));
+    return posi_particles_update(self->particles, stage, row, scenario, memory, err);
+}
+
+posi_status posi_keeper_recall(posi_keeper *self, const posi_episode *recent, int32_t *row,
+                               void *memory, posi_chooser *chooser, posi_error *err)
+{
+    if (self->filter)
+        return posi_filter_recall(self->filter, recent, row, memory, err);
+    uint64_t scenario = 0;
+    POSI_TRY(draw_scenario(chooser, &scenario, err));
+    return posi_particles_recall(self->particles, recent, row, scenario, memory, err);
 }
 
 void posi_keeper_marginal(const posi_keeper *self, const void *memory, int32_t var, double *probs)

@@ -30,6 +30,9 @@ void posi_keeper_clear(posi_keeper *self);
  */
 posi_status posi_keeper_track(posi_keeper *self, posi_stage stage, void *memory, int32_t *row,
                               posi_chooser *chooser, posi_error *err);
+/* Make a belief from the latest rows alone, as in recall.h. The chooser is as above. */
+posi_status posi_keeper_recall(posi_keeper *self, const posi_episode *recent, int32_t *row,
+                               void *memory, posi_chooser *chooser, posi_error *err);
 /* Whether the model has called the history impossible. The two calls below then mean nothing. */
 static inline bool posi_keeper_is_lost(const posi_keeper *self, const void *memory)
 {

@@ -5,7 +5,7 @@
 #include "base/index.h"
 #include "base/process.h"
 #include "belief/cases.h"
-#include "belief/marginals.h"
+#include "belief/recall.h"
 #include "model/row.h"
 #include "model/step.h"
 
@@ -272,4 +272,30 @@ posi_status posi_particles_update(posi_particles *self, posi_stage stage, const 
     *record = (standing){0};
     draw_afresh(self, belief, cells);
     return review(self, self->marginals.log_prob, cells, record, &(bool){0}, err);
+}
+
+typedef struct {
+    posi_particles *particles;
+    uint64_t scenario, updates;
+    void *belief;
+} recalling;
+
+static posi_status update_again(void *context, posi_stage stage, int32_t *row, posi_error *err)
+{
+    recalling *r = context;
+    return posi_particles_update(r->particles, stage, row,
+                                 posi_scenario_bits(r->scenario, ++r->updates), r->belief, err);
+}
+
+posi_status posi_particles_recall(posi_particles *self, const posi_episode *recent, int32_t *row,
+                                  uint64_t scenario, void *belief, posi_error *err)
+{
+    int32_t *first = recent->length > 0 ? posi_episode_row(recent, 0) : row;
+    POSI_TRY(posi_marginals_recall(&self->marginals, &(posi_episode){0}, first, belief, err));
+    self->scenario = posi_scenario_bits(scenario, 0);
+    self->draws = 0;
+    *standing_in(self, belief) = (standing){0};
+    draw_afresh(self, belief, (int32_t *)posi_particle(self, belief, 0));
+    return posi_recall_stages(recent, row, update_again, &(recalling){self, scenario, 0, belief},
+                              err);
 }

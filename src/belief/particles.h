@@ -7,6 +7,7 @@
  */
 #ifndef POSI_BELIEF_PARTICLES_H
 #define POSI_BELIEF_PARTICLES_H
+#include "model/episode.h"
 #include "model/model.h"
 
 /* A workspace, for one thread. It borrows the model. */
@@ -23,6 +24,9 @@ double posi_particles_work(const posi_particles *self);
 
 /* Take in what a stage showed, in an episode that goes on. The scenario settles the draws. */
 posi_status posi_particles_update(posi_particles *self, posi_stage stage, const int32_t *row,
+                                  uint64_t scenario, void *belief, posi_error *err);
+/* Make a belief from the latest rows alone, as in recall.h. */
+posi_status posi_particles_recall(posi_particles *self, const posi_episode *recent, int32_t *row,
                                   uint64_t scenario, void *belief, posi_error *err);
 /* The hidden cells of one of them, which are equally likely. */
 const int32_t *posi_particle(const posi_particles *self, const void *belief, int32_t number);

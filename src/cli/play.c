@@ -18,8 +18,8 @@ static json_t *cell(const posi_agent *agent, int32_t var)
 static json_t *describe(const posi_agent *agent)
 {
     const posi_layout *layout = agent->layout;
-    json_t *reply =
-        json_pack("{s:I, s:i}", "episode", (json_int_t)agent->episode, "step", agent->row[0] + 1);
+    json_t *reply = json_pack("{s:I, s:I}", "episode", (json_int_t)agent->episode, "step",
+                              (json_int_t)agent->step + 1);
     if (agent->awaits != POSI_STAGE_START && layout->ways) {
         posi_label way = posi_set_label(layout->ways, posi_probe_get(layout, agent->row));
         json_object_set_new(reply, "query", posi_label_pack(way));
@@ -45,6 +45,16 @@ static json_t *describe(const posi_agent *agent)
     return reply;
 }
 
+/* What comes of an impossible observation. */
+static const char *consequence(const posi_agent *agent)
+{
+    if (agent->layout->horizon != POSI_ENDLESS)
+        return "the policy is blind for the rest of the episode";
+    return posi_player_is_lost(agent->player, agent->memory)
+               ? "the policy chooses at random until it recovers a belief from the latest steps"
+               : "the policy recovers a belief from the latest steps";
+}
+
 static posi_status answer(const posi_agent *agent, const char *problem, posi_error *err)
 {
     g_autoptr(json_t) reply = describe(agent);
@@ -53,8 +63,8 @@ static posi_status answer(const posi_agent *agent, const char *problem, posi_err
         json_object_set_new(reply, "error", json_string(text));
     } else if (agent->surprised) {
         json_object_set_new(reply, "warning",
-                            json_string("that observation is impossible in the policy's model; "
-                                        "the policy is blind for the rest of the episode"));
+                            json_sprintf("that observation is impossible in the policy's model; %s",
+                                         consequence(agent)));
     }
     if (json_dumpf(reply, stdout, 0) != 0 || putchar('\n') == EOF || fflush(stdout) != 0)
         return posi_fail(err, POSI_EINPUT, "cannot write to standard output");

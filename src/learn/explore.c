@@ -3,6 +3,7 @@
 
 #include "base/vector.h"
 #include "model/choice.h"
+#include "run/resume.h"
 
 typedef struct {
     posi_policy *base;
@@ -65,6 +66,17 @@ static posi_status advance(posi_player *player, void *memory, int32_t *row, posi
     return posi_player_answer(player->state, POSI_STAGE_MOVE, memory, row, chooser, err);
 }
 
+static posi_status resume(posi_player *player, void *memory, const posi_handover *from,
+                          posi_error *err)
+{
+    return posi_player_resume(player->state, memory, from, err);
+}
+
+static bool is_lost(const posi_player *player, const void *memory)
+{
+    return posi_player_is_lost(player->state, memory);
+}
+
 static void destroy(void *data)
 {
     posi_policy_unref(((exploring *)data)->base);
@@ -78,7 +90,9 @@ static const posi_policy_type type = {.name = "exploring",
                                       .query = query,
                                       .act = act,
                                       .advance = advance,
-                                      .destroy = destroy};
+                                      .destroy = destroy,
+                                      .resume = resume,
+                                      .is_lost = is_lost};
 
 posi_status posi_policy_exploring(const posi_policy *base, int32_t from, int32_t steps,
                                   posi_policy **out, posi_error *err)

@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "belief/keeper.h"
+#include "belief/recall.h"
 #include "model/choice.h"
 #include "model/query.h"
 #include "model/row.h"
@@ -11,12 +12,17 @@
 #include <math.h>
 #include <string.h>
 
+/* In an endless run, a row's step goes back from the second of these to the first. It does not
+ * stand still, since policies that play in turn go by it. */
+enum { LATE_STEP = 1 << 30, LAST_STEP = POSI_ENDLESS - 2 };
+
 void posi_agent_free(posi_agent *agent)
 {
     if (!agent)
         return;
     posi_player_close(agent->player);
     posi_filter_free(agent->filter);
+    posi_recent_clear(&agent->recent);
     gsl_rng_free(agent->rng);
     POSI_FREE(agent->row, agent->needs, agent->memory, agent->tracked);
     g_free(agent->text);
@@ -56,11 +62,39 @@ static void await(posi_agent *agent, posi_stage what)
 static void start_episode(posi_agent *agent)
 {
     agent->episode++;
+    agent->step = 0;
+    posi_recent_forget(&agent->recent);
     if (agent->tracked)
         agent->tracked->lost = false;
     memset(agent->memory, 0, agent->player->memory_size);
     posi_row_open(agent->layout, 0, NULL, agent->row);
     await(agent, POSI_STAGE_START);
+}
+
+static bool is_endless(const posi_agent *agent)
+{
+    return agent->layout->horizon == POSI_ENDLESS;
+}
+
+/* Make the complete row the next step's. */
+static posi_status next_step(posi_agent *agent, posi_error *err)
+{
+    if (is_endless(agent))
+        POSI_TRY(posi_recent_add(&agent->recent, agent->row, NAN, err));
+    posi_row_shift(agent->layout, agent->row);
+    agent->step++;
+    if (is_endless(agent) && agent->row[0] > LAST_STEP)
+        agent->row[0] = LATE_STEP;
+    return POSI_OK;
+}
+
+/* As a step begins, regain whichever is lost: the belief that notices, and the player's. */
+static posi_status recover(posi_agent *agent, posi_chooser *chooser, posi_error *err)
+{
+    posi_episode recent = posi_recent_view(&agent->recent);
+    if (agent->tracked && agent->tracked->lost)
+        POSI_TRY(posi_filter_recall(agent->filter, &recent, agent->row, agent->tracked, err));
+    return posi_player_recover(agent->player, agent->memory, &recent, agent->row, chooser, err);
 }
 
 /* Check the awaited cells against the model, and let the player answer them. The caller is the
@@ -77,11 +111,13 @@ static posi_status answer(posi_agent *agent, posi_error *err)
         agent->row[agent->layout->first[POSI_ENDED]] = 0;
     if (agent->tracked && !agent->tracked->lost) {
         POSI_TRY(posi_filter_track(agent->filter, stage, agent->tracked, agent->row, err));
-        agent->surprised = agent->tracked->lost;
+        agent->surprised |= agent->tracked->lost != 0;
     }
     POSI_TRY(posi_player_answer(agent->player, stage, agent->memory, agent->row, &chooser, err));
     if (stage == POSI_STAGE_MOVE)
-        posi_row_shift(agent->layout, agent->row);
+        POSI_TRY(next_step(agent, err));
+    if (stage != POSI_STAGE_SIGHT && is_endless(agent))
+        POSI_TRY(recover(agent, &chooser, err));
     if (stage != POSI_STAGE_SIGHT)
         POSI_TRY(posi_player_query(agent->player, agent->memory, agent->row, &chooser, err));
     await(agent, stage == POSI_STAGE_SIGHT ? POSI_STAGE_MOVE : POSI_STAGE_SIGHT);
@@ -132,6 +168,7 @@ posi_status posi_agent_new(const posi_policy *policy, uint64_t seed, posi_agent 
     const posi_layout *layout = policy->model->layout;
     g_autoptr(posi_agent) agent = g_new0(posi_agent, 1);
     agent->layout = layout;
+    agent->recent.rows.width = layout->width;
     POSI_TRY(posi_player_open(policy, layout, NULL, &agent->player, err));
     POSI_TRY(posi_random_new(seed, 0, &agent->rng, err));
     POSI_TRY(POSI_NEW(agent->row, (size_t)layout->width, err));

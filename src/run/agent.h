@@ -1,16 +1,20 @@
 /* agent.h - Run a policy against a world outside posi, one observation at a time.
  *
  * The agent goes on until it needs to see something, or has acted. The caller then gives it each
- * of its `needs` and calls posi_agent_step. When an episode ends, the next one starts. */
+ * of its `needs` and calls posi_agent_step. When an episode ends, the next one starts.
+ *
+ * On an endless model it keeps its latest rows. If it has seen something impossible, it makes a new
+ * belief from those as the next step begins. */
 #ifndef POSI_RUN_AGENT_H
 #define POSI_RUN_AGENT_H
 #include "belief/filter.h"
-#include "run/policy.h"
+#include "run/resume.h"
 
 struct posi_agent {
     const posi_layout *layout;
-    int64_t episode;        /* from 1 */
-    int32_t *row;           /* the step so far */
+    int64_t episode; /* from 1 */
+    int64_t step; /* from 0. In a very long run, the row's own goes back before it can overflow */
+    int32_t *row; /* the step so far */
     posi_stage awaits;      /* the start, the sight or the move */
     int32_t nneeds, *needs; /* the variables that it waits for */
     /* The last step's observations cannot occur in the policy's model. It carries on regardless. */
@@ -23,7 +27,8 @@ struct posi_agent {
     gsl_rng *rng;
     posi_filter *filter; /* NULL if the model's beliefs are too large to follow */
     posi_tracked *tracked;
-    char *text; /* the last answer of posi.h's calls that return one */
+    posi_recent recent; /* on an endless model */
+    char *text;         /* the last answer of posi.h's calls that return one */
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_agent, posi_agent_free)

@@ -8,6 +8,7 @@
 #include "base/budget.h"
 #include "base/random.h"
 #include "model/choice.h"
+#include "model/episode.h"
 #include "model/model.h"
 
 #include <jansson.h>
@@ -18,6 +19,14 @@ typedef struct posi_player posi_player;
  * All randomness comes from `chooser`. */
 typedef posi_status (*posi_turn)(posi_player *player, void *memory, int32_t *row,
                                  posi_chooser *chooser, posi_error *err);
+
+/* Where a player is to go on from, in the middle of a run. See resume.h. */
+typedef struct {
+    const posi_episode *recent;
+    int32_t *row;
+    posi_chooser *chooser;
+    bool recovering; /* the memory is the player's own, and is lost; otherwise it is zeroed */
+} posi_handover;
 
 typedef struct {
     const char *name; /* also the `kind` in a saved policy */
@@ -45,6 +54,11 @@ typedef struct {
     posi_status (*fit)(const posi_policy *policy, const posi_model *model, posi_policy **out,
                        posi_error *err);
     bool takes_over; /* it keeps a belief or nothing, so it can go on from another's choices */
+    /* Stands for `begin` at a later step. A type that has `begin` needs it. */
+    posi_status (*resume)(posi_player *player, void *memory, const posi_handover *from,
+                          posi_error *err);
+    /* Whether it has no belief or node to choose by. NULL if that cannot happen. */
+    bool (*is_lost)(const posi_player *player, const void *memory);
 } posi_policy_type;
 
 /* Reference counted. */
@@ -71,6 +85,9 @@ struct posi_player {
     /* May be NULL. For the average in the player's own model, straight after a step: an amount
      * with no higher a mean in the long run than the reward's, and with less noise. */
     double (*steadier)(struct posi_player *player);
+    /* Set by the caller while it plays on copies of a memory that it will come back to. Otherwise,
+     * under a chooser that draws, a turn may spoil all memories but the one that it is given. */
+    bool rehearsing;
     void *state;
 };
 

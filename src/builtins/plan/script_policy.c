@@ -273,11 +273,9 @@ static posi_status act(posi_player *player, void *memory, int32_t *row, posi_cho
     return decide(player, ACT, memory, row, chooser, err);
 }
 
-static posi_status advance(posi_player *player, void *memory, int32_t *row, posi_chooser *chooser,
-                           posi_error *err)
+static posi_status remember(posi_player *player, void *memory, const int32_t *row, posi_error *err)
 {
     viewer *v = player->state;
-    POSI_TRY(track(player, POSI_STAGE_MOVE, memory, row, chooser, err));
     if (!reads(player, HISTORY) && !reads(player, LAST))
         return POSI_OK;
     int32_t id, width = player->layout->width;
@@ -289,6 +287,35 @@ static posi_status advance(posi_player *player, void *memory, int32_t *row, posi
     *(int64_t *)memory = ++id;
     v->histories[id].parent = v->key[width];
     return added ? posi_rows_record(v->rows, 0, row, NAN, &v->histories[id].row, err) : POSI_OK;
+}
+
+static posi_status advance(posi_player *player, void *memory, int32_t *row, posi_chooser *chooser,
+                           posi_error *err)
+{
+    POSI_TRY(track(player, POSI_STAGE_MOVE, memory, row, chooser, err));
+    return remember(player, memory, row, err);
+}
+
+static posi_status resume(posi_player *player, void *memory, const posi_handover *from,
+                          posi_error *err)
+{
+    viewer *v = player->state;
+    const posi_episode *recent = from->recent;
+    if (v->keeper.model)
+        POSI_TRY(posi_keeper_recall(&v->keeper, recent, from->row, belief_in(memory), from->chooser,
+                                    err));
+    if (from->recovering)
+        return POSI_OK;
+    forget_histories(v);
+    for (int32_t i = reads(player, HISTORY) ? 0 : MAX(recent->length - 1, 0); i < recent->length;
+         i++)
+        POSI_TRY(remember(player, memory, posi_episode_row(recent, i), err));
+    return POSI_OK;
+}
+
+static bool is_lost(const posi_player *player, const void *memory)
+{
+    return posi_keeper_is_lost(&((const viewer *)player->state)->keeper, belief_in((void *)memory));
 }
 
 static void destroy(void *data)
@@ -305,7 +332,9 @@ static const posi_policy_type script_type = {.name = "script",
                                              .query = query,
                                              .act = act,
                                              .advance = advance,
-                                             .destroy = destroy};
+                                             .destroy = destroy,
+                                             .resume = resume,
+                                             .is_lost = is_lost};
 
 posi_status posi_script_policy_new(posi_interp *interp, posi_value query, posi_value act,
                                    const posi_model *model, posi_policy **out, posi_error *err)

@@ -64,6 +64,12 @@ static posi_status advance(posi_player *player, void *memory, int32_t *row,
     return posi_ranker_follow(player->state, POSI_STAGE_MOVE, memory, row, err);
 }
 
+static posi_status resume(posi_player *player, void *memory, const posi_handover *from,
+                          posi_error *err)
+{
+    return posi_ranker_resume(player->state, memory, from, err);
+}
+
 static posi_status save(const posi_policy *policy, json_t *object, posi_error *err)
 {
     const posi_relaxation *r = relaxation_of(policy);
@@ -86,9 +92,18 @@ static void destroy(void *data)
     posi_ranking_free(data);
 }
 
-static const posi_policy_type type = {
-    "priced",     open_priced,        close_priced,      begin, query, act, advance,
-    .save = save, .destroy = destroy, .takes_over = true};
+static const posi_policy_type type = {"priced",
+                                      open_priced,
+                                      close_priced,
+                                      begin,
+                                      query,
+                                      act,
+                                      advance,
+                                      .save = save,
+                                      .destroy = destroy,
+                                      .takes_over = true,
+                                      .resume = resume,
+                                      .is_lost = posi_ranker_is_lost};
 
 bool posi_policy_is_priced(const posi_policy *policy)
 {

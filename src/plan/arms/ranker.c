@@ -76,6 +76,17 @@ posi_status posi_ranker_follow(posi_ranker *r, posi_stage stage, void *memory, i
     return posi_tracker_update(&r->bids.tracker, stage, memory, row, err);
 }
 
+posi_status posi_ranker_resume(posi_ranker *r, void *memory, const posi_handover *from,
+                               posi_error *err)
+{
+    return posi_tracker_recall(&r->bids.tracker, from->recent, from->row, memory, err);
+}
+
+bool posi_ranker_is_lost(G_GNUC_UNUSED const posi_player *player, const void *memory)
+{
+    return ((const posi_arm_memory *)memory)->lost;
+}
+
 static const posi_arm_codes *codes_of(const posi_ranker *r, int32_t i)
 {
     return r->bids.tracker.arms[i].codes;

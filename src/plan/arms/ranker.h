@@ -17,6 +17,9 @@ posi_status posi_ranker_follow(posi_ranker *ranker, posi_stage stage, void *memo
                                posi_error *err);
 posi_status posi_ranker_choose(posi_ranker *ranker, posi_decision decision, void *memory,
                                int32_t *row, posi_chooser *chooser, posi_error *err);
+posi_status posi_ranker_resume(posi_ranker *ranker, void *memory, const posi_handover *from,
+                               posi_error *err);
+bool posi_ranker_is_lost(const posi_player *player, const void *memory);
 /* For a player that had a `steadier` at the start, after both of a step's choices: how far they
  * fall short of the arms' own best choices at the ranking's prices. */
 double posi_ranker_regret(posi_ranker *ranker);

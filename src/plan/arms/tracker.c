@@ -2,6 +2,7 @@
 #include "plan/arms/tracker.h"
 
 #include "base/budget.h"
+#include "belief/vague.h"
 
 /* Of a step off the graph, for each pair of hidden values. */
 enum { BELIEF_WORK = 100 };
@@ -279,6 +280,126 @@ posi_status posi_tracker_update(posi_tracker *t, posi_stage stage, posi_arm_memo
         start_arms(t, memory, row);
     if (stage == POSI_STAGE_MOVE)
         POSI_TRY(move_arms(t, memory, row, err));
+    if (memory->lost)
+        posi_tracker_lose(t, memory);
+    return POSI_OK;
+}
+
+/* The beliefs of all the arms, end to end, while they are recalled. */
+typedef struct {
+    posi_tracker *tracker;
+    double *beliefs;
+    int32_t *vars; /* scratch space */
+} recalling;
+
+static void forget_arm(const recalling *r, const posi_code *hidden, double *belief)
+{
+    for (int32_t i = 0; i < hidden->count; i++)
+        r->vars[i] = hidden->digits[i].var;
+    posi_vague_belief(r->tracker->model, hidden->count, r->vars, belief);
+}
+
+/* Take in a stage, unless it is impossible, which leaves the belief as it was. */
+static posi_status update_arm(posi_tracker *t, int32_t i, posi_stage stage, const int32_t *row,
+                              double *belief, bool *possible, posi_error *err)
+{
+    const posi_arm_codes *codes = t->arms[i].codes;
+    const posi_arm_table *table = t->arms[i].graph->table;
+    posi_arm_moment at = {table, posi_arm_version(table, t->phase),
+                          posi_code_read(&codes->visible, 0, row), .belief = belief};
+    if (stage == POSI_STAGE_START) {
+        POSI_TRY(posi_arm_starts(table, at.visible, &t->moves, err));
+    } else {
+        at.query = posi_tracker_query(t, i, row);
+        at.sight = sight_of(codes, at.query, row);
+    }
+    if (stage == POSI_STAGE_SIGHT)
+        POSI_TRY(posi_arm_sights(&at, at.sight, &t->moves, err));
+    if (stage == POSI_STAGE_MOVE) {
+        unsigned chosen;
+        int32_t act = posi_arm_read_act(codes, at.query, row, &chosen);
+        POSI_TRY(
+            posi_arm_moves(&at, act, posi_code_read(&codes->outcome, chosen, row), &t->moves, err));
+    }
+    *possible = t->moves.count > 0;
+    if (*possible)
+        memcpy(belief, t->moves.beliefs, sizeof *belief * (size_t)codes->hidden.size);
+    return POSI_OK;
+}
+
+static posi_status update_arms(void *context, posi_stage stage, int32_t *row, posi_error *err)
+{
+    const recalling *r = context;
+    posi_tracker *t = r->tracker;
+    double *belief = r->beliefs;
+    t->phase = posi_model_phase(t->model, row[0]);
+    posi_tracker_note_query(t, row);
+    for (int32_t i = 0; i < t->count; belief += t->arms[i++].codes->hidden.size) {
+        bool possible = true;
+        if (t->arms[i].codes->hidden.size > 1)
+            POSI_TRY(update_arm(t, i, stage, row, belief, &possible, err));
+        if (possible)
+            continue;
+        forget_arm(r, &t->arms[i].codes->hidden, belief);
+        POSI_TRY(update_arm(t, i, stage, row, belief, &possible, err));
+    }
+    return POSI_OK;
+}
+
+/* The node with these visible values whose belief is nearest, or -1 if there is none. */
+static int32_t nearest_node(const posi_arm_graph *graph, int32_t visible, const double *belief)
+{
+    int32_t nearest = -1;
+    double least = INFINITY;
+    for (int32_t node = 0; node < graph->nnodes && least > 0; node++) {
+        const double *own = posi_arm_graph_belief(graph, node);
+        double distance = graph->visibles[node] == visible ? 0 : INFINITY;
+        for (int32_t x = 0; x < graph->table->codes->hidden.size && distance < least; x++)
+            distance += fabs(own[x] - belief[x]);
+        nearest = distance < least ? node : nearest;
+        least = MIN(least, distance);
+    }
+    return nearest;
+}
+
+static void place_arm(posi_tracker *t, int32_t i, const int32_t *row, const double *belief,
+                      posi_arm_memory *memory)
+{
+    const posi_followed *arm = &t->arms[i];
+    int32_t visible = posi_code_read(&arm->codes->visible, 0, row);
+    if (is_filtered(t, arm)) {
+        memory->nodes[i] = -1;
+    } else if (arm->belief) {
+        memory->nodes[i] = posi_arm_graph_find(arm->graph, visible, belief, t->key);
+        if (memory->nodes[i] < 0)
+            memcpy(part_of(memory, arm->belief), belief,
+                   sizeof *belief * (size_t)arm->codes->hidden.size);
+    } else {
+        memory->nodes[i] = nearest_node(arm->graph, visible, belief);
+        memory->lost |= memory->nodes[i] < 0;
+    }
+}
+
+posi_status posi_tracker_recall(posi_tracker *t, const posi_episode *recent, int32_t *row,
+                                posi_arm_memory *memory, posi_error *err)
+{
+    size_t size = 1;
+    for (int32_t i = 0; i < t->count; i++)
+        size += (size_t)t->arms[i].codes->hidden.size;
+    POSI_SCRATCH(double, beliefs, size, err);
+    POSI_SCRATCH(int32_t, vars, (size_t)t->model->layout->width, err);
+    recalling r = {t, beliefs, vars};
+    double *belief = beliefs;
+    for (int32_t i = 0; i < t->count; belief += t->arms[i++].codes->hidden.size)
+        forget_arm(&r, &t->arms[i].codes->hidden, belief);
+    memset(memory, 0, t->size);
+    POSI_TRY(t->filter
+                 ? posi_filter_recall(t->filter, recent, row, part_of(memory, t->filtered), err)
+                 : posi_recall_stages(recent, row, update_arms, &r, err));
+    t->phase = posi_model_phase(t->model, row[0]);
+    belief = beliefs;
+    for (int32_t i = 0; i < t->count; belief += t->arms[i++].codes->hidden.size)
+        place_arm(t, i, row, belief, memory);
     if (memory->lost)
         posi_tracker_lose(t, memory);
     return POSI_OK;

@@ -5,7 +5,7 @@
  * history impossible, the memory is LOST, and otherwise all zero. */
 #ifndef POSI_PLAN_ARMS_TRACKER_H
 #define POSI_PLAN_ARMS_TRACKER_H
-#include "belief/filter.h"
+#include "belief/recall.h"
 #include "plan/arms/steps.h"
 
 /* An arm that has a choice, or uses a budget. */
@@ -48,6 +48,9 @@ void posi_tracker_clear(posi_tracker *t);
 /* Take in a stage, as posi_filter_track does. The sight is checked arm by arm, below. */
 posi_status posi_tracker_update(posi_tracker *t, posi_stage stage, posi_arm_memory *memory,
                                 int32_t *row, posi_error *err);
+/* Make a memory from the latest rows alone, as in recall.h. */
+posi_status posi_tracker_recall(posi_tracker *t, const posi_episode *recent, int32_t *row,
+                                posi_arm_memory *memory, posi_error *err);
 void posi_tracker_lose(const posi_tracker *t, posi_arm_memory *memory);
 
 /* An arm before its query. The belief lasts until the next call. */

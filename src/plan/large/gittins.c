@@ -6,7 +6,7 @@
  * so a part looks before it goes a long way. */
 #include "plan/large/policies.h"
 
-#include "belief/marginals.h"
+#include "belief/recall.h"
 #include "model/joint_range.h"
 #include "model/mean_reward.h"
 #include "plan/large/part.h"
@@ -247,6 +247,13 @@ static posi_status advance(posi_player *player, void *memory, int32_t *row,
                                  ((attention *)memory)->marginals, err);
 }
 
+static posi_status resume(posi_player *player, void *memory, const posi_handover *from,
+                          posi_error *err)
+{
+    return posi_marginals_recall(player->state, from->recent, from->row,
+                                 ((attention *)memory)->marginals, err);
+}
+
 static posi_status open_player(posi_player *player, posi_error *err)
 {
     posi_marginals *marginals;
@@ -287,8 +294,8 @@ static posi_status save(const posi_policy *policy, json_t *object, posi_error *e
 }
 
 static const posi_policy_type type = {
-    "gittins",    open_player,        close_player,      begin, query, act, advance,
-    .save = save, .destroy = destroy, .takes_over = true};
+    "gittins",    open_player,        close_player,       begin,           query, act, advance,
+    .save = save, .destroy = destroy, .takes_over = true, .resume = resume};
 
 /* The levels are shared, so they go by the widest range of any term. */
 static posi_status find_range(const posi_model *means, double *range, posi_error *err)

@@ -8,7 +8,7 @@
 #include "plan/large/policies.h"
 
 #include "base/process.h"
-#include "belief/marginals.h"
+#include "belief/recall.h"
 #include "model/mean_reward.h"
 #include "model/row.h"
 #include "model/submodel.h"
@@ -307,6 +307,12 @@ static posi_status advance(posi_player *player, void *memory, int32_t *row,
     return posi_marginals_update(player->state, POSI_STAGE_MOVE, row, memory, err);
 }
 
+static posi_status resume(posi_player *player, void *memory, const posi_handover *from,
+                          posi_error *err)
+{
+    return posi_marginals_recall(player->state, from->recent, from->row, memory, err);
+}
+
 static posi_status open_player(posi_player *player, posi_error *err)
 {
     const plan *p = plan_of(player);
@@ -353,8 +359,8 @@ static void destroy(void *data)
 }
 
 static const posi_policy_type type = {
-    "mean_field", open_player,        close_player,      begin, query, act, advance,
-    .save = save, .destroy = destroy, .takes_over = true};
+    "mean_field", open_player,        close_player,       begin,           query, act, advance,
+    .save = save, .destroy = destroy, .takes_over = true, .resume = resume};
 
 static posi_status find_rules(plan *p, posi_error *err)
 {

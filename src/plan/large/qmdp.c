@@ -6,7 +6,7 @@
 #include "plan/large/policies.h"
 
 #include "belief/cases.h"
-#include "belief/marginals.h"
+#include "belief/recall.h"
 #include "model/submodel.h"
 #include "plan/large/known_state.h"
 
@@ -35,7 +35,8 @@ typedef struct {
 typedef struct {
     double *next, *worth;
     int32_t *row, *places;
-    int32_t *slots; /* by signal: its outcome within a branch */
+    int32_t *slots;          /* by signal: its outcome within a branch */
+    posi_recaller *recaller; /* once it is needed */
 } workspace;
 
 static timing timing_of(const posi_model *model, const posi_rule *rule)
@@ -268,6 +269,60 @@ static posi_status advance(posi_player *player, void *memory, int32_t *row,
     return POSI_OK;
 }
 
+/* Of the sites where a step begins with these visible values, the one whose region holds most of
+ * the belief. One of this very step comes first. -1 if there is none. */
+static int32_t fittest_site(const posi_sites *sites, int32_t step, int32_t visible,
+                            const double *chances)
+{
+    int32_t best = -1, nhidden = sites->flat->nhidden;
+    double most = -1;
+    for (int32_t s = 0; s < sites->count; s++) {
+        const posi_menu *menu = sites->sites[s].menu;
+        if ((menu->query < 0) != sites->nested || menu->states[0] / nhidden != visible)
+            continue;
+        double score = 2 * (sites->sites[s].step == MIN(step, sites->last_step));
+        for (int32_t i = 0; i < menu->size; i++)
+            score += chances[menu->states[i] % nhidden];
+        best = score > most ? s : best;
+        most = fmax(most, score);
+    }
+    return best;
+}
+
+static posi_status resume(posi_player *player, void *memory, const posi_handover *from,
+                          posi_error *err)
+{
+    const posi_sites *sites = plan_of(player)->known->sites;
+    const posi_flat *flat = sites->flat;
+    workspace *w = player->state;
+    position *at = memory;
+    if (!w->recaller)
+        POSI_TRY(posi_recaller_new(player->model, &w->recaller, err));
+    POSI_TRY(posi_recaller_recall(w->recaller, from->recent, from->row, err));
+    POSI_SCRATCH(double, chances, (size_t)flat->nhidden, err);
+    for (int32_t part = 0; part < flat->nhidden; part++) {
+        posi_flat_put_part(flat, POSI_HIDDEN, part, w->row);
+        chances[part] = posi_recaller_chance(w->recaller, w->row);
+    }
+    lose(player, at);
+    at->site = fittest_site(sites, from->row[0], posi_flat_get_part(flat, POSI_VISIBLE, from->row),
+                            chances);
+    if (at->site < 0)
+        return POSI_OK;
+    const posi_menu *menu = site_at(player, at)->menu;
+    for (int32_t i = 0; i < menu->size; i++)
+        at->belief[i] = chances[menu->states[i] % flat->nhidden];
+    if (posi_sum(at->belief, menu->size) < DBL_MIN)
+        posi_fill(at->belief, menu->size, 1);
+    normalise(player, at);
+    return POSI_OK;
+}
+
+static bool is_lost(G_GNUC_UNUSED const posi_player *player, const void *memory)
+{
+    return ((const position *)memory)->site < 0;
+}
+
 static posi_status open_qmdp(posi_player *player, posi_error *err)
 {
     const posi_sites *sites = plan_of(player)->known->sites;
@@ -293,8 +348,10 @@ static posi_status open_qmdp(posi_player *player, posi_error *err)
 static void close_qmdp(posi_player *player)
 {
     workspace *w = player->state;
-    if (w)
-        POSI_FREE(w->next, w->worth, w->row, w->places, w->slots, w);
+    if (!w)
+        return;
+    posi_recaller_free(w->recaller);
+    POSI_FREE(w->next, w->worth, w->row, w->places, w->slots, w);
 }
 
 static void destroy(void *data)
@@ -313,7 +370,9 @@ static const posi_policy_type type = {"qmdp",
                                       advance,
                                       .save = posi_policy_save_kind,
                                       .destroy = destroy,
-                                      .takes_over = true};
+                                      .takes_over = true,
+                                      .resume = resume,
+                                      .is_lost = is_lost};
 
 static void release_qmdp(void *qmdp)
 {
@@ -329,7 +388,9 @@ static const posi_policy_type likeliest_type = {"likeliest",
                                                 advance,
                                                 .save = posi_policy_save_kind,
                                                 .destroy = release_qmdp,
-                                                .takes_over = true};
+                                                .takes_over = true,
+                                                .resume = resume,
+                                                .is_lost = is_lost};
 
 posi_status posi_policy_likeliest(const posi_policy *qmdp, posi_policy **out, posi_error *err)
 {

@@ -3,6 +3,7 @@
 
 #include "plan/named/saved.h"
 #include "run/graph/draws.h"
+#include "run/resume.h"
 
 #include <math.h>
 
@@ -58,12 +59,19 @@ static void mixture_close(posi_player *player)
     posi_free(players);
 }
 
+static posi_player *part_at(const posi_player *player, int32_t i)
+{
+    posi_player *part = ((posi_player **)player->state)[i];
+    part->rehearsing = player->rehearsing;
+    return part;
+}
+
 /* Pass a turn on to the part that was drawn. */
 #define DELEGATE(turn)                                                                             \
     static posi_status pass_##turn(posi_player *player, void *memory, int32_t *row,                \
                                    posi_chooser *chooser, posi_error *err)                         \
     {                                                                                              \
-        posi_player *part = ((posi_player **)player->state)[*(int32_t *)memory];                   \
+        posi_player *part = part_at(player, *(int32_t *)memory);                                   \
         posi_turn play = part->policy->type->turn;                                                 \
         return play ? play(part, (char *)memory + HEADER, row, chooser, err) : POSI_OK;            \
     }
@@ -78,6 +86,22 @@ static posi_status mixture_begin(posi_player *player, void *memory, int32_t *row
     const mixture *self = player->policy->data;
     *(int32_t *)memory = posi_choose(chooser, self->count, self->weights);
     return pass_begin(player, memory, row, chooser, err);
+}
+
+static posi_status mixture_resume(posi_player *player, void *memory, const posi_handover *from,
+                                  posi_error *err)
+{
+    const mixture *self = player->policy->data;
+    int32_t *drawn = memory;
+    if (!from->recovering)
+        *drawn = posi_choose(from->chooser, self->count, self->weights);
+    return posi_player_resume(part_at(player, *drawn), (char *)memory + HEADER, from, err);
+}
+
+static bool mixture_is_lost(const posi_player *player, const void *memory)
+{
+    return posi_player_is_lost(part_at(player, *(const int32_t *)memory),
+                               (const char *)memory + HEADER);
 }
 
 static posi_status mixture_value(const posi_policy *policy, const posi_model *model, bool *found,
@@ -125,7 +149,7 @@ static posi_status turns_open(posi_player *player, posi_error *err)
             for (int32_t i = 0; i < self->count; own += posi_player_padded_size(players[i++])) {   \
                 posi_turn play = players[i]->policy->type->turn;                                   \
                 if (play && (i == active) == last)                                                 \
-                    POSI_TRY(play(players[i], own, row, chooser, err));                            \
+                    POSI_TRY(play(part_at(player, i), own, row, chooser, err));                    \
             }                                                                                      \
         }                                                                                          \
         return POSI_OK;                                                                            \
@@ -134,6 +158,28 @@ ALL_IN_TURN(begin)
 ALL_IN_TURN(query)
 ALL_IN_TURN(act)
 ALL_IN_TURN(advance)
+
+static posi_status all_resume(posi_player *player, void *memory, const posi_handover *from,
+                              posi_error *err)
+{
+    const mixture *self = player->policy->data;
+    posi_player **players = player->state;
+    char *own = memory;
+    for (int32_t i = 0; i < self->count; own += posi_player_padded_size(players[i++]))
+        POSI_TRY(posi_player_resume(players[i], own, from, err));
+    return POSI_OK;
+}
+
+static bool any_is_lost(const posi_player *player, const void *memory)
+{
+    const mixture *self = player->policy->data;
+    posi_player **players = player->state;
+    const char *own = memory;
+    for (int32_t i = 0; i < self->count; own += posi_player_padded_size(players[i++]))
+        if (posi_player_is_lost(players[i], own))
+            return true;
+    return false;
+}
 
 static posi_status mixture_save(const posi_policy *policy, json_t *object, posi_error *err)
 {
@@ -170,12 +216,14 @@ static void mixture_destroy(void *data)
     {                                                                                              \
         .name = (kind), .open = mixture_open, .close = mixture_close, .begin = mixture_begin,      \
         .query = pass_query, .act = pass_act, .advance = pass_advance, .value = mixture_value,     \
-        .save = mixture_save, .destroy = mixture_destroy                                           \
+        .save = mixture_save, .destroy = mixture_destroy, .resume = mixture_resume,                \
+        .is_lost = mixture_is_lost                                                                 \
     }
 static const posi_policy_type types[] = {
     [POSI_MIXTURE_PLANNED] = MIXTURE_TYPE("mixture"),
     [POSI_MIXTURE_IN_TURN] = {"turns", turns_open, mixture_close, all_begin, all_query, all_act,
-                              all_advance, .save = mixture_save, .destroy = mixture_destroy},
+                              all_advance, .save = mixture_save, .destroy = mixture_destroy,
+                              .resume = all_resume, .is_lost = any_is_lost},
     [POSI_MIXTURE_LEARNED] = MIXTURE_TYPE("learned"),
     [POSI_MIXTURE_INFORMED] = MIXTURE_TYPE("learned")};
 

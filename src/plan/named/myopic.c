@@ -3,7 +3,7 @@
  * It tries every act too, unless they are many and the reward is separable. */
 #include "base/index.h"
 #include "base/process.h"
-#include "belief/filter.h"
+#include "belief/recall.h"
 #include "model/choice.h"
 #include "plan/arms/ranker.h"
 #include "plan/named/policies.h"
@@ -295,6 +295,20 @@ static posi_status advance(posi_player *player, void *memory, int32_t *row,
                      : posi_filter_track(g->filter, POSI_STAGE_MOVE, memory, row, err);
 }
 
+static posi_status resume(posi_player *player, void *memory, const posi_handover *from,
+                          posi_error *err)
+{
+    const greedy *g = player->state;
+    return g->ranker ? posi_ranker_resume(g->ranker, memory, from, err)
+                     : posi_filter_recall(g->filter, from->recent, from->row, memory, err);
+}
+
+static bool is_lost(const posi_player *player, const void *memory)
+{
+    const greedy *g = player->state;
+    return g->ranker ? posi_ranker_is_lost(player, memory) : ((const posi_tracked *)memory)->lost;
+}
+
 static posi_status last_reward(posi_player *player, const void *memory, double *reward,
                                posi_budget *budget, posi_error *err)
 {
@@ -317,7 +331,8 @@ static void destroy(void *data)
     {                                                                                              \
         .name = (NAME), .open = open_greedy, .close = close_greedy, .begin = begin,                \
         .query = query, .act = act, .advance = advance, .save = posi_policy_save_nothing,          \
-        .last_reward = last_reward, .destroy = destroy, .takes_over = true                         \
+        .last_reward = last_reward, .destroy = destroy, .takes_over = true, .resume = resume,      \
+        .is_lost = is_lost                                                                         \
     }
 
 static const posi_policy_type myopic_type = GREEDY_TYPE("myopic");

@@ -5,6 +5,7 @@
 #include "plan/named/saved.h"
 #include "plan/online/search.h"
 #include "plan/solver.h"
+#include "run/resume.h"
 
 #include <math.h>
 
@@ -70,6 +71,7 @@ static posi_status take_in(posi_player *player, posi_stage stage, void *memory, 
 {
     workspace *w = player->state;
     POSI_TRY(posi_keeper_track(&w->keeper, stage, belief_in(player, memory), row, chooser, err));
+    w->guide->rehearsing = player->rehearsing;
     return posi_player_answer(w->guide, stage, memory, row, chooser, err);
 }
 
@@ -81,9 +83,13 @@ static posi_status improve(posi_player *player, posi_decision decision, void *me
     const void *belief = belief_in(player, memory);
     if (!chooser->rng && options_of(player->policy)->seconds > 0)
         return posi_fail(err, POSI_ELIMIT, "a search by the clock can only be simulated");
-    return posi_keeper_is_lost(&w->keeper, belief)
-               ? POSI_OK
-               : posi_online_search_decide(w->search, decision, belief, memory, row, began, err);
+    if (posi_keeper_is_lost(&w->keeper, belief))
+        return POSI_OK;
+    w->guide->rehearsing = true;
+    posi_status status =
+        posi_online_search_decide(w->search, decision, belief, memory, row, began, err);
+    w->guide->rehearsing = player->rehearsing;
+    return status;
 }
 
 static posi_status begin(posi_player *player, void *memory, int32_t *row, posi_chooser *chooser,
@@ -114,6 +120,24 @@ static posi_status advance(posi_player *player, void *memory, int32_t *row, posi
     return take_in(player, POSI_STAGE_MOVE, memory, row, chooser, err);
 }
 
+static posi_status resume(posi_player *player, void *memory, const posi_handover *from,
+                          posi_error *err)
+{
+    workspace *w = player->state;
+    void *belief = belief_in(player, memory);
+    if (!from->recovering || posi_keeper_is_lost(&w->keeper, belief))
+        POSI_TRY(
+            posi_keeper_recall(&w->keeper, from->recent, from->row, belief, from->chooser, err));
+    return posi_player_resume(w->guide, memory, from, err);
+}
+
+static bool is_lost(const posi_player *player, const void *memory)
+{
+    const workspace *w = player->state;
+    return posi_keeper_is_lost(&w->keeper, belief_in(player, (void *)memory)) ||
+           posi_player_is_lost(w->guide, memory);
+}
+
 static posi_status save(const posi_policy *policy, json_t *object, posi_error *err)
 {
     const posi_online_options *options = options_of(policy);
@@ -140,9 +164,18 @@ static posi_status fit(const posi_policy *policy, const posi_model *model, posi_
     return posi_policy_online(model, *options_of(policy), out, err);
 }
 
-static const posi_policy_type type = {
-    "online", open_online,  close_online,       begin,     query, act,
-    advance,  .save = save, .destroy = destroy, .fit = fit};
+static const posi_policy_type type = {"online",
+                                      open_online,
+                                      close_online,
+                                      begin,
+                                      query,
+                                      act,
+                                      advance,
+                                      .save = save,
+                                      .destroy = destroy,
+                                      .fit = fit,
+                                      .resume = resume,
+                                      .is_lost = is_lost};
 
 /* A contest by work and with a fixed seed, so that the same model always gets the same guide. */
 static posi_status choose_guide(const posi_model *model, posi_policy **out, posi_error *err)

@@ -3,10 +3,22 @@
 
 #include "run/evaluate.h"
 #include "run/graph/draws.h"
+#include "run/landmarks.h"
 
 #include <string.h>
 
 #define PART_WORK 1e10
+
+/* A player's state is the coding's scratch space, and then its landmarks, once they are needed. */
+static size_t landmarks_slot(const posi_player *player)
+{
+    return ((const posi_graph_policy *)player->policy->data)->scratch_size / sizeof(void *) + 1;
+}
+
+static posi_landmarks **landmarks_of(const posi_player *player)
+{
+    return (posi_landmarks **)player->state + landmarks_slot(player);
+}
 
 static posi_status open_player(posi_player *player, posi_error *err)
 {
@@ -14,11 +26,13 @@ static posi_status open_player(posi_player *player, posi_error *err)
     player->memory_size = self->memory_size;
     if (self->graph.in_turn)
         player->steady_from = POSI_ENDLESS;
-    return posi_grow(&player->state, self->scratch_size, 1, err);
+    return posi_grow(&player->state, landmarks_slot(player) + 1, sizeof(void *), err);
 }
 
 static void close_player(posi_player *player)
 {
+    if (player->state)
+        posi_landmarks_free(*landmarks_of(player));
     posi_free(player->state);
 }
 
@@ -81,6 +95,21 @@ static posi_status advance(posi_player *player, void *memory, int32_t *row,
                            G_GNUC_UNUSED posi_chooser *chooser, posi_error *err)
 {
     return follow(player, POSI_STAGE_MOVE, memory, row, err);
+}
+
+static posi_status resume(posi_player *player, void *memory, const posi_handover *from,
+                          posi_error *err)
+{
+    posi_landmarks **landmarks = landmarks_of(player);
+    if (!*landmarks)
+        POSI_TRY(posi_landmarks_new(player, landmarks, err));
+    leave(player, memory);
+    return posi_landmarks_nearest(*landmarks, from, memory, err);
+}
+
+static bool is_lost(G_GNUC_UNUSED const posi_player *player, const void *memory)
+{
+    return *(const int32_t *)memory == POSI_OFF_GRAPH;
 }
 
 /* Each node is saved as the list of its cells. */
@@ -157,9 +186,18 @@ static posi_status wrap(posi_graph_policy parts, const posi_model *model, posi_p
 {
     posi_graph_policy *self = g_new(posi_graph_policy, 1);
     *self = parts;
-    self->type = (posi_policy_type){
-        parts.coding->name,     open_player,  close_player,      begin, query, act, advance,
-        .value = value_in_turn, .save = save, .destroy = destroy};
+    self->type = (posi_policy_type){parts.coding->name,
+                                    open_player,
+                                    close_player,
+                                    begin,
+                                    query,
+                                    act,
+                                    advance,
+                                    .value = value_in_turn,
+                                    .save = save,
+                                    .destroy = destroy,
+                                    .resume = resume,
+                                    .is_lost = is_lost};
     return posi_policy_new(&self->type, model, self, out, err);
 }
 

@@ -37,7 +37,7 @@ typedef struct {
 struct posi_graph_policy {
     const posi_graph_coding *coding;
     void *context;                    /* the coding's own */
-    size_t memory_size, scratch_size; /* the scratch space is each player's `state` */
+    size_t memory_size, scratch_size; /* each player's `state` starts with the scratch space */
     posi_graph graph;
     int32_t start;         /* a node with an edge for each first value of the visible sub-states */
     posi_policy_type type; /* the player's functions under the coding's name; filled in here */
