@@ -102,6 +102,8 @@ libcore_la_SOURCES = \
 	src/builtins/data/episode_rows.c \
 	src/builtins/data/episodes.c \
 	src/builtins/data/episodes.h \
+	src/builtins/data/trace.c \
+	src/builtins/data/trace.h \
 	src/builtins/files.c \
 	src/builtins/files.h \
 	src/builtins/help.c \
@@ -136,6 +138,10 @@ libcore_la_SOURCES = \
 	src/builtins/plan/policy_value.h \
 	src/builtins/plan/script_choice.c \
 	src/builtins/plan/script_choice.h \
+	src/builtins/plan/script_history.c \
+	src/builtins/plan/script_history.h \
+	src/builtins/plan/script_memory.c \
+	src/builtins/plan/script_memory.h \
 	src/builtins/plan/script_policy.c \
 	src/builtins/plan/script_policy.h \
 	src/builtins/plan/solve.c \

@@ -68,8 +68,8 @@ static inline void act_in_scenario(posi_environment *env)
     frame[layout->first[POSI_ENDED]] = ended;
 }
 
-/* Draw the targets of a START, SIGHT or MOVE stage. Sub-states come from `replayed`, if it is set;
- * their rules are drawn even so, since they may have other targets. */
+/* Draw the targets of a START, SIGHT or MOVE stage. Sub-states come from `replayed`, if it has
+ * them; their rules are drawn even so, since they may have other targets. */
 static inline void draw_targets(posi_environment *env, posi_stage stage, const int32_t *replayed)
 {
     if (env->lookups) {
@@ -95,7 +95,7 @@ static inline void draw_targets(posi_environment *env, posi_stage stage, const i
         for (int32_t t = 0; replayed && t < rule->ntargets; t++) {
             int32_t v = rule->targets[t];
             int32_t state = stage == POSI_STAGE_START ? v : model->layout->vars[v].link;
-            frame[v] = state >= 0 ? replayed[state] : frame[v];
+            frame[v] = state >= 0 && replayed[state] != POSI_UNSEEN ? replayed[state] : frame[v];
         }
     }
 }

@@ -17,7 +17,7 @@ typedef struct {
     posi_chooser *chooser;
     int32_t steps; /* an episode is cut after this many */
     /* If set, the sub-states of step h come from row h of this, in place of `start` and `next`.
-     * Its rows have every sub-state; after its last row, x' is drawn as usual. */
+     * A sub-state that a row lacks is drawn as usual, and so is x' after its last row. */
     const posi_episode *trace;
     /* If set, nature draws by the scenario, and the chooser serves only the player. Each rule then
      * has its own draw in each step, so policies that are compared meet the same luck. */

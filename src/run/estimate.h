@@ -50,7 +50,7 @@ typedef struct {
 posi_status posi_evaluate_simulated(const posi_model *model, posi_player *player,
                                     posi_evaluate_options options, gsl_rng *rng,
                                     posi_evaluation *out, posi_error *err);
-/* The same when the sub-states come from traces, whose rows hold them all. Each trace is played
+/* The same when the sub-states come from traces. Each trace is played
  * `rounds` times, for `steps` steps or until it runs out, and counts once. An average is the mean
  * over all the steps that were played. */
 posi_status posi_evaluate_replayed(const posi_model *model, posi_player *player,

@@ -153,6 +153,17 @@ class Checkpoints(Case):
                    for policy in ("random()", "myopic(Channels(H = 2))")]
         self.assertNotEqual(*regrets)
 
+    def test_so_does_the_memory_of_its_policy(self):
+        code = """import "endless"
+            let fixed = policy(query = fn(view) = view.memory, init = %d, update = fn(m, row) = %d)
+            let own = learner(plan = fn(memory, k) = fixed)
+            print(learn(with(Spectrum([0.9, 0.3]), horizon = 3), own, episodes = 2).regret)"""
+        counts = []
+        for parts in (1, 1), (1, 1), (2, 1), (1, 2):
+            self.posi("-e", code % parts, "--checkpoint", self.store)
+            counts.append(len(entries(self.store)))
+        self.assertEqual([count - counts[0] for count in counts], [0, 0, 1, 2])
+
     def test_a_damaged_entry_is_done_again(self):
         sound = self.small().stdout
         texts = {path: path.read_bytes() for path in entries(self.store)}

@@ -68,7 +68,22 @@ class Refusals(Case):
             (play("query = [1, 2], act = {c = 7}"), "not in its set"),
             (play("query = [1, 2], act = {c = 1, speed = 2}"), "`speed`"),
             (play("query = fn(view) = view.last.query"), "in the policy's `query`, at step 1"),
+            (play("query = fn(view) = view.memory"), "only if the policy has `init`"),
+            (play("update = fn(m, row) = m"), "needs `init`"),
+            (play("init = 0, update = 1"), "must be a function"),
+            (play("init = 0, update = fn(m) = m"), "two parameters"),
+            (play("init = fn() = none"), "`init` must return the first memory"),
+            (play("query = [1, 2], act = {c = 1}, init = 0, update = fn(m, row) = none"),
+             "`update` must return the new memory"),
         ])
+
+    def test_a_long_run_keeps_only_what_a_policy_reads(self):
+        code = """import "endless"
+            let p = policy(query = fn(v) = if v.last == none then 1 else v.memory[1], init = [1],
+                           update = fn(m, row) = [3 - m[1]])
+            print(evaluate(Spectrum, p, episodes = 1, steps = 100000).value)"""
+        self.assertAlmostEqual(float(self.posi("-e", code, "--memory", "4M").stdout), 0.5,
+                               delta=0.03)
 
     def test_beliefs(self):
         self.refuse([
@@ -80,6 +95,22 @@ class Refusals(Case):
         ])
         wide = "Channels(linspace(0, 1, 40), linspace(0, 1, 40), sensed = 9)"
         self.refuse([(f"choices({wide})", "too many for a table")], 3)
+
+    def test_a_trace_must_have_what_is_read(self):
+        model = """model M { horizon 2; state x : bool; state y : bool; action a : bool
+            start x ~ true; start y ~ true; next x ~ y; reward x and a\n%s }
+            evaluate(M, random(), trace = [{x = 1}, {x = 0}])"""
+        kept = "next y ~ not y; "
+        for rules, words in [
+                (kept + "emit e : bool ~ y", "the emission e at test.posi:3 reads y"),
+                (kept + "feedback f : bool ~ y'", "the feedback f at"),
+                (kept + "noise n : bool ~ bernoulli(y / 2); reward n", "the noise n at"),
+                (kept + "measure(cost = y)", "the measure cost at"),
+                (kept + "until y", "the `until` at"),
+                (kept + "query 1 of y", "the query reads y"),
+                ("next y ~ a; reward y", "the reward at")]:
+            with self.subTest(rules):
+                self.fails(model % rules, "no value of y at step 1", words)
 
     def test_traces(self):
         def replay(table):

@@ -128,6 +128,71 @@ class Play(support.Case):
                                delta=4 * statistics.stdev(returns) / len(returns) ** 0.5)
 
 
+class Recovery(support.Case):
+    """One observation is corrupted, in a world that otherwise follows the model."""
+
+    def drive(self, model, policy, world, steps):
+        """The policy's value, the rewards, and each warning with its step."""
+        value = self.answer(f"""import "endless"
+            let m = {model}; let p = {policy}; save(p, "p.json")
+            """, "evaluate(m, p, episodes = 4, steps = 2000).value")
+        warnings = []
+        with subprocess.Popen([support.POSI, "play", "p.json"], cwd=self.folder, text=True,
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE) as agent:
+            def send(seen):
+                print(json.dumps(seen), file=agent.stdin, flush=True)
+                reply = json.loads(agent.stdout.readline())
+                if "warning" in reply:
+                    warnings.append((reply["step"], reply["warning"]))
+                return reply
+            rewards = world(json.loads(agent.stdout.readline()), send, steps)
+        return value, rewards, warnings
+
+    def test_lost_acknowledgements(self):
+        def rotor(reply, send, steps):
+            rewards = []
+            for step in range(steps):
+                ack = reply["act"]["tune"] == (step + 3 * (step >= 300)) % 5
+                rewards.append(ack)
+                reply = send({"ack": ack and step not in (20, 150)})
+            return rewards
+
+        for policy in "solve(m).policy", "myopic(m)", "qmdp(m)":
+            with self.subTest(policy):
+                _, rewards, warnings = self.drive("Rotor(5, 1)", policy, rotor, 320)
+                self.assertEqual(warnings[0][0], 22)
+                self.assertIn("the policy recovers a belief", warnings[0][1])
+                self.assertLessEqual({22, 152, 302}, {step for step, _ in warnings})
+                # Two searches at most: the first rules out the channel that is right.
+                self.assertTrue(all(rewards[31:151] + rewards[161:300] + rewards[310:]))
+
+    def test_a_false_reading(self):
+        """The first channel is never busy twice running, and is once reported so."""
+        stay, recover = [0.5, 0.9, 0.9], [1, 0.1, 0.1]
+
+        def channels(reply, send, steps):
+            dice, idle, rewards, lied, was_busy = random.Random(1), [False] * 3, [], False, False
+            for _ in range(steps):
+                i, = reply["query"]
+                lie = was_busy and i == 1 and not lied
+                lied, was_busy = lied or lie, i == 1 and not idle[0]
+                if lied:
+                    rewards.append(idle[i - 1])
+                send({f"idle[{i}]": idle[i - 1] and not lie})
+                reply = send({})
+                idle = [dice.random() < (s if x else r) for x, s, r in zip(idle, stay, recover)]
+            return rewards
+
+        for policy in "solve(m, gap = 0.02).policy", "whittle(m)", "qmdp(m)":
+            with self.subTest(policy):
+                value, rewards, warnings = self.drive(f"Spectrum({stay}, {recover})", policy,
+                                                      channels, 1000)
+                # The next true reading may contradict the false one.
+                self.assertLessEqual(warnings[-1][0], warnings[0][0] + 1)
+                self.assertIn("recovers a belief", warnings[0][1])
+                self.assertAlmostEqual(statistics.fmean(rewards), value, delta=0.05)
+
+
 class Files(support.Case):
     def test_files_that_are_not_policies(self):
         self.posi("-e", KINDS)

@@ -1,7 +1,7 @@
 /* evaluate.c - The builtin `evaluate`. */
 #include "base/text.h"
 #include "base/threads.h"
-#include "builtins/data/episodes.h"
+#include "builtins/data/trace.h"
 #include "builtins/plan/measures.h"
 #include "builtins/plan/plan.h"
 #include "builtins/plan/play.h"
@@ -11,28 +11,6 @@
 #include "tasks/ranks.h"
 
 #include <math.h>
-
-static posi_status check_states(posi_call *call, const posi_layout *layout,
-                                const posi_episodes *table, posi_error *err)
-{
-    for (int64_t i = 0; i < table->count; i++) {
-        for (int32_t step = 0; step < table->episodes[i].length; step++) {
-            const int32_t *row = posi_episode_row(&table->episodes[i], step);
-            for (int32_t var = layout->first[POSI_VISIBLE]; var < layout->width; var++) {
-                posi_kind kind = layout->vars[var].kind;
-                if (row[var] != POSI_UNSEEN || !posi_kind_is_state(kind))
-                    continue;
-                posi_arg_fail(call, "trace", err,
-                              "the trace has no value of %s at step %d of its episode number "
-                              "%" G_GINT64_FORMAT,
-                              layout->vars[var].name, step + 1, i + 1);
-                return posi_error_note(err, "a trace has every sub-state at every step, as from "
-                                            "simulate(..., hidden = true)");
-            }
-        }
-    }
-    return POSI_OK;
-}
 
 /* Cut the table's episodes into pieces of `steps`, unless that is POSI_ENDLESS. Each piece keeps
  * the row after it, if there is one, for a reward that reads the next state. */
@@ -74,8 +52,7 @@ static posi_status replay(posi_call *call, const posi_game *g, posi_evaluation *
                     : posi_objective_is_undiscounted(layout)
                         ? POSI_ENDLESS
                         : posi_objective_steps(layout, POSI_SIMULATED_SHARE);
-    POSI_TRY(posi_episodes_read(layout, posi_arg(call, "trace"), &table, err));
-    POSI_TRY(check_states(call, layout, &table, err));
+    POSI_TRY(posi_arg_trace(call, "trace", g->model, &table, err));
     POSI_TRY(cut_traces(g->model, &table, steps, &pieces, &count, err));
     int64_t rounds = count > 0 && g->episodes > count ? (g->episodes - 1) / count + 1 : 1;
     return posi_evaluate_replayed(g->model, g->player, pieces, count, rounds, steps, g->rng, worth,

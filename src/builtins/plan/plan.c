@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "builtins/plan/policy_value.h"
 #include "builtins/plan/script_policy.h"
+#include "lang/eval/interp.h"
 #include "model/measures.h"
 #include "model/objective.h"
 #include "plan/named/policies.h"
@@ -99,13 +100,29 @@ static posi_status call_online(posi_call *call, posi_value *out, posi_error *err
     return posi_value_from_policy(policy, out, err);
 }
 
+static posi_status read_update(posi_call *call, posi_value *update, posi_error *err)
+{
+    POSI_TRY(posi_arg_function(call, "update", update, err));
+    if (update->type != POSI_FUNCTION)
+        return POSI_OK;
+    if (!posi_function_builtin(*update) && posi_function_arity(*update) < 2)
+        return posi_arg_fail(call, "update", err,
+                             "`update` must have two parameters, as in fn(memory, row)");
+    if (posi_arg_given(call, "init"))
+        return POSI_OK;
+    posi_arg_fail(call, "update", err, "a policy with `update` needs `init`, its first memory");
+    return posi_error_note(err, "a memory can be any value but none, such as 0 or []");
+}
+
 static posi_status call_policy(posi_call *call, posi_value *out, posi_error *err)
 {
     const posi_model *model = NULL;
     g_autoptr(posi_policy) policy = NULL;
     POSI_TRY(posi_arg_model(call, "beliefs", &model, err));
-    POSI_TRY(posi_script_policy_new(call->interp, posi_arg(call, "query"), posi_arg(call, "act"),
-                                    model, &policy, err));
+    posi_script_parts parts = {posi_arg(call, "query"), posi_arg(call, "act"),
+                               .init = posi_arg(call, "init")};
+    POSI_TRY(read_update(call, &parts.update, err));
+    POSI_TRY(posi_script_policy_new(call->interp, parts, model, &policy, err));
     return posi_value_from_policy(policy, out, err);
 }
 
@@ -155,8 +172,11 @@ const posi_builtin posi_builtins_plan[] = {
      "The policy that searches from its belief at each decision, with 1000 `simulations` or for "
      "`seconds`. It improves on `rollout`, or else on the best cheap policy for the model. The "
      "belief is exact if that fits and no count of `particles` is given."},
-    {"policy", "query = none, act = none, beliefs = none", call_policy, 0,
+    {"policy", "query = none, act = none, beliefs = none, init = none, update = none", call_policy,
+     0,
      "A policy from functions of a view, which has `now`, `last`, `history` and `belief`. `query` "
      "returns a position, a list of them or a probe's value, and `act` a record such as {c = 2}. "
-     "`beliefs` is a model to take beliefs from, in place of the one being played."},
+     "`beliefs` is a model to take beliefs from, in place of the one being played. With `init`, a "
+     "value or a function that gives one, the view also has a `memory`, which `update(memory, "
+     "row)` replaces after each step."},
     {0}};

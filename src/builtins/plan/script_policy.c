@@ -3,22 +3,23 @@
  * histories that they cannot tell apart. */
 #include "builtins/plan/script_policy.h"
 
-#include "base/index.h"
 #include "belief/keeper.h"
-#include "builtins/data/episodes.h"
 #include "builtins/plan/script_choice.h"
+#include "builtins/plan/script_history.h"
+#include "builtins/plan/script_memory.h"
 #include "lang/eval/reads.h"
 #include "lang/eval/reads_step.h"
 #include "lang/value/array.h"
+#include "lang/value/object.h"
 #include "model/choice.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { NOW, HISTORY, LAST, BELIEF, FIELDS };
-static const char *const field_names[FIELDS] = {"now", "history", "last", "belief"};
-enum { QUERY, ACT, PARTS };
-static const char *const part_names[PARTS] = {"query", "act"};
+enum { NOW, HISTORY, LAST, BELIEF, MEMORY, FIELDS };
+static const char *const field_names[FIELDS] = {"now", "history", "last", "belief", "memory"};
+enum { QUERY, ACT, INIT, UPDATE, PARTS };
+static const char *const part_names[PARTS] = {"query", "act", "init", "update"};
 
 typedef struct {
     posi_interp *interp;
@@ -26,35 +27,42 @@ typedef struct {
     bool reads[PARTS][FIELDS];
 } script;
 
-/* The histories of an episode form a tree. They are numbered from 1; 0 is the empty one. */
-typedef struct {
-    int32_t parent;
-    posi_value row;
-} history;
-
 typedef struct {
     posi_rows *rows;
     posi_keys *view_keys;
-    posi_index known; /* by parent and row */
-    history *histories;
-    int32_t *key;
-    posi_value listed; /* the rows of the history `listed_id` */
-    int32_t listed_id;
-    posi_keeper keeper; /* it has no model if no belief is kept */
+    posi_script_histories histories;
+    posi_script_memories memories;
+    posi_keeper keeper; /* it has no model if no belief is read */
     double *probs;
     posi_value *outcomes;
 } viewer;
 
-/* The memory: the number of a history, and then the keeper's. */
-static void *belief_in(void *memory)
+/* A player's memory. */
+typedef struct {
+    int32_t history, value; /* their numbers */
+    double belief[];        /* the keeper's */
+} script_state;
+
+static const script *script_of(const posi_player *player)
 {
-    return (int64_t *)memory + 1;
+    return player->policy->data;
 }
 
+/* Whether a field has to be kept from step to step. */
 static bool reads(const posi_player *player, int field)
 {
-    const script *s = player->policy->data;
-    return s->reads[QUERY][field] || s->reads[ACT][field];
+    return script_of(player)->reads[QUERY][field] || script_of(player)->reads[ACT][field];
+}
+
+static bool has(const script *s, int part)
+{
+    return s->parts[part].type != POSI_NONE;
+}
+
+/* Whether no other memory of this player will be played again. */
+static bool is_alone(const posi_player *player, const posi_chooser *chooser)
+{
+    return chooser->rng && !player->rehearsing;
 }
 
 static posi_status open_keeper(posi_player *player, posi_error *err)
@@ -79,28 +87,20 @@ static posi_status open_keeper(posi_player *player, posi_error *err)
 
 static posi_status open_script(posi_player *player, posi_error *err)
 {
+    const script *s = script_of(player);
     viewer *v;
     POSI_TRY(POSI_NEW(v, 1, err));
     player->state = v;
-    player->memory_size = sizeof(int64_t);
-    for (int part = 0; part < PARTS; part++) {
-        int32_t steady = posi_function_steady_from(((script *)player->policy->data)->parts[part]);
-        player->steady_from = MAX(player->steady_from, steady);
-    }
+    player->memory_size = sizeof(script_state);
+    player->steady_from = posi_update_steady_from(s->parts[UPDATE]);
+    for (int part = QUERY; part <= ACT; part++)
+        player->steady_from = MAX(player->steady_from, posi_function_steady_from(s->parts[part]));
     player->busy = true;
     player->step_work = 2000 + 100.0 * player->layout->width;
     POSI_TRY(posi_rows_new(player->layout, 0, &v->rows, err));
-    POSI_TRY(posi_keys_new(field_names, FIELDS, &v->view_keys, err));
-    POSI_TRY(POSI_NEW(v->key, player->layout->width + 1, err));
-    return player->model && reads(player, BELIEF) ? open_keeper(player, err) : POSI_OK;
-}
-
-static void forget_histories(viewer *v)
-{
-    for (int32_t id = 1; id <= v->known.count; id++)
-        posi_value_clear(&v->histories[id].row);
-    posi_index_reset(&v->known);
-    posi_value_clear(&v->listed);
+    POSI_TRY(posi_keys_new(field_names, has(s, INIT) ? FIELDS : MEMORY, &v->view_keys, err));
+    bool believes = reads(player, BELIEF) || s->reads[INIT][BELIEF];
+    return player->model && believes ? open_keeper(player, err) : POSI_OK;
 }
 
 static void close_script(posi_player *player)
@@ -108,33 +108,12 @@ static void close_script(posi_player *player)
     viewer *v = player->state;
     if (!v)
         return;
-    forget_histories(v);
+    posi_script_histories_clear(&v->histories);
+    posi_script_memories_clear(&v->memories);
     posi_rows_free(v->rows);
     g_clear_pointer(&v->view_keys, posi_keys_unref);
     posi_keeper_clear(&v->keeper);
-    posi_index_clear(&v->known);
-    POSI_FREE(v->histories, v->key, v->probs, v->outcomes, v);
-}
-
-/* Make `listed` the rows of a history. While an episode is played that adds one row a step. */
-static posi_status list_history(viewer *v, int32_t id, posi_error *err)
-{
-    posi_auto int32_t *path = NULL;
-    int32_t length = 0, at = id;
-    for (; at != 0 && (v->listed.type == POSI_NONE || at != v->listed_id);
-         at = v->histories[at].parent) {
-        POSI_TRY(POSI_APPEND(path, length, err, at));
-    }
-    g_auto(posi_value) list = posi_value_steal(&v->listed);
-    if (at == 0) {
-        posi_value_clear(&list);
-        POSI_TRY(posi_list_new(length, &list, err));
-    }
-    while (length > 0)
-        POSI_TRY(posi_list_push(&list, posi_value_ref(v->histories[path[--length]].row), err));
-    v->listed = posi_value_steal(&list);
-    v->listed_id = id;
-    return POSI_OK;
+    POSI_FREE(v->probs, v->outcomes, v);
 }
 
 static posi_status make_marginal(const posi_player *player, const void *belief, const int32_t *row,
@@ -183,62 +162,98 @@ static posi_status make_belief(const posi_player *player, const void *belief, co
     return POSI_OK;
 }
 
-static posi_status fill_view(const posi_player *player, const bool *wanted, void *memory,
+static posi_status fill_view(const posi_player *player, int part, const script_state *state,
                              const int32_t *row, posi_value *fields, posi_error *err)
 {
+    const bool *wanted = script_of(player)->reads[part];
     viewer *v = player->state;
-    int32_t id = (int32_t) * (int64_t *)memory;
     if (wanted[NOW])
         POSI_TRY(posi_rows_record(v->rows, 0, row, NAN, &fields[NOW], err));
-    if (wanted[HISTORY]) {
-        POSI_TRY(list_history(v, id, err));
-        fields[HISTORY] = posi_value_ref(v->listed);
-    }
-    if (wanted[LAST] && id > 0)
-        fields[LAST] = posi_value_ref(v->histories[id].row);
+    if (wanted[HISTORY])
+        POSI_TRY(posi_script_histories_list(&v->histories, state->history, &fields[HISTORY], err));
+    if (wanted[LAST])
+        fields[LAST] = posi_value_ref(posi_script_histories_last(&v->histories, state->history));
     if (wanted[BELIEF] && v->keeper.model)
-        POSI_TRY(make_belief(player, belief_in(memory), row, &fields[BELIEF], err));
+        POSI_TRY(make_belief(player, state->belief, row, &fields[BELIEF], err));
+    if (wanted[MEMORY] && part != INIT && has(script_of(player), INIT))
+        fields[MEMORY] = posi_value_ref(v->memories.values[state->value]);
     return POSI_OK;
 }
 
-static posi_status ask(const posi_player *player, int part, void *memory, const int32_t *row,
-                       const posi_chooser *chooser, posi_value *answer, posi_error *err)
+/* TAKES the arguments. */
+static posi_status call_part(const script *s, int part, int32_t count, posi_value *arguments,
+                             const posi_chooser *chooser, posi_value *answer, posi_error *err)
 {
-    const script *s = player->policy->data;
-    if (s->parts[part].type != POSI_FUNCTION) {
-        *answer = posi_value_ref(s->parts[part]);
-        return POSI_OK;
-    }
-    posi_value fields[FIELDS] = {0};
-    g_auto(posi_value) view = {0};
-    posi_status status = fill_view(player, s->reads[part], memory, row, fields, err);
-    if (status == POSI_OK)
-        status = posi_record_new(((viewer *)player->state)->view_keys, fields, &view, err);
-    posi_values_unref(fields, FIELDS);
-    POSI_TRY(status);
     uint64_t draws = posi_interp_draws(s->interp);
     gsl_rng *outer = posi_interp_swap_stream(s->interp, chooser->rng);
-    status = posi_interp_call(s->interp, s->parts[part], 1, &view, NULL, answer, err);
+    posi_status status =
+        posi_interp_call_taking(s->interp, s->parts[part], count, arguments, NULL, answer, err);
     posi_interp_swap_stream(s->interp, outer);
     if (status == POSI_OK && !chooser->rng && posi_interp_draws(s->interp) != draws)
         return posi_fail(err, POSI_ELIMIT, "a policy that calls draw() can only be simulated");
     return status;
 }
 
-static posi_status track(const posi_player *player, posi_stage stage, void *memory, int32_t *row,
-                         posi_chooser *chooser, posi_error *err)
+/* `init` is given a view only if it cannot do without. */
+static bool takes_view(const script *s, int part)
+{
+    if (s->parts[part].type != POSI_FUNCTION || part == UPDATE)
+        return false;
+    const posi_function *code = posi_value_closure(s->parts[part])->code;
+    return part != INIT || (code && code->nparams > 0 && code->params[0]->count == 0);
+}
+
+static posi_status ask(const posi_player *player, int part, const script_state *state,
+                       const int32_t *row, const posi_chooser *chooser, posi_value *answer,
+                       posi_error *err)
+{
+    const script *s = script_of(player);
+    if (s->parts[part].type != POSI_FUNCTION) {
+        *answer = posi_value_ref(s->parts[part]);
+        return POSI_OK;
+    }
+    posi_value fields[FIELDS] = {0}, view = {0};
+    if (!takes_view(s, part))
+        return call_part(s, part, 0, &view, chooser, answer, err);
+    posi_status status = fill_view(player, part, state, row, fields, err);
+    if (status == POSI_OK)
+        status = posi_record_new(((viewer *)player->state)->view_keys, fields, &view, err);
+    posi_values_unref(fields, FIELDS);
+    POSI_TRY(status);
+    return call_part(s, part, 1, &view, chooser, answer, err);
+}
+
+static posi_status blame(posi_status status, int part, const int32_t *row, posi_error *err)
+{
+    if (status == POSI_EINPUT)
+        posi_error_note(err, "in the policy's `%s`, at step %d", part_names[part], row[0] + 1);
+    return status;
+}
+
+static bool keeps_belief(const posi_player *player)
+{
+    return ((const viewer *)player->state)->keeper.model && reads(player, BELIEF);
+}
+
+static posi_status track(const posi_player *player, posi_stage stage, script_state *state,
+                         int32_t *row, posi_chooser *chooser, posi_error *err)
 {
     viewer *v = player->state;
-    return v->keeper.model
-               ? posi_keeper_track(&v->keeper, stage, belief_in(memory), row, chooser, err)
+    return keeps_belief(player)
+               ? posi_keeper_track(&v->keeper, stage, state->belief, row, chooser, err)
                : POSI_OK;
+}
+
+static bool is_lost(const posi_player *player, const void *memory)
+{
+    return posi_keeper_is_lost(&((const viewer *)player->state)->keeper,
+                               ((const script_state *)memory)->belief);
 }
 
 static posi_status decide(posi_player *player, int part, void *memory, int32_t *row,
                           posi_chooser *chooser, posi_error *err)
 {
-    const viewer *v = player->state;
-    if (posi_keeper_is_lost(&v->keeper, belief_in(memory))) {
+    if (is_lost(player, memory)) {
         posi_choice_draw(player->layout, part == QUERY ? POSI_QUERY : POSI_ACT, row, chooser);
         return POSI_OK;
     }
@@ -247,17 +262,81 @@ static posi_status decide(posi_player *player, int part, void *memory, int32_t *
     if (status == POSI_OK)
         status = (part == QUERY ? posi_script_query : posi_script_act)(player->layout, answer, row,
                                                                        chooser, err);
-    if (status == POSI_EINPUT)
-        posi_error_note(err, "in the policy's `%s`, at step %d", part_names[part],
-                        row[player->layout->first[POSI_STEP]] + 1);
-    return status;
+    const script *s = script_of(player);
+    /* A function that passes its view on may read any field, even one with no name. */
+    if (status == POSI_EINPUT && !has(s, INIT) && s->reads[part][MEMORY] &&
+        !posi_function_may_read(s->parts[part], ""))
+        posi_error_note(err, "a view has a `memory` only if the policy has `init`");
+    return blame(status, part, row, err);
+}
+
+/* Make what `init` or `update` gave the memory's value, and take it. Only a listing needs equal
+ * values to merge. */
+static posi_status keep(const posi_player *player, int part, posi_value *value, script_state *state,
+                        const posi_chooser *chooser, posi_error *err)
+{
+    posi_script_memories *memories = &((viewer *)player->state)->memories;
+    if (value->type == POSI_NONE)
+        return posi_fail(err, POSI_EINPUT, "`%s` must return the %s memory, but it gave none",
+                         part_names[part], part == INIT ? "first" : "new");
+    if (is_alone(player, chooser))
+        posi_script_memories_forget(memories);
+    return (chooser->rng ? posi_script_memories_add : posi_script_memories_merge)(
+        memories, posi_value_steal(value), &state->value, err);
+}
+
+/* The state has all that `init` reads. What only `init` reads is then dropped. */
+static posi_status initialise(const posi_player *player, script_state *state, const int32_t *row,
+                              const posi_chooser *chooser, posi_error *err)
+{
+    viewer *v = player->state;
+    if (!has(script_of(player), INIT))
+        return POSI_OK;
+    g_auto(posi_value) value = {0};
+    v->memories.work = 0;
+    POSI_TRY(blame(ask(player, INIT, state, row, chooser, &value, err), INIT, row, err));
+    POSI_TRY(blame(keep(player, INIT, &value, state, chooser, err), INIT, row, err));
+    if (!reads(player, BELIEF))
+        memset(state->belief, 0, v->keeper.size);
+    if (!reads(player, HISTORY) && !reads(player, LAST))
+        state->history = 0;
+    return POSI_OK;
+}
+
+/* Where nothing else can need the old value, `update` gets the only hold on it, and so can change
+ * it in place. */
+static posi_status update(const posi_player *player, script_state *state, const int32_t *row,
+                          const posi_chooser *chooser, posi_error *err)
+{
+    viewer *v = player->state;
+    posi_value arguments[2] = {0}, *old = &v->memories.values[state->value];
+    g_auto(posi_value) value = {0};
+    POSI_TRY(posi_rows_record(v->rows, 0, row, NAN, &arguments[1], err));
+    arguments[0] = is_alone(player, chooser) ? posi_value_steal(old) : posi_value_ref(*old);
+    POSI_TRY(call_part(script_of(player), UPDATE, 2, arguments, chooser, &value, err));
+    return keep(player, UPDATE, &value, state, chooser, err);
+}
+
+static posi_status add_row(const posi_player *player, int32_t parent, const int32_t *row,
+                           script_state *state, posi_error *err)
+{
+    viewer *v = player->state;
+    return posi_script_histories_add(&v->histories, v->rows, parent, row, player->layout->width,
+                                     &state->history, err);
 }
 
 static posi_status begin(posi_player *player, void *memory, int32_t *row, posi_chooser *chooser,
                          posi_error *err)
 {
-    forget_histories(player->state);
-    return track(player, POSI_STAGE_START, memory, row, chooser, err);
+    viewer *v = player->state;
+    script_state *state = memory;
+    posi_script_histories_forget(&v->histories);
+    /* `init` needs a belief even if the model rules out this start. */
+    if (v->keeper.model && script_of(player)->reads[INIT][BELIEF])
+        POSI_TRY(
+            posi_keeper_recall(&v->keeper, &(posi_episode){0}, row, state->belief, chooser, err));
+    POSI_TRY(initialise(player, state, row, chooser, err));
+    return track(player, POSI_STAGE_START, state, row, chooser, err);
 }
 
 static posi_status query(posi_player *player, void *memory, int32_t *row, posi_chooser *chooser,
@@ -273,49 +352,41 @@ static posi_status act(posi_player *player, void *memory, int32_t *row, posi_cho
     return decide(player, ACT, memory, row, chooser, err);
 }
 
-static posi_status remember(posi_player *player, void *memory, const int32_t *row, posi_error *err)
-{
-    viewer *v = player->state;
-    if (!reads(player, HISTORY) && !reads(player, LAST))
-        return POSI_OK;
-    int32_t id, width = player->layout->width;
-    bool added;
-    memcpy(v->key, row, sizeof *row * width);
-    v->key[width] = reads(player, HISTORY) ? (int32_t) * (int64_t *)memory : 0;
-    POSI_TRY(POSI_GROW(v->histories, v->known.count + 2, err));
-    POSI_TRY(posi_index_add(&v->known, v->key, sizeof *row * (width + 1), &id, &added, err));
-    *(int64_t *)memory = ++id;
-    v->histories[id].parent = v->key[width];
-    return added ? posi_rows_record(v->rows, 0, row, NAN, &v->histories[id].row, err) : POSI_OK;
-}
-
 static posi_status advance(posi_player *player, void *memory, int32_t *row, posi_chooser *chooser,
                            posi_error *err)
 {
-    POSI_TRY(track(player, POSI_STAGE_MOVE, memory, row, chooser, err));
-    return remember(player, memory, row, err);
+    script_state *state = memory;
+    POSI_TRY(track(player, POSI_STAGE_MOVE, state, row, chooser, err));
+    if (has(script_of(player), UPDATE))
+        POSI_TRY(blame(update(player, state, row, chooser, err), UPDATE, row, err));
+    if (reads(player, HISTORY))
+        return add_row(player, state->history, row, state, err);
+    if (!reads(player, LAST))
+        return POSI_OK;
+    if (is_alone(player, chooser))
+        posi_script_histories_forget(&((viewer *)player->state)->histories);
+    return add_row(player, 0, row, state, err);
 }
 
 static posi_status resume(posi_player *player, void *memory, const posi_handover *from,
                           posi_error *err)
 {
-    viewer *v = player->state;
+    const bool *at_first = script_of(player)->reads[INIT];
     const posi_episode *recent = from->recent;
+    viewer *v = player->state;
+    script_state *state = memory;
     if (v->keeper.model)
-        POSI_TRY(posi_keeper_recall(&v->keeper, recent, from->row, belief_in(memory), from->chooser,
-                                    err));
+        POSI_TRY(
+            posi_keeper_recall(&v->keeper, recent, from->row, state->belief, from->chooser, err));
     if (from->recovering)
         return POSI_OK;
-    forget_histories(v);
-    for (int32_t i = reads(player, HISTORY) ? 0 : MAX(recent->length - 1, 0); i < recent->length;
-         i++)
-        POSI_TRY(remember(player, memory, posi_episode_row(recent, i), err));
-    return POSI_OK;
-}
-
-static bool is_lost(const posi_player *player, const void *memory)
-{
-    return posi_keeper_is_lost(&((const viewer *)player->state)->keeper, belief_in((void *)memory));
+    int32_t wanted = reads(player, HISTORY) || at_first[HISTORY]
+                         ? recent->length
+                         : reads(player, LAST) || at_first[LAST];
+    posi_script_histories_forget(&v->histories);
+    for (int32_t i = MAX(recent->length - wanted, 0); i < recent->length; i++)
+        POSI_TRY(add_row(player, state->history, posi_episode_row(recent, i), state, err));
+    return initialise(player, state, from->row, from->chooser, err);
 }
 
 static void destroy(void *data)
@@ -336,14 +407,15 @@ static const posi_policy_type script_type = {.name = "script",
                                              .resume = resume,
                                              .is_lost = is_lost};
 
-posi_status posi_script_policy_new(posi_interp *interp, posi_value query, posi_value act,
+posi_status posi_script_policy_new(posi_interp *interp, posi_script_parts parts,
                                    const posi_model *model, posi_policy **out, posi_error *err)
 {
-    script s = {.interp = interp, .parts = {posi_value_ref(query), posi_value_ref(act)}};
-    for (int part = 0; part < PARTS; part++)
-        for (int field = 0; field < FIELDS; field++)
-            s.reads[part][field] = s.parts[part].type == POSI_FUNCTION &&
-                                   posi_function_may_read(s.parts[part], field_names[field]);
+    script s = {.interp = interp, .parts = {parts.query, parts.act, parts.init, parts.update}};
+    for (int part = 0; part < PARTS; part++) {
+        posi_value_ref(s.parts[part]);
+        for (int field = 0; field < FIELDS && takes_view(&s, part); field++)
+            s.reads[part][field] = posi_function_may_read(s.parts[part], field_names[field]);
+    }
     POSI_TRY(posi_policy_new(&script_type, model, g_memdup2(&s, sizeof s), out, err));
     (*out)->serial = true;
     return POSI_OK;
@@ -352,7 +424,8 @@ posi_status posi_script_policy_new(posi_interp *interp, posi_value query, posi_v
 posi_status posi_script_policy_digest(posi_digest *digest, const posi_policy *policy,
                                       posi_error *err)
 {
-    for (int part = 0; policy->type == &script_type && part < PARTS; part++)
-        POSI_TRY(posi_digest_value(digest, ((const script *)policy->data)->parts[part], err));
+    const script *s = policy->data;
+    for (int part = 0; policy->type == &script_type && part < (has(s, INIT) ? PARTS : INIT); part++)
+        POSI_TRY(posi_digest_value(digest, s->parts[part], err));
     return POSI_OK;
 }

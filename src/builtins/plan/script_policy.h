@@ -4,9 +4,13 @@
 #include "lang/value/call.h"
 #include "run/policy.h"
 
-/* `query` and `act` are functions of a view, or none for a model that has no such choice. Beliefs
- * come from `model` or, if it is NULL, from the one being played. */
-posi_status posi_script_policy_new(posi_interp *interp, posi_value query, posi_value act,
+/* The arguments of `policy`, each none if it was left out. `update` needs `init`. */
+typedef struct {
+    posi_value query, act, init, update;
+} posi_script_parts;
+
+/* Beliefs come from `model` or, if it is NULL, from the one being played. */
+posi_status posi_script_policy_new(posi_interp *interp, posi_script_parts parts,
                                    const posi_model *model, posi_policy **out, posi_error *err);
 /* Feed the functions to a digest, if the policy is written in the language. */
 posi_status posi_script_policy_digest(posi_digest *digest, const posi_policy *policy,

@@ -9,7 +9,7 @@
 #include <string.h>
 
 typedef struct {
-    const char *view;
+    const char *view; /* NULL if it is given a row instead */
     GHashTable *rows; /* the names that a `let` gives to view.now or view.last */
     int32_t steady;
 } search;
@@ -73,15 +73,17 @@ static void search_node(search *s, const posi_syntax *node)
     }
 }
 
-int32_t posi_function_steady_from(posi_value function)
+static int32_t steady_from(posi_value function, bool of_row)
 {
     if (function.type != POSI_FUNCTION)
         return 0;
     const posi_function *code = posi_value_closure(function)->code;
-    if (!code || code->nparams == 0)
+    if (!code || code->nparams <= of_row)
         return INT32_MAX;
     g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
-    search s = {code->params[0]->name, rows, 0};
+    search s = {of_row ? NULL : code->params[0]->name, rows, 0};
+    if (of_row)
+        g_hash_table_add(rows, (void *)code->params[1]->name);
     /* In a loop a name can be used above its `let`, so go on until no new one is found. */
     guint known;
     do {
@@ -89,4 +91,14 @@ int32_t posi_function_steady_from(posi_value function)
         search_function(&s, code);
     } while (g_hash_table_size(rows) > known);
     return s.steady;
+}
+
+int32_t posi_function_steady_from(posi_value function)
+{
+    return steady_from(function, false);
+}
+
+int32_t posi_update_steady_from(posi_value function)
+{
+    return steady_from(function, true);
 }
