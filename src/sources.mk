@@ -50,6 +50,8 @@ libcore_la_SOURCES = \
 	src/base/text.h \
 	src/base/threads.c \
 	src/base/threads.h \
+	src/base/twister.c \
+	src/base/twister.h \
 	src/base/vector.h \
 	src/belief/arm_beliefs.c \
 	src/belief/arm_beliefs.h \

@@ -2,10 +2,11 @@
 #include "base/random.h"
 
 #include "base/index.h"
+#include "base/twister.h"
 
 posi_status posi_random_new(uint64_t seed, uint64_t stream, gsl_rng **out, posi_error *err)
 {
-    *out = gsl_rng_alloc(gsl_rng_mt19937);
+    *out = gsl_rng_alloc(&posi_twister_type);
     if (!*out)
         return posi_fail(err, POSI_ELIMIT, "no memory for a random stream");
     posi_random_restart(*out, seed, stream);

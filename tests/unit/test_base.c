@@ -9,6 +9,7 @@
 #include "base/stack.h"
 #include "base/text.h"
 #include "base/threads.h"
+#include "base/twister.h"
 #include "support.h"
 
 #include <glib/gstdio.h>
@@ -199,6 +200,23 @@ START_TEST(streams_repeat_and_differ)
     for (uint64_t seed = 0; seed < 20; seed++)
         for (uint64_t stream = 0; stream < 20; stream++)
             ck_assert(g_hash_table_add(seen, GSIZE_TO_POINTER(first_draw(seed, stream))));
+}
+END_TEST
+
+START_TEST(the_twister_gives_the_numbers_of_gsl)
+{
+    const unsigned long seeds[] = {0, 1, 4357, 0x80000000U, UINT32_MAX};
+    g_autoptr(gsl_rng) own = gsl_rng_alloc(&posi_twister_type);
+    g_autoptr(gsl_rng) theirs = gsl_rng_alloc(gsl_rng_mt19937);
+    for (size_t s = 0; s < G_N_ELEMENTS(seeds); s++) {
+        gsl_rng_set(own, seeds[s]);
+        gsl_rng_set(theirs, seeds[s]);
+        for (unsigned long i = 1; i <= 1000; i++)
+            if (gsl_rng_get(own) != gsl_rng_get(theirs) ||
+                gsl_rng_uniform(own) != gsl_rng_uniform(theirs) ||
+                gsl_rng_uniform_int(own, i) != gsl_rng_uniform_int(theirs, i))
+                ck_abort_msg("seed %lu differs in round %lu", seeds[s], i);
+    }
 }
 END_TEST
 
@@ -394,6 +412,7 @@ void test_suite(TCase *tests)
     tcase_add_test(tests, an_arena_gives_aligned_blocks_that_stay);
     tcase_add_test(tests, the_index_numbers_keys_in_order);
     tcase_add_test(tests, streams_repeat_and_differ);
+    tcase_add_test(tests, the_twister_gives_the_numbers_of_gsl);
     tcase_add_test(tests, a_chooser_samples_what_it_enumerates);
     tcase_add_test(tests, numbers_read_back_exactly);
     tcase_add_test(tests, only_near_misses_are_guessed);
