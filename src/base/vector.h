@@ -85,10 +85,10 @@ static inline void posi_unset_all(int32_t *cells, int64_t count)
     memset(cells, 0xFF, (size_t)count * sizeof *cells);
 }
 
-/* For a few cells, a call costs more than it saves. */
+/* For a few cells a call costs more than it saves, and its wide loads wait for recent stores. */
 static inline void posi_copy_cells(int32_t *to, const int32_t *from, int32_t count)
 {
-    if (count > 4)
+    if (count > 16)
         memmove(to, from, (size_t)count * sizeof *to);
     else
         for (int32_t i = 0; i < count; i++)

@@ -2,13 +2,14 @@
 #include "model/lookup.h"
 
 #include "base/index.h"
+#include "base/twister.h"
 #include "model/choice.h"
 #include "model/step.h"
 
 #include <stdlib.h>
 
-enum { MOST_ADDENDS = 6, MOST_PLACES = 512, MOST_PATHS = 2 * MOST_PLACES };
-/* Joint actions times rules: past this, the lists would outgrow the processor's caches. */
+enum { MOST_ADDENDS = 6, MOST_PLACES = 512, MOST_PATHS = 2 * MOST_PLACES, MOST_DICE = 128 };
+/* Lists times rules: past this, the lists would outgrow the processor's caches. */
 #define MOST_LISTED 1e4
 
 /* The values of one variable at which some test changes its way. */
@@ -84,6 +85,56 @@ static bool is_aimed(const posi_layout *layout, const posi_rule *rule)
            rule->reads[rule->nreads - 2] >= layout->first[POSI_HIDDEN];
 }
 
+static posi_die die_of(const posi_node *leaf)
+{
+    posi_die die = {.last = {UINT32_MAX, UINT32_MAX, UINT32_MAX}, .words = leaf->count > 1};
+    memcpy(die.values, leaf->values, sizeof *die.values * (size_t)leaf->count);
+    for (int32_t entry = 0; entry < leaf->count - 1; entry++) {
+        /* Start just too high, since a draw rounds otherwise than this sum. */
+        uint32_t word = (uint32_t)MIN(posi_sum(leaf->probs, entry + 1) * 0x1p32 + 1, UINT32_MAX);
+        while (posi_leaf_entry(leaf, posi_twister_uniform(word)) > entry)
+            word--;
+        die.last[entry] = word;
+    }
+    return die;
+}
+
+/* No addend spans the step, since a run may go on past the horizon. */
+static bool are_whole(const posi_layout *layout, const posi_addend *addends, int32_t count)
+{
+    for (int32_t i = 0; i < count; i++)
+        if (addends[i].var == 0 || addends[i].span + 1 != layout->vars[addends[i].var].size)
+            return false;
+    return true;
+}
+
+static posi_status make_amounts(posi_lookup *rule, int32_t places, posi_arena *arena,
+                                posi_error *err)
+{
+    for (int32_t place = 0; place < places; place++)
+        if (rule->nodes[place]->count > 1)
+            return POSI_OK;
+    double *amounts;
+    POSI_TRY(POSI_ARENA_NEW(arena, amounts, places, err));
+    for (int32_t place = 0; place < places; place++)
+        amounts[place] = rule->nodes[place]->amounts[0];
+    rule->amounts = amounts;
+    return POSI_OK;
+}
+
+static posi_status make_dice(posi_lookup *rule, int32_t places, posi_arena *arena, posi_error *err)
+{
+    for (int32_t place = 0; place < places; place++)
+        if (rule->nodes[place]->count > POSI_DIE_FACES)
+            return POSI_OK;
+    posi_die *dice;
+    POSI_TRY(POSI_ARENA_NEW(arena, dice, places, err));
+    for (int32_t place = 0; place < places; place++)
+        dice[place] = die_of(rule->nodes[place]);
+    rule->dice = dice;
+    return POSI_OK;
+}
+
 /* `root` is what is left of the rule's diagram. */
 static posi_status make_lookup(const posi_model *model, int32_t r, const posi_node *root,
                                int32_t *frame, posi_arena *arena, posi_lookup *made,
@@ -92,10 +143,13 @@ static posi_status make_lookup(const posi_model *model, int32_t r, const posi_no
     const posi_rule *rule = &model->rules[r];
     posi_addend addends[MOST_ADDENDS] = {0};
     int32_t count = 0, places = find_addends(rule, root, addends, &count);
-    *made = (posi_lookup){.naddends = places > 0 ? count : 0,
-                          .rule = r,
-                          .target = rule->ntargets == 1 ? rule->targets[0] : -1,
-                          .aimed = is_aimed(model->layout, rule)};
+    *made =
+        (posi_lookup){.naddends = places > 0 ? count : 0,
+                      .nwhole = places > 0 && are_whole(model->layout, addends, count) ? count : 0,
+                      .var = addends[0].var,
+                      .rule = r,
+                      .target = rule->ntargets == 1 ? rule->targets[0] : -1,
+                      .aimed = is_aimed(model->layout, rule)};
     POSI_NEED(made->addends =
                   posi_arena_copy(arena, addends, sizeof *addends * MAX(count, 1), err));
     POSI_TRY(POSI_ARENA_NEW(arena, made->nodes, places, err));
@@ -104,7 +158,10 @@ static posi_status make_lookup(const posi_model *model, int32_t r, const posi_no
         put_place(made, place, frame);
         made->nodes[place] = posi_diagram_walk(root, frame);
     }
-    return POSI_OK;
+    if (places == 0 || places > MOST_DICE || rule->ntargets > 1 ||
+        model->nrules >= POSI_MANY_DIAGRAMS)
+        return POSI_OK;
+    return (rule->ntargets == 0 ? make_amounts : make_dice)(made, places, arena, err);
 }
 
 /* Lookups are shared between the lists. */
@@ -123,7 +180,7 @@ static void builder_clear(builder *b)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(builder, builder_clear)
 
-/* `known` has the actions, or nothing. */
+/* `known` has the act, or its actions, or nothing. */
 static posi_status make_agenda(builder *b, const int32_t *known, posi_agenda *agenda,
                                posi_error *err)
 {
@@ -137,7 +194,7 @@ static posi_status make_agenda(builder *b, const int32_t *known, posi_agenda *ag
             bool keeps = stage == POSI_STAGE_MOVE && posi_rule_keeps(model->layout, rule, root),
                  added;
             agenda->keeps |= keeps;
-            if (keeps || (root->var == POSI_LEAF && root->width == 0 && root->mean == 0))
+            if (keeps || (root->count == 1 && root->width == 0 && root->mean == 0))
                 continue;
             int32_t key[] = {(int32_t)(rule - model->rules), root->id};
             POSI_TRY(posi_index_add(&b->keys, key, sizeof key, &id, &added, err));
@@ -151,6 +208,16 @@ static posi_status make_agenda(builder *b, const int32_t *known, posi_agenda *ag
     return POSI_OK;
 }
 
+int32_t posi_lookups_count(const posi_model *model)
+{
+    const posi_layout *layout = model->layout;
+    double actions = posi_action_count(layout), most = MOST_LISTED / (model->nrules + 1);
+    POSI_EACH (pick, layout, POSI_PICK)
+        if (model->is_read[pick] && actions * layout->vars[pick].size <= most)
+            return (int32_t)actions * layout->vars[pick].size;
+    return actions <= most ? (int32_t)actions : 1;
+}
+
 posi_status posi_lookups_new(const posi_model *model, posi_arena *arena, const posi_lookups **out,
                              posi_error *err)
 {
@@ -161,12 +228,15 @@ posi_status posi_lookups_new(const posi_model *model, posi_arena *arena, const p
     posi_unset_all(known, layout->nvars);
     POSI_TRY(POSI_NEW(b.frame, (size_t)layout->nvars, err));
     POSI_TRY(POSI_ARENA_NEW(arena, all, 1, err));
-    double actions = posi_action_count(layout);
-    all->count = actions * (model->nrules + 1) <= MOST_LISTED ? (int32_t)actions : 1;
+    all->count = posi_lookups_count(model);
+    int32_t actions = (int32_t)MIN(posi_action_count(layout), all->count);
+    all->pick = all->count > actions ? layout->first[POSI_PICK] : -1;
     POSI_TRY(POSI_ARENA_NEW(arena, all->agendas, all->count, err));
     for (int32_t rank = 0; rank < all->count; rank++) {
+        if (all->pick >= 0)
+            known[all->pick] = rank / actions;
         if (all->count > 1)
-            posi_action_put(layout, rank, known);
+            posi_action_put(layout, rank % actions, known);
         POSI_TRY(make_agenda(&b, known, &all->agendas[rank], err));
     }
     *out = all;

@@ -1,6 +1,7 @@
 /* environment.c - The order of a step. */
 #include "run/environment.h"
 
+#include "base/twister.h"
 #include "belief/cases.h"
 #include "model/row.h"
 #include "model/step.h"
@@ -8,6 +9,71 @@
 static inline int32_t choose_entry(const posi_node *leaf, posi_chooser *chooser, gsl_rng *rng)
 {
     return rng ? posi_leaf_draw(leaf, rng) : posi_choose(chooser, leaf->count, leaf->probs);
+}
+
+/* The chooser's generator, if the shortcuts can serve; otherwise NULL. */
+static inline posi_twister *quick_stream(const posi_environment *env)
+{
+    return env->shortcuts && !env->lookups && !env->trace ? posi_twister_of(env->chooser->rng)
+                                                          : NULL;
+}
+
+/* Draw a rule's targets, or else give its amount. Out of line, to leave the registers to the loops
+ * that seldom need it. */
+__attribute__((noinline)) static double draw_by_leaf(const posi_environment *env,
+                                                     const posi_lookup *at)
+{
+    const posi_node *leaf = posi_lookup_leaf(at, env->frame);
+    int32_t entry = posi_leaf_draw(leaf, env->chooser->rng);
+    if (leaf->width == 0)
+        return leaf->amounts[entry];
+    posi_rule_assign(&env->model->rules[at->rule], leaf, entry, env->frame);
+    return 0;
+}
+
+static inline void roll_targets(const posi_environment *env, const posi_agenda *agenda,
+                                posi_stage stage, posi_twister *twister)
+{
+    int32_t *frame = env->frame;
+    size_t next = twister->next;
+    const posi_lookup *end = agenda->rules + agenda->first[stage + 1];
+    for (const posi_lookup *at = agenda->rules + agenda->first[stage]; at < end; at++) {
+        if (G_LIKELY(at->dice && next < POSI_TWISTER_WORDS)) {
+            const posi_die *die = &at->dice[posi_lookup_place(at, frame)];
+            frame[at->target] = posi_die_value(die, twister->words[next]);
+            next += die->words;
+        } else {
+            twister->next = next;
+            draw_by_leaf(env, at);
+            next = twister->next;
+        }
+    }
+    twister->next = next;
+}
+
+static inline double roll_amount(const posi_environment *env, const posi_agenda *agenda,
+                                 posi_stage stage)
+{
+    double total = 0;
+    const posi_lookup *end = agenda->rules + agenda->first[stage + 1];
+    for (const posi_lookup *at = agenda->rules + agenda->first[stage]; at < end; at++)
+        total += G_LIKELY(at->amounts) ? at->amounts[posi_lookup_place(at, env->frame)]
+                                       : draw_by_leaf(env, at);
+    return total;
+}
+
+/* The draws of act_by_chooser, in the same order. */
+static inline void act_by_shortcuts(posi_environment *env, bool last, posi_twister *twister)
+{
+    const posi_layout *layout = env->model->layout;
+    const posi_agenda *agenda = posi_lookups_agenda(env->shortcuts, layout, env->frame);
+    if (!last || !env->skip_last_move) {
+        if (agenda->keeps)
+            posi_step_stay(layout, env->frame);
+        roll_targets(env, agenda, POSI_STAGE_MOVE, twister);
+    }
+    env->frame[layout->first[POSI_ENDED]] = roll_amount(env, agenda, POSI_STAGE_UNTIL) > 0;
+    env->reward = env->skip_rewards ? 0 : roll_amount(env, agenda, POSI_STAGE_REWARD);
 }
 
 /* The number of a step's first draw in its scenario. */
@@ -76,6 +142,11 @@ static inline void draw_targets(posi_environment *env, posi_stage stage, const i
         follow_scenario(env, env->lookups->agendas, stage);
         return;
     }
+    posi_twister *twister = quick_stream(env);
+    if (twister) {
+        roll_targets(env, env->shortcuts->agendas, stage, twister);
+        return;
+    }
     const posi_model *model = env->model;
     int32_t *frame = env->frame;
     gsl_rng *rng = env->chooser->rng;
@@ -127,20 +198,28 @@ void posi_environment_reset(posi_environment *env)
 void posi_environment_open(const posi_environment *env, int32_t *row)
 {
     const posi_layout *layout = env->model->layout;
-    posi_row_open(layout, env->frame[0], env->frame + layout->first[POSI_VISIBLE], row);
+    posi_unset_all(row, layout->width);
+    row[0] = env->frame[0];
+    posi_row_copy(layout, POSI_VISIBLE, POSI_VISIBLE, env->frame, row);
 }
 
 void posi_environment_query(posi_environment *env, int32_t *row)
 {
     const posi_layout *layout = env->model->layout;
-    POSI_EACH (bit, layout, POSI_QUERIED) {
-        int32_t shown = posi_row_shown(layout, row, bit);
-        env->frame[bit] = row[bit];
-        if (shown >= 0)
-            row[shown] = env->frame[shown];
-    }
+    int32_t *frame = env->frame;
+    const int32_t first = layout->first[POSI_QUERIED], end = layout->first[POSI_ACTION];
+    if (layout->probe)
+        posi_row_copy(layout, POSI_QUERIED, POSI_QUERIED, row, frame);
+    else
+        for (int32_t bit = first; bit < end; bit++) {
+            /* POSI_UNSEEN unless queried: with no branch, which a processor could not predict. */
+            int32_t var = layout->vars[bit].link, queried = frame[bit] = row[bit];
+            row[var] = frame[var] | (queried - 1) >> 31;
+        }
+    if (env->model->first[POSI_STAGE_SIGHT] == env->model->first[POSI_STAGE_MOVE])
+        return;
     draw_targets(env, POSI_STAGE_SIGHT, NULL);
-    posi_row_copy(layout, POSI_EMIT, POSI_EMIT, env->frame, row);
+    posi_row_copy(layout, POSI_EMIT, POSI_EMIT, frame, row);
 }
 
 static inline void act_by_chooser(posi_environment *env, bool last)
@@ -162,9 +241,14 @@ void posi_environment_act(posi_environment *env, int32_t *row)
     const posi_layout *layout = env->model->layout;
     int32_t *frame = env->frame;
     bool last = frame[0] + 1 == env->steps;
-    posi_row_copy(layout, POSI_PICK, POSI_PICK, row, frame);
-    posi_row_copy(layout, POSI_ACTION, POSI_ACTION, row, frame);
-    if (env->lookups)
+    if (posi_layout_count(layout, POSI_PICK) > 0)
+        frame[layout->first[POSI_PICK]] = row[layout->first[POSI_PICK]];
+    POSI_EACH (var, layout, POSI_ACTION)
+        frame[var] = row[var];
+    posi_twister *twister = quick_stream(env);
+    if (twister)
+        act_by_shortcuts(env, last, twister);
+    else if (env->lookups)
         act_in_scenario(env);
     else
         act_by_chooser(env, last);

@@ -26,6 +26,9 @@ typedef struct {
     /* By variable: how often an aimed rule has read it first, from 0. Such a draw goes by that
      * count and not by the step, so a policy that looks later sees the same. */
     uint32_t *looks;
+    /* May be NULL. From posi_lookups_new for `model`: a sampling chooser then makes the same draws,
+     * faster. They are not used with a trace. */
+    const posi_lookups *shortcuts;
     bool skip_rewards;   /* draw none, and give 0 */
     bool skip_last_move; /* only where nothing can see it, and no reward or `until` reads it */
 
@@ -37,7 +40,7 @@ typedef struct {
 void posi_environment_reset(posi_environment *env);
 /* Make a row show the present step and the visible sub-states. */
 void posi_environment_open(const posi_environment *env, int32_t *row);
-/* Take the row's query, and add the sight. */
+/* Take the query of an opened row, and add the sight. */
 void posi_environment_query(posi_environment *env, int32_t *row);
 /* Take the row's act, move, and complete the row. The frame then holds the whole step; unless the
  * episode is `done`, posi_step_shift makes it the next one's. */

@@ -10,10 +10,20 @@
 
 #include <string.h>
 
+/* A list of lookups takes about as long to make as it saves in this many steps. */
+enum { STEPS_PER_LIST = 500 };
+
+/* The written rules still draw every noise, so hiding it or not gives the same episode. */
+static const posi_model *rules_of(const posi_simulator *simulator)
+{
+    return simulator->model->written ? simulator->model->written : simulator->model;
+}
+
 posi_status posi_simulator_new(const posi_model *model, posi_simulator **out, posi_error *err)
 {
     g_autoptr(posi_simulator) simulator = g_new0(posi_simulator, 1);
     simulator->model = posi_model_ref(model);
+    simulator->wait = (int64_t)STEPS_PER_LIST * posi_lookups_count(rules_of(simulator));
     simulator->episode.width = model->layout->width;
     POSI_TRY(POSI_NEW(simulator->frame, (size_t)model->layout->nvars, err));
     POSI_TRY(POSI_NEW(simulator->measure_totals, (size_t)posi_measure_count(model), err));
@@ -34,12 +44,6 @@ void posi_simulator_free(posi_simulator *simulator)
     g_free(simulator);
 }
 
-/* The written rules still draw every noise, so hiding it or not gives the same episode. */
-static const posi_model *rules_of(const posi_simulator *simulator)
-{
-    return simulator->model->written ? simulator->model->written : simulator->model;
-}
-
 posi_status posi_simulator_expect(posi_simulator *simulator, bool replayed, posi_error *err)
 {
     POSI_TRY(posi_payoffs_new(simulator->model, replayed, &simulator->payoffs, err));
@@ -53,6 +57,17 @@ posi_status posi_simulator_use_scenarios(posi_simulator *simulator, posi_error *
     const posi_model *model = rules_of(simulator);
     POSI_TRY(POSI_ARENA_NEW(&simulator->arena, simulator->looks, model->layout->nvars, err));
     return posi_lookups_new(model, &simulator->arena, &simulator->lookups, err);
+}
+
+/* They only save time, so it goes on without them if memory is short. */
+static void make_shortcuts(posi_simulator *simulator)
+{
+    const posi_model *model = rules_of(simulator);
+    if (simulator->lookups || simulator->trace || model->nrules >= POSI_MANY_DIAGRAMS)
+        return;
+    g_auto(posi_error) ignored = {0};
+    if (posi_lookups_new(model, &simulator->arena, &simulator->shortcuts, &ignored) != POSI_OK)
+        posi_arena_clear(&simulator->arena);
 }
 
 static posi_status record_measures(posi_simulator *simulator, size_t step, double weight,
@@ -101,6 +116,7 @@ posi_status posi_simulator_play(posi_simulator *simulator, posi_player *player, 
                             .chooser = &chooser,
                             .steps = steps,
                             .trace = simulator->trace,
+                            .shortcuts = simulator->shortcuts,
                             .skip_rewards = simulator->skip_rewards};
     posi_episode *episode = &simulator->episode;
     if (player->memory_size > 0 || !simulator->memory)
@@ -117,6 +133,10 @@ posi_status posi_simulator_play(posi_simulator *simulator, posi_player *player, 
         }
         if (h % 1024 == 1023)
             POSI_TRY(posi_poll(err));
+        if (--simulator->wait == 0) {
+            make_shortcuts(simulator);
+            env.shortcuts = simulator->shortcuts;
+        }
         int32_t *row = posi_episode_row(episode, kept);
         if (h == 0)
             POSI_TRY(posi_environment_begin(&env, player, simulator->memory, row, err));

@@ -36,6 +36,9 @@ typedef struct {
     posi_step_watcher *watcher; /* or NULL */
     void *context;
     int32_t room; /* rows reserved in `episode` */
+    /* As in posi_environment. It makes them itself, after `wait` more steps. */
+    const posi_lookups *shortcuts;
+    int64_t wait;
     int32_t *frame;
     void *memory;
 } posi_simulator;
@@ -48,7 +51,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_simulator, posi_simulator_free)
 posi_status posi_simulator_expect(posi_simulator *simulator, bool replayed, posi_error *err);
 /* Give it `lookups`. */
 posi_status posi_simulator_use_scenarios(posi_simulator *simulator, posi_error *err);
-/* Play one episode of at most `steps` steps. Allocates nothing once it has played one as long. */
+/* Play one episode of at most `steps` steps. But for `shortcuts`, it allocates nothing once it has
+ * played one as long. */
 posi_status posi_simulator_play(posi_simulator *simulator, posi_player *player, int32_t steps,
                                 gsl_rng *rng, posi_error *err);
 

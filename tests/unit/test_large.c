@@ -1,5 +1,6 @@
 /* test_large.c - The methods for large models, on small ones where the truth can be had. */
 #include "base/process.h"
+#include "base/twister.h"
 #include "belief/keeper.h"
 #include "belief/marginals.h"
 #include "model/flat.h"
@@ -231,6 +232,74 @@ START_TEST(lookups_reach_the_leaves_that_walks_do)
                 ck_abort_msg("rule %d differs", r);
         }
     }
+}
+END_TEST
+
+/* The pick settles what moves and pays. Some leaves are too long for dice, and one reward is random
+ * with the mean 0. */
+static const char picked[] =
+    "model Picked { horizon 4; state x[1..3] : 0..5; query 2 of x; pick c; action a : 0..1\n"
+    " for i in 1..3 { start x[i] ~ uniform(0..i + 1)\n"
+    "  next x[i] ~ if c != i then x[i] else if a == 0 then {0: 0.1, 1: 1e-12, x[i]: 0.9 - 1e-12}\n"
+    "              else {1: 0.25, 2: 0.5, 5: 0.25 - 1e-12, x[i]: 1e-12} }\n"
+    " reward x[c] * a\n reward ~ uniform([-1, 1])\n until x[c] == 5 }";
+
+START_TEST(dice_change_faces_where_leaves_do)
+{
+    g_auto(posi_arena) arena = {0};
+    const posi_lookups *lookups;
+    OK(posi_lookups_new(test_model(picked, "Picked"), &arena, &lookups, ERR));
+    ck_assert_int_eq(lookups->count, 6);
+    for (int32_t rank = 0; rank < lookups->count; rank++) {
+        const posi_agenda *agenda = &lookups->agendas[rank];
+        const posi_lookup *move = &agenda->rules[agenda->first[POSI_STAGE_MOVE]];
+        for (int32_t place = 0; place < 6; place++)
+            for (int32_t i = 0; i < 2 * (POSI_DIE_FACES - 1); i++) {
+                const posi_node *leaf = move->nodes[place];
+                uint32_t word = move->dice[place].last[i / 2] + (uint32_t)i % 2;
+                ck_assert_int_eq(posi_die_value(&move->dice[place], word),
+                                 leaf->values[posi_leaf_entry(leaf, posi_twister_uniform(word))]);
+            }
+    }
+}
+END_TEST
+
+/* A hash of the rows, frames and rewards of many random steps. */
+static uint64_t hash_of_steps(const posi_model *model, const posi_lookups *shortcuts)
+{
+    const posi_layout *layout = model->layout;
+    g_autoptr(gsl_rng) rng = NULL;
+    OK(posi_random_new(1, 0, &rng, ERR));
+    g_autofree int32_t *frame = g_new0(int32_t, layout->nvars + layout->width);
+    int32_t *row = frame + layout->nvars;
+    posi_chooser chooser = {.rng = rng};
+    posi_environment env = {model,       frame, &chooser, layout->horizon, .shortcuts = shortcuts,
+                            .done = true};
+    uint64_t hash = 0;
+    for (int step = 0; step < 3000; step++) {
+        if (env.done)
+            posi_environment_reset(&env);
+        posi_environment_open(&env, row);
+        posi_choice_draw(layout, POSI_QUERY, row, &chooser);
+        posi_environment_query(&env, row);
+        posi_choice_draw(layout, POSI_ACT, row, &chooser);
+        posi_environment_act(&env, row);
+        hash = 31 * hash +
+               posi_hash(frame, sizeof *frame * (size_t)(layout->nvars + layout->width)) +
+               posi_hash(&env.reward, sizeof env.reward);
+        posi_step_shift(layout, frame);
+    }
+    return hash;
+}
+
+START_TEST(shortcuts_change_no_draw)
+{
+    const posi_model *model = _i > 0 ? make_tangle(_i, "") : test_model(picked, "Picked");
+    model = model->written ? model->written : model;
+    g_auto(posi_arena) arena = {0};
+    const posi_lookups *lookups;
+    OK(posi_lookups_new(model, &arena, &lookups, ERR));
+    ck_assert_uint_eq(hash_of_steps(model, lookups), hash_of_steps(model, NULL));
 }
 END_TEST
 
@@ -475,6 +544,8 @@ void test_suite(TCase *tests)
     tcase_add_loop_test(tests, particles_keep_their_variety, 0, 4);
     tcase_add_test(tests, particles_never_run_out);
     tcase_add_loop_test(tests, lookups_reach_the_leaves_that_walks_do, 0, 6);
+    tcase_add_test(tests, dice_change_faces_where_leaves_do);
+    tcase_add_loop_test(tests, shortcuts_change_no_draw, 0, 12);
     tcase_add_loop_test(tests, cheap_policies_and_ceilings_enclose_the_optimum, 0, 40);
     tcase_add_loop_test(tests, endless_bounds_are_above_the_joint_search, 0, 12);
     tcase_add_loop_test(tests, known_state_bounds_have_their_closed_forms, 0, 3);
