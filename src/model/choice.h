@@ -86,7 +86,9 @@ static inline void posi_action_put(const posi_layout *layout, int64_t rank, int3
 }
 static inline int64_t posi_action_rank(const posi_layout *layout, const int32_t *row)
 {
-    return posi_layout_encode(layout, POSI_ACTION, row);
+    return posi_layout_count(layout, POSI_ACTION) == 1
+               ? row[layout->first[POSI_ACTION]]
+               : posi_layout_encode(layout, POSI_ACTION, row);
 }
 
 #endif

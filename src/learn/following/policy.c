@@ -23,11 +23,13 @@ static posi_status follow_query(posi_player *player, void *memory, int32_t *row,
     int32_t member = follow->followed;
     if (member < 0)
         member = posi_choose(chooser, follow->nmembers, follow->probs);
-    *position = follow->members[member];
-    for (int32_t i = 0; i < follow->count; i++)
-        bits[i] = i == *position;
-    for (int32_t m = 0; follow->together && m < follow->nmembers; m++)
-        bits[follow->members[m]] = 1;
+    const int32_t *members = follow->members, count = follow->count;
+    const int32_t followed = *position = members[member];
+    const int32_t others = follow->together ? follow->nmembers : 0;
+    for (int32_t i = 0; i < count; i++)
+        bits[i] = i == followed;
+    for (int32_t m = 0; m < others; m++)
+        bits[members[m]] = 1;
     return POSI_OK;
 }
 
@@ -36,13 +38,13 @@ static posi_status follow_act(posi_player *player, void *memory, int32_t *row,
 {
     const posi_follow *follow = player->policy->data;
     const posi_layout *layout = player->layout;
-    int32_t *position = memory;
-    int32_t value = row[posi_layout_queryable(layout, *position)];
-    int32_t action = follow->actions[posi_follow_cell(follow, *position, row[0], value)];
-    POSI_EACH (pick, layout, POSI_PICK)
-        row[pick] = *position;
+    int32_t *followed = memory, position = *followed;
+    int32_t value = row[posi_layout_queryable(layout, position)];
+    int32_t action = follow->actions[posi_follow_cell(follow, position, row[0], value)];
+    if (posi_layout_count(layout, POSI_PICK) > 0)
+        row[layout->first[POSI_PICK]] = position;
     posi_action_put(layout, action, row);
-    *position = 0; /* so that exact evaluation merges histories that differ only here */
+    *followed = 0; /* so that exact evaluation merges histories that differ only here */
     return POSI_OK;
 }
 

@@ -96,17 +96,10 @@ posi_status posi_ucb_admit(const char *name, const posi_layout *layout, int32_t 
     return POSI_OK;
 }
 
-static struct posi_pair *pairs_at(const posi_ucb *ucb, int32_t position, int32_t step,
-                                  int32_t value)
+/* A position's pairs, by step, value and action. Each has a row of its `moves`, in that order. */
+static struct posi_pair *pairs_at(const posi_ucb *ucb, int32_t position)
 {
-    return ucb->pairs +
-           posi_follow_cell(ucb->follow, position, step, value) * (size_t)ucb->nactions;
-}
-
-static double *moves_of(const posi_ucb *ucb, int32_t position, const struct posi_pair *pair)
-{
-    size_t rank = (size_t)(pair - pairs_at(ucb, position, 0, 0));
-    return ucb->moves + ucb->first_move[position] + rank * (size_t)ucb->follow->sizes[position];
+    return ucb->pairs + ucb->follow->first[position] * (size_t)ucb->nactions;
 }
 
 static posi_status fill_rewards(posi_ucb *ucb, int32_t position, int32_t *frame, posi_error *err)
@@ -116,7 +109,7 @@ static posi_status fill_rewards(posi_ucb *ucb, int32_t position, int32_t *frame,
     const posi_rule *rules = shape->rules + shape->first[POSI_STAGE_REWARD];
     int32_t count = shape->first[POSI_STAGE_UNTIL] - shape->first[POSI_STAGE_REWARD];
     int32_t var = posi_layout_queryable(layout, position);
-    struct posi_pair *pair = pairs_at(ucb, position, 0, 0);
+    struct posi_pair *pair = pairs_at(ucb, position);
     for (frame[0] = 0; frame[0] < layout->horizon; frame[0]++) {
         POSI_TRY(posi_poll(err));
         for (int32_t value = 0; value < layout->vars[var].size; value++)
@@ -140,7 +133,7 @@ static posi_status mark_illegal(posi_ucb *ucb, int32_t position, posi_error *err
     const posi_layout *layout = ucb->shape->layout;
     g_auto(posi_allowed) allowed = {.layout = layout};
     POSI_SCRATCH(int32_t, frame, layout->width, err);
-    struct posi_pair *pair = pairs_at(ucb, position, 0, 0);
+    struct posi_pair *pair = pairs_at(ucb, position);
     for (int32_t step = 0; step < layout->horizon; step++) {
         POSI_TRY(posi_poll(err));
         for (int32_t value = 0; value < ucb->follow->sizes[position]; value++) {
@@ -228,32 +221,42 @@ void posi_ucb_free(posi_ucb *ucb)
 
 /* Eq. 4, backwards over the steps. Without `hope`, there is no bonus, and a pair that was never
  * tried is worth only what it is known to pay. */
-static void choose_actions(posi_ucb *ucb, int32_t position, bool hope)
+static inline void back_up(posi_ucb *ucb, int32_t position, const int32_t size,
+                           const int32_t nactions, bool hope)
 {
-    const int32_t size = ucb->follow->sizes[position], nactions = ucb->nactions;
     const int32_t steps = ucb->shape->layout->horizon;
     const double discount = ucb->shape->layout->discount, cap = steps;
     const double bonus = hope ? ucb->bonus * steps : 0;
     /* `later` is V at the next step less the value of having ended, so that visits that ended the
      * episode, which are in no count of moves, need no term of their own. */
     double *later = ucb->values, *now = ucb->values + size;
-    memset(later, 0, (size_t)size * sizeof *later);
+    posi_fill(later, size, 0);
+    const struct posi_pair *pairs = pairs_at(ucb, position);
+    const double *all_moves = ucb->moves + ucb->first_move[position];
+    int32_t *all_actions = ucb->follow->actions + ucb->follow->first[position];
     for (int32_t step = steps - 1; step >= 0; step--) {
-        const struct posi_pair *pair = pairs_at(ucb, position, step, 0);
-        const double *moves = moves_of(ucb, position, pair);
-        int32_t *actions = ucb->follow->actions + posi_follow_cell(ucb->follow, position, step, 0);
+        size_t cell = (size_t)step * size;
+        const struct posi_pair *pair = pairs + cell * nactions;
+        const double *moves = all_moves + cell * nactions * size, ended = ucb->after_end[step + 1];
+        int32_t *actions = all_actions + cell;
+#pragma GCC unroll 4
         for (int32_t value = 0; value < size; value++) {
             double best = -1;
             int32_t chosen = 0;
+#pragma GCC unroll 2
             for (int32_t action = 0; action < nactions; action++, pair++, moves += size) {
-                if (pair->reward == -INFINITY)
-                    continue;
-                double q = hope ? cap : pair->rewarded > 0 ? pair->reward : 0;
-                if (pair->width > 0) {
-                    double sum = posi_dot(moves, later, size);
-                    q = pair->reward + discount * (ucb->after_end[step + 1] + sum * pair->share) +
-                        bonus * pair->width;
+                double q;
+                if (G_LIKELY(pair->width > 0)) {
+                    double sum = moves[0] * later[0];
+#pragma GCC unroll 4
+                    for (int32_t next = 1; next < size; next++)
+                        sum += moves[next] * later[next];
+                    q = pair->reward + discount * (ended + sum * pair->share) + bonus * pair->width;
                     q = q < cap ? q : cap;
+                } else if (pair->reward == -INFINITY) {
+                    continue;
+                } else {
+                    q = hope ? cap : pair->rewarded > 0 ? pair->reward : 0;
                 }
                 chosen = q > best ? action : chosen;
                 best = q > best ? q : best;
@@ -263,6 +266,30 @@ static void choose_actions(posi_ucb *ucb, int32_t position, bool hope)
         }
         POSI_SWAP(later, now);
     }
+}
+
+static inline void back_up_values(posi_ucb *ucb, int32_t position, int32_t size, bool hope)
+{
+    if (ucb->nactions == 1)
+        back_up(ucb, position, size, 1, hope);
+    else if (ucb->nactions == 2)
+        back_up(ucb, position, size, 2, hope);
+    else
+        back_up(ucb, position, size, ucb->nactions, hope);
+}
+
+/* Values and actions are usually few, and loops of constant length can be unrolled. */
+__attribute__((flatten)) static void choose_actions(posi_ucb *ucb, int32_t position, bool hope)
+{
+    int32_t size = ucb->follow->sizes[position];
+    if (size == 2)
+        back_up_values(ucb, position, 2, hope);
+    else if (size == 3)
+        back_up_values(ucb, position, 3, hope);
+    else if (size == 4)
+        back_up_values(ucb, position, 4, hope);
+    else
+        back_up_values(ucb, position, size, hope);
 }
 
 void posi_ucb_offer(posi_ucb *ucb, posi_offer *offer)
@@ -288,57 +315,63 @@ void posi_ucb_offer(posi_ucb *ucb, posi_offer *offer)
     *offer = (posi_offer){.policy = ucb->policy, .key = ucb->key, .key_size = size + probs};
 }
 
-/* Count one step of a queried sub-state, and return its mean reward. */
-static double count_step(posi_ucb *ucb, const posi_episode *episode, int32_t step, int32_t position,
-                         int32_t action)
+static double received(const posi_ucb *ucb, const posi_episode *episode, int32_t step)
 {
-    const posi_layout *layout = ucb->shape->layout;
-    const int32_t *row = posi_episode_row(episode, step);
-    int32_t var = posi_layout_queryable(layout, position);
-    struct posi_pair *pair = pairs_at(ucb, position, step, row[var]) + action;
-    if (pair->reward == -INFINITY)
-        return 0; /* the action was chosen for another sub-state */
-    if (!ucb->knows_reward &&
-        (posi_layout_count(layout, POSI_PICK) == 0 || row[layout->first[POSI_PICK]] == position)) {
-        double reward = (episode->rewards[step] - ucb->low) * ucb->scale;
-        pair->reward += (reward - pair->reward) / ++pair->rewarded;
-    }
-    bool last = step + 1 == episode->length;
-    int32_t next = last ? POSI_UNSEEN : row[episode->width + var];
-    if (next != POSI_UNSEEN)
-        moves_of(ucb, position, pair)[next]++;
-    if (last || next != POSI_UNSEEN)
-        pair->share = 1 / ++pair->visits;
-    if (pair->visits <= pair->rewarded)
-        pair->width = sqrt(pair->share);
+    return (episode->rewards[step] - ucb->low) * ucb->scale;
+}
+
+/* `seen` says that the visit's outcome is known. */
+static inline void count_visit(struct posi_pair *pair, bool seen)
+{
+    double visits = pair->visits + seen, share = seen ? 1 / visits : pair->share;
+    pair->visits = visits;
+    pair->share = share;
+    if (G_LIKELY(visits <= pair->rewarded))
+        pair->width = sqrt(share);
     else if (pair->rewarded > 0)
         pair->width = 1 / sqrt(pair->rewarded);
-    return pair->reward;
+}
+
+/* Count the steps in which a sub-state was queried, and give its return over them. */
+static double count_member(posi_ucb *ucb, const posi_episode *episode, int32_t position)
+{
+    const posi_layout *layout = ucb->shape->layout;
+    const int32_t var = posi_layout_queryable(layout, position), size = layout->vars[var].size;
+    const int32_t bit = layout->first[POSI_QUERIED] + position, last = episode->length - 1;
+    const int32_t pick = posi_layout_count(layout, POSI_PICK) > 0 ? layout->first[POSI_PICK] : -1;
+    const double discount = layout->discount, tail = discount * ucb->after_end[last + 1];
+    struct posi_pair *pairs = pairs_at(ucb, position);
+    double *moves = ucb->moves + ucb->first_move[position], total = 0, weight = 1;
+    const int32_t *row = episode->cells;
+    for (int32_t step = 0; step <= last; step++, row += episode->width, weight *= discount) {
+        if (!row[bit])
+            continue;
+        size_t rank =
+            ((size_t)step * size + row[var]) * ucb->nactions + posi_action_rank(layout, row);
+        struct posi_pair *pair = pairs + rank;
+        double reward = 0;
+        if (pair->reward != -INFINITY) { /* or else the action was chosen for another sub-state */
+            if (!ucb->knows_reward && (pick < 0 || row[pick] == position))
+                pair->reward += (received(ucb, episode, step) - pair->reward) / ++pair->rewarded;
+            int32_t next = step < last ? row[episode->width + var] : POSI_UNSEEN;
+            if (next != POSI_UNSEEN)
+                moves[rank * size + next]++;
+            count_visit(pair, next != POSI_UNSEEN || step == last);
+            reward = pair->reward;
+        }
+        /* Eq. 35 uses the reward received; only Eq. 2 needs those that were not. */
+        if (!ucb->follow->together)
+            reward = received(ucb, episode, step);
+        total += weight * (step < last ? reward : reward + tail);
+    }
+    return total;
 }
 
 void posi_ucb_count(posi_ucb *ucb, const posi_episode *episode)
 {
-    const posi_layout *layout = ucb->shape->layout;
     const posi_follow *follow = ucb->follow;
     for (int32_t m = 0; m < follow->nmembers; m++)
-        ucb->returns[follow->members[m]] = 0;
-    double weight = 1;
-    for (int32_t step = 0; step < episode->length; step++) {
-        const int32_t *row = posi_episode_row(episode, step);
-        int32_t action = (int32_t)posi_action_rank(layout, row);
-        double tail = step + 1 == episode->length ? layout->discount * ucb->after_end[step + 1] : 0;
-        for (int32_t m = 0; m < follow->nmembers; m++) {
-            int32_t position = follow->members[m];
-            if (!row[layout->first[POSI_QUERIED] + position])
-                continue;
-            double reward = count_step(ucb, episode, step, position, action);
-            /* Eq. 35 uses the reward received; only Eq. 2 needs those that were not. */
-            if (!follow->together)
-                reward = (episode->rewards[step] - ucb->low) * ucb->scale;
-            ucb->returns[position] += weight * (reward + tail);
-        }
-        weight *= layout->discount;
-    }
+        ucb->returns[follow->members[m]] = count_member(ucb, episode, follow->members[m]);
 }
 
 static int by_weight(const void *a, const void *b, void *log_weights)
