@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { SHORT_KEY = 32 }; /* in bytes */
+
 struct posi_slot {
     uint32_t hash;
     int32_t number; /* the key's id + 1, or 0 if the slot is empty */
@@ -27,6 +29,38 @@ uint64_t posi_hash(const void *bytes, size_t size)
     return stir(stir(hash ^ word));
 }
 
+/* Most keys have just been written cell by cell. A wider load would wait until those stores were
+ * complete, and one look-up could not overlap the next. */
+static inline uint32_t cell_at(const unsigned char *bytes)
+{
+    uint32_t cell;
+    memcpy(&cell, bytes, sizeof cell);
+    return cell;
+}
+
+/* Quicker than posi_hash, on which seeds depend. It decides only where a key is kept. */
+static inline uint32_t hash_of(const unsigned char *key, size_t size)
+{
+    uint64_t hash = size, rest = 0;
+    for (; size >= 8; key += 8, size -= 8)
+        hash = stir(hash ^ (cell_at(key) + cell_at(key + 4) * 0xBF58476D1CE4E5B9U));
+    if (size >= 4)
+        rest = cell_at(key), key += 4, size -= 4;
+    for (; size > 0; size--)
+        rest = rest << 8 | *key++;
+    return (uint32_t)stir(hash ^ rest);
+}
+
+static inline bool same_bytes(const unsigned char *a, const unsigned char *b, size_t size)
+{
+    if (size > SHORT_KEY || size % 4 != 0)
+        return memcmp(a, b, size) == 0;
+    uint32_t differences = 0;
+    for (size_t i = 0; i < size; i += 4)
+        differences |= cell_at(a + i) ^ cell_at(b + i);
+    return differences == 0;
+}
+
 /* offsets[id] is where key id - 1 ends; the next key starts at the following multiple of 8. */
 static size_t key_start(const posi_index *index, int32_t id)
 {
@@ -44,23 +78,31 @@ size_t posi_index_key_size(const posi_index *index, int32_t id)
 }
 
 /* The key's slot, or the empty one where it belongs. */
-static struct posi_slot *probe(const posi_index *index, const void *key, size_t size, uint32_t hash)
+static inline struct posi_slot *probe(const posi_index *index, const void *key, size_t size,
+                                      uint32_t hash)
 {
     for (uint32_t at = hash;; at++) {
         struct posi_slot *slot = &index->slots[at & index->mask];
         int32_t id = slot->number - 1;
         if (id < 0 || (slot->hash == hash && posi_index_key_size(index, id) == size &&
-                       (size == 0 || memcmp(posi_index_key(index, id), key, size) == 0)))
+                       same_bytes(posi_index_key(index, id), key, size)))
             return slot;
     }
 }
 
-int32_t posi_index_find(const posi_index *index, const void *key, size_t size)
+__attribute__((flatten)) int32_t posi_index_find(const posi_index *index, const void *key,
+                                                 size_t size)
 {
-    return index->slots ? probe(index, key, size, (uint32_t)posi_hash(key, size))->number - 1 : -1;
+    return index->slots ? probe(index, key, size, hash_of(key, size))->number - 1 : -1;
 }
 
-static posi_status enlarge(posi_index *index, posi_error *err)
+void posi_index_fetch(const posi_index *index, const void *key, size_t size)
+{
+    if (index->slots)
+        __builtin_prefetch(&index->slots[hash_of(key, size) & index->mask]);
+}
+
+__attribute__((noinline)) static posi_status enlarge(posi_index *index, posi_error *err)
 {
     if (index->mask >= INT32_MAX)
         return posi_fail(err, POSI_ELIMIT, "this work would pass the limit of 2^30 items");
@@ -81,12 +123,12 @@ static posi_status enlarge(posi_index *index, posi_error *err)
     return POSI_OK;
 }
 
-posi_status posi_index_add(posi_index *index, const void *key, size_t size, int32_t *id,
-                           bool *added, posi_error *err)
+__attribute__((flatten)) posi_status posi_index_add(posi_index *index, const void *key, size_t size,
+                                                    int32_t *id, bool *added, posi_error *err)
 {
     if ((uint32_t)index->count >= index->mask / 2)
         POSI_TRY(enlarge(index, err));
-    uint32_t hash = (uint32_t)posi_hash(key, size);
+    uint32_t hash = hash_of(key, size);
     struct posi_slot *slot = probe(index, key, size, hash);
     if (added)
         *added = !slot->number;

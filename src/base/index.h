@@ -20,6 +20,8 @@ posi_status posi_index_add(posi_index *index, const void *key, size_t size, int3
                            bool *added, posi_error *err);
 /* The key's number, or -1. Safe from several threads while none adds. */
 int32_t posi_index_find(const posi_index *index, const void *key, size_t size);
+/* Start to bring into the cache the place of a key that will soon be looked up. */
+void posi_index_fetch(const posi_index *index, const void *key, size_t size);
 /* Aligned to 8 bytes, and valid until the next addition. */
 const void *posi_index_key(const posi_index *index, int32_t id);
 size_t posi_index_key_size(const posi_index *index, int32_t id);

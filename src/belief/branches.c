@@ -12,6 +12,7 @@
 enum { IGNORED_BITS = 9 };
 enum { MAX_STACK_CELLS = 1 << 23 };
 enum { LOOKUP_WORK = 50 };
+enum { RECENT_BITS = 10 };
 /* What can happen to a belief besides a rule: a query shows a slot, or each x' turns current. */
 enum { SHOW = -1, SHIFT = -2 };
 
@@ -37,6 +38,11 @@ typedef struct posi_belief_cache {
     bool *late;      /* by rule: a reward that reads what the move draws */
     bool any_late;
     size_t capacity;
+    /* Tried before the index, since a search asks for a few effects again and again. */
+    struct recent_effect {
+        int32_t kind, which, from;
+        int32_t number; /* the id + 1, or 0 */
+    } recent[1 << RECENT_BITS];
 } posi_belief_cache;
 
 static int compare_cells(const void *left, const void *right, void *count)
@@ -128,13 +134,12 @@ static posi_status shift_cases(int32_t nstates, const posi_cases *from, posi_cas
 
 /* `kind` is a rule, with `node` the hidden part of its diagram; or SHOW, of the slot `which`; or
  * SHIFT, of `which` sub-states. */
-static posi_status find_effect(posi_branches *t, int32_t kind, int32_t which, const posi_node *node,
-                               int32_t from, const effect **out, posi_error *err)
+static posi_status number_effect(posi_branches *t, int32_t kind, int32_t which,
+                                 const posi_node *node, int32_t from, int32_t *out, posi_error *err)
 {
     posi_belief_cache *b = t->beliefs;
     int32_t key[] = {kind, which, from}, id;
     bool added;
-    t->budget.spent += LOOKUP_WORK;
     POSI_TRY(posi_index_add(&b->effect_keys, key, sizeof key, &id, &added, err));
     if (added) {
         POSI_TRY(POSI_GROW(b->effects, id + 1, err));
@@ -144,7 +149,23 @@ static posi_status find_effect(posi_branches *t, int32_t kind, int32_t which, co
                                                                        &b->made, err));
         POSI_TRY(finish_effect(b, &b->effects[id], err));
     }
-    *out = &b->effects[id];
+    *out = id;
+    return POSI_OK;
+}
+
+static inline posi_status find_effect(posi_branches *t, int32_t kind, int32_t which,
+                                      const posi_node *node, int32_t from, const effect **out,
+                                      posi_error *err)
+{
+    uint32_t hash = ((uint32_t)from * 61 + (uint32_t)which * 7 + (uint32_t)kind) * 0x9E3779B1U;
+    struct recent_effect *recent = &t->beliefs->recent[hash >> (32 - RECENT_BITS)];
+    t->budget.spent += LOOKUP_WORK;
+    if (!recent->number || recent->from != from || recent->which != which || recent->kind != kind) {
+        int32_t id;
+        POSI_TRY(number_effect(t, kind, which, node, from, &id, err));
+        *recent = (struct recent_effect){kind, which, from, id + 1};
+    }
+    *out = &t->beliefs->effects[recent->number - 1];
     return POSI_OK;
 }
 

@@ -18,6 +18,9 @@
 
 /* Making the policy recurses as deep as the horizon is long. */
 enum { MAX_STEPS = 1000 };
+enum { MOST_LISTED = 10000 }; /* queries */
+/* A table of more nodes outgrows the nearer caches, so several look-ups wait for memory at once. */
+enum { CACHED_NODES = 20000 };
 /* The work of finding a belief in a table, of adding one, and of one use of an edge or a value. */
 enum { FIND_WORK = 150, ADD_WORK = 200, FINAL_WORK = 40, EDGE_WORK = 4, VALUE_WORK = 80 };
 
@@ -53,6 +56,9 @@ typedef struct {
     double **values; /* by step, and by node before the query from the step's first on */
     posi_index finals;
     double *final_values;
+    /* If every belief has the same few queries: for each, its size and then its positions. */
+    int32_t *listed;
+    size_t nlisted;
     double *futures;
     posi_index planned;
     int32_t *plans;
@@ -75,8 +81,8 @@ static void search_clear(search *s)
     posi_index_clear(&s->planned);
     for (int32_t step = 0; s->values && step < s->layout->horizon; step++)
         posi_free(s->values[step]);
-    POSI_FREE(s->twins, s->group_at, s->read, s->key, s->values, s->final_values, s->futures,
-              s->plans);
+    POSI_FREE(s->twins, s->group_at, s->read, s->key, s->values, s->final_values, s->listed,
+              s->futures, s->plans);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(search, search_clear)
 
@@ -96,9 +102,8 @@ static void sort_twins(const search *s, int32_t *ids)
     }
 }
 
-/* Number a branch by all that its future depends on. */
-static posi_status look_up(search *s, posi_index *index, posi_stage stage, size_t at, int32_t *id,
-                           bool *added, posi_error *err)
+/* Write to `key` all that a branch's future depends on, and give the number of cells. */
+static int32_t make_key(search *s, const posi_index *index, posi_stage stage, size_t at)
 {
     const posi_layout *layout = s->layout;
     const int32_t *row = posi_branch(s->branches, at), *bits = row + layout->first[POSI_QUERIED];
@@ -121,7 +126,15 @@ static posi_status look_up(search *s, posi_index *index, posi_stage stage, size_
     }
     if (s->symmetric && merging)
         sort_twins(s, key);
-    POSI_TRY(posi_index_add(index, key, size * sizeof *key, id, added, err));
+    return size;
+}
+
+/* Number a branch by its key. */
+static posi_status look_up(search *s, posi_index *index, posi_stage stage, size_t at, int32_t *id,
+                           bool *added, posi_error *err)
+{
+    int32_t size = make_key(s, index, stage, at);
+    POSI_TRY(posi_index_add(index, s->key, size * sizeof *s->key, id, added, err));
     s->branches->budget.spent += FIND_WORK + size + (*added ? ADD_WORK + 8 * size : 0);
     return POSI_OK;
 }
@@ -169,13 +182,16 @@ static posi_status add_option(search *s, side *from, size_t base, double reward,
 {
     posi_branches *t = s->branches;
     bool sights = from == &s->queries;
+    posi_index *nodes = sights ? &s->acts.nodes : &s->queries.nodes;
+    posi_stage stage = sights ? POSI_STAGE_MOVE : POSI_STAGE_SIGHT;
     POSI_TRY(POSI_GROW(from->probs, from->nedges + t->top - base, err));
     POSI_TRY(POSI_GROW(from->children, from->nedges + t->top - base, err));
+    for (size_t at = base; nodes->count > CACHED_NODES && t->top - base > 1 && at < t->top; at++)
+        posi_index_fetch(nodes, s->key, make_key(s, nodes, stage, at) * sizeof *s->key);
     for (size_t at = base, end = t->top; at < end; at++) {
         int32_t id;
         bool added;
-        POSI_TRY(look_up(s, sights ? &s->acts.nodes : &s->queries.nodes,
-                         sights ? POSI_STAGE_MOVE : POSI_STAGE_SIGHT, at, &id, &added, err));
+        POSI_TRY(look_up(s, nodes, stage, at, &id, &added, err));
         if (added && sights)
             POSI_TRY(expand_act(s, at, id, err));
         from->probs[from->nedges] = t->probs[at];
@@ -462,6 +478,35 @@ static posi_status best_query(search *s, size_t at, posi_best_choice *best, posi
     return POSI_OK;
 }
 
+/* The best of final_query_value at a branch, at the same charge, but from the list of queries. */
+static posi_status best_listed_query(search *s, size_t at, double *best, posi_error *err)
+{
+    const posi_layout *layout = s->layout;
+    *best = -INFINITY;
+    for (const int32_t *query = s->listed; query < s->listed + s->nlisted; query += 1 + *query) {
+        int32_t *row = posi_branch(s->branches, at), *key = s->key;
+        for (int32_t i = 1; i <= *query; i++) {
+            *key++ = query[i];
+            *key++ = row[layout->width + s->group_at[query[i]]];
+        }
+        int32_t id = posi_index_find(&s->finals, s->key, (size_t)(key - s->key) * sizeof *key);
+        double value;
+        s->branches->budget.spent += s->branches->stride;
+        if (id >= 0) {
+            s->branches->budget.spent += FINAL_WORK;
+            value = s->final_values[id];
+        } else {
+            POSI_EACH (bit, layout, POSI_QUERIED)
+                row[bit] = 0;
+            for (int32_t i = 1; i <= *query; i++)
+                row[layout->first[POSI_QUERIED] + query[i]] = 1;
+            POSI_TRY(final_query_value(s, at, &value, err));
+        }
+        *best = value > *best ? value : *best;
+    }
+    return POSI_OK;
+}
+
 static posi_status value_step(search *s, int32_t step, double *act_values, posi_error *err)
 {
     const posi_layout *layout = s->layout;
@@ -476,7 +521,9 @@ static posi_status value_step(search *s, int32_t step, double *act_values, posi_
             best = node_value(s, id, step, act_values);
         } else {
             POSI_TRY(push_node(s, id, step, err));
-            POSI_TRY(best_query(s, s->branches->top - 1, &best, err));
+            size_t at = s->branches->top - 1;
+            POSI_TRY(s->listed ? best_listed_query(s, at, &best.value, err)
+                               : best_query(s, at, &best, err));
             s->branches->top--;
         }
         s->values[step][id - first] = best.value;
@@ -543,6 +590,22 @@ static bool future_reads(const posi_model *model, posi_kind kind)
     return false;
 }
 
+static posi_status list_queries(search *s, posi_error *err)
+{
+    const posi_layout *layout = s->layout;
+    POSI_SCRATCH(int32_t, row, layout->width, err);
+    posi_row_open(layout, 0, NULL, row);
+    POSI_EACH_CHOICE (layout, POSI_QUERY, row) {
+        POSI_TRY(POSI_GROW(s->listed, s->nlisted + 1 + layout->query_max, err));
+        int32_t *query = s->listed + s->nlisted;
+        POSI_EACH (bit, layout, POSI_QUERIED)
+            if (row[bit])
+                query[++query[0]] = bit - layout->first[POSI_QUERIED];
+        s->nlisted += 1 + query[0];
+    }
+    return POSI_OK;
+}
+
 static posi_status prepare(search *s, const posi_model *model, posi_error *err)
 {
     const posi_layout *layout = model->layout;
@@ -567,6 +630,9 @@ static posi_status prepare(search *s, const posi_model *model, posi_error *err)
     s->by_queried = model->structure.picked_reward.holds && !layout->probe &&
                     !posi_choice_reads(layout, POSI_ACT, POSI_VISIBLE) &&
                     !posi_choice_reads(layout, POSI_ACT, POSI_EMIT);
+    if (s->by_queried && !s->symmetric && !posi_choice_is_limited(layout, POSI_QUERY) &&
+        posi_choice_count(layout, POSI_QUERY, NULL) <= MOST_LISTED)
+        POSI_TRY(list_queries(s, err));
     if (!future_reads(model, POSI_PICK))
         s->period = !future_reads(model, POSI_ACTION)          ? 1
                     : posi_choice_is_limited(layout, POSI_ACT) ? 0
