@@ -309,6 +309,8 @@ libcore_la_SOURCES = \
 	src/lang/eval/notes.c \
 	src/lang/eval/partial.c \
 	src/lang/eval/partial.h \
+	src/lang/eval/prepare.c \
+	src/lang/eval/prepare.h \
 	src/lang/eval/reads.c \
 	src/lang/eval/reads.h \
 	src/lang/eval/reads_step.c \

@@ -14,7 +14,7 @@ typedef struct {
 } header;
 
 /* What a block costs beside its contents: our header, and about as much for malloc's. */
-enum { OVERHEAD = 2 * sizeof(header) };
+enum { OVERHEAD = 2 * sizeof(header), SMALL_BLOCK = 1000 };
 
 static atomic_size_t used, limit;
 static _Thread_local size_t refusals;
@@ -214,11 +214,22 @@ void posi_memory_release(size_t bytes)
     charge(-(ptrdiff_t)bytes);
 }
 
+/* glibc's calloc passes over the thread's cache of small blocks, which malloc uses. */
+static header *new_block(size_t bytes)
+{
+    if (bytes > SMALL_BLOCK)
+        return calloc(1, sizeof(header) + bytes);
+    header *block = malloc(sizeof *block + bytes);
+    if (block)
+        memset(block + 1, 0, bytes);
+    return block;
+}
+
 void *posi_alloc(size_t count, size_t size, posi_error *err)
 {
     if (posi_memory_check((double)count * (double)size + OVERHEAD, "this work", err) != POSI_OK)
         return NULL;
-    header *block = calloc(1, sizeof *block + count * size);
+    header *block = new_block(count * size);
     if (!block) {
         refused(err);
         return NULL;

@@ -5,19 +5,20 @@
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdatomic.h>
 
 void posi_init(void)
 {
     gsl_set_error_handler_off();
 }
 
-static atomic_bool interrupted;
+enum { INTERRUPTED = 1, DEADLINE = 2 };
+
+atomic_int posi_alerts;
 static atomic_int terminated;
 
 static void on_interrupt(int number)
 {
-    if (atomic_exchange(&interrupted, true)) {
+    if (atomic_fetch_or(&posi_alerts, INTERRUPTED) & INTERRUPTED) {
         signal(number, SIG_DFL);
         raise(number);
     }
@@ -28,7 +29,7 @@ static void on_termination(int number)
 {
     int none = 0;
     if (atomic_compare_exchange_strong(&terminated, &none, number))
-        atomic_store(&interrupted, true);
+        posi_interrupt();
 }
 
 /* Without SA_RESTART, so that a read from a silent pipe ends too. `nohup` ignores SIGHUP. */
@@ -56,7 +57,7 @@ void posi_interrupt_install(void)
 
 void posi_interrupt(void)
 {
-    atomic_store(&interrupted, true);
+    atomic_fetch_or(&posi_alerts, INTERRUPTED);
 }
 
 int posi_terminated(void)
@@ -66,30 +67,38 @@ int posi_terminated(void)
 
 bool posi_interrupted(void)
 {
-    return atomic_load_explicit(&interrupted, memory_order_relaxed);
+    return atomic_load_explicit(&posi_alerts, memory_order_relaxed) & INTERRUPTED;
 }
 
 void posi_interrupt_clear(void)
 {
-    atomic_store(&interrupted, false);
+    atomic_fetch_and(&posi_alerts, ~INTERRUPTED);
 }
 
 static _Thread_local double deadline = INFINITY;
+
+static void set_deadline(double time)
+{
+    int change = (time < INFINITY) - (deadline < INFINITY);
+    if (change != 0)
+        atomic_fetch_add(&posi_alerts, change * DEADLINE);
+    deadline = time;
+}
 
 posi_deadline posi_deadline_in(double seconds)
 {
     posi_deadline outer = {deadline};
     if (isfinite(seconds))
-        deadline = fmin(deadline, posi_clock() + seconds);
+        set_deadline(fmin(deadline, posi_clock() + seconds));
     return outer;
 }
 
 void posi_deadline_restore(posi_deadline *outer)
 {
-    deadline = outer->time;
+    set_deadline(outer->time);
 }
 
-posi_status posi_poll(posi_error *err)
+posi_status posi_poll_alerts(posi_error *err)
 {
     if (posi_interrupted())
         return posi_fail(err, POSI_EINTERRUPT, "interrupted");

@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/status.h"
 
+#include <stdatomic.h>
+
 /* Turn off GSL's aborting error handler. Call before threads start; repeating it is harmless. */
 void posi_init(void);
 
@@ -16,9 +18,19 @@ bool posi_interrupted(void);
 void posi_interrupt_clear(void);
 /* Put the flag up again, after it was cleared to finish a result. */
 void posi_interrupt(void);
+
+/* Private: 1 if the flag is up, plus 2 for each thread that has a deadline. */
+extern atomic_int posi_alerts;
+posi_status posi_poll_alerts(posi_error *err);
+
 /* POSI_EINTERRUPT if the flag is up, and POSI_ELIMIT after the calling thread's deadline. Every
  * loop that can run for long calls this. */
-posi_status posi_poll(posi_error *err);
+static inline posi_status posi_poll(posi_error *err)
+{
+    return G_UNLIKELY(atomic_load_explicit(&posi_alerts, memory_order_relaxed))
+               ? posi_poll_alerts(err)
+               : POSI_OK;
+}
 
 /* `g_auto(posi_deadline) outer = posi_deadline_in(seconds)` gives the calling thread a deadline
  * until the end of the scope, unless it has an earlier one. It is for work that has nothing to

@@ -1,11 +1,10 @@
 /* assign.c - Assignments that change a value in place, where nothing else holds it. */
 #include "lang/eval/assign.h"
 
+#include "base/limits.h"
 #include "lang/compile/builder.h"
 #include "lang/value/cells.h"
 #include "lang/value/operate.h"
-
-#include <string.h>
 
 static const posi_syntax *root_of(const posi_syntax *target, int32_t *depth)
 {
@@ -25,18 +24,25 @@ static posi_status store_in_copy(void *context, const posi_value *values, posi_v
     return POSI_OK;
 }
 
-/* Evaluate the keys of `target`, outermost first. `count` tells how many are to be released. */
-static posi_status eval_keys(posi_frame *frame, const posi_syntax *target, posi_value *keys,
-                             int32_t *count)
+/* Evaluate the `depth` keys of `target`, outermost first. `count` tells how many are to be
+ * released. */
+POSI_IN_LINE posi_status eval_keys(posi_frame *frame, const posi_syntax *target, int32_t depth,
+                                   posi_value *keys, int32_t *count)
 {
-    if (target->kind == POSI_NODE_NAME)
-        return POSI_OK;
-    POSI_TRY(eval_keys(frame, target->kids[0], keys, count));
-    g_auto(posi_value) key = {0};
-    POSI_TRY(target->kind == POSI_NODE_FIELD ? posi_string_new(target->name, -1, &key, frame->err)
-                                             : posi_eval(frame, target->kids[1], &key));
-    POSI_TRY(posi_formula_read(frame->interp->builder, key, &keys[*count], frame->err));
-    ++*count;
+    for (; *count < depth; ++*count) {
+        const posi_syntax *part = target;
+        for (int32_t i = *count + 1; i < depth; i++)
+            part = part->kids[0];
+        posi_value *key = &keys[*count];
+        if (part->kind == POSI_NODE_FIELD)
+            *key = posi_value_ref(*(const posi_value *)part->prepared);
+        else
+            POSI_TRY(posi_eval(frame, part->kids[1], key));
+        if (G_UNLIKELY(posi_is_symbolic(*key))) {
+            g_auto(posi_value) unread = *key;
+            POSI_TRY(posi_formula_read(frame->interp->builder, unread, key, frame->err));
+        }
+    }
     return POSI_OK;
 }
 
@@ -45,6 +51,15 @@ static posi_status store(posi_frame *frame, const posi_syntax *root, posi_value 
                          int32_t nkeys, posi_span span)
 {
     posi_value *slot = &frame->slots[root->slot], result = {0};
+    posi_value *place = values[1].type <= POSI_STRING && !posi_is_formula(values[1])
+                            ? posi_operate_place(slot, values + 2, nkeys)
+                            : NULL;
+    if (place && place->type <= POSI_STRING) {
+        posi_value_unref(*place);
+        posi_value_copy(place, &values[1]);
+        values[1].type = POSI_NONE;
+        return POSI_OK;
+    }
     bool symbolic = posi_is_formula(*slot) || posi_is_unset(*slot);
     for (int32_t i = 0; i < nkeys; i++)
         symbolic |= posi_is_formula(values[2 + i]);
@@ -68,41 +83,13 @@ posi_status posi_assign_part(posi_frame *frame, const posi_syntax *node)
     const posi_syntax *root = root_of(target, &depth);
     posi_value *values = g_newa(posi_value, depth + 2);
     values[0] = values[1] = posi_none();
-    posi_status status = eval_keys(frame, target, values + 2, &nkeys);
+    posi_status status = eval_keys(frame, target, depth, values + 2, &nkeys);
     if (status == POSI_OK)
         status = posi_eval(frame, node->kids[1], &values[1]);
     if (status == POSI_OK && (status = store(frame, root, values, nkeys, target->span)) != POSI_OK)
         posi_error_locate(frame->err, target->span);
     posi_values_unref(values, nkeys + 2);
     return status;
-}
-
-/* Whether both are sure to name one place, and reading it has no effect. */
-static bool is_same_place(const posi_syntax *a, const posi_syntax *b)
-{
-    if (a->kind != b->kind)
-        return false;
-    switch (a->kind) {
-    case POSI_NODE_NAME:
-        return a->name == b->name && a->slot == b->slot;
-    case POSI_NODE_NUMBER:
-        return a->number == b->number;
-    case POSI_NODE_FIELD:
-        return a->name == b->name && is_same_place(a->kids[0], b->kids[0]);
-    case POSI_NODE_INDEX:
-        return is_same_place(a->kids[0], b->kids[0]) && is_same_place(a->kids[1], b->kids[1]);
-    default:
-        return false;
-    }
-}
-
-bool posi_assign_appends(const posi_frame *frame, const posi_syntax *node)
-{
-    const posi_syntax *call = node->kids[1];
-    return call->kind == POSI_NODE_CALL && call->count == 3 && !frame->interp->builder &&
-           call->kids[0]->kind == POSI_NODE_NAME && call->kids[0]->slot < 0 &&
-           call->kids[2]->kind != POSI_NODE_NAMED && strcmp(call->kids[0]->name, "concat") == 0 &&
-           is_same_place(node->kids[0], call->kids[1]);
 }
 
 /* `keys` lead from `slot` to `list`. The place lets go of the list while it grows. */
@@ -116,26 +103,65 @@ static posi_status grow_in_place(posi_value *slot, const posi_value *keys, int32
     return status;
 }
 
+/* The list that `keys` lead to, if `item` can be pushed onto it with no more ado; or NULL. */
+static posi_value *open_end(posi_value *slot, const posi_value *keys, int32_t nkeys,
+                            posi_value item)
+{
+    if (nkeys > 0 ? item.type > POSI_STRING : posi_value_nesting(item) >= POSI_MAX_NESTING)
+        return NULL;
+    posi_value *list = posi_operate_place(slot, keys, nkeys);
+    return list && list->type == POSI_LIST && posi_list_is_own(*list) ? list : NULL;
+}
+
+/* `first` is what `keys` lead to. This may take it. */
+static posi_status append_list(posi_frame *frame, const posi_syntax *node, posi_value *slot,
+                               const posi_value *keys, int32_t nkeys, posi_value *first,
+                               posi_value more)
+{
+    if (first->type == POSI_LIST && more.type == POSI_LIST)
+        return grow_in_place(slot, keys, nkeys, first, more, frame->err);
+    posi_value joined = {0};
+    POSI_TRY(posi_interp_call(frame->interp, *(const posi_value *)node->prepared, 2,
+                              (posi_value[]){*first, more}, NULL, &joined, frame->err));
+    return posi_operate_store(slot, keys, nkeys, joined, frame->err);
+}
+
+/* In `xs = concat(xs, [item])`, the short list is made only if it is needed. TAKES `item`. */
+static posi_status append_item(posi_frame *frame, const posi_syntax *node, posi_value *slot,
+                               const posi_value *keys, int32_t nkeys, posi_value *first,
+                               posi_value item)
+{
+    /* The place holds it still, so it is only lent. */
+    posi_value lent = posi_value_steal(first);
+    posi_value_unref(lent);
+    posi_value *list = open_end(slot, keys, nkeys, item);
+    if (list)
+        return posi_cell_push(list, item, frame->err);
+    *first = posi_value_ref(lent);
+    g_auto(posi_value) held = item, more = {0};
+    if (posi_list_of(&held, 1, &more, frame->err) != POSI_OK)
+        return posi_error_locate(frame->err, node->kids[1]->kids[2]->span);
+    posi_value_clear(&held);
+    return append_list(frame, node, slot, keys, nkeys, first, more);
+}
+
 posi_status posi_assign_append(posi_frame *frame, const posi_syntax *node)
 {
-    const posi_syntax *target = node->kids[0], *call = node->kids[1];
-    g_auto(posi_value) function = {0}, first = {0}, more = {0}, joined = {0};
+    const posi_syntax *target = node->kids[0], *call = node->kids[1], *added = call->kids[2];
+    g_auto(posi_value) first = {0}, more = {0};
     POSI_TRY(posi_eval(frame, call->kids[1], &first));
-    POSI_TRY(posi_eval(frame, call->kids[2], &more));
-    bool lists = first.type == POSI_LIST && more.type == POSI_LIST;
+    /* A list that nothing else holds is a slice. */
+    bool single = added->kind == POSI_NODE_LIST && added->count == 1 && first.type == POSI_LIST &&
+                  first.object->refs > 1;
+    POSI_TRY(posi_eval(frame, single ? added->kids[0] : added, &more));
     int32_t depth = 0, nkeys = 0;
     posi_value *slot = &frame->slots[root_of(target, &depth)->slot];
     posi_value *keys = g_newa(posi_value, depth + 1);
-    posi_status status = posi_eval(frame, call->kids[0], &function);
-    if (status == POSI_OK && !lists)
-        status = posi_interp_call(frame->interp, function, 2, (posi_value[]){first, more}, NULL,
-                                  &joined, frame->err);
+    posi_status status = eval_keys(frame, target, depth, keys, &nkeys);
     if (status == POSI_OK)
-        status = eval_keys(frame, target, keys, &nkeys);
-    if (status == POSI_OK)
-        status = lists
-                     ? grow_in_place(slot, keys, nkeys, &first, more, frame->err)
-                     : posi_operate_store(slot, keys, nkeys, posi_value_steal(&joined), frame->err);
+        status = single
+                     ? append_item(frame, node, slot, keys, nkeys, &first, posi_value_steal(&more))
+                     : append_list(frame, node, slot, keys, nkeys, &first, more);
     posi_values_unref(keys, nkeys);
     if (status != POSI_OK)
         posi_error_locate(frame->err, call->span);

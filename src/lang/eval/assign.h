@@ -6,8 +6,8 @@
 /* `xs[i] = e` or `r.name = e`. */
 posi_status posi_assign_part(posi_frame *frame, const posi_syntax *node);
 
-/* `xs = concat(xs, more)` lets go of `xs` first, so that it grows in place whatever its items. */
-bool posi_assign_appends(const posi_frame *frame, const posi_syntax *node);
+/* `xs = concat(xs, more)` lets go of `xs` first, so that it grows in place whatever its items.
+ * It is for a statement that is prepared, outside a model. */
 posi_status posi_assign_append(posi_frame *frame, const posi_syntax *node);
 
 #endif

@@ -2,6 +2,7 @@
 #include "base/process.h"
 #include "base/stack.h"
 #include "lang/compile/builder.h"
+#include "lang/value/cells.h"
 #include "lang/value/operate.h"
 
 /* From outcomes and probabilities that alternate. */
@@ -36,13 +37,13 @@ static posi_status distribution_of(const posi_frame *frame, posi_value pairs, po
                                  span, out, frame->err);
 }
 
-static posi_status push_values(posi_frame *frame, posi_syntax *const *nodes, int32_t count,
-                               posi_value *list)
+POSI_IN_LINE posi_status push_values(posi_frame *frame, posi_syntax *const *nodes, int32_t count,
+                                     posi_value *list)
 {
     for (int32_t i = 0; i < count; i++) {
         posi_value value = {0};
         POSI_TRY(posi_eval(frame, nodes[i], &value));
-        POSI_TRY(posi_list_push(list, value, frame->err));
+        POSI_TRY(posi_cell_push(list, value, frame->err));
     }
     return POSI_OK;
 }
@@ -82,6 +83,7 @@ typedef struct {
 } comprehension;
 
 static posi_status run_clauses(comprehension *c, int32_t next);
+POSI_IN_LINE posi_status run_clauses_here(comprehension *c, int32_t next);
 
 /* The clauses from `next` on, for a test that holds only for some values of the variables. */
 static posi_status run_guarded(comprehension *c, int32_t next, posi_value test)
@@ -131,14 +133,14 @@ static posi_status run_loop(void *data, posi_error *err)
     }
     for (int64_t i = 0; i < count; i++) {
         POSI_TRY(posi_poll(frame->err));
-        posi_frame_bind(frame, clause->kids[0]->slot, posi_value_ref(posi_list_at(items, i)));
-        POSI_TRY(run_clauses(c, next + 1));
+        posi_frame_bind(frame, clause->kids[0]->slot, posi_value_ref(posi_cell_item(items, i)));
+        POSI_TRY(run_clauses_here(c, next + 1));
     }
     posi_frame_bind(frame, clause->kids[0]->slot, posi_unset());
     return POSI_OK;
 }
 
-static posi_status run_clauses(comprehension *c, int32_t next)
+POSI_IN_LINE posi_status run_clauses_here(comprehension *c, int32_t next)
 {
     posi_frame *frame = c->frame;
     for (; next < c->node->count; next++) {
@@ -156,6 +158,11 @@ static posi_status run_clauses(comprehension *c, int32_t next)
     }
     POSI_TRY(push_values(frame, c->node->kids, c->nhead, &c->list));
     return c->tests ? posi_list_push(c->tests, posi_bool(true), frame->err) : POSI_OK;
+}
+
+static posi_status run_clauses(comprehension *c, int32_t next)
+{
+    return run_clauses_here(c, next);
 }
 
 static posi_status attempt(void *context, posi_value *out, posi_error *err)

@@ -4,6 +4,10 @@
 #include "lang/compile/builder.h"
 #include "lang/eval/assign.h"
 #include "lang/eval/foresight.h"
+#include "lang/value/cells.h"
+
+typedef posi_status executor(posi_frame *frame, const posi_syntax *statement);
+static executor *const executors[POSI_NODE_UNTIL + 1];
 
 /* A model's body runs once, so its statements cannot branch on a variable. */
 static posi_status refuse_in_model(const posi_frame *frame, const posi_syntax *statement,
@@ -24,8 +28,8 @@ static posi_status refuse_in_model(const posi_frame *frame, const posi_syntax *s
                            "rule, as in: reward if ... then ... else ..., or call a function");
 }
 
-static posi_status decide(posi_frame *frame, const posi_syntax *statement, const posi_syntax *test,
-                          bool *out)
+POSI_IN_LINE posi_status decide(posi_frame *frame, const posi_syntax *statement,
+                                const posi_syntax *test, bool *out)
 {
     posi_value truth = {0};
     POSI_TRY(posi_eval_test(frame, test, &truth));
@@ -37,11 +41,36 @@ static posi_status decide(posi_frame *frame, const posi_syntax *statement, const
     return POSI_OK;
 }
 
-static posi_status run_block(posi_frame *frame, const posi_syntax *block)
+G_GNUC_NO_INLINE static void explain(const posi_frame *frame, const posi_syntax *statement)
+{
+    if (posi_error_has(frame->err, POSI_CAUSE_SPLIT))
+        return;
+    posi_error_locate(frame->err, statement->span);
+    posi_note_locals(frame, statement);
+}
+
+POSI_IN_LINE posi_status execute(posi_frame *frame, const posi_syntax *statement)
+{
+    if (G_UNLIKELY(frame->code->is_model))
+        frame->interp->builder->work = 0;
+    posi_status status = posi_poll(frame->err);
+    if (G_LIKELY(status == POSI_OK))
+        status = executors[statement->kind](frame, statement);
+    if (G_UNLIKELY(status != POSI_OK))
+        explain(frame, statement);
+    return status;
+}
+
+POSI_IN_LINE posi_status run_block(posi_frame *frame, const posi_syntax *block)
 {
     for (int32_t i = 0; i < block->count && !frame->returning; i++)
-        POSI_TRY(posi_execute(frame, block->kids[i]));
+        POSI_TRY(execute(frame, block->kids[i]));
     return POSI_OK;
+}
+
+static posi_status run_statements(posi_frame *frame, const posi_syntax *block)
+{
+    return run_block(frame, block);
 }
 
 static bool can_return(const posi_syntax *node)
@@ -101,7 +130,8 @@ static posi_status run_both(posi_frame *frame, const posi_syntax *node, int32_t 
     return status;
 }
 
-static posi_status run_cases(posi_frame *frame, const posi_syntax *node, int32_t first)
+G_GNUC_NO_INLINE static posi_status run_cases(posi_frame *frame, const posi_syntax *node,
+                                              int32_t first)
 {
     posi_builder *builder = frame->interp->builder;
     int32_t i = first;
@@ -126,7 +156,16 @@ static posi_status run_cases(posi_frame *frame, const posi_syntax *node, int32_t
 
 static posi_status run_if(posi_frame *frame, const posi_syntax *node)
 {
-    return run_cases(frame, node, 0);
+    if (frame->interp->builder)
+        return run_cases(frame, node, 0);
+    int32_t i = 0;
+    for (; i + 1 < node->count; i += 2) {
+        posi_value test;
+        POSI_TRY(posi_eval_test(frame, node->kids[i], &test));
+        if (test.number != 0)
+            break;
+    }
+    return i < node->count ? run_block(frame, node->kids[MIN(i + 1, node->count - 1)]) : POSI_OK;
 }
 
 static posi_status run_while(posi_frame *frame, const posi_syntax *node)
@@ -156,13 +195,13 @@ static posi_status run_for(posi_frame *frame, const posi_syntax *node)
     int64_t count = posi_list_count(items);
     for (int64_t i = 0; i < count && !frame->returning; i++) {
         POSI_TRY(posi_poll(frame->err));
-        posi_frame_bind(frame, node->kids[0]->slot, posi_value_ref(posi_list_at(items, i)));
+        posi_frame_bind(frame, node->kids[0]->slot, posi_value_ref(posi_cell_item(items, i)));
         POSI_TRY(run_block(frame, node->kids[2]));
     }
     return POSI_OK;
 }
 
-static posi_status run_let(posi_frame *frame, const posi_syntax *node)
+G_GNUC_NO_INLINE static posi_status run_let(posi_frame *frame, const posi_syntax *node)
 {
     posi_value value = posi_unset();
     if (node->kind == POSI_NODE_PARAM)
@@ -182,10 +221,16 @@ static posi_status run_let(posi_frame *frame, const posi_syntax *node)
 
 static posi_status run_assign(posi_frame *frame, const posi_syntax *node)
 {
-    if (posi_assign_appends(frame, node))
+    if (node->prepared && !frame->interp->builder)
         return posi_assign_append(frame, node);
-    return node->kids[0]->kind == POSI_NODE_NAME ? run_let(frame, node)
-                                                 : posi_assign_part(frame, node);
+    if (node->kids[0]->kind != POSI_NODE_NAME)
+        return posi_assign_part(frame, node);
+    if (frame->code->is_model)
+        return run_let(frame, node);
+    posi_value value;
+    POSI_TRY(posi_eval(frame, node->kids[1], &value));
+    posi_frame_bind(frame, node->kids[0]->slot, value);
+    return POSI_OK;
 }
 
 static posi_status run_assert(posi_frame *frame, const posi_syntax *node)
@@ -241,48 +286,40 @@ static posi_status run_import(posi_frame *frame, const posi_syntax *node)
     return posi_interp_import(frame->interp, node, frame->slots, frame->err);
 }
 
+static executor *const executors[POSI_NODE_UNTIL + 1] = {
+    [POSI_NODE_CALL] = run_call,
+    [POSI_NODE_BLOCK] = run_statements,
+    [POSI_NODE_LET] = run_assign,
+    [POSI_NODE_PARAM] = run_let,
+    [POSI_NODE_SET] = run_let,
+    [POSI_NODE_ASSIGN] = run_assign,
+    [POSI_NODE_DEFINE] = run_let,
+    [POSI_NODE_IF] = run_if,
+    [POSI_NODE_FOR] = run_for,
+    [POSI_NODE_WHILE] = run_while,
+    [POSI_NODE_RETURN] = run_return,
+    [POSI_NODE_ASSERT] = run_assert,
+    [POSI_NODE_IMPORT] = run_import,
+    [POSI_NODE_HORIZON] = posi_declare_horizon,
+    [POSI_NODE_DISCOUNT] = posi_declare_discount,
+    [POSI_NODE_STATE] = posi_declare_variables,
+    [POSI_NODE_VISIBLE] = posi_declare_variables,
+    [POSI_NODE_ACTION] = posi_declare_variables,
+    [POSI_NODE_EMIT] = posi_declare_variables,
+    [POSI_NODE_NOISE] = posi_declare_variables,
+    [POSI_NODE_FEEDBACK] = posi_declare_variables,
+    [POSI_NODE_START] = posi_rules_add_transition,
+    [POSI_NODE_NEXT] = posi_rules_add_transition,
+    [POSI_NODE_QUERY] = posi_declare_query,
+    [POSI_NODE_PROBE] = posi_declare_query,
+    [POSI_NODE_NAMED_PROBE] = posi_declare_probe,
+    [POSI_NODE_PICK] = posi_declare_pick,
+    [POSI_NODE_REWARD] = posi_rules_add_amount,
+    [POSI_NODE_UNTIL] = posi_rules_add_amount};
+
 posi_status posi_execute(posi_frame *frame, const posi_syntax *statement)
 {
-    static posi_status (*const handlers[])(posi_frame *, const posi_syntax *) = {
-        [POSI_NODE_CALL] = run_call,
-        [POSI_NODE_BLOCK] = run_block,
-        [POSI_NODE_LET] = run_assign,
-        [POSI_NODE_PARAM] = run_let,
-        [POSI_NODE_SET] = run_let,
-        [POSI_NODE_ASSIGN] = run_assign,
-        [POSI_NODE_DEFINE] = run_let,
-        [POSI_NODE_IF] = run_if,
-        [POSI_NODE_FOR] = run_for,
-        [POSI_NODE_WHILE] = run_while,
-        [POSI_NODE_RETURN] = run_return,
-        [POSI_NODE_ASSERT] = run_assert,
-        [POSI_NODE_IMPORT] = run_import,
-        [POSI_NODE_HORIZON] = posi_declare_horizon,
-        [POSI_NODE_DISCOUNT] = posi_declare_discount,
-        [POSI_NODE_STATE] = posi_declare_variables,
-        [POSI_NODE_VISIBLE] = posi_declare_variables,
-        [POSI_NODE_ACTION] = posi_declare_variables,
-        [POSI_NODE_EMIT] = posi_declare_variables,
-        [POSI_NODE_NOISE] = posi_declare_variables,
-        [POSI_NODE_FEEDBACK] = posi_declare_variables,
-        [POSI_NODE_START] = posi_rules_add_transition,
-        [POSI_NODE_NEXT] = posi_rules_add_transition,
-        [POSI_NODE_QUERY] = posi_declare_query,
-        [POSI_NODE_PROBE] = posi_declare_query,
-        [POSI_NODE_NAMED_PROBE] = posi_declare_probe,
-        [POSI_NODE_PICK] = posi_declare_pick,
-        [POSI_NODE_REWARD] = posi_rules_add_amount,
-        [POSI_NODE_UNTIL] = posi_rules_add_amount};
-    if (frame->code->is_model)
-        frame->interp->builder->work = 0;
-    posi_status status = posi_poll(frame->err);
-    if (status == POSI_OK)
-        status = handlers[statement->kind](frame, statement);
-    if (status != POSI_OK && !posi_error_has(frame->err, POSI_CAUSE_SPLIT)) {
-        posi_error_locate(frame->err, statement->span);
-        posi_note_locals(frame, statement);
-    }
-    return status;
+    return execute(frame, statement);
 }
 
 posi_status posi_eval_main(posi_interp *interp, const posi_tree *tree, posi_value *slots,

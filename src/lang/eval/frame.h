@@ -12,10 +12,55 @@ typedef struct posi_frame {
     posi_value result;
 } posi_frame;
 
-/* Every error from these has a place. */
-posi_status posi_eval(posi_frame *frame, const posi_syntax *node, posi_value *out);
+/* Private: the handler of each kind of expression, and what gives its error a place. */
+typedef posi_status posi_evaluator(posi_frame *frame, const posi_syntax *node, posi_value *out);
+extern posi_evaluator *const posi_evaluators[];
+void posi_eval_failed(const posi_frame *frame, posi_span span);
+/* TAKES `value`. */
+posi_status posi_eval_as_test(posi_frame *frame, const posi_syntax *node, posi_value value,
+                              posi_value *out);
+
+#define POSI_IN_LINE static inline __attribute__((always_inline))
+
+/* Every error from this and those below has a place. It is in line, so that a name or a number
+ * costs no call and stays in registers, and each caller's jump is predicted by itself. */
+POSI_IN_LINE posi_status posi_eval(posi_frame *frame, const posi_syntax *node, posi_value *out)
+{
+    if (node->kind == POSI_NODE_NAME && node->slot >= 0 &&
+        G_LIKELY(frame->slots[node->slot].type != POSI_NONE)) {
+        posi_value_copy(out, &frame->slots[node->slot]);
+        posi_value_ref(*out);
+        return POSI_OK;
+    }
+    if (node->kind == POSI_NODE_NUMBER) {
+        out->type = POSI_NUMBER;
+        out->number = node->number;
+        return POSI_OK;
+    }
+    posi_value result;
+    posi_status status = posi_evaluators[node->kind](frame, node, &result);
+    if (G_UNLIKELY(status != POSI_OK)) {
+        posi_eval_failed(frame, node->span);
+        return status;
+    }
+    posi_value_copy(out, &result);
+    return POSI_OK;
+}
+
 /* A condition: a bool, or a formula of bools. */
-posi_status posi_eval_test(posi_frame *frame, const posi_syntax *node, posi_value *out);
+POSI_IN_LINE posi_status posi_eval_test(posi_frame *frame, const posi_syntax *node, posi_value *out)
+{
+    posi_value value;
+    POSI_TRY(posi_eval(frame, node, &value));
+    if (G_UNLIKELY(value.type != POSI_BOOL)) {
+        posi_value test = {0};
+        POSI_TRY(posi_eval_as_test(frame, node, value, &test));
+        value = test;
+    }
+    posi_value_copy(out, &value);
+    return POSI_OK;
+}
+
 /* What a `for` runs over. It is a list even if it depends on variables: see posi_formula_force. */
 posi_status posi_eval_items(posi_frame *frame, const posi_syntax *node, posi_value *out);
 posi_status posi_eval_operate(posi_frame *frame, posi_op op, posi_value left, posi_value right,
@@ -33,10 +78,10 @@ posi_status posi_fail_unset(const char *name, posi_error *err);
 /* Replace a slot's value with one that it TAKES. */
 static inline void posi_frame_bind(posi_frame *frame, int32_t slot, posi_value value)
 {
-    posi_value old = frame->slots[slot];
-    frame->slots[slot] = value;
-    if (old.type >= POSI_STRING)
-        posi_value_unref(old);
+    posi_value old;
+    posi_value_copy(&old, &frame->slots[slot]);
+    posi_value_copy(&frame->slots[slot], &value);
+    posi_value_unref(old);
 }
 
 /* The names that a piece of code reads, with their values, for a note to an error. */

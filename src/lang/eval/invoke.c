@@ -4,11 +4,13 @@
 #include "base/stack.h"
 #include "lang/compile/builder.h"
 #include "lang/compile/reduction.h"
+#include "lang/eval/prepare.h"
+#include "lang/value/signature.h"
 
 /* Up to this many values stay on the C stack. */
-enum { FEW = 12 };
+enum { FEW = 32 };
 
-static posi_status run_body(posi_frame *frame, posi_value function, posi_value *out)
+POSI_IN_LINE posi_status run_body(posi_frame *frame, posi_value function, posi_value *out)
 {
     const posi_function *code = frame->code;
     for (int32_t i = 0; i < code->ncaptures; i++)
@@ -29,8 +31,20 @@ static posi_status run_body(posi_frame *frame, posi_value function, posi_value *
         return status;
     }
     POSI_TRY(posi_execute(frame, code->body));
-    *out = frame->result;
+    posi_value_copy(out, &frame->result);
     return POSI_OK;
+}
+
+/* Run a function whose arguments are in the frame. */
+POSI_IN_LINE posi_status enter(posi_frame *frame, posi_value function, const posi_span *site,
+                               posi_value *out)
+{
+    frame->interp->depth++;
+    posi_status status = run_body(frame, function, out);
+    frame->interp->depth--;
+    if (status != POSI_OK && !posi_error_has(frame->err, POSI_CAUSE_SPLIT))
+        posi_note_call(frame->err, posi_function_name(function), *site);
+    return status;
 }
 
 typedef struct {
@@ -57,7 +71,7 @@ static posi_status run_function(void *data, posi_error *err)
                                posi_function_name(function));
     }
     POSI_TRY(posi_poll(err));
-    posi_value few[FEW];
+    posi_value few[MIN(code->nslots, FEW) + 1];
     posi_auto posi_value *many = NULL;
     if (code->nslots > FEW)
         POSI_TRY(POSI_NEW(many, (size_t)code->nslots, err));
@@ -65,13 +79,8 @@ static posi_status run_function(void *data, posi_error *err)
     for (int32_t i = 0; i < code->nslots; i++)
         frame.slots[i] = posi_unset();
     posi_status status = posi_arguments_bind(code, arguments, frame.slots, err);
-    if (status == POSI_OK) {
-        interp->depth++;
-        status = run_body(&frame, function, call->out);
-        interp->depth--;
-        if (status != POSI_OK && !posi_error_has(err, POSI_CAUSE_SPLIT))
-            posi_note_call(err, posi_function_name(function), arguments->span);
-    }
+    if (status == POSI_OK)
+        status = enter(&frame, function, &arguments->span, call->out);
     posi_values_unref(frame.slots, code->nslots);
     return status;
 }
@@ -157,10 +166,9 @@ static bool states_clause(const posi_interp *interp, posi_value function)
     return builtin && builtin->flags & POSI_TAKES_FORMULAS;
 }
 
-posi_status posi_eval_call(posi_frame *frame, const posi_syntax *node, posi_value *out)
+G_GNUC_NO_INLINE static posi_status call_any(posi_frame *frame, const posi_syntax *node,
+                                             posi_value function, posi_value *out)
 {
-    g_auto(posi_value) function = {0};
-    POSI_TRY(posi_eval(frame, node->kids[0], &function));
     if (posi_reduction_applies(frame, node, function))
         return posi_reduction_eval(frame, node, function, out);
     size_t count = (size_t)node->count - 1;
@@ -189,6 +197,120 @@ posi_status posi_eval_call(posi_frame *frame, const posi_syntax *node, posi_valu
     if (status == POSI_OK)
         status = invoke(frame->interp, function, &arguments, out, frame->err);
     posi_values_unref(values, arguments.count);
+    return status;
+}
+
+/* The slot of an argument of a script's function; -1 if it has none. */
+static inline int32_t slot_for(const posi_function *code, const posi_syntax *node, int32_t argument)
+{
+    const posi_syntax *kid = node->kids[argument + 1];
+    if (kid->kind != POSI_NODE_NAMED)
+        return argument;
+    for (int32_t i = 0; i < code->nparams; i++)
+        if (code->params[i]->name == kid->name)
+            return i;
+    return -1;
+}
+
+/* Whether nothing can go wrong between the call's arguments and the function's body. */
+static inline bool is_plain_call(const posi_frame *frame, const posi_syntax *node,
+                                 const posi_function *code)
+{
+    int32_t given = node->count - 1;
+    if (!code || frame->interp->builder || code->nslots > FEW || given > code->nparams ||
+        frame->interp->depth >= POSI_MAX_CALL_DEPTH || posi_stack_low())
+        return false;
+    if (given == code->nparams && node->kids[given]->kind != POSI_NODE_NAMED)
+        return true;
+    uint64_t bound = 0;
+    for (int32_t i = 0; i < given; i++) {
+        int32_t slot = slot_for(code, node, i);
+        if (slot < 0 || bound >> slot & 1)
+            return false;
+        bound |= UINT64_C(1) << slot;
+    }
+    for (int32_t i = 0; i < code->nparams; i++)
+        if (!(bound >> i & 1) && code->params[i]->count == 0)
+            return false;
+    return true;
+}
+
+/* Such a call evaluates its arguments straight into the new frame. */
+static posi_status call_plain(posi_frame *frame, const posi_syntax *node, posi_value function,
+                              posi_value *out)
+{
+    const posi_function *code = posi_value_closure(function)->code;
+    posi_value slots[code->nslots + 1];
+    for (int32_t i = 0; i < code->nslots; i++)
+        slots[i] = posi_unset();
+    posi_status status = POSI_OK;
+    for (int32_t i = 0; i + 1 < node->count && status == POSI_OK; i++) {
+        const posi_syntax *kid = node->kids[i + 1];
+        status = posi_eval(frame, kid->kind == POSI_NODE_NAMED ? kid->kids[0] : kid,
+                           &slots[slot_for(code, node, i)]);
+    }
+    if (status == POSI_OK)
+        status = posi_poll(frame->err);
+    if (status == POSI_OK)
+        status = enter(&(posi_frame){frame->interp, code, slots, .err = frame->err}, function,
+                       &node->span, out);
+    posi_values_unref(slots, code->nslots);
+    return status;
+}
+
+/* Complete `args`, of which `count` have been evaluated, and update that count. */
+static inline posi_status fill_plan(const posi_call_plan *plan, posi_value *args, int32_t *count,
+                                    posi_error *err)
+{
+    const posi_signature *signature = plan->closure->signature;
+    posi_value rest = {0};
+    if (signature->rest >= 0) {
+        POSI_TRY(posi_list_of(args + plan->plain, *count - plan->plain, &rest, err));
+        posi_values_unref(args + plan->plain, *count - plan->plain);
+    }
+    for (*count = plan->plain; *count < signature->count; ++*count)
+        args[*count] =
+            *count == signature->rest ? rest : posi_value_ref(signature->defaults[*count]);
+    return POSI_OK;
+}
+
+G_GNUC_NO_INLINE static posi_status call_planned(posi_frame *frame, const posi_syntax *node,
+                                                 posi_value *out)
+{
+    const posi_call_plan *plan = node->prepared;
+    const posi_closure *closure = plan->closure;
+    posi_value args[POSI_MAX_PARAMETERS];
+    posi_status status = POSI_OK;
+    int32_t count = 0;
+    while (count + 1 < node->count &&
+           (status = posi_eval(frame, node->kids[count + 1], &args[count])) == POSI_OK)
+        count++;
+    if (status == POSI_OK)
+        status = posi_poll(frame->err);
+    if (status == POSI_OK)
+        status = fill_plan(plan, args, &count, frame->err);
+    if (status == POSI_OK)
+        status = posi_builtin_run(&(posi_call){frame->interp, closure->builtin, node->span, args,
+                                               closure->signature, .spans = plan->spans},
+                                  out, frame->err);
+    posi_values_unref(args, count);
+    return status;
+}
+
+posi_status posi_eval_call(posi_frame *frame, const posi_syntax *node, posi_value *out)
+{
+    posi_status status;
+    if (node->prepared && !frame->interp->builder) {
+        status = call_planned(frame, node, out);
+    } else {
+        posi_value function;
+        POSI_TRY(posi_eval(frame, node->kids[0], &function));
+        status = function.type == POSI_FUNCTION &&
+                         is_plain_call(frame, node, posi_value_closure(function)->code)
+                     ? call_plain(frame, node, function, out)
+                     : call_any(frame, node, function, out);
+        posi_value_unref(function);
+    }
     /* A search that was interrupted returns what it has, and no script may compute with that. */
     if (status == POSI_OK && (status = posi_poll(frame->err)) != POSI_OK)
         posi_value_clear(out);

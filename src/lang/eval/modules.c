@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "base/source.h"
+#include "lang/eval/prepare.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -229,6 +230,7 @@ static posi_status compile(const importer *file, posi_parse_mode mode, GHashTabl
     POSI_TRY(posi_tree_parse(file->source, mode, &tree, err));
     POSI_TRY(posi_tree_resolve(tree, &(posi_tree_host){library, globals, read_import, (void *)file},
                                err));
+    POSI_TRY(posi_prepare(file->interp, tree, err));
     const posi_settings *settings = &file->interp->settings;
     if (settings->inspect)
         POSI_TRY(settings->inspect(settings->context, tree, err));

@@ -15,6 +15,8 @@ const char *posi_op_text(posi_op op)
 static void clear_tree(void *block)
 {
     posi_tree *tree = block;
+    if (tree->release)
+        tree->release(tree->prepared);
     posi_arena_clear(&tree->arena);
     posi_source_unref(tree->source);
 }

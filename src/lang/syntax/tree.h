@@ -113,6 +113,7 @@ struct posi_syntax {
         bool before_comma;
     };
     posi_syntax **kids;
+    const void *prepared; /* what the evaluator has made for it ahead, or NULL */
 };
 
 /* The NAME in what a statement declares. */
@@ -158,6 +159,8 @@ typedef struct posi_tree {
     posi_source *source;
     posi_function main; /* the top level */
     posi_arena arena;
+    void *prepared; /* owns what the nodes' own point to */
+    void (*release)(void *prepared);
 } posi_tree;
 
 typedef enum {

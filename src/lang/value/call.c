@@ -7,7 +7,7 @@
 int32_t posi_arg_position(const posi_call *call, const char *name)
 {
     for (int32_t i = 0; i < call->signature->count; i++)
-        if (strcmp(call->signature->names[i], name) == 0)
+        if (posi_same_name(call->signature->names[i], name))
             return i;
     g_error("%s() has no parameter '%s'", call->builtin->name, name);
 }

@@ -30,6 +30,18 @@ typedef struct {
     posi_value items[];
 } posi_list_cell;
 
+enum { POSI_KNOWN_KEYS = 8 };
+
+struct posi_keys {
+    size_t refs, length;
+    int32_t count;
+    char *text; /* the names, each with its NUL */
+    size_t *starts;
+    posi_index index; /* of the first index.count names */
+    /* Those of the first names that a script has spelled out, interned; the others are NULL. */
+    const char *known[POSI_KNOWN_KEYS];
+};
+
 typedef struct {
     posi_object head;
     posi_keys *keys;
@@ -89,6 +101,58 @@ static inline posi_value *posi_list_items(posi_value list)
     posi_list_cell *cell = POSI_CELL(list, list);
     return cell->store ? cell->store->items : cell->items;
 }
+
+/* The item at a position from 0, which is borrowed. */
+static inline posi_value posi_cell_item(posi_value list, int64_t index)
+{
+    const posi_list_cell *cell = POSI_CELL(list, list);
+    if (cell->capacity < 0)
+        return posi_number(cell->first + (double)index);
+    const posi_value *item = &posi_list_items(list)[index];
+    return (posi_value){.type = item->type, .object = item->object};
+}
+
+/* The position from 0 that `index` names, if it is exactly one of the list's; otherwise -1. */
+static inline int64_t posi_cell_position(posi_value list, posi_value index)
+{
+    if (index.type != POSI_NUMBER ||
+        !(index.number >= 1 && index.number <= (double)POSI_CELL(list, list)->count))
+        return -1;
+    int64_t whole = (int64_t)index.number;
+    return (double)whole == index.number ? whole - 1 : -1;
+}
+
+/* Whether a list holds its items itself, and nothing else holds it. */
+static inline bool posi_list_is_own(posi_value list)
+{
+    const posi_list_cell *cell = POSI_CELL(list, list);
+    return cell->head.refs == 1 && cell->capacity >= 0 && !cell->store;
+}
+
+/* posi_list_push, with the commonest case in line. */
+static inline posi_status posi_cell_push(posi_value *list, posi_value item, posi_error *err)
+{
+    posi_list_cell *cell = POSI_CELL(list, *list);
+    if (item.type > POSI_NUMBER || cell->count >= cell->capacity || !posi_list_is_own(*list))
+        return posi_list_push(list, item, err);
+    cell->hash = 0;
+    posi_value_copy(&cell->items[cell->count++], &item);
+    return POSI_OK;
+}
+
+/* The index of the field whose interned name is this very pointer, if that is known; else -1. */
+static inline int32_t posi_keys_known(const posi_keys *keys, const char *name)
+{
+    for (int32_t i = 0; i < POSI_KNOWN_KEYS; i++)
+        if (keys->known[i] == name)
+            return i;
+    return -1;
+}
+
+/* posi_record_find for an interned name, which is found by its address from then on. */
+int32_t posi_record_learn(posi_value record, const char *name);
+/* A string whose text is an interned name itself. */
+posi_status posi_string_of_name(const char *name, posi_value *out, posi_error *err);
 
 /* Let go of what a dead value holds. */
 void posi_string_release(posi_value string);

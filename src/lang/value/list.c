@@ -38,8 +38,8 @@ static void truncate_store(posi_item_store *store, int64_t count)
 void posi_list_release(posi_value list)
 {
     posi_item_store *store = store_of(list);
-    for (int64_t i = 0; !store && !posi_list_is_range(list) && i < posi_list_count(list); i++)
-        posi_value_unref(POSI_CELL(list, list)->items[i]);
+    if (!store && !posi_list_is_range(list))
+        posi_values_unref(POSI_CELL(list, list)->items, posi_list_count(list));
     if (!store || --store->refs > 0)
         return;
     truncate_store(store, 0);
@@ -178,7 +178,7 @@ posi_status posi_list_of(const posi_value *items, int64_t count, posi_value *out
     g_auto(posi_value) list = {0};
     POSI_TRY(posi_list_new(count, &list, err));
     for (int64_t i = 0; i < count; i++)
-        POSI_TRY(posi_list_push(&list, posi_value_ref(items[i]), err));
+        POSI_TRY(posi_cell_push(&list, posi_value_ref(items[i]), err));
     *out = posi_value_steal(&list);
     return POSI_OK;
 }
@@ -230,7 +230,5 @@ int64_t posi_list_count(posi_value list)
 
 posi_value posi_list_at(posi_value list, int64_t index)
 {
-    const posi_list_cell *cell = POSI_CELL(list, list);
-    return cell->capacity < 0 ? posi_number(cell->first + (double)index)
-                              : posi_list_items(list)[index];
+    return posi_cell_item(list, index);
 }

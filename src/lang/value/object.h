@@ -8,14 +8,6 @@
 
 #include <math.h>
 
-struct posi_object {
-    size_t refs;
-    int32_t nesting;
-    bool
-        symbolic; /* a list, record or function that may hold a variable or formula, at any depth */
-    bool opaque;  /* a container that may hold a function, a model or a handle, at any depth */
-};
-
 /* What a slot holds before it is bound. It is never passed on as a value. */
 static inline posi_value posi_unset(void)
 {
@@ -84,6 +76,8 @@ typedef struct {
  * the place of the call. */
 posi_status posi_builtin_call(posi_interp *interp, posi_value function,
                               const posi_arguments *arguments, posi_value *out, posi_error *err);
+/* The same, where they are matched already. The caller releases call->args. */
+posi_status posi_builtin_run(posi_call *call, posi_value *out, posi_error *err);
 /* Move the arguments into the slots, all unset so far, of `code`'s parameters, leaving none in
  * their places. Refuses too many, an unknown or repeated name, and a missing one that has no
  * default. */

@@ -2,6 +2,7 @@
 #include "lang/value/operate.h"
 
 #include "base/text.h"
+#include "lang/value/cells.h"
 
 #include <math.h>
 #include <string.h>
@@ -57,45 +58,25 @@ static posi_status refuse(posi_op op, posi_value left, posi_value right, posi_er
 
 static posi_status calculate(posi_op op, double a, double b, posi_value *out, posi_error *err)
 {
-    double result;
     if ((b == 0 && (op == POSI_OP_DIV || op == POSI_OP_MOD)) ||
         (op == POSI_OP_POW && a == 0 && b < 0)) {
         posi_fail(err, POSI_EINPUT, "division by zero: %s %s %s", posi_number_brief(a).text,
                   posi_op_text(op), posi_number_brief(b).text);
         return posi_error_note(err, "give that case its own value: if b == 0 then ... else a / b");
     }
-    switch (op) {
-    case POSI_OP_ADD:
-        result = a + b;
-        break;
-    case POSI_OP_SUB:
-        result = a - b;
-        break;
-    case POSI_OP_MUL:
-        result = a * b;
-        break;
-    case POSI_OP_DIV:
-        result = a / b;
-        break;
-    case POSI_OP_MOD:
-        result = fmod(a, b);
-        result += result != 0 && (result < 0) != (b < 0) ? b : 0;
-        break;
-    default:
-        result = pow(a, b);
-    }
+    double result = posi_calculate(op, a, b);
     if (isnan(result))
         return posi_fail(err, POSI_EINPUT,
                          op == POSI_OP_POW ? "(%s) %s %s is not defined"
                                            : "%s %s %s is not defined",
                          posi_number_brief(a).text, posi_op_text(op), posi_number_brief(b).text);
-    *out = posi_number(result + 0.0);
+    *out = posi_number(result);
     return POSI_OK;
 }
 
 static posi_value item_or_self(posi_value value, int64_t index)
 {
-    return value.type == POSI_LIST ? posi_list_at(value, index) : value;
+    return value.type == POSI_LIST ? posi_cell_item(value, index) : value;
 }
 
 static posi_status item_by_item(posi_op op, posi_value left, posi_value right, posi_value *out,
@@ -112,9 +93,13 @@ static posi_status item_by_item(posi_op op, posi_value left, posi_value right, p
     g_auto(posi_value) list = {0};
     POSI_TRY(posi_list_new(count, &list, err));
     for (int64_t i = 0; i < count; i++) {
-        posi_value item = {0};
-        POSI_TRY(posi_operate(op, item_or_self(left, i), item_or_self(right, i), &item, err));
-        POSI_TRY(posi_list_push(&list, item, err));
+        posi_value a = item_or_self(left, i), b = item_or_self(right, i);
+        posi_value item = posi_number(posi_is_numeric(a) && posi_is_numeric(b)
+                                          ? posi_calculate(op, a.number, b.number)
+                                          : NAN);
+        if (isnan(item.number))
+            POSI_TRY(posi_operate(op, a, b, &item, err));
+        POSI_TRY(posi_cell_push(&list, item, err));
     }
     *out = posi_value_steal(&list);
     return POSI_OK;
@@ -176,11 +161,7 @@ posi_status posi_operate(posi_op op, posi_value left, posi_value right, posi_val
     /* Strings have no order here: with {low, medium, high}, the alphabet's would be a trap. */
     if (!posi_is_numeric(left) || !posi_is_numeric(right))
         return refuse(op, left, right, err);
-    double a = left.number, b = right.number;
-    *out = posi_bool(op == POSI_OP_LT   ? a < b
-                     : op == POSI_OP_LE ? a <= b
-                     : op == POSI_OP_GT ? a > b
-                                        : a >= b);
+    *out = posi_bool(posi_numbers_compare(op, left.number, right.number));
     return POSI_OK;
 }
 

@@ -5,14 +5,6 @@
 
 enum { MOST_SCANNED = 12 }; /* more keys than this get an index */
 
-struct posi_keys {
-    size_t refs, length;
-    int32_t count;
-    char *text; /* the names, each with its NUL */
-    size_t *starts;
-    posi_index index; /* of the first index.count names */
-};
-
 static const char *key_at(const posi_keys *keys, int32_t index)
 {
     return keys->text + keys->starts[index];
@@ -109,7 +101,8 @@ posi_status posi_record_new(const posi_keys *keys, posi_value *values, posi_valu
     }
     for (int32_t i = 0; i < keys->count; i++) {
         posi_cell_note(&cell->head, values[i]);
-        cell->values[i] = posi_value_steal(&values[i]);
+        posi_value_copy(&cell->values[i], &values[i]);
+        values[i] = posi_none();
     }
     g_auto(posi_value) record = posi_cell_value(POSI_RECORD, cell);
     POSI_TRY(posi_cell_check_nesting(record, 0, err));
@@ -202,6 +195,15 @@ posi_value posi_record_get(posi_value record, const char *key)
 {
     int32_t index = posi_record_find(record, key);
     return index < 0 ? posi_none() : posi_record_at(record, index);
+}
+
+int32_t posi_record_learn(posi_value record, const char *name)
+{
+    posi_keys *keys = POSI_CELL(record, record)->keys;
+    int32_t index = find_key(keys, name);
+    if (index >= 0 && index < POSI_KNOWN_KEYS)
+        keys->known[index] = name;
+    return index;
 }
 
 const posi_keys *posi_record_keys(posi_value record)

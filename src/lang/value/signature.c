@@ -143,7 +143,7 @@ static posi_status missing(callee f, int32_t parameter, posi_error *err)
 static int32_t find_parameter(callee f, const char *name)
 {
     for (int32_t i = 0; i < parameter_count(f); i++)
-        if (strcmp(parameter_name(f, i), name) == 0)
+        if (posi_same_name(parameter_name(f, i), name))
             return i;
     return -1;
 }
@@ -161,7 +161,8 @@ posi_status posi_arguments_bind(const posi_function *code, posi_arguments *argum
             return unknown(f, i, err);
         if (i >= positional && !posi_is_unset(slots[slot]))
             return repeated(f, i, err);
-        slots[slot] = posi_value_steal(&arguments->values[i]);
+        posi_value_copy(&slots[slot], &arguments->values[i]);
+        arguments->values[i] = posi_none();
     }
     for (int32_t i = positional; i < code->nparams; i++)
         if (posi_is_unset(slots[i]) && code->params[i]->count == 0)
@@ -211,12 +212,26 @@ static posi_status match(callee f, posi_value *args, posi_span *spans, posi_erro
     return POSI_OK;
 }
 
+posi_status posi_builtin_run(posi_call *call, posi_value *out, posi_error *err)
+{
+    posi_value result = {0};
+    posi_status status = call->builtin->run(call, &result, err);
+    if (call->arena.chunk)
+        posi_arena_clear(&call->arena);
+    if (status != POSI_OK) {
+        posi_error_locate(err, call->span);
+        return status;
+    }
+    posi_value_copy(out, &result);
+    return POSI_OK;
+}
+
 posi_status posi_builtin_call(posi_interp *interp, posi_value function,
                               const posi_arguments *arguments, posi_value *out, posi_error *err)
 {
     const posi_closure *closure = posi_value_closure(function);
     int32_t count = closure->signature->count;
-    posi_value args[count + 1], result = {0};
+    posi_value args[count + 1];
     posi_span spans[count + 1];
     for (int32_t i = 0; i <= count; i++) {
         args[i] = posi_unset();
@@ -232,13 +247,9 @@ posi_status posi_builtin_call(posi_interp *interp, posi_value function,
     posi_status status =
         match((callee){.builtin = closure, .arguments = arguments}, args, spans, err);
     if (status == POSI_OK)
-        status = closure->builtin->run(&call, &result, err);
-    posi_arena_clear(&call.arena);
-    posi_values_unref(args, count);
-    if (status != POSI_OK) {
+        status = posi_builtin_run(&call, out, err);
+    else
         posi_error_locate(err, arguments->span);
-        return status;
-    }
-    *out = result;
-    return POSI_OK;
+    posi_values_unref(args, count);
+    return status;
 }

@@ -12,6 +12,16 @@ typedef struct posi_signature {
     posi_value *defaults; /* unset where there is none */
 } posi_signature;
 
+/* Names are short, and mostly differ in their first letters, so this is quicker than strcmp. */
+static inline bool posi_same_name(const char *a, const char *b)
+{
+    while (*a == *b && *a) {
+        a++;
+        b++;
+    }
+    return *a == *b;
+}
+
 void posi_signature_free(posi_signature *signature);
 
 #endif

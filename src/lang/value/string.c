@@ -35,6 +35,16 @@ posi_status posi_string_new(const char *text, ssize_t length, posi_value *out, p
     return POSI_OK;
 }
 
+posi_status posi_string_of_name(const char *name, posi_value *out, posi_error *err)
+{
+    posi_string_cell *cell = posi_cell_new(sizeof *cell, 0, err);
+    POSI_NEED(cell);
+    cell->length = strlen(name);
+    cell->text = (char *)name;
+    *out = posi_cell_value(POSI_STRING, cell);
+    return POSI_OK;
+}
+
 /* Perhaps without a NUL after them. */
 static char *bytes_of(const posi_string_cell *cell)
 {

@@ -39,13 +39,6 @@ void posi_cell_replaced(posi_value container, int32_t before, posi_value item)
     posi_cell_note(head, item);
 }
 
-posi_value posi_value_ref(posi_value value)
-{
-    if (value.type >= POSI_STRING)
-        value.object->refs++;
-    return value;
-}
-
 static void destroy(posi_value value)
 {
     switch (value.type) {
@@ -88,18 +81,18 @@ static void destroy(posi_value value)
 
 /* Functions and handles can form chains of any length, so the dead wait in a list and are destroyed
  * by the outermost call. A dead object's head holds its type and the next one. */
-static void bury(posi_value value)
+void posi_object_bury(posi_type type, posi_object *object)
 {
     static _Thread_local posi_object *waiting;
     static _Thread_local bool busy;
     if (busy) {
-        memcpy(&value.object->refs, (void *)&waiting, sizeof value.object->refs);
-        value.object->nesting = (int32_t)value.type;
-        waiting = value.object;
+        memcpy(&object->refs, (void *)&waiting, sizeof object->refs);
+        object->nesting = (int32_t)type;
+        waiting = object;
         return;
     }
     busy = true;
-    destroy(value);
+    destroy(posi_cell_value(type, object));
     while (waiting) {
         posi_object *dead = waiting;
         memcpy((void *)&waiting, &dead->refs, sizeof dead->refs);
@@ -108,17 +101,6 @@ static void bury(posi_value value)
     busy = false;
 }
 G_STATIC_ASSERT(sizeof(size_t) == sizeof(void *));
-
-void posi_value_unref(posi_value value)
-{
-    if (value.type >= POSI_STRING && --value.object->refs == 0)
-        bury(value);
-}
-
-void posi_value_clear(posi_value *value)
-{
-    posi_value_unref(posi_value_steal(value));
-}
 
 posi_status posi_closure_new(const posi_function *code, const posi_value *slots, posi_value *out,
                              posi_error *err)

@@ -29,7 +29,13 @@ typedef enum {
     POSI_HANDLE
 } posi_type;
 
-typedef struct posi_object posi_object;
+/* Private: the head of each value from POSI_STRING on. */
+typedef struct posi_object {
+    size_t refs;
+    int32_t nesting;
+    bool symbolic; /* a list, record or function that may hold a variable or formula anywhere */
+    bool opaque;   /* a container that may hold a function, a model or a handle, at any depth */
+} posi_object;
 
 typedef struct {
     posi_type type;
@@ -42,27 +48,52 @@ typedef struct {
     };
 } posi_value;
 
+/* `*to = *from`, a member at a time. A value is mostly written so, and a processor stalls if it
+ * then has to read it in one piece. */
+static inline void posi_value_copy(posi_value *to, const posi_value *from)
+{
+    to->type = from->type;
+    to->object = from->object;
+}
+
 /* Return the value, with a new reference. */
-posi_value posi_value_ref(posi_value value);
-void posi_value_unref(posi_value value);
+static inline posi_value posi_value_ref(posi_value value)
+{
+    if (value.type >= POSI_STRING)
+        value.object->refs++;
+    return value;
+}
+
+/* Private: free an object whose last reference has gone. */
+void posi_object_bury(posi_type type, posi_object *object);
+
+static inline void posi_value_unref(posi_value value)
+{
+    if (value.type >= POSI_STRING && --value.object->refs == 0)
+        posi_object_bury(value.type, value.object);
+}
+
 /* Of `count` values; of none if `values` is NULL. */
 static inline void posi_values_unref(const posi_value *values, int64_t count)
 {
     for (int64_t i = 0; values && i < count; i++)
-        if (values[i].type >= POSI_STRING)
-            posi_value_unref(values[i]);
+        posi_value_unref(values[i]);
 }
-/* Release the value and leave none. */
-void posi_value_clear(posi_value *value);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_value, posi_value_clear)
 
 /* Move a value out of its place, leaving none. */
 static inline posi_value posi_value_steal(posi_value *value)
 {
-    posi_value taken = *value;
+    posi_value taken = {.type = value->type, .object = value->object};
     *value = (posi_value){0};
     return taken;
 }
+
+/* Release the value and leave none. */
+static inline void posi_value_clear(posi_value *value)
+{
+    posi_value_unref(posi_value_steal(value));
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_value, posi_value_clear)
 
 static inline posi_value posi_none(void)
 {
