@@ -10,7 +10,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_error, posi_error_clear)
 #define POSI_TRY(call)                                                                             \
     do {                                                                                           \
         posi_status posi_tried = (call);                                                           \
-        if (posi_tried != POSI_OK)                                                                 \
+        if (G_UNLIKELY(posi_tried != POSI_OK))                                                     \
             return posi_tried;                                                                     \
     } while (0)
 

@@ -225,9 +225,18 @@ static header *new_block(size_t bytes)
     return block;
 }
 
+/* A quick answer for a small block outside any account. */
+static bool surely_fits(size_t count, size_t size)
+{
+    return !current && count <= SMALL_BLOCK && size <= SMALL_BLOCK &&
+           atomic_load_explicit(&used, memory_order_relaxed) + count * size + OVERHEAD <=
+               atomic_load_explicit(&limit, memory_order_relaxed);
+}
+
 void *posi_alloc(size_t count, size_t size, posi_error *err)
 {
-    if (posi_memory_check((double)count * (double)size + OVERHEAD, "this work", err) != POSI_OK)
+    if (!surely_fits(count, size) &&
+        posi_memory_check((double)count * (double)size + OVERHEAD, "this work", err) != POSI_OK)
         return NULL;
     header *block = new_block(count * size);
     if (!block) {

@@ -6,11 +6,46 @@
 #include "lang/value/cells.h"
 #include "lang/value/operate.h"
 
+/* Whether it has no part in what a container notes of its items. */
+static inline bool is_flat(posi_value value)
+{
+    return value.type <= POSI_NUMBER || value.type == POSI_STRING;
+}
+
 static const posi_syntax *root_of(const posi_syntax *target, int32_t *depth)
 {
     for (; target->kind != POSI_NODE_NAME; target = target->kids[0])
         ++*depth;
     return target;
+}
+
+/* The place that `keys` lead to, if it exists and nothing else holds the containers on the way;
+ * otherwise NULL. It may be changed in any way that leaves what those note of it as it is. */
+POSI_IN_LINE posi_value *own_place(posi_value *container, const posi_value *keys, int32_t nkeys)
+{
+    for (const posi_value *key = keys; key < keys + nkeys; key++) {
+        if (container->type == POSI_LIST) {
+            int64_t at = posi_cell_position(*container, *key);
+            if (G_UNLIKELY(at < 0 || !posi_list_is_own(*container)))
+                return NULL;
+            POSI_CELL(list, *container)->hash = 0;
+            container = &POSI_CELL(list, *container)->items[at];
+            continue;
+        }
+        if (container->type != POSI_RECORD || key->type != POSI_STRING ||
+            container->object->refs > 1)
+            return NULL;
+        posi_record_cell *record = POSI_CELL(record, *container);
+        const char *text = POSI_CELL(string, *key)->text;
+        int32_t at = POSI_CELL(string, *key)->field;
+        bool known = text && at >= 0 && at < POSI_KNOWN_KEYS && record->keys->known[at] == text;
+        if (!known && (at = posi_record_seek(*container, *key)) < 0)
+            return NULL;
+        record->hash = 0;
+        record->display = NULL;
+        container = &record->values[at];
+    }
+    return container;
 }
 
 /* `values` are the container, the item and then the keys, whose number is the context. */
@@ -38,7 +73,7 @@ POSI_IN_LINE posi_status eval_keys(posi_frame *frame, const posi_syntax *target,
             *key = posi_value_ref(*(const posi_value *)part->prepared);
         else
             POSI_TRY(posi_eval(frame, part->kids[1], key));
-        if (G_UNLIKELY(posi_is_symbolic(*key))) {
+        if (G_UNLIKELY(!is_flat(*key))) {
             g_auto(posi_value) unread = *key;
             POSI_TRY(posi_formula_read(frame->interp->builder, unread, key, frame->err));
         }
@@ -47,19 +82,10 @@ POSI_IN_LINE posi_status eval_keys(posi_frame *frame, const posi_syntax *target,
 }
 
 /* `values` is as for store_in_copy. This fills in the container, and may take the item. */
-static posi_status store(posi_frame *frame, const posi_syntax *root, posi_value *values,
-                         int32_t nkeys, posi_span span)
+G_GNUC_NO_INLINE static posi_status store(posi_frame *frame, const posi_syntax *root,
+                                          posi_value *values, int32_t nkeys, posi_span span)
 {
     posi_value *slot = &frame->slots[root->slot], result = {0};
-    posi_value *place = values[1].type <= POSI_STRING && !posi_is_formula(values[1])
-                            ? posi_operate_place(slot, values + 2, nkeys)
-                            : NULL;
-    if (place && place->type <= POSI_STRING) {
-        posi_value_unref(*place);
-        posi_value_copy(place, &values[1]);
-        values[1].type = POSI_NONE;
-        return POSI_OK;
-    }
     bool symbolic = posi_is_formula(*slot) || posi_is_unset(*slot);
     for (int32_t i = 0; i < nkeys; i++)
         symbolic |= posi_is_formula(values[2 + i]);
@@ -76,20 +102,48 @@ static posi_status store(posi_frame *frame, const posi_syntax *root, posi_value 
     return POSI_OK;
 }
 
-posi_status posi_assign_part(posi_frame *frame, const posi_syntax *node)
+/* `values` has room for two more than `depth`, which is the number of keys. */
+POSI_IN_LINE posi_status assign(posi_frame *frame, const posi_syntax *node, const posi_syntax *root,
+                                int32_t depth, posi_value *values)
 {
     const posi_syntax *target = node->kids[0];
-    int32_t depth = 0, nkeys = 0;
-    const posi_syntax *root = root_of(target, &depth);
-    posi_value *values = g_newa(posi_value, depth + 2);
-    values[0] = values[1] = posi_none();
+    int32_t nkeys = 0;
+    posi_value item = {0}, *place = NULL;
     posi_status status = eval_keys(frame, target, depth, values + 2, &nkeys);
-    if (status == POSI_OK)
-        status = posi_eval(frame, node->kids[1], &values[1]);
+    if (G_LIKELY(status == POSI_OK))
+        status = posi_eval(frame, node->kids[1], &item);
+    if (G_LIKELY(status == POSI_OK && is_flat(item)))
+        place = own_place(&frame->slots[root->slot], values + 2, depth);
+    if (G_LIKELY(place && is_flat(*place))) {
+        posi_value_unref(*place);
+        posi_value_copy(place, &item);
+        posi_values_unref(values + 2, depth);
+        return POSI_OK;
+    }
+    values[0] = posi_none();
+    values[1] = item;
     if (status == POSI_OK && (status = store(frame, root, values, nkeys, target->span)) != POSI_OK)
         posi_error_locate(frame->err, target->span);
     posi_values_unref(values, nkeys + 2);
     return status;
+}
+
+G_GNUC_NO_INLINE static posi_status assign_deep(posi_frame *frame, const posi_syntax *node)
+{
+    int32_t depth = 0;
+    const posi_syntax *root = root_of(node->kids[0], &depth);
+    return assign(frame, node, root, depth, g_newa(posi_value, depth + 2));
+}
+
+/* The usual depths are written out, so that their loops unroll. */
+posi_status posi_assign_part(posi_frame *frame, const posi_syntax *node)
+{
+    const posi_syntax *whole = node->kids[0]->kids[0];
+    posi_value values[4];
+    if (whole->kind == POSI_NODE_NAME)
+        return assign(frame, node, whole, 1, values);
+    return whole->kids[0]->kind == POSI_NODE_NAME ? assign(frame, node, whole->kids[0], 2, values)
+                                                  : assign_deep(frame, node);
 }
 
 /* `keys` lead from `slot` to `list`. The place lets go of the list while it grows. */
@@ -107,9 +161,9 @@ static posi_status grow_in_place(posi_value *slot, const posi_value *keys, int32
 static posi_value *open_end(posi_value *slot, const posi_value *keys, int32_t nkeys,
                             posi_value item)
 {
-    if (nkeys > 0 ? item.type > POSI_STRING : posi_value_nesting(item) >= POSI_MAX_NESTING)
+    if (nkeys > 0 ? !is_flat(item) : posi_value_nesting(item) >= POSI_MAX_NESTING)
         return NULL;
-    posi_value *list = posi_operate_place(slot, keys, nkeys);
+    posi_value *list = own_place(slot, keys, nkeys);
     return list && list->type == POSI_LIST && posi_list_is_own(*list) ? list : NULL;
 }
 
@@ -145,7 +199,7 @@ static posi_status append_item(posi_frame *frame, const posi_syntax *node, posi_
     return append_list(frame, node, slot, keys, nkeys, first, more);
 }
 
-posi_status posi_assign_append(posi_frame *frame, const posi_syntax *node)
+G_GNUC_NO_INLINE static posi_status append_anywhere(posi_frame *frame, const posi_syntax *node)
 {
     const posi_syntax *target = node->kids[0], *call = node->kids[1], *added = call->kids[2];
     g_auto(posi_value) first = {0}, more = {0};
@@ -166,4 +220,24 @@ posi_status posi_assign_append(posi_frame *frame, const posi_syntax *node)
     if (status != POSI_OK)
         posi_error_locate(frame->err, call->span);
     return status;
+}
+
+posi_status posi_assign_append(posi_frame *frame, const posi_syntax *node)
+{
+    const posi_syntax *added = node->kids[1]->kids[2];
+    int32_t slot = node->kids[0]->slot;
+    if (slot < 0 || frame->slots[slot].type != POSI_LIST || added->kind != POSI_NODE_LIST ||
+        added->count != 1)
+        return append_anywhere(frame, node);
+    posi_value item, *list = &frame->slots[slot];
+    POSI_TRY(posi_eval(frame, added->kids[0], &item));
+    posi_status status;
+    if (G_LIKELY(is_flat(item) && posi_list_is_own(*list))) {
+        status = posi_cell_push(list, item, frame->err);
+    } else {
+        g_auto(posi_value) first = posi_value_ref(*list);
+        status = append_item(frame, node, list, NULL, 0, &first, item);
+    }
+    return G_LIKELY(status == POSI_OK) ? status
+                                       : posi_error_locate(frame->err, node->kids[1]->span);
 }

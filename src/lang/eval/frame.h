@@ -15,7 +15,7 @@ typedef struct posi_frame {
 /* Private: the handler of each kind of expression, and what gives its error a place. */
 typedef posi_status posi_evaluator(posi_frame *frame, const posi_syntax *node, posi_value *out);
 extern posi_evaluator *const posi_evaluators[];
-void posi_eval_failed(const posi_frame *frame, posi_span span);
+__attribute__((cold)) void posi_eval_failed(const posi_frame *frame, posi_span span);
 /* TAKES `value`. */
 posi_status posi_eval_as_test(posi_frame *frame, const posi_syntax *node, posi_value value,
                               posi_value *out);
@@ -26,8 +26,7 @@ posi_status posi_eval_as_test(posi_frame *frame, const posi_syntax *node, posi_v
  * costs no call and stays in registers, and each caller's jump is predicted by itself. */
 POSI_IN_LINE posi_status posi_eval(posi_frame *frame, const posi_syntax *node, posi_value *out)
 {
-    if (node->kind == POSI_NODE_NAME && node->slot >= 0 &&
-        G_LIKELY(frame->slots[node->slot].type != POSI_NONE)) {
+    if (node->slot >= 0 && G_LIKELY(frame->slots[node->slot].type != POSI_NONE)) {
         posi_value_copy(out, &frame->slots[node->slot]);
         posi_value_ref(*out);
         return POSI_OK;

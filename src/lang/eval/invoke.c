@@ -20,13 +20,13 @@ POSI_IN_LINE posi_status run_body(posi_frame *frame, posi_value function, posi_v
     if (code->self_slot >= 0)
         posi_frame_bind(frame, code->self_slot, posi_value_ref(function));
     for (int32_t i = 0; i < code->nparams; i++)
-        if (posi_is_unset(frame->slots[i]))
+        if (G_UNLIKELY(posi_is_unset(frame->slots[i])))
             POSI_TRY(posi_eval(frame, code->params[i]->kids[0], &frame->slots[i]));
-    if (code->is_model)
+    if (G_UNLIKELY(code->is_model))
         return posi_builder_run(frame, out);
     if (code->body->kind != POSI_NODE_BLOCK) {
         posi_status status = posi_eval(frame, code->body, out);
-        if (status != POSI_OK && !posi_error_has(frame->err, POSI_CAUSE_SPLIT))
+        if (G_UNLIKELY(status != POSI_OK) && !posi_error_has(frame->err, POSI_CAUSE_SPLIT))
             posi_note_locals(frame, code->body);
         return status;
     }
@@ -42,7 +42,7 @@ POSI_IN_LINE posi_status enter(posi_frame *frame, posi_value function, const pos
     frame->interp->depth++;
     posi_status status = run_body(frame, function, out);
     frame->interp->depth--;
-    if (status != POSI_OK && !posi_error_has(frame->err, POSI_CAUSE_SPLIT))
+    if (G_UNLIKELY(status != POSI_OK) && !posi_error_has(frame->err, POSI_CAUSE_SPLIT))
         posi_note_call(frame->err, posi_function_name(function), *site);
     return status;
 }
@@ -79,7 +79,7 @@ static posi_status run_function(void *data, posi_error *err)
     for (int32_t i = 0; i < code->nslots; i++)
         frame.slots[i] = posi_unset();
     posi_status status = posi_arguments_bind(code, arguments, frame.slots, err);
-    if (status == POSI_OK)
+    if (G_LIKELY(status == POSI_OK))
         status = enter(&frame, function, &arguments->span, call->out);
     posi_values_unref(frame.slots, code->nslots);
     return status;
@@ -194,7 +194,7 @@ G_GNUC_NO_INLINE static posi_status call_any(posi_frame *frame, const posi_synta
     }
     if (stating)
         stating->in_rule = false;
-    if (status == POSI_OK)
+    if (G_LIKELY(status == POSI_OK))
         status = invoke(frame->interp, function, &arguments, out, frame->err);
     posi_values_unref(values, arguments.count);
     return status;
@@ -220,7 +220,7 @@ static inline bool is_plain_call(const posi_frame *frame, const posi_syntax *nod
     if (!code || frame->interp->builder || code->nslots > FEW || given > code->nparams ||
         frame->interp->depth >= POSI_MAX_CALL_DEPTH || posi_stack_low())
         return false;
-    if (given == code->nparams && node->kids[given]->kind != POSI_NODE_NAMED)
+    if (G_LIKELY(given == code->nparams && node->kids[given]->kind != POSI_NODE_NAMED))
         return true;
     uint64_t bound = 0;
     for (int32_t i = 0; i < given; i++) {
@@ -249,9 +249,9 @@ static posi_status call_plain(posi_frame *frame, const posi_syntax *node, posi_v
         status = posi_eval(frame, kid->kind == POSI_NODE_NAMED ? kid->kids[0] : kid,
                            &slots[slot_for(code, node, i)]);
     }
-    if (status == POSI_OK)
+    if (G_LIKELY(status == POSI_OK))
         status = posi_poll(frame->err);
-    if (status == POSI_OK)
+    if (G_LIKELY(status == POSI_OK))
         status = enter(&(posi_frame){frame->interp, code, slots, .err = frame->err}, function,
                        &node->span, out);
     posi_values_unref(slots, code->nslots);
@@ -285,11 +285,11 @@ G_GNUC_NO_INLINE static posi_status call_planned(posi_frame *frame, const posi_s
     while (count + 1 < node->count &&
            (status = posi_eval(frame, node->kids[count + 1], &args[count])) == POSI_OK)
         count++;
-    if (status == POSI_OK)
+    if (G_LIKELY(status == POSI_OK))
         status = posi_poll(frame->err);
-    if (status == POSI_OK)
+    if (G_LIKELY(status == POSI_OK))
         status = fill_plan(plan, args, &count, frame->err);
-    if (status == POSI_OK)
+    if (G_LIKELY(status == POSI_OK))
         status = posi_builtin_run(&(posi_call){frame->interp, closure->builtin, node->span, args,
                                                closure->signature, .spans = plan->spans},
                                   out, frame->err);

@@ -102,7 +102,8 @@ struct posi_syntax {
     bool parenthesised; /* the span then includes the parentheses */
     bool constant;      /* a literal, or a NEGATE or LIST of constants */
     int32_t count;
-    int32_t slot; /* of a NAME, in the enclosing function's frame; -1 for a library name */
+    int32_t slot; /* of a NAME, in the enclosing function's frame; -1 for a library name, and
+                   * for every other kind */
     int32_t nesting;
     posi_span span;
     union {

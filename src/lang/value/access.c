@@ -119,8 +119,13 @@ static posi_status select_items(posi_value list, posi_value indices, posi_value 
 posi_status posi_operate_index(posi_value container, posi_value index, posi_value *out,
                                posi_error *err)
 {
-    if (container.type == POSI_RECORD && index.type == POSI_STRING)
-        return posi_operate_field(container, posi_string_text(index), out, err);
+    if (container.type == POSI_RECORD && index.type == POSI_STRING) {
+        int32_t field = posi_record_seek(container, index);
+        if (field < 0)
+            return no_field(container, posi_string_text(index), err);
+        *out = posi_value_ref(posi_record_at(container, field));
+        return POSI_OK;
+    }
     if (container.type != POSI_LIST)
         return cannot_index(container, index, err);
     if (index.type == POSI_LIST)
@@ -187,30 +192,4 @@ posi_status posi_operate_store(posi_value *container, const posi_value *keys, in
     g_auto(posi_value) held = item;
     POSI_TRY(posi_cell_check_nesting(held, nkeys, err));
     return store(container, keys, nkeys, held, err);
-}
-
-posi_value *posi_operate_place(posi_value *container, const posi_value *keys, int32_t nkeys)
-{
-    for (const posi_value *key = keys; key < keys + nkeys; key++) {
-        if (container->type == POSI_LIST) {
-            int64_t at = posi_cell_position(*container, *key);
-            if (at < 0 || !posi_list_is_own(*container))
-                return NULL;
-            POSI_CELL(list, *container)->hash = 0;
-            container = &POSI_CELL(list, *container)->items[at];
-            continue;
-        }
-        if (container->type != POSI_RECORD || key->type != POSI_STRING ||
-            container->object->refs > 1)
-            return NULL;
-        posi_record_cell *record = POSI_CELL(record, *container);
-        const char *text = POSI_CELL(string, *key)->text;
-        int32_t at = text ? posi_keys_known(record->keys, text) : -1;
-        if (at < 0 && (at = posi_record_find(*container, posi_string_text(*key))) < 0)
-            return NULL;
-        record->hash = 0;
-        record->display = NULL;
-        container = &record->values[at];
-    }
-    return container;
 }

@@ -10,6 +10,7 @@ typedef struct {
     size_t characters;             /* 0 until it is asked for */
     struct posi_text_store *store; /* NULL if the bytes follow the cell */
     char *text;                    /* with a store, NULL until it is asked for */
+    int32_t field; /* its index in the record where it was last a key: a guess for the next */
 } posi_string_cell;
 
 /* The items of long lists that grew from one another. Each list is a prefix of them. */
@@ -99,7 +100,7 @@ static inline bool posi_value_is_opaque(posi_value value)
 static inline posi_value *posi_list_items(posi_value list)
 {
     posi_list_cell *cell = POSI_CELL(list, list);
-    return cell->store ? cell->store->items : cell->items;
+    return G_UNLIKELY(cell->store) ? cell->store->items : cell->items;
 }
 
 /* The item at a position from 0, which is borrowed. */
@@ -115,11 +116,11 @@ static inline posi_value posi_cell_item(posi_value list, int64_t index)
 /* The position from 0 that `index` names, if it is exactly one of the list's; otherwise -1. */
 static inline int64_t posi_cell_position(posi_value list, posi_value index)
 {
-    if (index.type != POSI_NUMBER ||
-        !(index.number >= 1 && index.number <= (double)POSI_CELL(list, list)->count))
+    if (G_UNLIKELY(index.type != POSI_NUMBER || !(fabs(index.number) < 0x1p53)))
         return -1;
     int64_t whole = (int64_t)index.number;
-    return (double)whole == index.number ? whole - 1 : -1;
+    bool inside = (uint64_t)(whole - 1) < (uint64_t)POSI_CELL(list, list)->count;
+    return G_LIKELY(inside && (double)whole == index.number) ? whole - 1 : -1;
 }
 
 /* Whether a list holds its items itself, and nothing else holds it. */
@@ -133,7 +134,8 @@ static inline bool posi_list_is_own(posi_value list)
 static inline posi_status posi_cell_push(posi_value *list, posi_value item, posi_error *err)
 {
     posi_list_cell *cell = POSI_CELL(list, *list);
-    if (item.type > POSI_NUMBER || cell->count >= cell->capacity || !posi_list_is_own(*list))
+    if (G_UNLIKELY(item.type > POSI_NUMBER || cell->count >= cell->capacity ||
+                   !posi_list_is_own(*list)))
         return posi_list_push(list, item, err);
     cell->hash = 0;
     posi_value_copy(&cell->items[cell->count++], &item);
@@ -151,6 +153,8 @@ static inline int32_t posi_keys_known(const posi_keys *keys, const char *name)
 
 /* posi_record_find for an interned name, which is found by its address from then on. */
 int32_t posi_record_learn(posi_value record, const char *name);
+/* posi_record_find for a string. */
+int32_t posi_record_seek(posi_value record, posi_value key);
 /* A string whose text is an interned name itself. */
 posi_status posi_string_of_name(const char *name, posi_value *out, posi_error *err);
 

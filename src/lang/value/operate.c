@@ -139,7 +139,7 @@ static posi_status contains(posi_value item, posi_value within, posi_value *out,
     else if (item.type == POSI_STRING && within.type == POSI_STRING)
         *out = posi_bool(strstr(posi_string_text(within), posi_string_text(item)));
     else if (item.type == POSI_STRING && within.type == POSI_RECORD)
-        *out = posi_bool(posi_record_find(within, posi_string_text(item)) >= 0);
+        *out = posi_bool(posi_record_seek(within, item) >= 0);
     else
         return refuse(POSI_OP_IN, item, within, err);
     return POSI_OK;

@@ -61,9 +61,5 @@ posi_status posi_operate_field(posi_value record, const char *name, posi_value *
  * field. On failure the container keeps its value. */
 posi_status posi_operate_store(posi_value *container, const posi_value *keys, int32_t nkeys,
                                posi_value item, posi_error *err);
-/* The place that such keys lead to, if it exists and nothing else holds the containers on the way;
- * otherwise NULL. The caller may change it in any way that leaves its nesting as it is, and adds
- * no variable, function, model or handle. */
-posi_value *posi_operate_place(posi_value *container, const posi_value *keys, int32_t nkeys);
 
 #endif

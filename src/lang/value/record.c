@@ -197,6 +197,17 @@ posi_value posi_record_get(posi_value record, const char *key)
     return index < 0 ? posi_none() : posi_record_at(record, index);
 }
 
+int32_t posi_record_seek(posi_value record, posi_value key)
+{
+    const posi_keys *keys = posi_record_keys(record);
+    posi_string_cell *string = POSI_CELL(string, key);
+    const char *name = string->text ? string->text : posi_string_text(key);
+    int32_t guess = string->field;
+    if (guess >= 0 && guess < keys->count && strcmp(key_at(keys, guess), name) == 0)
+        return guess;
+    return string->field = find_key(keys, name);
+}
+
 int32_t posi_record_learn(posi_value record, const char *name)
 {
     posi_keys *keys = POSI_CELL(record, record)->keys;
