@@ -41,6 +41,8 @@ libcore_la_SOURCES = \
 	src/base/source.h \
 	src/base/span.c \
 	src/base/span.h \
+	src/base/spectral.c \
+	src/base/spectral.h \
 	src/base/stack.c \
 	src/base/stack.h \
 	src/base/status.c \

@@ -46,11 +46,10 @@ static bool goes_to_lapack(double rows, double columns)
     return chosen_library == POSI_LINALG_LAPACK || rows * columns >= LARGE_ENTRIES;
 }
 
-/* Singular values up to this are rounding error, given the largest. */
-static double svd_threshold(size_t rows, size_t columns, double largest)
+double posi_rank_tolerance(size_t rows, size_t columns)
 {
     /* The usual rule, with a floor: even a 2 × 2 matrix has a few roundings in each entry. */
-    return (double)MAX(MAX(rows, columns), LEAST_THRESHOLD) * DBL_EPSILON * largest;
+    return (double)MAX(MAX(rows, columns), LEAST_THRESHOLD) * DBL_EPSILON;
 }
 
 double posi_svd_work(double rows, double columns)
@@ -356,7 +355,7 @@ static posi_status least_of_tall(size_t rows, size_t columns, const double *matr
     if (x)
         memcpy(x, a.v, columns * sizeof *x);
     double last = a.values[columns - 1];
-    *value = last > svd_threshold(rows, columns, a.values[0]) ? last : 0;
+    *value = last > posi_rank_tolerance(rows, columns) * a.values[0] ? last : 0;
     return POSI_OK;
 }
 
@@ -379,16 +378,49 @@ posi_status posi_svd_least(size_t rows, size_t columns, const double *matrix, do
 posi_status posi_pseudo_inverse(size_t rows, size_t columns, const double *matrix, double *inverse,
                                 posi_error *err)
 {
+    return posi_pseudo_inverse_above(rows, columns, matrix, posi_rank_tolerance(rows, columns),
+                                     inverse, err);
+}
+
+posi_status posi_pseudo_inverse_above(size_t rows, size_t columns, const double *matrix,
+                                      double tolerance, double *inverse, posi_error *err)
+{
     size_t k = MIN(rows, columns);
     POSI_SCRATCH(double, space, (rows + columns + 1) * k, err);
     double *u = space, *v = u + rows * k, *values = v + columns * k;
     POSI_TRY(posi_svd(rows, columns, matrix, u, values, v, err));
-    double threshold = svd_threshold(rows, columns, values[0]);
+    double threshold = tolerance * values[0];
     for (size_t i = 0; i < columns; i++)
         for (size_t j = 0; j < k; j++)
             v[i * k + j] = values[j] > threshold ? v[i * k + j] / values[j] : 0;
     memset(inverse, 0, rows * columns * sizeof *inverse);
     return posi_add_product(columns, rows, k, 1, v, u, true, inverse, err);
+}
+
+/* The inverse goes to v, in the order of the cells: a transpose's inverse is the transposed one. */
+static bool invert(tall *a)
+{
+    size_t n = a->columns;
+    gsl_matrix_view matrix = gsl_matrix_view_array(a->cells, n, n);
+    gsl_matrix_view inverse = gsl_matrix_view_array(a->v, n, n);
+    gsl_permutation order = {n, (size_t *)a->space};
+    int sign;
+    if (gsl_linalg_LU_decomp(&matrix.matrix, &order, &sign) != GSL_SUCCESS ||
+        gsl_linalg_LU_invert(&matrix.matrix, &order, &inverse.matrix) != GSL_SUCCESS)
+        a->v[0] = NAN;
+    return true;
+}
+
+posi_status posi_lu_inverse(size_t n, const double *matrix, double *inverse, posi_error *err)
+{
+    g_auto(tall) a = {0};
+    POSI_TRY(tall_copy(n, n, matrix, &a, err));
+    POSI_TRY(tall_reserve(&a, n * n, n, err));
+    POSI_TRY(tall_run(&a, invert, err));
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < n; j++)
+            inverse[i * n + j] = ldexp(a.v[cell(&a, i, j) - a.cells], -a.exponent);
+    return POSI_OK;
 }
 
 posi_status posi_qr_triangle(size_t rows, size_t columns, const double *matrix, double *triangle,
@@ -428,5 +460,75 @@ posi_status posi_eigen_symmetric(size_t n, const double *matrix, double *values,
     POSI_TRY(tall_run(&a, diagonalise, err));
     memcpy(values, a.values, n * sizeof *values);
     memcpy(vectors, a.v, n * n * sizeof *vectors);
+    return POSI_OK;
+}
+
+/* Of a copy of the matrix, with `shift` added along its diagonal and taken off the values again. */
+static bool shifted_spectrum(tall *a, double shift, gsl_eigen_nonsymmv_workspace *work)
+{
+    size_t n = a->columns;
+    double *copy = memcpy(a->space + 2 * n, a->cells, n * n * sizeof *copy);
+    gsl_matrix_view matrix = gsl_matrix_view_array(copy, n, n);
+    gsl_matrix_complex_view vectors = gsl_matrix_complex_view_array(a->v, n, n);
+    gsl_vector_complex_view values = gsl_vector_complex_view_array(a->space, n);
+    gsl_matrix_add_diagonal(&matrix.matrix, shift);
+    if (gsl_eigen_nonsymmv(&matrix.matrix, &values.vector, &vectors.matrix, work) != GSL_SUCCESS)
+        return false;
+    for (size_t k = 0; k < n; k++)
+        a->space[2 * k] -= shift;
+    return gsl_matrix_complex_transpose(&vectors.matrix) == GSL_SUCCESS;
+}
+
+/* This and the next leave the vectors in v and the values in `space`, as posi_eigen_general gives
+ * them. GSL's test of convergence is relative to the diagonal, so many values near 0 can stall it.
+ */
+static bool spectrum_by_gsl(tall *a)
+{
+    gsl_eigen_nonsymmv_workspace *work = gsl_eigen_nonsymmv_alloc(a->columns);
+    if (!work)
+        return false;
+    gsl_eigen_nonsymmv_params(true, work); /* balance the matrix first */
+    bool found = shifted_spectrum(a, 0, work) || shifted_spectrum(a, G_SQRT2, work);
+    gsl_eigen_nonsymmv_free(work);
+    return found;
+}
+
+#ifdef HAVE_LAPACKE
+/* Of conjugate vectors, LAPACK gives the real part and then the first one's imaginary part. */
+static bool spectrum_by_lapack(tall *a)
+{
+    size_t n = a->columns;
+    double *real = a->values, *imaginary = a->space + 2 * n, *packed = imaginary + n;
+    if (LAPACKE_dgeev(LAPACK_COL_MAJOR, 'N', 'V', n, a->cells, n, real, imaginary, NULL, 1, packed,
+                      n) != 0)
+        return false;
+    for (size_t k = 0; k < n; k++) {
+        const double *parts = packed + (imaginary[k] < 0 ? k - 1 : k) * n;
+        a->space[2 * k] = real[k];
+        a->space[2 * k + 1] = imaginary[k];
+        for (size_t i = 0; i < n; i++) {
+            a->v[2 * (k * n + i)] = parts[i];
+            if (imaginary[k] != 0)
+                a->v[2 * (k * n + i) + 1] = imaginary[k] > 0 ? parts[n + i] : -parts[n + i];
+        }
+    }
+    return true;
+}
+#endif
+
+posi_status posi_eigen_general(size_t n, const double *matrix, double *values, double *vectors,
+                               posi_error *err)
+{
+    g_auto(tall) a = {0};
+    POSI_TRY(tall_copy(n, n, matrix, &a, err));
+    POSI_TRY(tall_reserve(&a, 2 * n * n, (n + 3) * n, err));
+    bool (*step)(tall * a) = spectrum_by_gsl;
+#ifdef HAVE_LAPACKE
+    step = a.lapack ? spectrum_by_lapack : step;
+#endif
+    POSI_TRY(tall_run(&a, step, err));
+    for (size_t i = 0; i < 2 * n; i++)
+        values[i] = ldexp(a.space[i], a.exponent);
+    memcpy(vectors, a.v, 2 * n * n * sizeof *vectors);
     return POSI_OK;
 }

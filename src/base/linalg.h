@@ -27,6 +27,13 @@ double posi_svd_work(double rows, double columns);
 /* The pseudo-inverse, columns × rows. */
 posi_status posi_pseudo_inverse(size_t rows, size_t columns, const double *matrix, double *inverse,
                                 posi_error *err);
+/* The same, where singular values up to `tolerance` times the largest count as zero. */
+posi_status posi_pseudo_inverse_above(size_t rows, size_t columns, const double *matrix,
+                                      double tolerance, double *inverse, posi_error *err);
+/* The share of the largest singular value up to which the others are rounding error. */
+double posi_rank_tolerance(size_t rows, size_t columns);
+/* The inverse by elimination. Its entries are not all finite if that meets a pivot of 0. */
+posi_status posi_lu_inverse(size_t n, const double *matrix, double *inverse, posi_error *err);
 /* The square upper triangle R of matrix = QR, for rows >= columns. It has the same singular values
  * and right vectors as the matrix. */
 posi_status posi_qr_triangle(size_t rows, size_t columns, const double *matrix, double *triangle,
@@ -35,5 +42,10 @@ posi_status posi_qr_triangle(size_t rows, size_t columns, const double *matrix, 
  * read, and it must be finite. */
 posi_status posi_eigen_symmetric(size_t n, const double *matrix, double *values, double *vectors,
                                  posi_error *err);
+/* The eigenvalues of any square matrix, in no order, and a right vector for each. `values` gets n
+ * complex numbers, each a real and an imaginary part, and `vectors` a row of n for each of them.
+ * Conjugates are neighbours. */
+posi_status posi_eigen_general(size_t n, const double *matrix, double *values, double *vectors,
+                               posi_error *err);
 
 #endif

@@ -77,6 +77,17 @@ SLIPS = [
     ("svd([[1, 2], [3]])", "row 2 has 1"),
     ("svd([[1], 2])", "row 2 is 2"),
     ("svd([])", "a matrix"),
+    ("svd([[1, inf]], vectors = true)", "row 1, column 2"),
+    ("inverse([[1, 2, 3], [4, 5, 6], [7, 8, 9]] / 10)", "pinv(M)"),
+    ("inverse([[0]])", "singular"),
+    ("inverse([[1, 2]])", "1 by 2"),
+    ("inverse([[1e-310]])", "too large"),
+    ("pinv([[]])", "a matrix"),
+    ("pinv([[1]], tolerance = -1)", "from 0 to 1"),
+    ("eigenvalues([[0, -1], [1, 0]])", "complex = true"),
+    ("eigenvalues([[1, -1e-11], [1e-11, 1]])", "1 ± 1e-11 i"),
+    ("eigenvectors([[1], [2]])", "svd(M)"),
+    ("eigenvectors([[-inf]])", "not finite"),
     ('solve("tiger.pomdp")', 'load("tiger.pomdp")'),
 ]
 
