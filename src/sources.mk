@@ -106,6 +106,8 @@ libcore_la_SOURCES = \
 	src/builtins/help.h \
 	src/builtins/infer/class_value.h \
 	src/builtins/infer/classes.c \
+	src/builtins/infer/family_models.c \
+	src/builtins/infer/family_models.h \
 	src/builtins/infer/fit.c \
 	src/builtins/learn/learn.c \
 	src/builtins/learn/learner_value.c \
@@ -292,6 +294,8 @@ libcore_la_SOURCES = \
 	src/lang/compile/term_apply.c \
 	src/lang/compile/threshold.c \
 	src/lang/compile/threshold.h \
+	src/lang/compile/trace.c \
+	src/lang/compile/trace.h \
 	src/lang/compile/variable.c \
 	src/lang/eval/assign.c \
 	src/lang/eval/assign.h \
@@ -305,6 +309,7 @@ libcore_la_SOURCES = \
 	src/lang/eval/interp.c \
 	src/lang/eval/interp.h \
 	src/lang/eval/invoke.c \
+	src/lang/eval/library_call.c \
 	src/lang/eval/machine.h \
 	src/lang/eval/modules.c \
 	src/lang/eval/modules.h \
@@ -343,6 +348,8 @@ libcore_la_SOURCES = \
 	src/lang/value/signature.c \
 	src/lang/value/signature.h \
 	src/lang/value/string.c \
+	src/lang/value/tape.c \
+	src/lang/value/tape.h \
 	src/lang/value/value.c \
 	src/lang/value/value.h \
 	src/learn/explore.c \

@@ -8,6 +8,7 @@ suites = \
 	tests/unit/test_chain \
 	tests/unit/test_check \
 	tests/unit/test_choices \
+	tests/unit/test_family \
 	tests/unit/test_formats \
 	tests/unit/test_json \
 	tests/unit/test_large \

@@ -302,7 +302,7 @@ static posi_status call_save(posi_call *call, posi_value *out, posi_error *err)
 }
 
 const posi_builtin posi_builtins_files[] = {
-    {"load", "path, horizon = none, discount = none", call_load, 0,
+    {"load", "path, horizon = none, discount = none", call_load, POSI_READS_FILES,
      "Read a model (.posi, .pomdp, .pomdpx), a table (.csv, .tsv), or a policy, results or other "
      "value (.json). `horizon` and `discount` replace a model's own."},
     {"save", "x, path", call_save, POSI_HAS_EFFECTS | POSI_CHECKS_AHEAD,

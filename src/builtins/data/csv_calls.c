@@ -81,14 +81,14 @@ static posi_status call_read_matrix(posi_call *call, posi_value *out, posi_error
 const posi_builtin posi_builtins_csv[] = {
     {"read_csv",
      "path, separator = none, decimal = none, skip = none, header = none, keep_empty = none",
-     call_read_csv, 0,
+     call_read_csv, POSI_READS_FILES,
      "A table from delimited text. Columns such as ch[2] become one list, and an empty cell is "
      "none. `keep_empty` says whether rows of empty cells are data, such as the steps of a trace, "
      "or spacers. The other arguments settle a layout that the file leaves open."},
     {"read_matrix",
      "path, separator = none, decimal = none, skip = none, header = none, labels = none, "
      "keep_empty = none",
-     call_read_matrix, 0,
+     call_read_matrix, POSI_READS_FILES,
      "A matrix from delimited text, without its title, its row of column names (`header`) or its "
      "column of row names (`labels`). Empty rows are left out with a warning; `keep_empty = false` "
      "says that they are spacers, and true makes them an error."},

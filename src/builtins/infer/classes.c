@@ -1,6 +1,7 @@
 /* classes.c - between(), family() and tables(). */
 #include "base/text.h"
 #include "builtins/infer/class_value.h"
+#include "builtins/infer/family_models.h"
 
 #include <math.h>
 
@@ -39,6 +40,7 @@ static posi_status call_between(posi_call *call, posi_value *out, posi_error *er
 /* The context of a family. */
 typedef struct {
     posi_interp *interp;
+    posi_family_models *models;
     posi_value function;
     posi_value arguments; /* a record of ranges, and of values that are passed as they are */
     double low[POSI_MAX_FAMILY_SIZE], high[POSI_MAX_FAMILY_SIZE];
@@ -48,6 +50,7 @@ typedef struct {
 static void recipe_free(void *context)
 {
     recipe *r = context;
+    posi_family_models_free(r->models);
     posi_value_unref(r->function);
     posi_value_unref(r->arguments);
     g_free(r->digest);
@@ -60,13 +63,8 @@ static const range *range_at(const recipe *r, int32_t argument)
     return posi_handle_data(posi_record_at(r->arguments, argument), &range_type);
 }
 
-static posi_value finite_or_none(double number)
-{
-    return isfinite(number) ? posi_number(number) : posi_none();
-}
-
-static posi_status fill_in(const recipe *r, const double *numbers, bool with_fixed, posi_value *out,
-                           posi_error *err)
+static posi_status fill_in(const recipe *r, const posi_value *numbers, bool with_fixed,
+                           posi_value *out, posi_error *err)
 {
     g_auto(posi_maker) record = {.err = err};
     for (int32_t i = 0; i < posi_record_count(r->arguments); i++) {
@@ -75,10 +73,10 @@ static posi_status fill_in(const recipe *r, const double *numbers, bool with_fix
         if (span && span->size > 0) {
             g_auto(posi_maker) list = {.err = err};
             for (int32_t j = 0; j < span->size; j++)
-                posi_put(&list, NULL, finite_or_none(*numbers++));
+                posi_put(&list, NULL, *numbers++);
             posi_put_list(&record, key, &list);
         } else if (span) {
-            posi_put(&record, key, finite_or_none(*numbers++));
+            posi_put(&record, key, *numbers++);
         } else if (with_fixed) {
             posi_put(&record, key, posi_record_at(r->arguments, i));
         }
@@ -89,7 +87,10 @@ static posi_status fill_in(const recipe *r, const double *numbers, bool with_fix
 posi_status posi_family_record(const posi_family *family, const double *numbers, posi_value *out,
                                posi_error *err)
 {
-    return fill_in(family->context, numbers, false, out, err);
+    POSI_SCRATCH(posi_value, values, (size_t)family->size, err);
+    for (int32_t i = 0; i < family->size; i++)
+        values[i] = isfinite(numbers[i]) ? posi_number(numbers[i]) : posi_none();
+    return fill_in(family->context, values, false, out, err);
 }
 
 void posi_family_append_name(GString *text, const posi_family *family, int32_t index)
@@ -106,9 +107,10 @@ void posi_family_append_name(GString *text, const posi_family *family, int32_t i
     }
 }
 
-static posi_status call_recipe(const recipe *r, const double *values, posi_value *out,
+static posi_status call_recipe(void *context, const posi_value *values, posi_value *out,
                                posi_error *err)
 {
+    const recipe *r = context;
     g_auto(posi_value) record = {0}, result = {0};
     POSI_TRY(fill_in(r, values, true, &record, err));
     int32_t count = posi_record_count(record);
@@ -130,16 +132,13 @@ static posi_status call_recipe(const recipe *r, const double *values, posi_value
 posi_status posi_family_call(const posi_family *family, const double *values, posi_value *out,
                              posi_error *err)
 {
-    return call_recipe(family->context, values, out, err);
+    return posi_family_models_run(((const recipe *)family->context)->models, values, out, err);
 }
 
 static posi_status make_model(void *context, const double *values, posi_model **out,
                               posi_error *err)
 {
-    g_auto(posi_value) model = {0};
-    POSI_TRY(call_recipe(context, values, &model, err));
-    *out = posi_model_ref(posi_value_model(model));
-    return POSI_OK;
+    return posi_family_models_get(((recipe *)context)->models, values, out, err);
 }
 
 static void describe_class(GString *text, const void *data)
@@ -196,6 +195,7 @@ static posi_status call_family(posi_call *call, posi_value *out, posi_error *err
     r->arguments = posi_value_ref(posi_arg(call, "parameters"));
     posi_family family = {.low = r->low, .high = r->high, .make = make_model};
     POSI_TRY(list_ranges(r, &family.size, err));
+    POSI_TRY(posi_family_models_new(r->interp, call_recipe, r, family.size, &r->models, err));
     g_auto(posi_value) both = {0};
     POSI_TRY(posi_list_of((posi_value[]){r->function, r->arguments}, 2, &both, err));
     POSI_TRY(posi_value_digest(both, &r->digest, err));

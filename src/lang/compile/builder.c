@@ -119,7 +119,9 @@ static posi_status build(posi_builder *builder, posi_model **out, posi_error *er
     POSI_TRY(check_transitions(builder, POSI_HIDDEN, err));
     POSI_TRY(check_pick(builder, err));
     POSI_TRY(posi_measures_check_names(builder, err));
-    return posi_allow_finish(builder, out, err);
+    POSI_TRY(posi_allow_finish(builder, out, err));
+    struct posi_trace *trace = frame->interp->trace;
+    return trace ? posi_trace_keep(trace, builder, *out, err) : POSI_OK;
 }
 
 posi_status posi_builder_run(posi_frame *frame, posi_value *out)

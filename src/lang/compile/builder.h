@@ -26,6 +26,7 @@ typedef struct {
     bool joint; /* its outcomes are lists */
     posi_span span;
     const posi_node *root;
+    const posi_node *source; /* the term that it was made from */
     /* Only if some of its outcomes are faulty: the term, and what to show if one can occur. */
     const posi_node *term;
     posi_locals *locals;
@@ -154,7 +155,33 @@ posi_status posi_rules_add_measure(posi_builder *builder, const char *name, posi
 /* clauses.c. After the body: refuse a measure that has the name of a variable. */
 posi_status posi_measures_check_names(const posi_builder *builder, posi_error *err);
 
-/* lower.c. The model's leaf for a term's leaf. Fails with the fault, if it is one. */
+/* A rule's value as a distribution: any other value is its one outcome. */
+static inline int32_t posi_outcome_count(posi_value value)
+{
+    return value.type == POSI_DISTRIBUTION ? posi_distribution_count(value) : 1;
+}
+
+static inline posi_value posi_outcome_at(posi_value value, int32_t index)
+{
+    return value.type == POSI_DISTRIBUTION ? posi_distribution_outcome(value, index) : value;
+}
+
+static inline const double *posi_outcome_probs(posi_value value)
+{
+    static const double one = 1;
+    return value.type == POSI_DISTRIBUTION ? posi_distribution_probs(value) : &one;
+}
+
+/* trace.c. Keep the rules of the model that a traced run has just built. */
+posi_status posi_trace_keep(struct posi_trace *trace, posi_builder *builder,
+                            const posi_model *model, posi_error *err);
+
+/* lower.c. For each outcome of a value, its targets' positions or, if there are none, its amount.
+ */
+posi_status posi_lower_outcomes(const posi_builder *builder, const posi_stated *rule,
+                                posi_value value, int32_t *members, double *amounts,
+                                posi_error *err);
+/* The model's leaf for a term's leaf. Fails with the fault, if it is one. */
 posi_status posi_lower_leaf(posi_builder *builder, const posi_stated *rule, const posi_node *leaf,
                             const posi_node **out, posi_error *err);
 /* Set the rule's root from `term`, and its term too if it has faults. */

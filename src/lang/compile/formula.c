@@ -282,7 +282,7 @@ static posi_status operate_on_lists(operation *o, posi_value left, posi_value ri
     posi_value list = left.type == POSI_LIST ? left : right;
     posi_value other = left.type == POSI_LIST ? right : left;
     bool fits = both ? o->op <= POSI_OP_SUB && posi_list_count(left) == posi_list_count(right)
-                     : scales && (posi_is_numeric(other) || other.type == POSI_FORMULA);
+                     : scales && (posi_acts_as_number(other) || other.type == POSI_FORMULA);
     if (!fits)
         return posi_operate(o->op, left, right, out, err);
     g_auto(posi_value) results = {0};

@@ -20,7 +20,7 @@ static posi_status call_case(void *context, const posi_value *values, posi_value
     const lifted *call = context;
     posi_arguments arguments = call->arguments;
     arguments.values = (posi_value *)values;
-    return posi_builtin_call(call->builder->frame->interp, call->function, &arguments, out, err);
+    return posi_interp_builtin(call->builder->frame->interp, call->function, &arguments, out, err);
 }
 
 /* Make `rest`, the result for the items after `item`, into that for `item` too. */

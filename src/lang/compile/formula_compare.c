@@ -139,6 +139,8 @@ static posi_status compare_variable(comparison *c, posi_value pair[2], posi_valu
     int side = pair[0].type != POSI_VARIABLE;
     int32_t id = posi_value_variable(pair[side])->id, low = 0, high = POSI_ENDLESS;
     posi_value other = pair[!side];
+    if (posi_tape_within(other))
+        return posi_tape_spoil(posi_tape_within(other), err);
     const posi_set *set = posi_draft_var(c->builder->draft, id)->set;
     int32_t found = set ? posi_value_find(set, other) : -1;
     if (c->op == POSI_OP_EQ && (set || !posi_is_numeric(other))) {

@@ -14,7 +14,7 @@ static double parts_of(posi_value value)
 static bool is_number(const posi_builder *builder, posi_value value)
 {
     if (value.type != POSI_FORMULA)
-        return posi_is_numeric(value);
+        return posi_acts_as_number(value);
     return parts_of(value) > 0 ||
            !posi_term_has(&builder->terms, posi_value_formula(value)->term, POSI_HAS_NON_NUMBER);
 }

@@ -122,24 +122,32 @@ static posi_status to_amount(const posi_stated *rule, posi_value outcome, double
     return POSI_EINPUT;
 }
 
+posi_status posi_lower_outcomes(const posi_builder *builder, const posi_stated *rule,
+                                posi_value value, int32_t *members, double *amounts,
+                                posi_error *err)
+{
+    int32_t width = rule->ntargets;
+    for (int32_t i = 0; i < posi_outcome_count(value); i++) {
+        posi_value outcome = posi_outcome_at(value, i);
+        POSI_TRY(width ? to_members(builder, rule, outcome, members + (size_t)i * width, err)
+                       : to_amount(rule, outcome, &amounts[i], err));
+    }
+    return POSI_OK;
+}
+
 posi_status posi_lower_leaf(posi_builder *builder, const posi_stated *rule, const posi_node *leaf,
                             const posi_node **out, posi_error *err)
 {
     if (posi_term_has(&builder->terms, leaf, POSI_HAS_FAULT))
         return posi_term_raise(&builder->terms, leaf, err);
-    posi_value value = posi_term_leaf(&builder->terms, leaf)->value;
-    bool sure = value.type != POSI_DISTRIBUTION;
-    int32_t count = sure ? 1 : posi_distribution_count(value), width = rule->ntargets;
-    const double one = 1, *probs = sure ? &one : posi_distribution_probs(value);
+    posi_value value = posi_tape_current(posi_term_leaf(&builder->terms, leaf)->value);
+    int32_t count = posi_outcome_count(value), width = rule->ntargets;
+    const double *probs = posi_outcome_probs(value);
     posi_auto int32_t *members = NULL;
     posi_auto double *amounts = NULL;
     POSI_TRY(width ? POSI_NEW(members, (size_t)count * (size_t)width, err)
                    : POSI_NEW(amounts, (size_t)count, err));
-    for (int32_t i = 0; i < count; i++) {
-        posi_value outcome = sure ? value : posi_distribution_outcome(value, i);
-        POSI_TRY(width ? to_members(builder, rule, outcome, members + (size_t)i * width, err)
-                       : to_amount(rule, outcome, &amounts[i], err));
-    }
+    POSI_TRY(posi_lower_outcomes(builder, rule, value, members, amounts, err));
     posi_forest *forest = posi_draft_forest(builder->draft);
     return width ? posi_diagram_leaf(forest, width, count, members, probs, out, err)
                  : posi_diagram_amounts(forest, count, amounts, probs, out, err);
@@ -171,6 +179,7 @@ posi_status posi_lower_rule(posi_builder *builder, posi_stated *rule, const posi
     posi_forest *forest = posi_draft_forest(builder->draft);
     POSI_TRY(posi_diagram_rebuild(
         forest, term, &(posi_rewrite){.leaf = lower_or_skip, .context = &l}, &rule->root, err));
+    rule->source = term;
     rule->term = l.faulty ? term : NULL;
     if (rule->root)
         return POSI_OK;

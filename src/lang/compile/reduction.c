@@ -55,7 +55,7 @@ static posi_status apply(const reduction *r, reducer kind, posi_value list, posi
     posi_arguments arguments = {1, &list, .spans = &r->call->kids[1]->span, .span = r->call->span};
     return posi_is_symbolic(list)
                ? posi_formula_call(interp->builder, function, &arguments, out, r->frame->err)
-               : posi_builtin_call(interp, function, &arguments, out, r->frame->err);
+               : posi_interp_builtin(interp, function, &arguments, out, r->frame->err);
 }
 
 /* Counting */

@@ -170,6 +170,9 @@ static posi_status find_item(void *context, const posi_value *values, posi_value
                              posi_error *err)
 {
     posi_value list = values[0], wanted = values[1];
+    posi_tape *tape = ((posi_call *)context)->interp->tape;
+    if (tape && (posi_tape_within(list) || posi_tape_within(wanted)))
+        return posi_tape_spoil(tape, err);
     if (list.type != POSI_LIST)
         return posi_arg_wrong(context, "x", "a list, when a value follows it", err);
     int64_t count = posi_list_count(list), first = 0, end = count, near = -1;
@@ -236,7 +239,7 @@ static posi_status line_at(void *context, const posi_value *values, posi_value *
     posi_status status =
         posi_is_symbolic(line)
             ? posi_formula_call(call->interp->builder, categorical, &arguments, out, err)
-            : posi_builtin_call(call->interp, categorical, &arguments, out, err);
+            : posi_interp_builtin(call->interp, categorical, &arguments, out, err);
     if (status == POSI_EINPUT)
         posi_error_note(err, "in %s %" G_GINT64_FORMAT " of the matrix; %s", call->builtin->name,
                         at + 1,

@@ -76,7 +76,7 @@ posi_status posi_term_value(posi_builder *builder, posi_value value, const posi_
             return POSI_OK;
         }
     }
-    POSI_TRY(add_leaf(terms, key, flags_of(value), out, err));
+    POSI_TRY(add_leaf(terms, key, flags_of(posi_tape_current(value)), out, err));
     terms->leaves[terms->nleaves - 1].value = posi_value_ref(value);
     return POSI_OK;
 }

@@ -6,10 +6,10 @@
 #include "lang/value/operate.h"
 
 /* From outcomes and probabilities that alternate. */
-static posi_status make_distribution(void *context, const posi_value *values, posi_value *out,
-                                     posi_error *err)
+static posi_status pair_up(posi_interp *interp G_GNUC_UNUSED, int32_t nvalues,
+                           const posi_value *values, posi_value *out, posi_error *err)
 {
-    int64_t count = *(const int32_t *)context / 2;
+    int64_t count = nvalues / 2;
     POSI_SCRATCH(posi_value, outcomes, (size_t)count, err);
     POSI_SCRATCH(double, probs, (size_t)count, err);
     for (int64_t i = 0; i < count; i++) {
@@ -21,6 +21,18 @@ static posi_status make_distribution(void *context, const posi_value *values, po
         probs[i] = prob.number;
     }
     return posi_distribution_new(outcomes, probs, count, out, err);
+}
+
+static posi_status make_distribution(void *context, const posi_value *values, posi_value *out,
+                                     posi_error *err)
+{
+    int32_t count = *(const int32_t *)context;
+    for (int32_t i = 0; i < count; i++) {
+        posi_tape *tape = posi_tape_within(values[i]);
+        if (tape)
+            return posi_tape_record(tape, pair_up, count, values, out, err);
+    }
+    return pair_up(NULL, count, values, out, err);
 }
 
 static posi_status distribution_of(const posi_frame *frame, posi_value pairs, posi_span span,

@@ -155,7 +155,7 @@ static posi_status invoke(posi_interp *interp, posi_value function, posi_argumen
     if (interp->builder)
         POSI_TRY(posi_builder_allow(interp->builder, posi_value_closure(function)->builtin, err));
     return symbolic ? posi_formula_call(interp->builder, function, arguments, out, err)
-                    : posi_builtin_call(interp, function, arguments, out, err);
+                    : posi_interp_builtin(interp, function, arguments, out, err);
 }
 
 static bool states_clause(const posi_interp *interp, posi_value function)
@@ -280,6 +280,7 @@ G_GNUC_NO_INLINE static posi_status call_planned(posi_frame *frame, const posi_s
     const posi_call_plan *plan = node->prepared;
     const posi_closure *closure = plan->closure;
     posi_value args[POSI_MAX_PARAMETERS];
+    frame->interp->impure_calls += posi_builtin_is_impure(closure->builtin);
     posi_status status = POSI_OK;
     int32_t count = 0;
     while (count + 1 < node->count &&
@@ -300,7 +301,7 @@ G_GNUC_NO_INLINE static posi_status call_planned(posi_frame *frame, const posi_s
 posi_status posi_eval_call(posi_frame *frame, const posi_syntax *node, posi_value *out)
 {
     posi_status status;
-    if (node->prepared && !frame->interp->builder) {
+    if (node->prepared && !frame->interp->builder && !frame->interp->tape) {
         status = call_planned(frame, node, out);
     } else {
         posi_value function;

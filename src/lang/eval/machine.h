@@ -3,7 +3,7 @@
 #ifndef POSI_LANG_EVAL_MACHINE_H
 #define POSI_LANG_EVAL_MACHINE_H
 #include "lang/eval/interp.h"
-#include "lang/value/object.h"
+#include "lang/value/tape.h"
 
 struct posi_interp {
     posi_settings settings;
@@ -14,7 +14,19 @@ struct posi_interp {
     int32_t depth;                /* of calls */
     struct posi_builder *builder; /* of the innermost model that is being built, or NULL */
     posi_length length;           /* on offer to models that state none */
+    uint64_t impure_calls;        /* of builtins that have effects or read files */
+    posi_tape *tape;              /* of the run that is being traced, or NULL */
+    struct posi_trace *trace;     /* which that tape belongs to */
 };
+
+static inline bool posi_builtin_is_impure(const posi_builtin *builtin)
+{
+    return builtin->flags & (POSI_HAS_EFFECTS | POSI_READS_FILES);
+}
+
+/* posi_builtin_call, on a script's behalf: the call is counted, and goes on any tape. */
+posi_status posi_interp_builtin(posi_interp *interp, posi_value function,
+                                const posi_arguments *arguments, posi_value *out, posi_error *err);
 
 /* Run the top level of a resolved tree in `slots`, main.nslots values that are unset but for the
  * captures. `out` gets the value of an expression, and none for a script. */

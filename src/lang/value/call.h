@@ -35,7 +35,9 @@ enum {
      * and none for the arguments that are not known yet. It must then only check: save, plot. */
     POSI_CHECKS_AHEAD = 16,
     /* It is called once, with formulas as they are, and not for each of their values: allow. */
-    POSI_TAKES_FORMULAS = 32
+    POSI_TAKES_FORMULAS = 32,
+    /* Its result does not follow from its arguments alone: load, read_csv. */
+    POSI_READS_FILES = 64
 };
 
 typedef struct {

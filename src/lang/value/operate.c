@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "lang/value/cells.h"
+#include "lang/value/tape.h"
 
 #include <math.h>
 #include <string.h>
@@ -105,12 +106,34 @@ static posi_status item_by_item(posi_op op, posi_value left, posi_value right, p
     return POSI_OK;
 }
 
+/* The values are the operator and its operands. */
+static posi_status operate_again(posi_interp *interp G_GNUC_UNUSED, int32_t count G_GNUC_UNUSED,
+                                 const posi_value *values, posi_value *out, posi_error *err)
+{
+    return posi_operate((posi_op)values[0].number, values[1], values[2], out, err);
+}
+
+static posi_tape *tape_of(posi_value left, posi_value right)
+{
+    posi_tape *tape = posi_tape_within(left);
+    return tape ? tape : posi_tape_within(right);
+}
+
+static posi_status record(posi_op op, posi_value left, posi_value right, posi_value *out,
+                          posi_error *err)
+{
+    return posi_tape_record(tape_of(left, right), operate_again, 3,
+                            (posi_value[]){posi_number(op), left, right}, out, err);
+}
+
 static posi_status arithmetic(posi_op op, posi_value left, posi_value right, posi_value *out,
                               posi_error *err)
 {
-    int numbers = posi_is_numeric(left) + posi_is_numeric(right);
-    if (numbers == 2)
+    if (posi_is_numeric(left) && posi_is_numeric(right))
         return calculate(op, left.number, right.number, out, err);
+    int numbers = posi_acts_as_number(left) + posi_acts_as_number(right);
+    if (numbers == 2)
+        return record(op, left, right, out, err);
     int lists = (left.type == POSI_LIST) + (right.type == POSI_LIST);
     if (((op == POSI_OP_ADD || op == POSI_OP_SUB) && lists == 2) ||
         ((op == POSI_OP_MUL || op == POSI_OP_DIV) && lists == 1 && numbers == 1))
@@ -150,6 +173,8 @@ posi_status posi_operate(posi_op op, posi_value left, posi_value right, posi_val
 {
     if (op <= POSI_OP_POW)
         return arithmetic(op, left, right, out, err);
+    if (tape_of(left, right))
+        return record(op, left, right, out, err);
     if (posi_is_undrawn(left) || posi_is_undrawn(right))
         return refuse(op, left, right, err);
     if (op == POSI_OP_IN)
@@ -167,7 +192,7 @@ posi_status posi_operate(posi_op op, posi_value left, posi_value right, posi_val
 
 posi_status posi_operate_negate(posi_value operand, posi_value *out, posi_error *err)
 {
-    if (posi_is_numeric(operand) || operand.type == POSI_LIST)
+    if (posi_acts_as_number(operand) || operand.type == POSI_LIST)
         return arithmetic(POSI_OP_MUL, posi_number(-1), operand, out, err);
     posi_fail(err, POSI_EINPUT, "'-' cannot be used on %s: %s", posi_value_kind(operand),
               posi_value_brief(operand).text);
