@@ -322,6 +322,8 @@ libcore_la_SOURCES = \
 	src/lang/eval/reads.h \
 	src/lang/eval/reads_step.c \
 	src/lang/eval/reads_step.h \
+	src/lang/eval/shortcut.c \
+	src/lang/eval/shortcut.h \
 	src/lang/syntax/definitions.c \
 	src/lang/syntax/literal.c \
 	src/lang/syntax/parse.c \

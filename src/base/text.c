@@ -22,7 +22,17 @@ posi_digits posi_number_exact(double x)
 
 posi_digits posi_number_brief(double x)
 {
-    return formatted(x == floor(x) && fabs(x) < 1e15 ? "%.0f" : "%.6g", x);
+    if (x != floor(x) || fabs(x) >= 1e15)
+        return formatted("%.6g", x);
+    /* printf takes several times as long. */
+    posi_digits digits = {{'-'}};
+    int end = x < 0;
+    uint64_t whole = (uint64_t)fabs(x);
+    for (uint64_t rest = whole; rest >= 10; rest /= 10)
+        end++;
+    for (; end >= (x < 0); whole /= 10)
+        digits.text[end--] = (char)('0' + whole % 10);
+    return digits;
 }
 
 enum { LONGEST_GUESS = 48 };

@@ -98,6 +98,15 @@ class Slips(support.Case):
             with self.subTest(code):
                 self.fails(f"let x = {code}", "test.posi:1:", words)
 
+    def test_a_shortcut_hides_no_slip(self):
+        for code in ["1 / (n - 1)", "n % 0", "(1 / (n - 1))^0", "min(n, sqrt(-n))", "log(-n) < 0",
+                     "xs[n + 2]", "xs[n > 0]", "xs[n / 2]", "xs.a", "n + 1 and true", "len(n)",
+                     "bernoulli(0.5) == none", "-none", "if n + 1 then 1 else 2"]:
+            with self.subTest(code):
+                start = "let n = 1; let xs = [1, 2]\n"
+                plain = self.fails(f"{start}if true      {{ let x = {code} }}", "test.posi:2:")
+                self.fails(f"{start}for i in [1] {{ let x = {code} }}", plain.stderr.splitlines()[0])
+
     def test_a_long_value_is_cut_between_characters(self):
         for value in ['"' + "é" * 500 + '"', "repeat([[0.5]], 500)", "[" * 500 + "]" * 500]:
             message = self.fails(f"let x = {value}\nlet y = x^2").stderr

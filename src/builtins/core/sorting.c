@@ -2,6 +2,7 @@
 #include "base/process.h"
 #include "lang/value/call.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef struct {
@@ -44,6 +45,49 @@ static int compare_positions(const void *a, const void *b, void *context)
                                              posi_list_at(order->keys, *(const int32_t *)b), order);
 }
 
+typedef struct {
+    double key;
+    int32_t position;
+} numbered;
+
+/* Merge the runs from `left` to `middle` and from there to `end`. */
+static void merge_runs(const numbered *left, const numbered *middle, const numbered *end,
+                       numbered *to)
+{
+    const numbered *right = middle;
+    while (left < middle && right < end)
+        *to++ = right->key < left->key ? *right++ : *left++;
+    while (left < middle)
+        *to++ = *left++;
+    while (right < end)
+        *to++ = *right++;
+}
+
+/* A short list of numbers, with no call for each comparison. False for any other. */
+static bool sort_few_numbers(posi_value keys, bool descending, int32_t *positions)
+{
+    enum { FEW = 4096 };
+    int32_t count = (int32_t)MIN(posi_list_count(keys), FEW + 1);
+    if (count > FEW)
+        return false;
+    numbered space[2 * count + 1], *from = space, *to = space + count;
+    for (int32_t i = 0; i < count; i++) {
+        posi_value key = posi_list_at(keys, i);
+        if (!posi_is_numeric(key) || isnan(key.number))
+            return false;
+        from[i] = (numbered){descending ? -key.number : key.number, i};
+    }
+    for (int32_t run = 1; run < count; run *= 2) {
+        for (int32_t i = 0; i < count; i += 2 * run)
+            merge_runs(from + i, from + MIN(i + run, count), from + MIN(i + 2 * run, count),
+                       to + i);
+        POSI_SWAP(from, to);
+    }
+    for (int32_t i = 0; i < count; i++)
+        positions[i] = from[i].position;
+    return true;
+}
+
 /* The positions of `keys`, from 0, in order; equal keys keep theirs. */
 static posi_status sort_positions(posi_call *call, posi_value keys, bool descending, int32_t **out,
                                   posi_error *err)
@@ -54,6 +98,8 @@ static posi_status sort_positions(posi_call *call, posi_value keys, bool descend
     POSI_TRY(posi_list_new(count, &room, err));
     posi_value_clear(&room);
     POSI_TRY(POSI_ARENA_NEW(&call->arena, *out, count + 1, err));
+    if (sort_few_numbers(keys, descending, *out))
+        return POSI_OK;
     for (int32_t i = 0; i < count; i++)
         (*out)[i] = i;
     ordering order = {.keys = keys, .direction = descending ? -1 : 1};
@@ -108,11 +154,16 @@ static posi_status sort(posi_call *call, bool give_positions, posi_value *out, p
     POSI_TRY(posi_arg_bool(call, "descending", &descending, err));
     POSI_TRY(make_keys(call, list, &keys, err));
     POSI_TRY(sort_positions(call, keys, descending, &positions, err));
-    g_auto(posi_maker) sorted = {.err = err};
-    for (int64_t i = 0; i < posi_list_count(list); i++)
-        posi_put(&sorted, NULL,
-                 give_positions ? posi_number(positions[i] + 1) : posi_list_at(list, positions[i]));
-    return posi_make_list(&sorted, out);
+    g_auto(posi_value) sorted = {0};
+    int64_t count = posi_list_count(list);
+    POSI_TRY(posi_list_new(count, &sorted, err));
+    for (int64_t i = 0; i < count; i++)
+        POSI_TRY(posi_list_push(&sorted,
+                                give_positions ? posi_number(positions[i] + 1)
+                                               : posi_value_ref(posi_list_at(list, positions[i])),
+                                err));
+    *out = posi_value_steal(&sorted);
+    return POSI_OK;
 }
 
 static posi_status call_sort(posi_call *call, posi_value *out, posi_error *err)

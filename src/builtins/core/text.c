@@ -137,8 +137,10 @@ static posi_status write_number(GString *text, field spec, double x, posi_error 
 
 static posi_status write_field(GString *text, field spec, posi_value value, posi_error *err)
 {
-    g_autoptr(GString) shown = g_string_new("");
     bool numeric = spec.type != 's' && (spec.type || spec.digits >= 0 || spec.sign || spec.zeros);
+    if (!numeric && spec.width == 0)
+        return posi_show_inline(text, value, false, err);
+    g_autoptr(GString) shown = g_string_new("");
     if (numeric && !posi_is_numeric(value)) {
         posi_fail(err, POSI_EINPUT, "this format is for a number, but its value is %s",
                   posi_value_brief(value).text);

@@ -36,10 +36,8 @@ POSI_IN_LINE posi_value *own_place(posi_value *container, const posi_value *keys
             container->object->refs > 1)
             return NULL;
         posi_record_cell *record = POSI_CELL(record, *container);
-        const char *text = POSI_CELL(string, *key)->text;
-        int32_t at = POSI_CELL(string, *key)->field;
-        bool known = text && at >= 0 && at < POSI_KNOWN_KEYS && record->keys->known[at] == text;
-        if (!known && (at = posi_record_seek(*container, *key)) < 0)
+        int32_t at = posi_cell_field(*container, *key);
+        if (at < 0)
             return NULL;
         record->hash = 0;
         record->display = NULL;
@@ -102,11 +100,12 @@ G_GNUC_NO_INLINE static posi_status store(posi_frame *frame, const posi_syntax *
     return POSI_OK;
 }
 
-/* `values` has room for two more than `depth`, which is the number of keys. */
-POSI_IN_LINE posi_status assign(posi_frame *frame, const posi_syntax *node, const posi_syntax *root,
-                                int32_t depth, posi_value *values)
+G_GNUC_NO_INLINE static posi_status assign_anywhere(posi_frame *frame, const posi_syntax *node)
 {
     const posi_syntax *target = node->kids[0];
+    int32_t depth = 0;
+    const posi_syntax *root = root_of(target, &depth);
+    posi_value *values = g_newa(posi_value, depth + 2);
     int32_t nkeys = 0;
     posi_value item = {0}, *place = NULL;
     posi_status status = eval_keys(frame, target, depth, values + 2, &nkeys);
@@ -128,22 +127,25 @@ POSI_IN_LINE posi_status assign(posi_frame *frame, const posi_syntax *node, cons
     return status;
 }
 
-G_GNUC_NO_INLINE static posi_status assign_deep(posi_frame *frame, const posi_syntax *node)
+/* Where both the target and the value have shortcuts, and the value is flat: set `item` to a
+ * borrowed value, and give the place. Otherwise NULL. */
+POSI_IN_LINE posi_value *try_shortcuts(posi_frame *frame, const posi_syntax *target,
+                                       const posi_syntax *value, posi_value *item)
 {
-    int32_t depth = 0;
-    const posi_syntax *root = root_of(node->kids[0], &depth);
-    return assign(frame, node, root, depth, g_newa(posi_value, depth + 2));
+    return target->shortcut && posi_shortcut_try(value, frame->slots, item) && is_flat(*item)
+               ? posi_shortcut_own(target->shortcut, frame->slots)
+               : NULL;
 }
 
-/* The usual depths are written out, so that their loops unroll. */
 posi_status posi_assign_part(posi_frame *frame, const posi_syntax *node)
 {
-    const posi_syntax *whole = node->kids[0]->kids[0];
-    posi_value values[4];
-    if (whole->kind == POSI_NODE_NAME)
-        return assign(frame, node, whole, 1, values);
-    return whole->kids[0]->kind == POSI_NODE_NAME ? assign(frame, node, whole->kids[0], 2, values)
-                                                  : assign_deep(frame, node);
+    posi_value item, *place = try_shortcuts(frame, node->kids[0], node->kids[1], &item);
+    if (!place || !is_flat(*place))
+        return assign_anywhere(frame, node);
+    posi_value_ref(item);
+    posi_value_unref(*place);
+    posi_value_copy(place, &item);
+    return POSI_OK;
 }
 
 /* `keys` lead from `slot` to `list`. The place lets go of the list while it grows. */
@@ -222,15 +224,33 @@ G_GNUC_NO_INLINE static posi_status append_anywhere(posi_frame *frame, const pos
     return status;
 }
 
+G_GNUC_NO_INLINE static posi_status append_text(posi_frame *frame, const posi_syntax *node,
+                                                posi_value *slot)
+{
+    g_auto(posi_value) more = {0};
+    POSI_TRY(posi_eval(frame, node->kids[1]->kids[2], &more));
+    posi_status status = more.type == POSI_STRING && posi_string_is_own(*slot)
+                             ? posi_string_extend(slot, more, frame->err)
+                             : append_list(frame, node, slot, NULL, 0, slot, more);
+    return status == POSI_OK ? status : posi_error_locate(frame->err, node->kids[1]->span);
+}
+
 posi_status posi_assign_append(posi_frame *frame, const posi_syntax *node)
 {
     const posi_syntax *added = node->kids[1]->kids[2];
-    int32_t slot = node->kids[0]->slot;
-    if (slot < 0 || frame->slots[slot].type != POSI_LIST || added->kind != POSI_NODE_LIST ||
-        added->count != 1)
+    if (node->kids[0]->slot >= 0 && frame->slots[node->kids[0]->slot].type == POSI_STRING)
+        return append_text(frame, node, &frame->slots[node->kids[0]->slot]);
+    if (added->kind != POSI_NODE_LIST || added->count != 1)
         return append_anywhere(frame, node);
-    posi_value item, *list = &frame->slots[slot];
-    POSI_TRY(posi_eval(frame, added->kids[0], &item));
+    int32_t slot = node->kids[0]->slot;
+    posi_value item, *list = slot >= 0 ? &frame->slots[slot]
+                                       : try_shortcuts(frame, node->kids[0], added->kids[0], &item);
+    if (!list || list->type != POSI_LIST || (slot < 0 && !posi_list_is_own(*list)))
+        return append_anywhere(frame, node);
+    if (slot >= 0)
+        POSI_TRY(posi_eval(frame, added->kids[0], &item));
+    else
+        posi_value_ref(item);
     posi_status status;
     if (G_LIKELY(is_flat(item) && posi_list_is_own(*list))) {
         status = posi_cell_push(list, item, frame->err);

@@ -279,37 +279,9 @@ POSI_IN_LINE posi_status eval_chain(posi_frame *frame, const posi_syntax *node, 
     return POSI_OK;
 }
 
-/* Read a number that is written out, or is in a name. */
-POSI_IN_LINE bool peek_number(const posi_frame *frame, const posi_syntax *node, double *out)
-{
-    if (node->slot >= 0) {
-        *out = frame->slots[node->slot].number;
-        return G_LIKELY(frame->slots[node->slot].type == POSI_NUMBER);
-    }
-    *out = node->number;
-    return node->kind == POSI_NODE_NUMBER;
-}
-
-/* Whether the node joins just two such numbers. That needs no call, and so saves no registers. */
-POSI_IN_LINE bool peek_pair(const posi_frame *frame, const posi_syntax *node, double *a, double *b)
-{
-    return node->count == 2 && peek_number(frame, node->kids[0], a) &&
-           peek_number(frame, node->kids[1], b);
-}
-
-G_GNUC_NO_INLINE static posi_status eval_any_sum(posi_frame *frame, const posi_syntax *node,
-                                                 posi_value *out)
-{
-    return eval_chain(frame, node, POSI_OP_ADD, POSI_OP_SUB, out);
-}
-
 static posi_status eval_sum(posi_frame *frame, const posi_syntax *node, posi_value *out)
 {
-    double a, b;
-    if (!peek_pair(frame, node, &a, &b))
-        return eval_any_sum(frame, node, out);
-    double sum = posi_calculate(MIN(node->kids[1]->op, POSI_OP_SUB), a, b);
-    return G_UNLIKELY(isnan(sum)) ? eval_any_sum(frame, node, out) : share(posi_number(sum), out);
+    return eval_chain(frame, node, POSI_OP_ADD, POSI_OP_SUB, out);
 }
 
 static posi_status eval_product(posi_frame *frame, const posi_syntax *node, posi_value *out)
@@ -317,8 +289,7 @@ static posi_status eval_product(posi_frame *frame, const posi_syntax *node, posi
     return eval_chain(frame, node, POSI_OP_MUL, POSI_OP_MOD, out);
 }
 
-G_GNUC_NO_INLINE static posi_status eval_any_compare(posi_frame *frame, const posi_syntax *node,
-                                                     posi_value *out)
+static posi_status eval_compare(posi_frame *frame, const posi_syntax *node, posi_value *out)
 {
     posi_value left, right;
     POSI_TRY(posi_eval(frame, node->kids[0], &left));
@@ -326,21 +297,7 @@ G_GNUC_NO_INLINE static posi_status eval_any_compare(posi_frame *frame, const po
     posi_op op = node->kids[1]->op;
     if (G_LIKELY(posi_is_numeric(left) && posi_is_numeric(right) && op != POSI_OP_IN))
         return share(posi_bool(posi_numbers_compare(op, left.number, right.number)), out);
-    if (op > POSI_OP_NE || left.type != POSI_STRING || right.type != POSI_STRING)
-        return operate_at(frame, node, 1, left, right, out);
-    share(posi_bool(posi_value_equal(left, right) == (op == POSI_OP_EQ)), out);
-    posi_value_unref(left);
-    posi_value_unref(right);
-    return POSI_OK;
-}
-
-static posi_status eval_compare(posi_frame *frame, const posi_syntax *node, posi_value *out)
-{
-    double a, b;
-    posi_op op = node->kids[1]->op;
-    return op != POSI_OP_IN && peek_pair(frame, node, &a, &b)
-               ? share(posi_bool(posi_numbers_compare(op, a, b)), out)
-               : eval_any_compare(frame, node, out);
+    return operate_at(frame, node, 1, left, right, out);
 }
 
 static posi_status eval_power(posi_frame *frame, const posi_syntax *node, posi_value *out)
@@ -364,8 +321,6 @@ static posi_status eval_negate(posi_frame *frame, const posi_syntax *node, posi_
 {
     g_auto(posi_value) operand = {0};
     POSI_TRY(posi_eval(frame, node->kids[0], &operand));
-    if (operand.type == POSI_NUMBER && !isnan(operand.number))
-        return share(posi_number(0 - operand.number), out);
     if (posi_is_symbolic(operand))
         return posi_eval_operate(frame, POSI_OP_MUL, posi_number(-1), operand, node->span, out);
     return posi_operate_negate(operand, out, frame->err);
@@ -404,8 +359,7 @@ G_GNUC_NO_INLINE static posi_status access_any(posi_frame *frame, const posi_syn
 }
 
 /* low..high and xs[i] */
-G_GNUC_NO_INLINE static posi_status eval_any_index(posi_frame *frame, const posi_syntax *node,
-                                                   posi_value *out)
+static posi_status eval_index(posi_frame *frame, const posi_syntax *node, posi_value *out)
 {
     posi_value first, second;
     POSI_TRY(posi_eval(frame, node->kids[0], &first));
@@ -413,69 +367,23 @@ G_GNUC_NO_INLINE static posi_status eval_any_index(posi_frame *frame, const posi
     int64_t at = node->kind == POSI_NODE_INDEX && first.type == POSI_LIST
                      ? posi_cell_position(first, second)
                      : -1;
-    if (G_LIKELY(at >= 0)) {
-        share(posi_cell_item(first, at), out);
-    } else if (node->kind == POSI_NODE_INDEX && first.type == POSI_RECORD &&
-               second.type == POSI_STRING && (at = posi_record_seek(first, second)) >= 0) {
-        share(POSI_CELL(record, first)->values[at], out);
-        posi_value_unref(second);
-    } else {
+    if (at < 0)
         return access_any(frame, node, first, second, out);
-    }
+    share(posi_cell_item(first, at), out);
     posi_value_unref(first);
     return POSI_OK;
 }
 
-G_GNUC_NO_INLINE static posi_status eval_any_field(posi_frame *frame, const posi_syntax *node,
-                                                   posi_value *out)
+static posi_status eval_field(posi_frame *frame, const posi_syntax *node, posi_value *out)
 {
     posi_value record;
     POSI_TRY(posi_eval(frame, node->kids[0], &record));
-    int32_t at = -1;
-    if (record.type == POSI_RECORD &&
-        (at = posi_keys_known(POSI_CELL(record, record)->keys, node->name)) < 0)
-        at = posi_record_learn(record, node->name);
+    int32_t at = record.type == POSI_RECORD ? posi_cell_field(record, prepared(node)) : -1;
     if (G_UNLIKELY(at < 0))
         return access_any(frame, node, record, posi_none(), out);
     share(POSI_CELL(record, record)->values[at], out);
     posi_value_unref(record);
     return POSI_OK;
-}
-
-/* The item of `list` that a written or named number picks; NULL if there is more to do. */
-POSI_IN_LINE const posi_value *peek_item(const posi_frame *frame, const posi_value *list,
-                                         const posi_syntax *index)
-{
-    double number;
-    if (G_UNLIKELY(list->type != POSI_LIST || POSI_CELL(list, *list)->capacity < 0) ||
-        !peek_number(frame, index, &number))
-        return NULL;
-    int64_t at = posi_cell_position(*list, posi_number(number));
-    return G_LIKELY(at >= 0) ? &posi_list_items(*list)[at] : NULL;
-}
-
-/* xs[i] and M[i, j] are read where they lie. */
-static posi_status eval_index(posi_frame *frame, const posi_syntax *node, posi_value *out)
-{
-    const posi_syntax *whole = node->kids[0];
-    const posi_value *list = NULL, *item;
-    if (whole->slot >= 0)
-        list = &frame->slots[whole->slot];
-    else if (whole->kind == POSI_NODE_INDEX && whole->kids[0]->slot >= 0)
-        list = peek_item(frame, &frame->slots[whole->kids[0]->slot], whole->kids[1]);
-    return list && (item = peek_item(frame, list, node->kids[1]))
-               ? share(*item, out)
-               : eval_any_index(frame, node, out);
-}
-
-static posi_status eval_field(posi_frame *frame, const posi_syntax *node, posi_value *out)
-{
-    int32_t slot = node->kids[0]->slot;
-    if (slot < 0 || frame->slots[slot].type != POSI_RECORD)
-        return eval_any_field(frame, node, out);
-    const posi_record_cell *record = POSI_CELL(record, frame->slots[slot]);
-    int32_t at = posi_keys_known(record->keys, node->name);
-    return G_LIKELY(at >= 0) ? share(record->values[at], out) : eval_any_field(frame, node, out);
 }
 
 static posi_status eval_prime(posi_frame *frame, const posi_syntax *node, posi_value *out)
@@ -491,19 +399,12 @@ static posi_status eval_string(posi_frame *frame, const posi_syntax *node, posi_
                           : posi_string_new(node->text, -1, out, frame->err);
 }
 
-static posi_status eval_bool(posi_frame *frame G_GNUC_UNUSED, const posi_syntax *node,
-                             posi_value *out)
-{
-    return share(posi_bool(node->number != 0), out);
-}
-
 static posi_status eval_lambda(posi_frame *frame, const posi_syntax *node, posi_value *out)
 {
     return posi_closure_new(node->function, frame->slots, out, frame->err);
 }
 
-posi_evaluator *const posi_evaluators[] = {[POSI_NODE_BOOL] = eval_bool,
-                                           [POSI_NODE_NAME] = eval_name,
+posi_evaluator *const posi_evaluators[] = {[POSI_NODE_NAME] = eval_name,
                                            [POSI_NODE_STRING] = eval_string,
                                            [POSI_NODE_LIST] = eval_list,
                                            [POSI_NODE_RECORD] = eval_record,
@@ -517,7 +418,7 @@ posi_evaluator *const posi_evaluators[] = {[POSI_NODE_BOOL] = eval_bool,
                                            [POSI_NODE_AND] = eval_logic,
                                            [POSI_NODE_NOT] = eval_not,
                                            [POSI_NODE_COMPARE] = eval_compare,
-                                           [POSI_NODE_RANGE] = eval_any_index,
+                                           [POSI_NODE_RANGE] = eval_index,
                                            [POSI_NODE_SUM] = eval_sum,
                                            [POSI_NODE_PRODUCT] = eval_product,
                                            [POSI_NODE_POWER] = eval_power,

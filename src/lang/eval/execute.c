@@ -49,13 +49,28 @@ G_GNUC_NO_INLINE static void explain(const posi_frame *frame, const posi_syntax 
     posi_note_locals(frame, statement);
 }
 
+G_GNUC_NO_INLINE static posi_status run_in_model(posi_frame *frame, const posi_syntax *statement)
+{
+    frame->interp->builder->work = 0;
+    return executors[statement->kind](frame, statement);
+}
+
+/* `x = e` or `let x = e`, outside a model's own body. */
+POSI_IN_LINE posi_status run_binding(posi_frame *frame, const posi_syntax *node)
+{
+    posi_value value;
+    POSI_TRY(posi_eval(frame, node->kids[1], &value));
+    posi_frame_bind(frame, node->kids[0]->slot, value);
+    return POSI_OK;
+}
+
 POSI_IN_LINE posi_status execute(posi_frame *frame, const posi_syntax *statement)
 {
-    if (G_UNLIKELY(frame->code->is_model))
-        frame->interp->builder->work = 0;
     posi_status status = posi_poll(frame->err);
     if (G_LIKELY(status == POSI_OK))
-        status = executors[statement->kind](frame, statement);
+        status = G_UNLIKELY(frame->code->is_model) ? run_in_model(frame, statement)
+                 : statement->binds                ? run_binding(frame, statement)
+                                                   : executors[statement->kind](frame, statement);
     if (G_UNLIKELY(status != POSI_OK))
         explain(frame, statement);
     return status;
@@ -223,14 +238,8 @@ static posi_status run_assign(posi_frame *frame, const posi_syntax *node)
 {
     if (node->prepared && !frame->interp->builder)
         return posi_assign_append(frame, node);
-    if (node->kids[0]->kind != POSI_NODE_NAME)
-        return posi_assign_part(frame, node);
-    if (frame->code->is_model)
-        return run_let(frame, node);
-    posi_value value;
-    POSI_TRY(posi_eval(frame, node->kids[1], &value));
-    posi_frame_bind(frame, node->kids[0]->slot, value);
-    return POSI_OK;
+    return node->kids[0]->kind == POSI_NODE_NAME ? run_let(frame, node)
+                                                 : posi_assign_part(frame, node);
 }
 
 static posi_status run_assert(posi_frame *frame, const posi_syntax *node)

@@ -2,6 +2,7 @@
 #ifndef POSI_LANG_EVAL_FRAME_H
 #define POSI_LANG_EVAL_FRAME_H
 #include "lang/eval/machine.h"
+#include "lang/eval/shortcut.h"
 
 typedef struct posi_frame {
     posi_interp *interp;
@@ -20,20 +21,14 @@ __attribute__((cold)) void posi_eval_failed(const posi_frame *frame, posi_span s
 posi_status posi_eval_as_test(posi_frame *frame, const posi_syntax *node, posi_value value,
                               posi_value *out);
 
-#define POSI_IN_LINE static inline __attribute__((always_inline))
-
 /* Every error from this and those below has a place. It is in line, so that a name or a number
  * costs no call and stays in registers, and each caller's jump is predicted by itself. */
 POSI_IN_LINE posi_status posi_eval(posi_frame *frame, const posi_syntax *node, posi_value *out)
 {
-    if (node->slot >= 0 && G_LIKELY(frame->slots[node->slot].type != POSI_NONE)) {
-        posi_value_copy(out, &frame->slots[node->slot]);
-        posi_value_ref(*out);
-        return POSI_OK;
-    }
-    if (node->kind == POSI_NODE_NUMBER) {
-        out->type = POSI_NUMBER;
-        out->number = node->number;
+    posi_value found;
+    if (posi_shortcut_try(node, frame->slots, &found)) {
+        posi_value_copy(out, &found);
+        posi_value_ref(found);
         return POSI_OK;
     }
     posi_value result;

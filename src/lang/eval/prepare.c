@@ -1,7 +1,7 @@
 /* prepare.c - Make once what a node would otherwise make, or look up, each time that it runs. */
 #include "lang/eval/prepare.h"
 
-#include "lang/value/cells.h"
+#include "lang/eval/shortcut.h"
 #include "lang/value/signature.h"
 
 #include <string.h>
@@ -18,7 +18,7 @@ typedef struct kept {
 typedef struct {
     const posi_interp *interp;
     posi_tree *tree;
-    GHashTable *names; /* from a field's name to its string */
+    bool in_model; /* in a model's own body, where most names hold variables */
     posi_error *err;
 } preparer;
 
@@ -60,12 +60,8 @@ static posi_status prepare_string(const preparer *p, posi_syntax *node)
 static posi_status prepare_field(const preparer *p, posi_syntax *node)
 {
     posi_value string;
-    if ((node->prepared = g_hash_table_lookup(p->names, node->name)))
-        return POSI_OK;
     POSI_TRY(posi_string_of_name(node->name, &string, p->err));
-    POSI_TRY(keep(p, node, string));
-    g_hash_table_insert(p->names, (void *)node->name, (void *)node->prepared);
-    return POSI_OK;
+    return keep(p, node, string);
 }
 
 static posi_status prepare_list(const preparer *p, posi_syntax *node)
@@ -91,10 +87,8 @@ static posi_status prepare_record(const preparer *p, posi_syntax *node)
     g_auto(posi_value) record = {0};
     if (node->count == 0 || node->count > POSI_PREPARED_FIELDS)
         return POSI_OK;
-    for (int32_t i = 0; i < node->count; i++) {
+    for (int32_t i = 0; i < node->count; i++)
         POSI_TRY(posi_record_set(&record, node->kids[i]->name, posi_none(), p->err));
-        posi_record_learn(record, node->kids[i]->name);
-    }
     return keep(p, node, posi_value_steal(&record));
 }
 
@@ -158,22 +152,12 @@ static void prepare_assignment(posi_syntax *node)
     if (closure && call->count == 3 && strcmp(closure->builtin->name, "concat") == 0 &&
         is_same_place(node->kids[0], call->kids[1]))
         node->prepared = call->kids[0]->prepared;
+    node->binds = !node->prepared && node->kids[0]->kind == POSI_NODE_NAME;
 }
 
-/* `repeats` tells whether the node is within a function, a loop or a comprehension. */
-static posi_status prepare(const preparer *p, posi_syntax *node, bool repeats)
+static posi_status prepare_node(const preparer *p, posi_syntax *node, bool repeats)
 {
-    repeats |= node->kind == POSI_NODE_FOR || node->kind == POSI_NODE_WHILE ||
-               node->kind == POSI_NODE_LIST_FOR || node->kind == POSI_NODE_DISTRIBUTION_FOR;
-    /* The rows of a table that is written out are data too. */
-    bool data = node->kind == POSI_NODE_LIST && node->count > SHORT_LIST;
-    for (int32_t i = 0; i < node->count; i++)
-        POSI_TRY(prepare(p, node->kids[i], repeats && !data));
     switch (node->kind) {
-    case POSI_NODE_LAMBDA:
-        for (int32_t i = 0; i < node->function->nparams; i++)
-            POSI_TRY(prepare(p, node->function->params[i], true));
-        return prepare(p, node->function->body, true);
     case POSI_NODE_NAME:
         return prepare_name(p, node);
     case POSI_NODE_FIELD:
@@ -195,9 +179,27 @@ static posi_status prepare(const preparer *p, posi_syntax *node, bool repeats)
     }
 }
 
+/* `repeats` tells whether the node is within a function, a loop or a comprehension. */
+static posi_status prepare(const preparer *p, posi_syntax *node, bool repeats)
+{
+    if (node->kind == POSI_NODE_LAMBDA) {
+        preparer inner = {p->interp, p->tree, node->function->is_model, p->err};
+        for (int32_t i = 0; i < node->function->nparams; i++)
+            POSI_TRY(prepare(&inner, node->function->params[i], true));
+        return prepare(&inner, node->function->body, true);
+    }
+    repeats |= node->kind == POSI_NODE_FOR || node->kind == POSI_NODE_WHILE ||
+               node->kind == POSI_NODE_LIST_FOR || node->kind == POSI_NODE_DISTRIBUTION_FOR;
+    /* The rows of a table that is written out are data too. */
+    bool data = node->kind == POSI_NODE_LIST && node->count > SHORT_LIST;
+    for (int32_t i = 0; i < node->count; i++)
+        POSI_TRY(prepare(p, node->kids[i], repeats && !data));
+    POSI_TRY(prepare_node(p, node, repeats));
+    return repeats && !p->in_model ? posi_shortcut_add(&p->tree->arena, node, p->err) : POSI_OK;
+}
+
 posi_status posi_prepare(const posi_interp *interp, posi_tree *tree, posi_error *err)
 {
-    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
     tree->release = release;
-    return prepare(&(preparer){interp, tree, names, err}, tree->main.body, false);
+    return prepare(&(preparer){interp, tree, false, err}, tree->main.body, false);
 }

@@ -6,7 +6,8 @@
  *     FIELD          its name, as a string
  *     RECORD         a record with its keys
  *     LET, ASSIGN    of the form `x = concat(x, more)`, the function `concat`
- * and for a CALL of a library function by position, it is a posi_call_plan. */
+ * and for a CALL of a library function by position, it is a posi_call_plan. Nodes get their
+ * shortcuts here too. */
 #ifndef POSI_LANG_EVAL_PREPARE_H
 #define POSI_LANG_EVAL_PREPARE_H
 #include "lang/eval/machine.h"

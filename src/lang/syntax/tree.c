@@ -53,7 +53,7 @@ static bool nests(posi_node_kind kind)
 
 static posi_syntax *deepen(posi_parser *parser, posi_syntax *node, int32_t nesting)
 {
-    node->nesting = MAX(node->nesting, nesting);
+    node->nesting = (int16_t)CLAMP(nesting, node->nesting, POSI_MAX_NESTING + 1);
     if (node->nesting <= POSI_MAX_NESTING)
         return node;
     posi_syntax_too_deep(parser, node->span);

@@ -104,7 +104,8 @@ struct posi_syntax {
     int32_t count;
     int32_t slot; /* of a NAME, in the enclosing function's frame; -1 for a library name, and
                    * for every other kind */
-    int32_t nesting;
+    int16_t nesting;
+    bool binds; /* of a statement, once it is prepared: it only gives a name a value */
     posi_span span;
     union {
         double number;
@@ -114,7 +115,8 @@ struct posi_syntax {
         bool before_comma;
     };
     posi_syntax **kids;
-    const void *prepared; /* what the evaluator has made for it ahead, or NULL */
+    const void *prepared;                 /* what the evaluator has made for it ahead, or NULL */
+    const struct posi_shortcut *shortcut; /* likewise */
 };
 
 /* The NAME in what a statement declares. */

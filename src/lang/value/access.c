@@ -105,6 +105,7 @@ static posi_status select_items(posi_value list, posi_value indices, posi_value 
         POSI_TRY(find_item(list, posi_list_at(indices, count - 1), &at, err));
         if (posi_list_is_range(list))
             return posi_list_range(posi_list_at(list, first).number, count, out, err);
+        return posi_list_of(posi_list_items(list) + first, count, out, err);
     }
     g_auto(posi_value) chosen = {0};
     POSI_TRY(posi_list_new(count, &chosen, err));

@@ -11,6 +11,7 @@ typedef struct {
     struct posi_text_store *store; /* NULL if the bytes follow the cell */
     char *text;                    /* with a store, NULL until it is asked for */
     int32_t field; /* its index in the record where it was last a key: a guess for the next */
+    bool interned; /* its text is */
 } posi_string_cell;
 
 /* The items of long lists that grew from one another. Each list is a prefix of them. */
@@ -130,31 +131,44 @@ static inline bool posi_list_is_own(posi_value list)
     return cell->head.refs == 1 && cell->capacity >= 0 && !cell->store;
 }
 
-/* posi_list_push, with the commonest case in line. */
-static inline posi_status posi_cell_push(posi_value *list, posi_value item, posi_error *err)
+/* Push none, a bool or a number, if the list is its holder's own and has room. */
+static inline bool posi_cell_try_push(posi_value list, posi_value item)
 {
-    posi_list_cell *cell = POSI_CELL(list, *list);
+    posi_list_cell *cell = POSI_CELL(list, list);
     if (G_UNLIKELY(item.type > POSI_NUMBER || cell->count >= cell->capacity ||
-                   !posi_list_is_own(*list)))
-        return posi_list_push(list, item, err);
+                   !posi_list_is_own(list)))
+        return false;
     cell->hash = 0;
     posi_value_copy(&cell->items[cell->count++], &item);
-    return POSI_OK;
+    return true;
 }
 
-/* The index of the field whose interned name is this very pointer, if that is known; else -1. */
-static inline int32_t posi_keys_known(const posi_keys *keys, const char *name)
+/* posi_list_push, with that case in line. */
+static inline posi_status posi_cell_push(posi_value *list, posi_value item, posi_error *err)
 {
-    for (int32_t i = 0; i < POSI_KNOWN_KEYS; i++)
-        if (keys->known[i] == name)
-            return i;
-    return -1;
+    return posi_cell_try_push(*list, item) ? POSI_OK : posi_list_push(list, item, err);
 }
 
-/* posi_record_find for an interned name, which is found by its address from then on. */
-int32_t posi_record_learn(posi_value record, const char *name);
 /* posi_record_find for a string. */
 int32_t posi_record_seek(posi_value record, posi_value key);
+
+/* The same, and at once for an interned name that was last found at the same index. */
+static inline int32_t posi_cell_field(posi_value record, posi_value key)
+{
+    const posi_string_cell *name = POSI_CELL(string, key);
+    bool known = name->interned && (uint32_t)name->field < POSI_KNOWN_KEYS &&
+                 POSI_CELL(record, record)->keys->known[name->field] == name->text;
+    return G_LIKELY(known) ? name->field : posi_record_seek(record, key);
+}
+
+/* Whether nothing else holds a string, and it holds its bytes itself. It can then be extended. */
+static inline bool posi_string_is_own(posi_value string)
+{
+    const posi_string_cell *cell = POSI_CELL(string, string);
+    return cell->head.refs == 1 && cell->text == (const char *)(cell + 1) && !cell->store;
+}
+
+posi_status posi_string_extend(posi_value *string, posi_value more, posi_error *err);
 /* A string whose text is an interned name itself. */
 posi_status posi_string_of_name(const char *name, posi_value *out, posi_error *err);
 

@@ -111,6 +111,8 @@ static void append(posi_value list, posi_value item)
 
 posi_status posi_list_push(posi_value *list, posi_value item, posi_error *err)
 {
+    if (posi_cell_try_push(*list, item))
+        return POSI_OK;
     posi_status status = item.type > POSI_STRING ? posi_cell_check_nesting(item, 1, err) : POSI_OK;
     if (status == POSI_OK)
         status = make_room(list, posi_list_count(*list) + 1, err);
@@ -177,8 +179,16 @@ posi_status posi_list_of(const posi_value *items, int64_t count, posi_value *out
 {
     g_auto(posi_value) list = {0};
     POSI_TRY(posi_list_new(count, &list, err));
-    for (int64_t i = 0; i < count; i++)
-        POSI_TRY(posi_cell_push(&list, posi_value_ref(items[i]), err));
+    posi_list_cell *cell = POSI_CELL(list, list);
+    int64_t plain = 0;
+    for (; plain < count && items[plain].type <= POSI_NUMBER; plain++)
+        posi_value_copy(&cell->items[plain], &items[plain]);
+    cell->count = plain;
+    for (int64_t i = plain; i < count; i++) {
+        if (items[i].type > POSI_STRING)
+            POSI_TRY(posi_cell_check_nesting(items[i], 1, err));
+        append(list, posi_value_ref(items[i]));
+    }
     *out = posi_value_steal(&list);
     return POSI_OK;
 }

@@ -199,22 +199,15 @@ posi_value posi_record_get(posi_value record, const char *key)
 
 int32_t posi_record_seek(posi_value record, posi_value key)
 {
-    const posi_keys *keys = posi_record_keys(record);
+    posi_keys *keys = POSI_CELL(record, record)->keys;
     posi_string_cell *string = POSI_CELL(string, key);
     const char *name = string->text ? string->text : posi_string_text(key);
-    int32_t guess = string->field;
-    if (guess >= 0 && guess < keys->count && strcmp(key_at(keys, guess), name) == 0)
-        return guess;
-    return string->field = find_key(keys, name);
-}
-
-int32_t posi_record_learn(posi_value record, const char *name)
-{
-    posi_keys *keys = POSI_CELL(record, record)->keys;
-    int32_t index = find_key(keys, name);
-    if (index >= 0 && index < POSI_KNOWN_KEYS)
-        keys->known[index] = name;
-    return index;
+    int32_t at = string->field;
+    if (at < 0 || at >= keys->count || strcmp(key_at(keys, at), name) != 0)
+        at = string->field = find_key(keys, name);
+    if (string->interned && at >= 0 && at < POSI_KNOWN_KEYS)
+        keys->known[at] = name;
+    return at;
 }
 
 const posi_keys *posi_record_keys(posi_value record)

@@ -41,6 +41,7 @@ posi_status posi_string_of_name(const char *name, posi_value *out, posi_error *e
     POSI_NEED(cell);
     cell->length = strlen(name);
     cell->text = (char *)name;
+    cell->interned = true;
     *out = posi_cell_value(POSI_STRING, cell);
     return POSI_OK;
 }
@@ -86,6 +87,20 @@ void posi_string_release(posi_value string)
     }
     if (cell->store && --cell->store->refs == 0)
         POSI_FREE(cell->store->bytes, cell->store);
+}
+
+posi_status posi_string_extend(posi_value *string, posi_value more, posi_error *err)
+{
+    size_t length = posi_string_length(*string), added = posi_string_length(more);
+    POSI_TRY(
+        posi_grow((void *)&string->object, sizeof(posi_string_cell) + length + added + 1, 1, err));
+    posi_string_cell *cell = POSI_CELL(string, *string);
+    cell->text = (char *)(cell + 1);
+    memcpy(cell->text + length, bytes_of(POSI_CELL(string, more)), added);
+    cell->length += added;
+    if (cell->characters > 0)
+        cell->characters += posi_string_characters(more);
+    return POSI_OK;
 }
 
 /* Copy the parts from `first` on. They may lie earlier in the same store. */
