@@ -113,7 +113,7 @@ static posi_status build(posi_builder *builder, posi_model **out, posi_error *er
     POSI_TRY(posi_terms_init(builder, err));
     posi_frame_bind(frame, frame->code->step_slot,
                     posi_builder_value(builder, posi_draft_id(POSI_STEP, 0)));
-    POSI_TRY(posi_execute(frame, frame->code->body));
+    POSI_TRY(posi_execute_body(frame));
     POSI_TRY(posi_declare_length(builder, err));
     POSI_TRY(check_transitions(builder, POSI_VISIBLE, err));
     POSI_TRY(check_transitions(builder, POSI_HIDDEN, err));

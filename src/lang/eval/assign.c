@@ -127,19 +127,12 @@ G_GNUC_NO_INLINE static posi_status assign_anywhere(posi_frame *frame, const pos
     return status;
 }
 
-/* Where both the target and the value have shortcuts, and the value is flat: set `item` to a
- * borrowed value, and give the place. Otherwise NULL. */
-POSI_IN_LINE posi_value *try_shortcuts(posi_frame *frame, const posi_syntax *target,
-                                       const posi_syntax *value, posi_value *item)
-{
-    return target->shortcut && posi_shortcut_try(value, frame->slots, item) && is_flat(*item)
-               ? posi_shortcut_own(target->shortcut, frame->slots)
-               : NULL;
-}
-
 posi_status posi_assign_part(posi_frame *frame, const posi_syntax *node)
 {
-    posi_value item, *place = try_shortcuts(frame, node->kids[0], node->kids[1], &item);
+    const posi_shortcut *target = node->kids[0]->shortcut;
+    posi_value item, *place = NULL;
+    if (target && posi_shortcut_try(node->kids[1], frame->slots, &item) && is_flat(item))
+        place = posi_shortcut_own(target, frame->slots);
     if (!place || !is_flat(*place))
         return assign_anywhere(frame, node);
     posi_value_ref(item);
@@ -235,29 +228,30 @@ G_GNUC_NO_INLINE static posi_status append_text(posi_frame *frame, const posi_sy
     return status == POSI_OK ? status : posi_error_locate(frame->err, node->kids[1]->span);
 }
 
+/* The list is in `slot`, and the one item that is added has yet to be evaluated. */
+G_GNUC_NO_INLINE static posi_status append_to_name(posi_frame *frame, const posi_syntax *node,
+                                                   posi_value *slot)
+{
+    posi_value item;
+    POSI_TRY(posi_eval(frame, node->kids[1]->kids[2]->kids[0], &item));
+    g_auto(posi_value) first = posi_value_ref(*slot);
+    posi_status status = append_item(frame, node, slot, NULL, 0, &first, item);
+    return status == POSI_OK ? status : posi_error_locate(frame->err, node->kids[1]->span);
+}
+
 posi_status posi_assign_append(posi_frame *frame, const posi_syntax *node)
 {
-    const posi_syntax *added = node->kids[1]->kids[2];
-    if (node->kids[0]->slot >= 0 && frame->slots[node->kids[0]->slot].type == POSI_STRING)
-        return append_text(frame, node, &frame->slots[node->kids[0]->slot]);
-    if (added->kind != POSI_NODE_LIST || added->count != 1)
-        return append_anywhere(frame, node);
-    int32_t slot = node->kids[0]->slot;
-    posi_value item, *list = slot >= 0 ? &frame->slots[slot]
-                                       : try_shortcuts(frame, node->kids[0], added->kids[0], &item);
-    if (!list || list->type != POSI_LIST || (slot < 0 && !posi_list_is_own(*list)))
-        return append_anywhere(frame, node);
-    if (slot >= 0)
-        POSI_TRY(posi_eval(frame, added->kids[0], &item));
-    else
-        posi_value_ref(item);
-    posi_status status;
-    if (G_LIKELY(is_flat(item) && posi_list_is_own(*list))) {
-        status = posi_cell_push(list, item, frame->err);
-    } else {
-        g_auto(posi_value) first = posi_value_ref(*list);
-        status = append_item(frame, node, list, NULL, 0, &first, item);
+    const posi_syntax *target = node->kids[0], *added = node->kids[1]->kids[2];
+    posi_value item, *slot = target->slot >= 0 ? &frame->slots[target->slot] : NULL, *list = slot;
+    if (G_UNLIKELY(added->kind != POSI_NODE_LIST || added->count != 1))
+        return slot && slot->type == POSI_STRING ? append_text(frame, node, slot)
+                                                 : append_anywhere(frame, node);
+    if (G_LIKELY(posi_shortcut_try(added->kids[0], frame->slots, &item))) {
+        if (!slot && target->shortcut)
+            list = posi_shortcut_own(target->shortcut, frame->slots);
+        if (G_LIKELY(list && list->type == POSI_LIST && posi_cell_try_push(*list, item)))
+            return POSI_OK;
     }
-    return G_LIKELY(status == POSI_OK) ? status
-                                       : posi_error_locate(frame->err, node->kids[1]->span);
+    return slot && slot->type == POSI_LIST ? append_to_name(frame, node, slot)
+                                           : append_anywhere(frame, node);
 }

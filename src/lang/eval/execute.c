@@ -78,7 +78,7 @@ POSI_IN_LINE posi_status execute(posi_frame *frame, const posi_syntax *statement
 
 POSI_IN_LINE posi_status run_block(posi_frame *frame, const posi_syntax *block)
 {
-    for (int32_t i = 0; i < block->count && !frame->returning; i++)
+    for (int32_t i = 0, count = block->count; i < count && !frame->returning; i++)
         POSI_TRY(execute(frame, block->kids[i]));
     return POSI_OK;
 }
@@ -208,10 +208,12 @@ static posi_status run_for(posi_frame *frame, const posi_syntax *node)
     }
     POSI_TRY(status);
     int64_t count = posi_list_count(items);
+    int32_t slot = node->kids[0]->slot;
+    const posi_syntax *body = node->kids[2];
     for (int64_t i = 0; i < count && !frame->returning; i++) {
         POSI_TRY(posi_poll(frame->err));
-        posi_frame_bind(frame, node->kids[0]->slot, posi_value_ref(posi_cell_item(items, i)));
-        POSI_TRY(run_block(frame, node->kids[2]));
+        posi_frame_bind(frame, slot, posi_value_ref(posi_cell_item(items, i)));
+        POSI_TRY(run_block(frame, body));
     }
     return POSI_OK;
 }
@@ -326,9 +328,12 @@ static executor *const executors[POSI_NODE_UNTIL + 1] = {
     [POSI_NODE_REWARD] = posi_rules_add_amount,
     [POSI_NODE_UNTIL] = posi_rules_add_amount};
 
-posi_status posi_execute(posi_frame *frame, const posi_syntax *statement)
+posi_status posi_execute_body(posi_frame *frame)
 {
-    return execute(frame, statement);
+    posi_status status = run_block(frame, frame->code->body);
+    if (G_UNLIKELY(status != POSI_OK))
+        explain(frame, frame->code->body);
+    return status;
 }
 
 posi_status posi_eval_main(posi_interp *interp, const posi_tree *tree, posi_value *slots,

@@ -66,11 +66,12 @@ posi_status posi_eval_comprehension(posi_frame *frame, const posi_syntax *node, 
 posi_status posi_eval_candidates(posi_frame *frame, const posi_syntax *node, posi_value *items,
                                  posi_value *tests);
 posi_status posi_eval_call(posi_frame *frame, const posi_syntax *node, posi_value *out);
-posi_status posi_execute(posi_frame *frame, const posi_syntax *statement);
+/* Run the BLOCK of the frame's function or model. */
+posi_status posi_execute_body(posi_frame *frame);
 posi_status posi_fail_unset(const char *name, posi_error *err);
 
 /* Replace a slot's value with one that it TAKES. */
-static inline void posi_frame_bind(posi_frame *frame, int32_t slot, posi_value value)
+POSI_IN_LINE void posi_frame_bind(posi_frame *frame, int32_t slot, posi_value value)
 {
     posi_value old;
     posi_value_copy(&old, &frame->slots[slot]);

@@ -30,7 +30,7 @@ POSI_IN_LINE posi_status run_body(posi_frame *frame, posi_value function, posi_v
             posi_note_locals(frame, code->body);
         return status;
     }
-    POSI_TRY(posi_execute(frame, code->body));
+    POSI_TRY(posi_execute_body(frame));
     posi_value_copy(out, &frame->result);
     return POSI_OK;
 }
@@ -212,16 +212,12 @@ static inline int32_t slot_for(const posi_function *code, const posi_syntax *nod
     return -1;
 }
 
-/* Whether nothing can go wrong between the call's arguments and the function's body. */
-static inline bool is_plain_call(const posi_frame *frame, const posi_syntax *node,
-                                 const posi_function *code)
+/* Whether each parameter gets one argument or has a default, and no argument is left over. */
+G_GNUC_NO_INLINE static bool arguments_fit(const posi_syntax *node, const posi_function *code)
 {
     int32_t given = node->count - 1;
-    if (!code || frame->interp->builder || code->nslots > FEW || given > code->nparams ||
-        frame->interp->depth >= POSI_MAX_CALL_DEPTH || posi_stack_low())
+    if (given > code->nparams)
         return false;
-    if (G_LIKELY(given == code->nparams && node->kids[given]->kind != POSI_NODE_NAMED))
-        return true;
     uint64_t bound = 0;
     for (int32_t i = 0; i < given; i++) {
         int32_t slot = slot_for(code, node, i);
@@ -235,27 +231,55 @@ static inline bool is_plain_call(const posi_frame *frame, const posi_syntax *nod
     return true;
 }
 
-/* Such a call evaluates its arguments straight into the new frame. */
-static posi_status call_plain(posi_frame *frame, const posi_syntax *node, posi_value function,
-                              posi_value *out)
+/* A call of a script's function, where nothing can go wrong between the arguments and the body,
+ * evaluates them straight into the new frame. `in_order` says that they are its first slots. */
+POSI_IN_LINE posi_status call_plain(posi_frame *frame, const posi_syntax *node, posi_value function,
+                                    bool in_order, posi_value *out)
 {
     const posi_function *code = posi_value_closure(function)->code;
-    posi_value slots[code->nslots + 1];
-    for (int32_t i = 0; i < code->nslots; i++)
+    int32_t nslots = code->nslots, given = node->count - 1;
+    posi_value slots[FEW];
+    for (int32_t i = in_order ? given : 0; i < nslots; i++)
         slots[i] = posi_unset();
-    posi_status status = POSI_OK;
-    for (int32_t i = 0; i + 1 < node->count && status == POSI_OK; i++) {
+    for (int32_t i = 0; i < given; i++) {
         const posi_syntax *kid = node->kids[i + 1];
-        status = posi_eval(frame, kid->kind == POSI_NODE_NAMED ? kid->kids[0] : kid,
-                           &slots[slot_for(code, node, i)]);
+        posi_status status =
+            posi_eval(frame, !in_order && kid->kind == POSI_NODE_NAMED ? kid->kids[0] : kid,
+                      &slots[in_order ? i : slot_for(code, node, i)]);
+        if (G_UNLIKELY(status != POSI_OK)) {
+            posi_values_unref(slots, in_order ? i : nslots);
+            return status;
+        }
     }
-    if (G_LIKELY(status == POSI_OK))
-        status = posi_poll(frame->err);
+    posi_status status = posi_poll(frame->err);
     if (G_LIKELY(status == POSI_OK))
         status = enter(&(posi_frame){frame->interp, code, slots, .err = frame->err}, function,
                        &node->span, out);
-    posi_values_unref(slots, code->nslots);
+    for (int32_t i = 0; i < nslots; i++)
+        posi_value_unref(slots[i]);
     return status;
+}
+
+G_GNUC_NO_INLINE static posi_status call_by_names(posi_frame *frame, const posi_syntax *node,
+                                                  posi_value function, posi_value *out)
+{
+    return arguments_fit(node, posi_value_closure(function)->code)
+               ? call_plain(frame, node, function, false, out)
+               : call_any(frame, node, function, out);
+}
+
+POSI_IN_LINE posi_status call_value(posi_frame *frame, const posi_syntax *node, posi_value function,
+                                    posi_value *out)
+{
+    const posi_function *code =
+        function.type == POSI_FUNCTION ? posi_value_closure(function)->code : NULL;
+    if (G_UNLIKELY(!code || frame->interp->builder || code->nslots > FEW ||
+                   frame->interp->depth >= POSI_MAX_CALL_DEPTH || posi_stack_low()))
+        return call_any(frame, node, function, out);
+    int32_t given = node->count - 1;
+    return G_LIKELY(given == code->nparams && node->kids[given]->kind != POSI_NODE_NAMED)
+               ? call_plain(frame, node, function, true, out)
+               : call_by_names(frame, node, function, out);
 }
 
 /* Complete `args`, of which `count` have been evaluated, and update that count. */
@@ -306,10 +330,7 @@ posi_status posi_eval_call(posi_frame *frame, const posi_syntax *node, posi_valu
     } else {
         posi_value function;
         POSI_TRY(posi_eval(frame, node->kids[0], &function));
-        status = function.type == POSI_FUNCTION &&
-                         is_plain_call(frame, node, posi_value_closure(function)->code)
-                     ? call_plain(frame, node, function, out)
-                     : call_any(frame, node, function, out);
+        status = call_value(frame, node, function, out);
         posi_value_unref(function);
     }
     /* A search that was interrupted returns what it has, and no script may compute with that. */
