@@ -1,10 +1,9 @@
-"""The interpreter beside CPython: the same small programs in both, each written in its own idiom."""
-import sys
-from typing import NamedTuple
+"""The interpreter beside CPython, on the same small programs; and what tracing saves a family."""
+from typing import NamedTuple, Optional
 
-from harness import POSI, geometric_mean, measure, peer, report
+from harness import POSI, geometric_mean, measure, peer, report, script
 
-REPEAT = 3
+REPEAT = 5
 
 
 class Program(NamedTuple):
@@ -63,6 +62,14 @@ for i in range(2, n + 1):
     if prime[i]:
         result += 1; j = 2 * i
         while j <= n: prime[j] = False; j += i"""),
+    Program("bubble sort", """let n = 2000; let xs = [i * 7919 % 1009 for i in 1..n]
+for i in 1..n { for j in 1..n - i {
+  if xs[j] > xs[j + 1] { let larger = xs[j]; xs[j] = xs[j + 1]; xs[j + 1] = larger } } }
+let result = xs[700]""", """n = 2000; xs = [i * 7919 % 1009 for i in range(1, n + 1)]
+for i in range(1, n + 1):
+    for j in range(n - i):
+        if xs[j] > xs[j + 1]: larger = xs[j]; xs[j] = xs[j + 1]; xs[j + 1] = larger
+result = xs[699]"""),
     Program("a matrix product by loops", """let n = 150; let C = repeat(repeat(0, n), n)
 let A = [[i / j for j in 1..n] for i in 1..n]
 for i in 1..n { for j in 1..n { for k in 1..n { C[i, j] = C[i, j] + A[i, k] * A[k, j] } } }
@@ -140,6 +147,34 @@ for t in range(1, 300001):
     s = after
 result = sum(Q[0])"""),
 ]
+# These spend their time in the library, and have no target.
+LIBRARY = [
+    Program("slices", """let xs = [i for i in 1..50]; let result = 0
+for i in 1..1e6 { result = result + len(xs[5..30]) }""", """xs = list(range(50)); result = 0
+for i in range(1000000): result += len(xs[4:30])"""),
+    Program("format", """let result = 0
+for i in 1..500000 { result = result + len(format("a{}", i)) }""", """result = 0
+for i in range(1, 500001): result += len("a{}".format(i))"""),
+    Program("adding to a string", """let result = 0
+for i in 1..50000 { let s = ""; for j in 1..50 { s = concat(s, "ab") }; result = result + len(s) }
+""", """result = 0
+for i in range(50000):
+    s = ""
+    for j in range(50): s += "ab"
+    result += len(s)"""),
+]
+# A function that draws is run for every member, so `drawn` leaves only the interpreter's way.
+FAMILY = """import "fading"
+fn member(accuracy, interference, stay, drawn) {{
+  if drawn {{ draw(bernoulli(1)) }}
+  return Fading(3, accuracy, interference, stay = stay)
+}}
+let class = family(member, accuracy = between(0.5, 1), interference = between(0, 1),
+                   stay = between(0, 1), drawn = {drawn})
+print(json({work}))
+"""
+FAMILY_WORK = {"fit": "fit(class, simulate(Fading, random(), episodes = 200)).parameters",
+               "psrl": "learn(Fading, psrl(class), episodes = 200).curve"}
 
 
 def commands(program: Program, python: str) -> list[list[str]]:
@@ -159,19 +194,31 @@ def seconds(program: Program, python: str) -> list[float]:
     return [min(run.cpu for run in runs) for runs in zip(*turns)]
 
 
-def main() -> None:
-    python = peer("python3")
-    if python is None:
-        return
+def beside_cpython(python: str) -> None:
     print(f"         beside {measure(python, '--version').output.strip()}, without start-up")
     idle = seconds(Program("nothing", "let result = 0", "result = 0"), python)
-    ratios = []
-    for program in PROGRAMS:
-        if all(word in program.name for word in sys.argv[1:]):
-            ours, theirs = (busy - start for busy, start in zip(seconds(program, python), idle))
-            ratios.append(ours / theirs)
-            report(f"{program.name}, {ours:.3f} s over CPython's", ratios[-1], at_most=1)
-    report("geometric mean", geometric_mean(ratios), at_most=1)
+
+    def ratio(program: Program, target: Optional[float]) -> float:
+        ours, theirs = (busy - start for busy, start in zip(seconds(program, python), idle))
+        report(f"{program.name}, {ours:.3f} s over CPython's", ours / theirs, at_most=target)
+        return ours / theirs
+
+    report("geometric mean", geometric_mean(ratio(program, 1) for program in PROGRAMS), at_most=1)
+    for program in LIBRARY:
+        ratio(program, None)
+
+
+def main() -> None:
+    python = peer("python3")
+    if python is not None:
+        beside_cpython(python)
+    for name, work in FAMILY_WORK.items():
+        traced, plain = (script(FAMILY.format(drawn=drawn, work=work), repeat=3)
+                         for drawn in ("false", "true"))
+        if traced.output != plain.output:
+            raise RuntimeError(f"{name} gives {traced.output} by a trace, but {plain.output}")
+        report(f"{name} over a family, {traced.cpu:.2f} s: times as fast as without a trace",
+               plain.cpu / traced.cpu, at_least=1.2)
 
 
 if __name__ == "__main__":

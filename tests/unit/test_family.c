@@ -50,7 +50,7 @@ static const struct {
     {"next x ~ x; reward x <= 4 * p", ALWAYS_RUNS},
     {"next x ~ x; reward (if y then x else 0) == 4 * p", ALWAYS_RUNS},
     {"next x ~ x; reward [5, 6, 7][1 + floor(2 * p)]", ALWAYS_RUNS},
-    {"next x ~ x; reward sort([1, 2], key = fn(i) = (i - 1.5) * (p - q))[1]", ALWAYS_RUNS},
+    {"next x ~ x; reward sort([1, 2], by = fn(i) = (i - 1.5) * (p - q))[1]", ALWAYS_RUNS},
     {"next x ~ x; measure(cost = p)", ALWAYS_RUNS},
     {"next x ~ x; discount p", ALWAYS_RUNS},
     {"next x ~ x; let luck = draw(bernoulli(1)); reward luck * p", ALWAYS_RUNS}};
