@@ -176,14 +176,9 @@ static posi_status eval_choice(posi_frame *frame, const posi_syntax *node, posi_
 {
     if (frame->interp->builder)
         return eval_choice_in_model(frame, node, out);
-    int32_t i = 0;
-    for (; i + 1 < node->count; i += 2) {
-        posi_value test;
-        POSI_TRY(posi_eval_test(frame, node->kids[i], &test));
-        if (test.number != 0)
-            break;
-    }
-    return posi_eval(frame, node->kids[MIN(i + 1, node->count - 1)], out);
+    const posi_syntax *chosen = node->kids[node->count - 1];
+    POSI_TRY(posi_eval_branch(frame, node, &chosen));
+    return posi_eval(frame, chosen, out);
 }
 
 /* `and` and `or`. The operands are bools or formulas, which own nothing. */

@@ -173,14 +173,9 @@ static posi_status run_if(posi_frame *frame, const posi_syntax *node)
 {
     if (frame->interp->builder)
         return run_cases(frame, node, 0);
-    int32_t i = 0;
-    for (; i + 1 < node->count; i += 2) {
-        posi_value test;
-        POSI_TRY(posi_eval_test(frame, node->kids[i], &test));
-        if (test.number != 0)
-            break;
-    }
-    return i < node->count ? run_block(frame, node->kids[MIN(i + 1, node->count - 1)]) : POSI_OK;
+    const posi_syntax *block = NULL;
+    POSI_TRY(posi_eval_branch(frame, node, &block));
+    return block ? run_block(frame, block) : POSI_OK;
 }
 
 static posi_status run_while(posi_frame *frame, const posi_syntax *node)

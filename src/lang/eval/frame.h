@@ -55,6 +55,25 @@ POSI_IN_LINE posi_status posi_eval_test(posi_frame *frame, const posi_syntax *no
     return POSI_OK;
 }
 
+/* Outside a model, of a CHOICE or an IF: the kid that the first test to hold leads to; or else the
+ * last, if it has no test. Otherwise `out` is left alone. */
+POSI_IN_LINE posi_status posi_eval_branch(posi_frame *frame, const posi_syntax *node,
+                                          const posi_syntax **out)
+{
+    int32_t i = 0;
+    for (; i + 1 < node->count; i += 2) {
+        posi_value test;
+        POSI_TRY(posi_eval_test(frame, node->kids[i], &test));
+        if (test.number != 0) {
+            *out = node->kids[i + 1];
+            return POSI_OK;
+        }
+    }
+    if (i < node->count)
+        *out = node->kids[i];
+    return POSI_OK;
+}
+
 /* What a `for` runs over. It is a list even if it depends on variables: see posi_formula_force. */
 posi_status posi_eval_items(posi_frame *frame, const posi_syntax *node, posi_value *out);
 posi_status posi_eval_operate(posi_frame *frame, posi_op op, posi_value left, posi_value right,
