@@ -165,16 +165,16 @@ for i in range(50000):
 ]
 # A function that draws is run for every member, so `drawn` leaves only the interpreter's way.
 FAMILY = """import "fading"
-fn member(accuracy, interference, stay, drawn) {{
+fn member(accuracy, interference, drawn) {{
   if drawn {{ draw(bernoulli(1)) }}
-  return Fading(3, accuracy, interference, stay = stay)
+  return Fading(3, accuracy, interference)
 }}
 let class = family(member, accuracy = between(0.5, 1), interference = between(0, 1),
-                   stay = between(0, 1), drawn = {drawn})
+                   drawn = {drawn})
 print(json({work}))
 """
 FAMILY_WORK = {"fit": "fit(class, simulate(Fading, random(), episodes = 200)).parameters",
-               "psrl": "learn(Fading, psrl(class), episodes = 200).curve"}
+               "psrl": "learn(Fading, psrl(class), episodes = 500).curve"}
 
 
 def commands(program: Program, python: str) -> list[list[str]]:
