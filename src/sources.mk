@@ -41,6 +41,8 @@ libcore_la_SOURCES = \
 	src/base/source.h \
 	src/base/span.c \
 	src/base/span.h \
+	src/base/spectral.c \
+	src/base/spectral.h \
 	src/base/stack.c \
 	src/base/stack.h \
 	src/base/status.c \
@@ -112,6 +114,8 @@ libcore_la_SOURCES = \
 	src/builtins/help.h \
 	src/builtins/infer/class_value.h \
 	src/builtins/infer/classes.c \
+	src/builtins/infer/family_models.c \
+	src/builtins/infer/family_models.h \
 	src/builtins/infer/fit.c \
 	src/builtins/learn/learn.c \
 	src/builtins/learn/learner_value.c \
@@ -302,6 +306,8 @@ libcore_la_SOURCES = \
 	src/lang/compile/term_apply.c \
 	src/lang/compile/threshold.c \
 	src/lang/compile/threshold.h \
+	src/lang/compile/trace.c \
+	src/lang/compile/trace.h \
 	src/lang/compile/variable.c \
 	src/lang/eval/assign.c \
 	src/lang/eval/assign.h \
@@ -315,16 +321,21 @@ libcore_la_SOURCES = \
 	src/lang/eval/interp.c \
 	src/lang/eval/interp.h \
 	src/lang/eval/invoke.c \
+	src/lang/eval/library_call.c \
 	src/lang/eval/machine.h \
 	src/lang/eval/modules.c \
 	src/lang/eval/modules.h \
 	src/lang/eval/notes.c \
 	src/lang/eval/partial.c \
 	src/lang/eval/partial.h \
+	src/lang/eval/prepare.c \
+	src/lang/eval/prepare.h \
 	src/lang/eval/reads.c \
 	src/lang/eval/reads.h \
 	src/lang/eval/reads_step.c \
 	src/lang/eval/reads_step.h \
+	src/lang/eval/shortcut.c \
+	src/lang/eval/shortcut.h \
 	src/lang/syntax/definitions.c \
 	src/lang/syntax/literal.c \
 	src/lang/syntax/parse.c \
@@ -351,6 +362,8 @@ libcore_la_SOURCES = \
 	src/lang/value/signature.c \
 	src/lang/value/signature.h \
 	src/lang/value/string.c \
+	src/lang/value/tape.c \
+	src/lang/value/tape.h \
 	src/lang/value/value.c \
 	src/lang/value/value.h \
 	src/learn/explore.c \

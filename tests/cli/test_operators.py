@@ -77,6 +77,17 @@ SLIPS = [
     ("svd([[1, 2], [3]])", "row 2 has 1"),
     ("svd([[1], 2])", "row 2 is 2"),
     ("svd([])", "a matrix"),
+    ("svd([[1, inf]], vectors = true)", "row 1, column 2"),
+    ("inverse([[1, 2, 3], [4, 5, 6], [7, 8, 9]] / 10)", "pinv(M)"),
+    ("inverse([[0]])", "singular"),
+    ("inverse([[1, 2]])", "1 by 2"),
+    ("inverse([[1e-310]])", "too large"),
+    ("pinv([[]])", "a matrix"),
+    ("pinv([[1]], tolerance = -1)", "from 0 to 1"),
+    ("eigenvalues([[0, -1], [1, 0]])", "complex = true"),
+    ("eigenvalues([[1, -1e-11], [1e-11, 1]])", "1 ± 1e-11 i"),
+    ("eigenvectors([[1], [2]])", "svd(M)"),
+    ("eigenvectors([[-inf]])", "not finite"),
     ('solve("tiger.pomdp")', 'load("tiger.pomdp")'),
 ]
 
@@ -86,6 +97,15 @@ class Slips(support.Case):
         for code, words in SLIPS:
             with self.subTest(code):
                 self.fails(f"let x = {code}", "test.posi:1:", words)
+
+    def test_a_shortcut_hides_no_slip(self):
+        for code in ["1 / (n - 1)", "n % 0", "(1 / (n - 1))^0", "min(n, sqrt(-n))", "log(-n) < 0",
+                     "xs[n + 2]", "xs[n > 0]", "xs[n / 2]", "xs.a", "n + 1 and true", "len(n)",
+                     "bernoulli(0.5) == none", "-none", "if n + 1 then 1 else 2"]:
+            with self.subTest(code):
+                start = "let n = 1; let xs = [1, 2]\n"
+                plain = self.fails(f"{start}if true      {{ let x = {code} }}", "test.posi:2:")
+                self.fails(f"{start}for i in [1] {{ let x = {code} }}", plain.stderr.splitlines()[0])
 
     def test_a_long_value_is_cut_between_characters(self):
         for value in ['"' + "é" * 500 + '"', "repeat([[0.5]], 500)", "[" * 500 + "]" * 500]:

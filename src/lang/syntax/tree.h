@@ -102,8 +102,10 @@ struct posi_syntax {
     bool parenthesised; /* the span then includes the parentheses */
     bool constant;      /* a literal, or a NEGATE or LIST of constants */
     int32_t count;
-    int32_t slot; /* of a NAME, in the enclosing function's frame; -1 for a library name */
-    int32_t nesting;
+    int32_t slot; /* of a NAME, in the enclosing function's frame; -1 for a library name, and
+                   * for every other kind */
+    int16_t nesting;
+    bool binds; /* of a statement, once it is prepared: it only gives a name a value */
     posi_span span;
     union {
         double number;
@@ -113,6 +115,8 @@ struct posi_syntax {
         bool before_comma;
     };
     posi_syntax **kids;
+    const void *prepared;                 /* what the evaluator has made for it ahead, or NULL */
+    const struct posi_shortcut *shortcut; /* likewise */
 };
 
 /* The NAME in what a statement declares. */
@@ -158,6 +162,8 @@ typedef struct posi_tree {
     posi_source *source;
     posi_function main; /* the top level */
     posi_arena arena;
+    void *prepared; /* owns what the nodes' own point to */
+    void (*release)(void *prepared);
 } posi_tree;
 
 typedef enum {

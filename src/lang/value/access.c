@@ -105,6 +105,7 @@ static posi_status select_items(posi_value list, posi_value indices, posi_value 
         POSI_TRY(find_item(list, posi_list_at(indices, count - 1), &at, err));
         if (posi_list_is_range(list))
             return posi_list_range(posi_list_at(list, first).number, count, out, err);
+        return posi_list_of(posi_list_items(list) + first, count, out, err);
     }
     g_auto(posi_value) chosen = {0};
     POSI_TRY(posi_list_new(count, &chosen, err));
@@ -119,8 +120,13 @@ static posi_status select_items(posi_value list, posi_value indices, posi_value 
 posi_status posi_operate_index(posi_value container, posi_value index, posi_value *out,
                                posi_error *err)
 {
-    if (container.type == POSI_RECORD && index.type == POSI_STRING)
-        return posi_operate_field(container, posi_string_text(index), out, err);
+    if (container.type == POSI_RECORD && index.type == POSI_STRING) {
+        int32_t field = posi_record_seek(container, index);
+        if (field < 0)
+            return no_field(container, posi_string_text(index), err);
+        *out = posi_value_ref(posi_record_at(container, field));
+        return POSI_OK;
+    }
     if (container.type != POSI_LIST)
         return cannot_index(container, index, err);
     if (index.type == POSI_LIST)

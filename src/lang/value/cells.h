@@ -10,6 +10,8 @@ typedef struct {
     size_t characters;             /* 0 until it is asked for */
     struct posi_text_store *store; /* NULL if the bytes follow the cell */
     char *text;                    /* with a store, NULL until it is asked for */
+    int32_t field; /* its index in the record where it was last a key: a guess for the next */
+    bool interned; /* its text is */
 } posi_string_cell;
 
 /* The items of long lists that grew from one another. Each list is a prefix of them. */
@@ -29,6 +31,18 @@ typedef struct {
     uint64_t hash; /* 0 until it is asked for */
     posi_value items[];
 } posi_list_cell;
+
+enum { POSI_KNOWN_KEYS = 8 };
+
+struct posi_keys {
+    size_t refs, length;
+    int32_t count;
+    char *text; /* the names, each with its NUL */
+    size_t *starts;
+    posi_index index; /* of the first index.count names */
+    /* Those of the first names that a script has spelled out, interned; the others are NULL. */
+    const char *known[POSI_KNOWN_KEYS];
+};
 
 typedef struct {
     posi_object head;
@@ -87,8 +101,76 @@ static inline bool posi_value_is_opaque(posi_value value)
 static inline posi_value *posi_list_items(posi_value list)
 {
     posi_list_cell *cell = POSI_CELL(list, list);
-    return cell->store ? cell->store->items : cell->items;
+    return G_UNLIKELY(cell->store) ? cell->store->items : cell->items;
 }
+
+/* The item at a position from 0, which is borrowed. */
+static inline posi_value posi_cell_item(posi_value list, int64_t index)
+{
+    const posi_list_cell *cell = POSI_CELL(list, list);
+    if (cell->capacity < 0)
+        return posi_number(cell->first + (double)index);
+    const posi_value *item = &posi_list_items(list)[index];
+    return (posi_value){.type = item->type, .object = item->object};
+}
+
+/* The position from 0 that `index` names, if it is exactly one of the list's; otherwise -1. */
+static inline int64_t posi_cell_position(posi_value list, posi_value index)
+{
+    if (G_UNLIKELY(index.type != POSI_NUMBER || !(fabs(index.number) < 0x1p53)))
+        return -1;
+    int64_t whole = (int64_t)index.number;
+    bool inside = (uint64_t)(whole - 1) < (uint64_t)POSI_CELL(list, list)->count;
+    return G_LIKELY(inside && (double)whole == index.number) ? whole - 1 : -1;
+}
+
+/* Whether a list holds its items itself, and nothing else holds it. */
+static inline bool posi_list_is_own(posi_value list)
+{
+    const posi_list_cell *cell = POSI_CELL(list, list);
+    return cell->head.refs == 1 && cell->capacity >= 0 && !cell->store;
+}
+
+/* Push none, a bool or a number, if the list is its holder's own and has room. */
+static inline bool posi_cell_try_push(posi_value list, posi_value item)
+{
+    posi_list_cell *cell = POSI_CELL(list, list);
+    if (G_UNLIKELY(item.type > POSI_NUMBER || cell->count >= cell->capacity ||
+                   !posi_list_is_own(list)))
+        return false;
+    cell->hash = 0;
+    posi_value_copy(&cell->items[cell->count++], &item);
+    return true;
+}
+
+/* posi_list_push, with that case in line. */
+static inline posi_status posi_cell_push(posi_value *list, posi_value item, posi_error *err)
+{
+    return posi_cell_try_push(*list, item) ? POSI_OK : posi_list_push(list, item, err);
+}
+
+/* posi_record_find for a string. */
+int32_t posi_record_seek(posi_value record, posi_value key);
+
+/* The same, and at once for an interned name that was last found at the same index. */
+static inline int32_t posi_cell_field(posi_value record, posi_value key)
+{
+    const posi_string_cell *name = POSI_CELL(string, key);
+    bool known = name->interned && (uint32_t)name->field < POSI_KNOWN_KEYS &&
+                 POSI_CELL(record, record)->keys->known[name->field] == name->text;
+    return G_LIKELY(known) ? name->field : posi_record_seek(record, key);
+}
+
+/* Whether nothing else holds a string, and it holds its bytes itself. It can then be extended. */
+static inline bool posi_string_is_own(posi_value string)
+{
+    const posi_string_cell *cell = POSI_CELL(string, string);
+    return cell->head.refs == 1 && cell->text == (const char *)(cell + 1) && !cell->store;
+}
+
+posi_status posi_string_extend(posi_value *string, posi_value more, posi_error *err);
+/* A string whose text is an interned name itself. */
+posi_status posi_string_of_name(const char *name, posi_value *out, posi_error *err);
 
 /* Let go of what a dead value holds. */
 void posi_string_release(posi_value string);

@@ -2,6 +2,8 @@
 #include "lang/value/operate.h"
 
 #include "base/text.h"
+#include "lang/value/cells.h"
+#include "lang/value/tape.h"
 
 #include <math.h>
 #include <string.h>
@@ -57,45 +59,25 @@ static posi_status refuse(posi_op op, posi_value left, posi_value right, posi_er
 
 static posi_status calculate(posi_op op, double a, double b, posi_value *out, posi_error *err)
 {
-    double result;
     if ((b == 0 && (op == POSI_OP_DIV || op == POSI_OP_MOD)) ||
         (op == POSI_OP_POW && a == 0 && b < 0)) {
         posi_fail(err, POSI_EINPUT, "division by zero: %s %s %s", posi_number_brief(a).text,
                   posi_op_text(op), posi_number_brief(b).text);
         return posi_error_note(err, "give that case its own value: if b == 0 then ... else a / b");
     }
-    switch (op) {
-    case POSI_OP_ADD:
-        result = a + b;
-        break;
-    case POSI_OP_SUB:
-        result = a - b;
-        break;
-    case POSI_OP_MUL:
-        result = a * b;
-        break;
-    case POSI_OP_DIV:
-        result = a / b;
-        break;
-    case POSI_OP_MOD:
-        result = fmod(a, b);
-        result += result != 0 && (result < 0) != (b < 0) ? b : 0;
-        break;
-    default:
-        result = pow(a, b);
-    }
+    double result = posi_calculate(op, a, b);
     if (isnan(result))
         return posi_fail(err, POSI_EINPUT,
                          op == POSI_OP_POW ? "(%s) %s %s is not defined"
                                            : "%s %s %s is not defined",
                          posi_number_brief(a).text, posi_op_text(op), posi_number_brief(b).text);
-    *out = posi_number(result + 0.0);
+    *out = posi_number(result);
     return POSI_OK;
 }
 
 static posi_value item_or_self(posi_value value, int64_t index)
 {
-    return value.type == POSI_LIST ? posi_list_at(value, index) : value;
+    return value.type == POSI_LIST ? posi_cell_item(value, index) : value;
 }
 
 static posi_status item_by_item(posi_op op, posi_value left, posi_value right, posi_value *out,
@@ -112,20 +94,46 @@ static posi_status item_by_item(posi_op op, posi_value left, posi_value right, p
     g_auto(posi_value) list = {0};
     POSI_TRY(posi_list_new(count, &list, err));
     for (int64_t i = 0; i < count; i++) {
-        posi_value item = {0};
-        POSI_TRY(posi_operate(op, item_or_self(left, i), item_or_self(right, i), &item, err));
-        POSI_TRY(posi_list_push(&list, item, err));
+        posi_value a = item_or_self(left, i), b = item_or_self(right, i);
+        posi_value item = posi_number(posi_is_numeric(a) && posi_is_numeric(b)
+                                          ? posi_calculate(op, a.number, b.number)
+                                          : NAN);
+        if (isnan(item.number))
+            POSI_TRY(posi_operate(op, a, b, &item, err));
+        POSI_TRY(posi_cell_push(&list, item, err));
     }
     *out = posi_value_steal(&list);
     return POSI_OK;
 }
 
+/* The values are the operator and its operands. */
+static posi_status operate_again(posi_interp *interp G_GNUC_UNUSED, int32_t count G_GNUC_UNUSED,
+                                 const posi_value *values, posi_value *out, posi_error *err)
+{
+    return posi_operate((posi_op)values[0].number, values[1], values[2], out, err);
+}
+
+static posi_tape *tape_of(posi_value left, posi_value right)
+{
+    posi_tape *tape = posi_tape_within(left);
+    return tape ? tape : posi_tape_within(right);
+}
+
+static posi_status record(posi_op op, posi_value left, posi_value right, posi_value *out,
+                          posi_error *err)
+{
+    return posi_tape_record(tape_of(left, right), operate_again, 3,
+                            (posi_value[]){posi_number(op), left, right}, out, err);
+}
+
 static posi_status arithmetic(posi_op op, posi_value left, posi_value right, posi_value *out,
                               posi_error *err)
 {
-    int numbers = posi_is_numeric(left) + posi_is_numeric(right);
-    if (numbers == 2)
+    if (posi_is_numeric(left) && posi_is_numeric(right))
         return calculate(op, left.number, right.number, out, err);
+    int numbers = posi_acts_as_number(left) + posi_acts_as_number(right);
+    if (numbers == 2)
+        return record(op, left, right, out, err);
     int lists = (left.type == POSI_LIST) + (right.type == POSI_LIST);
     if (((op == POSI_OP_ADD || op == POSI_OP_SUB) && lists == 2) ||
         ((op == POSI_OP_MUL || op == POSI_OP_DIV) && lists == 1 && numbers == 1))
@@ -154,7 +162,7 @@ static posi_status contains(posi_value item, posi_value within, posi_value *out,
     else if (item.type == POSI_STRING && within.type == POSI_STRING)
         *out = posi_bool(strstr(posi_string_text(within), posi_string_text(item)));
     else if (item.type == POSI_STRING && within.type == POSI_RECORD)
-        *out = posi_bool(posi_record_find(within, posi_string_text(item)) >= 0);
+        *out = posi_bool(posi_record_seek(within, item) >= 0);
     else
         return refuse(POSI_OP_IN, item, within, err);
     return POSI_OK;
@@ -165,6 +173,8 @@ posi_status posi_operate(posi_op op, posi_value left, posi_value right, posi_val
 {
     if (op <= POSI_OP_POW)
         return arithmetic(op, left, right, out, err);
+    if (tape_of(left, right))
+        return record(op, left, right, out, err);
     if (posi_is_undrawn(left) || posi_is_undrawn(right))
         return refuse(op, left, right, err);
     if (op == POSI_OP_IN)
@@ -176,17 +186,13 @@ posi_status posi_operate(posi_op op, posi_value left, posi_value right, posi_val
     /* Strings have no order here: with {low, medium, high}, the alphabet's would be a trap. */
     if (!posi_is_numeric(left) || !posi_is_numeric(right))
         return refuse(op, left, right, err);
-    double a = left.number, b = right.number;
-    *out = posi_bool(op == POSI_OP_LT   ? a < b
-                     : op == POSI_OP_LE ? a <= b
-                     : op == POSI_OP_GT ? a > b
-                                        : a >= b);
+    *out = posi_bool(posi_numbers_compare(op, left.number, right.number));
     return POSI_OK;
 }
 
 posi_status posi_operate_negate(posi_value operand, posi_value *out, posi_error *err)
 {
-    if (posi_is_numeric(operand) || operand.type == POSI_LIST)
+    if (posi_acts_as_number(operand) || operand.type == POSI_LIST)
         return arithmetic(POSI_OP_MUL, posi_number(-1), operand, out, err);
     posi_fail(err, POSI_EINPUT, "'-' cannot be used on %s: %s", posi_value_kind(operand),
               posi_value_brief(operand).text);
