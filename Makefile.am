@@ -23,7 +23,7 @@ lib_LTLIBRARIES = libposi.la
 libposi_la_SOURCES =
 libposi_la_LIBADD = libcore.la
 libposi_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex \
-	'^posi_(error_(text|clear)|(model|policy)_(load|free)|model_(check|solve)|policy_save|agent_(new|free|queried|choice|need|see|step|restart))$$'
+	'^posi_(error_(text|clear)|(model|policy)_(load|free)|model_(check|solve)|policy_save|agent_(new|new_learner|free|queried|choice|need|see|reward|step|restart|save))$$'
 include_HEADERS = src/posi.h
 pkgconfig_DATA = src/posi.pc
 

@@ -1,13 +1,16 @@
 /* posi.c - The calls of posi.h that join several layers. Those of agents are in run/agent.c, and
- * saving a policy is in io/json/policy_file.c. */
+ * saving is in io/json. */
 #include "base/limits.h"
 #include "base/process.h"
 #include "base/source.h"
+#include "builtins/learn/learner_value.h"
 #include "builtins/table.h"
 #include "check/decodable.h"
 #include "check/revealing.h"
+#include "experiment/experiment.h"
 #include "experiment/policy_kinds.h"
 #include "io/formats.h"
+#include "io/json/learner_file.h"
 #include "io/json/policy_file.h"
 #include "lang/eval/interp.h"
 #include "plan/solve.h"
@@ -100,4 +103,29 @@ posi_status posi_policy_load(const char *path, posi_policy **out, posi_error *er
 void posi_policy_free(posi_policy *policy)
 {
     posi_policy_unref(policy);
+}
+
+static void free_interp(void *interp)
+{
+    posi_interp_free(interp);
+}
+
+posi_status posi_agent_new_learner(const posi_model *model, const char *learner, int64_t length,
+                                   const char *state, uint64_t seed, posi_agent **out,
+                                   posi_error *err)
+{
+    if (!learner || length < 0 || length > POSI_MAX_EPISODES)
+        return posi_fail(err, POSI_EINPUT, "name a learner, and give a length from 0 to 10^12");
+    g_autoptr(posi_interp) interp = NULL;
+    g_autoptr(posi_pupil) pupil = NULL;
+    g_auto(posi_value) value = {0};
+    POSI_TRY(posi_interp_new(posi_builtin_areas, NULL, &interp, err));
+    POSI_TRY(posi_value_from_model(model, posi_none(), &value, err));
+    posi_interp_define(interp, "m", value);
+    POSI_TRY(posi_pupil_evaluate(interp, value, "<learner>", learner, length, seed, &pupil, err));
+    pupil->owner = g_steal_pointer(&interp);
+    pupil->release = free_interp;
+    if (state)
+        POSI_TRY(posi_pupil_resume(pupil, state, seed, err));
+    return posi_agent_coached(&((posi_pupil *)g_steal_pointer(&pupil))->coach, seed, out, err);
 }

@@ -1,4 +1,5 @@
-/* posi.h - The C interface of libposi: load a model, check it, solve it, and step a policy.
+/* posi.h - The C interface of libposi: load a model, check it, solve it, and step a policy or a
+ * learner.
  *
  * Compile with `pkg-config --cflags --libs posi`. What a call gives through `out` is the caller's,
  * to pass to the matching _free, which accepts NULL. Objects keep alive what they need, so they
@@ -93,6 +94,19 @@ posi_status posi_agent_see(posi_agent *agent, const char *name, const char *valu
 posi_status posi_agent_step(posi_agent *agent, bool *impossible, posi_error *err);
 /* End the episode now, as an `until` does, and start the next. */
 posi_status posi_agent_restart(posi_agent *agent, posi_error *err);
+
+/* An agent that learns as it plays. It is told only the model's shape. `learner` is a name such as
+ * "psrl", or an expression in which `m` is the model: "psrl(tables(m, known = [\"ack\"]))".
+ * `length` is the number of episodes, or of steps in an unbroken run, that its rates are tuned to;
+ * 0 asks for the default. It goes on from the file `state`, if that is not NULL and exists. */
+posi_status posi_agent_new_learner(const posi_model *model, const char *learner, int64_t length,
+                                   const char *state, uint64_t seed, posi_agent **out,
+                                   posi_error *err);
+/* Once it has acted, its last need is "reward". Give that, by this call or by posi_agent_see,
+ * before it steps; and with the step's feedback, before a restart that stands for an `until`. */
+posi_status posi_agent_reward(posi_agent *agent, double reward, posi_error *err);
+/* Write what it has learned, atomically. An unfinished episode is left out. */
+posi_status posi_agent_save(posi_agent *agent, const char *path, posi_error *err);
 
 #ifdef __cplusplus
 }

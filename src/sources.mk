@@ -117,6 +117,9 @@ libcore_la_SOURCES = \
 	src/builtins/infer/family_models.c \
 	src/builtins/infer/family_models.h \
 	src/builtins/infer/fit.c \
+	src/builtins/learn/baselines.c \
+	src/builtins/learn/experiment.c \
+	src/builtins/learn/experiment.h \
 	src/builtins/learn/learn.c \
 	src/builtins/learn/learner_value.c \
 	src/builtins/learn/learner_value.h \
@@ -193,11 +196,17 @@ libcore_la_SOURCES = \
 	src/check/survey.h \
 	src/check/window.c \
 	src/check/window.h \
+	src/cli/lines.c \
+	src/cli/lines.h \
 	src/experiment/comparators.c \
 	src/experiment/comparators.h \
 	src/experiment/experiment.c \
 	src/experiment/experiment.h \
+	src/experiment/hindsight.c \
+	src/experiment/hindsight.h \
 	src/experiment/outcome.c \
+	src/experiment/points.c \
+	src/experiment/points.h \
 	src/experiment/policy_kinds.c \
 	src/experiment/policy_kinds.h \
 	src/experiment/run.c \
@@ -206,13 +215,17 @@ libcore_la_SOURCES = \
 	src/experiment/summary.h \
 	src/experiment/true_values.c \
 	src/experiment/true_values.h \
+	src/experiment/unbroken.c \
+	src/experiment/unbroken.h \
 	src/infer/chains.c \
 	src/infer/chains.h \
 	src/infer/class.c \
 	src/infer/class.h \
 	src/infer/em.c \
 	src/infer/em.h \
+	src/infer/em_counts.c \
 	src/infer/em_errors.c \
+	src/infer/em_prior.c \
 	src/infer/estimator.c \
 	src/infer/estimator.h \
 	src/infer/family.c \
@@ -230,6 +243,8 @@ libcore_la_SOURCES = \
 	src/infer/parts.h \
 	src/infer/shape.c \
 	src/infer/shape.h \
+	src/infer/shifts.c \
+	src/infer/shifts.h \
 	src/infer/tables.c \
 	src/infer/tables.h \
 	src/infer/transfer.c \
@@ -256,6 +271,10 @@ libcore_la_SOURCES = \
 	src/io/decimal.h \
 	src/io/formats.c \
 	src/io/formats.h \
+	src/io/json/document.c \
+	src/io/json/document.h \
+	src/io/json/learner_file.c \
+	src/io/json/learner_file.h \
 	src/io/json/policy_file.c \
 	src/io/json/policy_file.h \
 	src/io/json/size.c \
@@ -297,6 +316,8 @@ libcore_la_SOURCES = \
 	src/lang/compile/lazy.c \
 	src/lang/compile/lower.c \
 	src/lang/compile/reach.c \
+	src/lang/compile/recording.c \
+	src/lang/compile/recording.h \
 	src/lang/compile/reduction.c \
 	src/lang/compile/reduction.h \
 	src/lang/compile/rule_library.c \
@@ -306,8 +327,6 @@ libcore_la_SOURCES = \
 	src/lang/compile/term_apply.c \
 	src/lang/compile/threshold.c \
 	src/lang/compile/threshold.h \
-	src/lang/compile/trace.c \
-	src/lang/compile/trace.h \
 	src/lang/compile/variable.c \
 	src/lang/eval/assign.c \
 	src/lang/eval/assign.h \
@@ -366,6 +385,12 @@ libcore_la_SOURCES = \
 	src/lang/value/tape.h \
 	src/lang/value/value.c \
 	src/lang/value/value.h \
+	src/learn/baselines/policy.c \
+	src/learn/baselines/policy.h \
+	src/learn/baselines/qtable.c \
+	src/learn/baselines/qtable.h \
+	src/learn/baselines/state.c \
+	src/learn/baselines/state.h \
 	src/learn/explore.c \
 	src/learn/explore.h \
 	src/learn/following/exp_weights.c \
@@ -377,6 +402,9 @@ libcore_la_SOURCES = \
 	src/learn/following/value.c \
 	src/learn/learner.c \
 	src/learn/learner.h \
+	src/learn/ledger.c \
+	src/learn/ledger.h \
+	src/learn/methods/bandits.c \
 	src/learn/methods/e2d.c \
 	src/learn/methods/explore_commit.c \
 	src/learn/methods/explore_commit.h \
@@ -386,6 +414,7 @@ libcore_la_SOURCES = \
 	src/learn/methods/omle.c \
 	src/learn/methods/omle_posi.c \
 	src/learn/methods/psrl.c \
+	src/learn/methods/q_learning.c \
 	src/learn/model_based/candidates.c \
 	src/learn/model_based/candidates.h \
 	src/learn/model_based/confidence.c \
@@ -394,12 +423,24 @@ libcore_la_SOURCES = \
 	src/learn/model_based/distances.h \
 	src/learn/model_based/e2d_program.c \
 	src/learn/model_based/e2d_program.h \
+	src/learn/model_based/evidence.c \
+	src/learn/model_based/evidence.h \
+	src/learn/model_based/pace.c \
+	src/learn/model_based/pace.h \
 	src/learn/model_based/premises.c \
 	src/learn/model_based/premises.h \
+	src/learn/model_based/quick.c \
+	src/learn/model_based/quick.h \
 	src/learn/model_based/settings.c \
 	src/learn/model_based/settings.h \
 	src/learn/model_based/state.c \
 	src/learn/model_based/state.h \
+	src/learn/placeholders.c \
+	src/learn/placeholders.h \
+	src/learn/pupil.c \
+	src/learn/pupil.h \
+	src/learn/segment.c \
+	src/learn/segment.h \
 	src/model/allowed.c \
 	src/model/allowed.h \
 	src/model/archive.h \
@@ -650,6 +691,7 @@ libcore_la_SOURCES = \
 	src/posi.h \
 	src/run/agent.c \
 	src/run/agent.h \
+	src/run/agent_names.c \
 	src/run/blocks.c \
 	src/run/blocks.h \
 	src/run/bundles.c \

@@ -14,6 +14,8 @@ posi_status posi_chain_add(posi_chain *chain, double leak, posi_error *err)
     if (chain->count == INT32_MAX)
         return posi_fail(err, POSI_ELIMIT, "a Markov chain cannot have more than 2^31 states");
     POSI_TRY(POSI_GROW(chain->leaks, (size_t)chain->count + 1, err));
+    /* POSI_EACH_LINK adds an offset to `links`, which C forbids if that is NULL. */
+    POSI_TRY(POSI_GROW(chain->links, 1, err));
     chain->leaks[chain->count] = leak;
     return POSI_APPEND(chain->ends, chain->count, err, chain->nlinks);
 }

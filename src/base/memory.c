@@ -219,7 +219,8 @@ static header *new_block(size_t bytes)
 {
     if (bytes > SMALL_BLOCK)
         return calloc(1, sizeof(header) + bytes);
-    header *block = malloc(sizeof *block + bytes);
+    /* A pointer to an empty block would lie past it, and leak checkers would call it lost. */
+    header *block = malloc(sizeof *block + MAX(bytes, 1));
     if (block)
         memset(block + 1, 0, bytes);
     return block;

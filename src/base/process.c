@@ -93,6 +93,13 @@ posi_deadline posi_deadline_in(double seconds)
     return outer;
 }
 
+posi_deadline posi_deadline_lift(void)
+{
+    posi_deadline outer = {deadline};
+    set_deadline(INFINITY);
+    return outer;
+}
+
 void posi_deadline_restore(posi_deadline *outer)
 {
     set_deadline(outer->time);

@@ -39,6 +39,8 @@ typedef struct {
     double time;
 } posi_deadline;
 posi_deadline posi_deadline_in(double seconds);
+/* The same, but it takes any deadline away. */
+posi_deadline posi_deadline_lift(void);
 void posi_deadline_restore(posi_deadline *outer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(posi_deadline, posi_deadline_restore)
 /* Wait until a descriptor can be read, or has ended. POSI_EINTERRUPT if the flag goes up first. */

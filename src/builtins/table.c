@@ -19,6 +19,7 @@
     AREA(learn) \
     AREA(classes) \
     AREA(model_based) \
+    AREA(baselines) \
     AREA(fit) \
     AREA(files) \
     AREA(csv) \

@@ -3,11 +3,15 @@
 #define POSI_CLI_CLI_H
 #include "cli/options.h"
 #include "lang/eval/interp.h"
+#include "learn/pupil.h"
 
-/* check, solve, simulate, learn and convert. */
+/* check, solve, simulate, learn and convert; and play, with a learner. */
 posi_status posi_cli_model_command(posi_interp *interp, const posi_options *options,
                                    posi_error *err);
 posi_status posi_cli_play(const char *path, uint64_t seed, posi_error *err);
+/* Takes over the pupil. `state` is a path, or NULL. */
+posi_status posi_cli_play_learner(posi_pupil *pupil, const char *state, uint64_t seed,
+                                  posi_error *err);
 /* Read and run input until it ends. An error in the input is shown, and is not a failure. */
 posi_status posi_cli_prompt(posi_interp *interp, posi_error *err);
 

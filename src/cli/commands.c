@@ -2,8 +2,10 @@
 #include "base/process.h"
 #include "builtins/core/show.h"
 #include "builtins/files.h"
+#include "builtins/learn/learner_value.h"
 #include "builtins/plot/plot.h"
 #include "cli/cli.h"
+#include "experiment/experiment.h"
 #include "io/formats.h"
 
 #include <string.h>
@@ -14,7 +16,7 @@ typedef struct {
     posi_error *err;
 } job;
 
-enum { MOST_ARGUMENTS = 6 };
+enum { MOST_ARGUMENTS = 10 };
 
 /* It owns its values. */
 typedef struct {
@@ -146,22 +148,12 @@ static posi_status prepare_model(const job *j, posi_value *out)
     return POSI_OK;
 }
 
-/* A policy or a learner from an expression. A function such as `psrl` means `psrl()`, and one that
- * needs a class gets `tables(m)`. `model` holds just the model. */
+/* `model` holds just the model. */
 static posi_status make_agent(const job *j, const arguments *model, posi_option option,
                               const char *text, posi_value *out)
 {
-    g_auto(posi_value) value = {0};
-    g_auto(arguments) args = {0};
-    POSI_TRY(evaluate(j, option, text, &value));
-    if (value.type != POSI_FUNCTION) {
-        *out = posi_value_steal(&value);
-        return POSI_OK;
-    }
-    const posi_builtin *builtin = posi_function_builtin(value);
-    if (builtin && g_str_has_prefix(builtin->parameters, "class,"))
-        POSI_TRY(call_library(j, "tables", model, add(&args, NULL)));
-    return posi_interp_call(j->interp, value, args.count, args.values, args.names, out, j->err);
+    g_autofree char *source = g_strconcat("--", posi_option_name(option), NULL);
+    return posi_agent_evaluate(j->interp, model->values[0], source, text, out, j->err);
 }
 
 static posi_status make_policy(const job *j, const arguments *model, posi_value *out)
@@ -240,7 +232,10 @@ static posi_status compute(const job *j, posi_value model, posi_value *out)
     default:
         POSI_TRY(make_learners(j, &args, &agent));
         *add(&args, NULL) = agent;
-        POSI_TRY(add_options(j, &args, POSI_OPTION_EPISODES, POSI_OPTION_RUNS));
+        POSI_TRY(add_options(j, &args, POSI_OPTION_EPISODES, POSI_OPTION_OPTIMUM));
+        POSI_TRY(add_options(j, &args, POSI_OPTION_STEPS, POSI_OPTION_SECONDS));
+        if (j->options->values[POSI_OPTION_TRACE])
+            POSI_TRY(load(j, j->options->values[POSI_OPTION_TRACE], add(&args, "trace")));
         return call_library(j, "learn", &args, out);
     }
 }
@@ -264,6 +259,29 @@ static posi_status deliver(const job *j, posi_value result)
     return POSI_OK;
 }
 
+static posi_status play(const job *j, posi_value model)
+{
+    const char *const *values = j->options->values;
+    bool unbroken = posi_objective_is_average(posi_value_model(model));
+    posi_option own = unbroken ? POSI_OPTION_STEPS : POSI_OPTION_EPISODES;
+    posi_option other = unbroken ? POSI_OPTION_EPISODES : POSI_OPTION_STEPS;
+    g_auto(posi_value) given = {0};
+    g_autoptr(posi_pupil) pupil = NULL;
+    if (values[other])
+        return posi_fail(j->err, POSI_EINPUT, "%s is learned for some --%s, and not --%s",
+                         posi_value_model(model)->name, posi_option_name(own),
+                         posi_option_name(other));
+    POSI_TRY(option_value(j, own, &given));
+    double length = given.type == POSI_NUMBER ? given.number : 0;
+    if (values[own] && !(length >= 1 && length <= POSI_MAX_EPISODES && length == floor(length)))
+        return posi_fail(j->err, POSI_EINPUT, "--%s needs a whole number from 1 to 10^12",
+                         posi_option_name(own));
+    POSI_TRY(posi_pupil_evaluate(j->interp, model, "--learner", values[POSI_OPTION_LEARNER],
+                                 (int64_t)length, j->options->settings.seed, &pupil, j->err));
+    return posi_cli_play_learner(g_steal_pointer(&pupil), values[POSI_OPTION_STATE],
+                                 j->options->settings.seed, j->err);
+}
+
 static posi_status check_outputs(const job *j)
 {
     const posi_options *options = j->options;
@@ -284,12 +302,15 @@ posi_status posi_cli_model_command(posi_interp *interp, const posi_options *opti
     job j = {interp, options, err};
     g_auto(posi_value) model = {0};
     g_auto(posi_value) result = {0};
-    posi_print_set_mode(options->settings.json ? POSI_PRINT_ASIDE : POSI_PRINT_TEXT);
+    bool plays = options->command == POSI_COMMAND_PLAY;
+    posi_print_set_mode(options->settings.json || plays ? POSI_PRINT_ASIDE : POSI_PRINT_TEXT);
     POSI_TRY(check_outputs(&j));
     POSI_TRY(prepare_model(&j, &model));
     if (options->command == POSI_COMMAND_CONVERT)
         return write_file(&j, "save", model, options->operands[1]);
     posi_interp_define(interp, "m", model);
+    if (plays)
+        return play(&j, model);
     POSI_TRY(compute(&j, model, &result));
     return deliver(&j, result);
 }

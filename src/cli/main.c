@@ -105,7 +105,7 @@ static posi_status dispatch(const posi_options *options, posi_error *err)
             posi_options_usage(text, options);
         return posi_print_line(text, err);
     }
-    if (options->overrides && options->command >= POSI_COMMAND_PLAY)
+    if (options->overrides && options->command >= POSI_COMMAND_PLAY && !options->learners)
         return posi_fail(err, POSI_EINPUT, "--set has nothing to set: this command runs no script");
     g_autoptr(posi_interp) interp = NULL;
     POSI_TRY(posi_interp_new(posi_builtin_areas, &options->settings, &interp, err));
@@ -113,7 +113,8 @@ static posi_status dispatch(const posi_options *options, posi_error *err)
     case POSI_COMMAND_RUN:
         return run(interp, options, err);
     case POSI_COMMAND_PLAY:
-        return posi_cli_play(options->operands[0], options->settings.seed, err);
+        return options->learners ? posi_cli_model_command(interp, options, err)
+                                 : posi_cli_play(options->operands[0], options->settings.seed, err);
     case POSI_COMMAND_MODELS:
         return list_models(options->settings.json, err);
     case POSI_COMMAND_HELP:
@@ -127,8 +128,8 @@ static posi_status start(int argc, char **argv, posi_error *err)
 {
     g_auto(posi_options) options = {0};
     POSI_TRY(posi_options_read(argc, argv, &options, err));
-    /* `play` waits for input and has nothing to save, so Ctrl-C may simply end it. */
-    if (options.command != POSI_COMMAND_PLAY)
+    /* `play` waits for input, so Ctrl-C may simply end it if it has nothing to save. */
+    if (options.command != POSI_COMMAND_PLAY || options.values[POSI_OPTION_STATE])
         posi_interrupt_install();
     POSI_TRY(posi_cli_share_work(&options, err));
     POSI_TRY(dispatch(&options, err));

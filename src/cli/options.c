@@ -15,8 +15,9 @@ enum {
     SOLVE = 1 << POSI_COMMAND_SOLVE,
     SIMULATE = 1 << POSI_COMMAND_SIMULATE,
     LEARN = 1 << POSI_COMMAND_LEARN,
+    PLAY = 1 << POSI_COMMAND_PLAY,
     HELP = 1 << POSI_COMMAND_HELP,
-    WITH_MODEL = CHECK | SOLVE | SIMULATE | LEARN | 1 << POSI_COMMAND_CONVERT,
+    WITH_MODEL = CHECK | SOLVE | SIMULATE | LEARN | PLAY | 1 << POSI_COMMAND_CONVERT,
     EVERYWHERE = -1,
     FIRST_CODE = 256 /* getopt's code for option 0, past any letter */
 };
@@ -32,7 +33,7 @@ static const struct {
     {"simulate", "FILE", 1, 1, "Play episodes, and print a row for each step"},
     {"learn", "FILE", 1, 1, "Run learners, and print their regret"},
     {"convert", "IN OUT", 2, 2, "Write a file in the format that OUT's extension names"},
-    {"play", "POLICY", 1, 1, "Run a saved policy over JSON lines"},
+    {"play", "FILE", 1, 1, "Run a saved policy, or a learner on a model, over JSON lines"},
     {"models", "", 0, 0, "List the library of models"},
     {"help", "[NAME]", 0, 1, "Explain a command, or a function of the library"},
 };
@@ -49,17 +50,21 @@ static const struct {
     {"horizon", "H", 0, WITH_MODEL, "Change the model's horizon"},
     {"discount", "G", 0, WITH_MODEL, "Change the model's discount"},
     {"alpha", "A", 0, CHECK, "Exit with 1 unless the revealing constant is at least A"},
-    {"steps", "M", 0, CHECK | SIMULATE,
-     "For check, test the M-step conditions; for simulate, play M steps"},
+    {"steps", "M", 0, CHECK | SIMULATE | LEARN | PLAY,
+     "How many steps; for check, test the M-step conditions"},
     {"gap", "G", 0, SOLVE, "Stop when the bounds are this close"},
-    {"seconds", "S", 0, SOLVE, "Stop after this long, with the best bounds so far"},
+    {"seconds", "S", 0, SOLVE | LEARN, "Stop after this long, with the result so far"},
     {"at-most", "NAME=X", 0, SOLVE, "Limit a measure from above; repeat it for others"},
     {"at-least", "NAME=X", 0, SOLVE, "Limit a measure from below"},
     {"policy", "POLICY", 0, SIMULATE, "A name, an expression, a saved .json file or `optimal`"},
     {"hidden", NULL, 0, SIMULATE, "Show what the agent does not see"},
-    {"learner", "NAME", 0, LEARN, "A name or an expression; repeat it to compare several"},
-    {"episodes", "K", 0, SIMULATE | LEARN, "How many episodes"},
+    {"learner", "NAME", 0, LEARN | PLAY,
+     "A name or an expression; for learn, repeat it to compare several"},
+    {"episodes", "K", 0, SIMULATE | LEARN | PLAY, "How many episodes"},
     {"runs", "N", 0, LEARN, "How many independent runs"},
+    {"optimum", "V", 0, LEARN, "Measure regret against this value, without solving"},
+    {"trace", "FILE", 0, LEARN, "Take the states from this table of measurements"},
+    {"state", "FILE", 0, PLAY, "Keep what the learner learns here, and go on from it"},
     {"plot", "FILE", 0, LEARN, "Draw the regret curves"},
     {"output", "FILE", 'o', CHECK | SOLVE | SIMULATE | LEARN,
      "Save the result; for solve, the policy"},
@@ -184,11 +189,15 @@ static posi_status fail_misused(int code, const char *argument, posi_error *err)
 static posi_status scan(int argc, char **argv, posi_options *options, GPtrArray *words,
                         posi_error *err)
 {
-    struct option known[POSI_OPTIONS + 2] = {0};
+    /* Abbreviations that later options would make ambiguous. */
+    static const struct option brief[] = {{"a", true, NULL, FIRST_CODE + POSI_OPTION_ALPHA},
+                                          {"o", true, NULL, FIRST_CODE + POSI_OPTION_OUTPUT},
+                                          {"st", true, NULL, FIRST_CODE + POSI_OPTION_STEPS},
+                                          {"t", true, NULL, FIRST_CODE + POSI_OPTION_THREADS}};
+    struct option known[POSI_OPTIONS + G_N_ELEMENTS(brief) + 1] = {0};
     for (int i = 0; i < POSI_OPTIONS; i++)
         known[i] = (struct option){table[i].name, table[i].value != NULL, NULL, FIRST_CODE + i};
-    /* An abbreviation that other options would make ambiguous. */
-    known[POSI_OPTIONS] = (struct option){"a", true, NULL, FIRST_CODE + POSI_OPTION_ALPHA};
+    memcpy(known + POSI_OPTIONS, brief, sizeof brief);
     opterr = 0;
     for (int code; (code = getopt_long(argc, argv, "-e:io:h", known, NULL)) != -1;) {
         if (code == '?')
@@ -261,6 +270,19 @@ static posi_status read_words(posi_options *options, const GPtrArray *words, pos
     return POSI_OK;
 }
 
+static posi_status check_play(const posi_options *options, posi_error *err)
+{
+    if (options->learners && options->learners->len > 1)
+        return posi_fail(err, POSI_EINPUT, "`posi play` runs one --learner");
+    for (int i = 0; i < POSI_OPTIONS && !options->learners; i++)
+        if (options->values[i] && table[i].commands != EVERYWHERE) {
+            posi_fail(err, POSI_EINPUT, "--%s is not an option of `posi play` with a saved policy",
+                      table[i].name);
+            return posi_error_note(err, "it goes with a learner: posi play --learner psrl MODEL");
+        }
+    return POSI_OK;
+}
+
 static posi_status check_options(const posi_options *options, posi_error *err)
 {
     for (int i = 0; i < POSI_OPTIONS; i++)
@@ -272,9 +294,14 @@ static posi_status check_options(const posi_options *options, posi_error *err)
                                 table[i].name, table[i].name);
             return point_to_help(options, err);
         }
-    if (options->command == POSI_COMMAND_LEARN &&
-        (!options->values[POSI_OPTION_LEARNER] || !options->values[POSI_OPTION_EPISODES])) {
-        posi_fail(err, POSI_EINPUT, "`posi learn` needs --learner and --episodes");
+    const char *const *values = options->values;
+    bool has_length = values[POSI_OPTION_EPISODES] || values[POSI_OPTION_STEPS] ||
+                      values[POSI_OPTION_TRACE] || values[POSI_OPTION_SECONDS];
+    if (options->command == POSI_COMMAND_PLAY)
+        return check_play(options, err);
+    if (options->command == POSI_COMMAND_LEARN && (!options->learners || !has_length)) {
+        posi_fail(err, POSI_EINPUT,
+                  "`posi learn` needs --learner and --episodes, or --steps for an unbroken run");
         return posi_error_note(err, "for example: posi learn %s --learner psrl --episodes 1000",
                                options->operands[0]);
     }

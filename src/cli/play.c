@@ -1,6 +1,10 @@
-/* play.c - `posi play`: run a saved policy over JSON lines, one line out for each line in. */
+/* play.c - `posi play`: run a saved policy or a learner over JSON lines, one line out for each
+ * line in. */
 #include "cli/cli.h"
 
+#include "base/process.h"
+#include "cli/lines.h"
+#include "io/json/learner_file.h"
 #include "model/archive.h"
 #include "model/query.h"
 #include "run/agent.h"
@@ -8,6 +12,9 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+
+/* Seconds between saves: at least the first, and the second times what a save takes. */
+static const double LEAST_PAUSE = 1, PAUSE_FOR_A_SAVE = 20;
 
 static json_t *cell(const posi_agent *agent, int32_t var)
 {
@@ -42,6 +49,8 @@ static json_t *describe(const posi_agent *agent)
     for (int i = 0; posi_agent_need(agent, i); i++)
         json_array_append_new(needs, json_string(posi_agent_need(agent, i)));
     json_object_set_new(reply, "need", needs);
+    if (posi_pupil_of(agent))
+        json_object_set_new(reply, "learned", json_integer(posi_pupil_of(agent)->steps));
     return reply;
 }
 
@@ -61,6 +70,10 @@ static posi_status answer(const posi_agent *agent, const char *problem, posi_err
     if (problem) {
         g_autofree char *text = g_utf8_make_valid(problem, -1);
         json_object_set_new(reply, "error", json_string(text));
+    } else if (agent->clamped) {
+        json_object_set_new(
+            reply, "warning",
+            json_string("that reward is outside the model's range, and counts as its nearer end"));
     } else if (agent->surprised) {
         json_object_set_new(reply, "warning",
                             json_sprintf("that observation is impossible in the policy's model; %s",
@@ -100,7 +113,7 @@ static posi_status give_all(posi_agent *agent, const char *name, const json_t *v
 
 static posi_status obey(posi_agent *agent, const char *line, size_t length, posi_error *err)
 {
-    if (strspn(line, " \t\r\n") == length)
+    if (strspn(line, " \t\r\n") >= length)
         return posi_fail(err, POSI_EINPUT,
                          "the line is blank; send one JSON object, or {} if nothing is needed");
     json_error_t failure;
@@ -110,16 +123,60 @@ static posi_status obey(posi_agent *agent, const char *line, size_t length, posi
         return posi_fail(err, POSI_EINPUT, "a line must be one JSON object%s%s", object ? "" : ": ",
                          object ? "" : failure.text);
     const json_t *episode = json_object_get(object, "episode");
-    if (episode && (json_object_size(object) > 1 || g_strcmp0(json_string_value(episode), "end")))
-        return posi_fail(err, POSI_EINPUT, "to end the episode, send just {\"episode\": \"end\"}");
-    if (episode)
-        return posi_agent_restart(agent, err);
+    bool alone = json_object_size(object) == 1, rewarded = json_object_get(object, "reward");
+    if (episode &&
+        (!(alone || (agent->coach && rewarded)) || g_strcmp0(json_string_value(episode), "end")))
+        return posi_fail(err, POSI_EINPUT, "to end the episode, send %s",
+                         agent->coach ? "\"episode\": \"end\", beside the last feedback and reward"
+                                      : "just {\"episode\": \"end\"}");
 
     const char *name;
     json_t *value;
     json_object_foreach (object, name, value)
-        POSI_TRY(give_all(agent, name, value, false, err));
-    return posi_agent_step(agent, NULL, err);
+        if (value != episode)
+            POSI_TRY(give_all(agent, name, value, false, err));
+    return episode ? posi_agent_restart(agent, err) : posi_agent_step(agent, NULL, err);
+}
+
+static posi_status take_line(posi_agent *agent, const char *line, size_t length, posi_error *err)
+{
+    g_auto(posi_error) problem = {0};
+    posi_status status = obey(agent, line, length, &problem);
+    if ((status != POSI_OK && status != POSI_EINPUT) || agent->broken)
+        return posi_error_move(err, &problem);
+    posi_agent_retract(agent);
+    return answer(agent, problem.message, err);
+}
+
+/* A save that fails is no reason to stop playing. Give the time before which not to save again. */
+static double save_meanwhile(posi_agent *agent, const char *state)
+{
+    g_auto(posi_error) err = {0};
+    double began = posi_clock();
+    if (posi_agent_save(agent, state, &err) != POSI_OK && err.status != POSI_EINTERRUPT)
+        posi_warn("%s; the learner goes on, and will try again", err.message);
+    return posi_clock() + fmax(LEAST_PAUSE, PAUSE_FOR_A_SAVE * (posi_clock() - began));
+}
+
+static posi_status converse(posi_agent *agent, const char *state, posi_error *err)
+{
+    g_auto(posi_lines) lines = {0};
+    double due = 0;
+    int64_t saved = state ? posi_pupil_of(agent)->steps : 0;
+    POSI_TRY(answer(agent, NULL, err));
+    for (const char *line = NULL; line || !lines.finished;) {
+        size_t length = 0;
+        bool unsaved = state && posi_pupil_of(agent)->steps > saved;
+        if (unsaved && posi_clock() >= due) {
+            due = save_meanwhile(agent, state);
+            saved = posi_pupil_of(agent)->steps;
+            unsaved = false;
+        }
+        POSI_TRY(posi_lines_next(&lines, unsaved ? due : INFINITY, &line, &length, err));
+        if (line)
+            POSI_TRY(take_line(agent, line, length, err));
+    }
+    return POSI_OK;
 }
 
 posi_status posi_cli_play(const char *path, uint64_t seed, posi_error *err)
@@ -128,18 +185,26 @@ posi_status posi_cli_play(const char *path, uint64_t seed, posi_error *err)
     g_autoptr(posi_agent) agent = NULL;
     POSI_TRY(posi_policy_load(path, &policy, err));
     POSI_TRY(posi_agent_new(policy, seed, &agent, err));
-    POSI_TRY(answer(agent, NULL, err));
     signal(SIGINT, SIG_DFL); /* there is nothing to keep, and a read must not outlast Ctrl-C */
+    return converse(agent, NULL, err);
+}
 
-    g_autofree char *line = NULL;
-    size_t room = 0;
-    for (ssize_t length; (length = getline(&line, &room, stdin)) >= 0;) {
-        g_auto(posi_error) problem = {0};
-        posi_status status = obey(agent, line, (size_t)length, &problem);
-        if ((status != POSI_OK && status != POSI_EINPUT) || agent->broken)
-            return posi_error_move(err, &problem);
-        posi_agent_retract(agent);
-        POSI_TRY(answer(agent, problem.message, err));
-    }
-    return feof(stdin) ? POSI_OK : posi_fail(err, POSI_EINPUT, "cannot read standard input");
+posi_status posi_cli_play_learner(posi_pupil *pupil, const char *state, uint64_t seed,
+                                  posi_error *err)
+{
+    g_autoptr(posi_pupil) owned = pupil;
+    g_autoptr(posi_agent) agent = NULL;
+    if (state)
+        POSI_TRY(posi_pupil_resume(pupil, state, seed, err));
+    POSI_TRY(
+        posi_agent_coached(&((posi_pupil *)g_steal_pointer(&owned))->coach, seed, &agent, err));
+    if (!state)
+        return converse(agent, NULL, err);
+    /* However it ends, even with a reader that has gone, what was learned is kept. */
+    signal(SIGPIPE, SIG_IGN);
+    g_auto(posi_error) ending = {0};
+    posi_status status = converse(agent, state, &ending);
+    posi_interrupt_clear();
+    POSI_TRY(posi_agent_save(agent, state, err));
+    return status == POSI_OK ? POSI_OK : posi_error_move(err, &ending);
 }

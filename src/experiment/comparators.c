@@ -20,9 +20,11 @@ posi_status posi_comparators_settle(const posi_model *model, const posi_solution
     return POSI_OK;
 }
 
-const char *posi_comparators_name(posi_comparators comparators)
+const char *posi_comparators_name(const posi_comparators *comparators)
 {
-    return comparators.exact       ? POSI_AGAINST_OPTIMUM
-           : comparators.simulated ? POSI_AGAINST_SIMULATED
-                                   : POSI_AGAINST_BOUND;
+    return comparators->source == POSI_AS_GIVEN       ? POSI_AGAINST_GIVEN
+           : comparators->source == POSI_IN_HINDSIGHT ? POSI_AGAINST_HINDSIGHT
+           : comparators->exact                       ? POSI_AGAINST_OPTIMUM
+           : comparators->simulated                   ? POSI_AGAINST_SIMULATED
+                                                      : POSI_AGAINST_BOUND;
 }

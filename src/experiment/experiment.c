@@ -1,17 +1,22 @@
 /* experiment.c - Two farms of tasks: the comparators of each model, and then the runs. */
 #include "experiment/experiment.h"
 
+#include "base/threads.h"
+#include "experiment/hindsight.h"
 #include "experiment/policy_kinds.h"
 #include "learn/model_based/settings.h"
 #include "model/measures.h"
 #include "plan/named/mixture.h"
 #include "plan/named/policies.h"
 #include "plan/solve.h"
+#include "tasks/ranks.h"
 
 #include <math.h>
 
 /* At most what a run's outcome takes, as text if it travels. */
 static const double BYTES_PER_RUN = 10e3, BYTES_PER_MEASURE = 5e3;
+/* Of a limit on time: the most that the comparators may take. */
+static const double SOLVING_SHARE = 0.3;
 
 typedef struct {
     const posi_experiment *plan;
@@ -20,6 +25,7 @@ typedef struct {
     posi_shape **shapes;     /* by model */
     /* If results travel, the digests of the models and then of the learners. */
     char **digests;
+    double seconds; /* for each task of the present farm; 0 for no limit */
 } sweep;
 
 static void sweep_clear(sweep *l)
@@ -46,7 +52,7 @@ static posi_status admit(sweep *l, posi_error *err)
 {
     const posi_experiment *plan = l->plan;
     for (int64_t m = 0; m < plan->nmodels; m++) {
-        POSI_TRY(posi_shape_new(plan->models[m], plan->known_reward, &l->shapes[m], err));
+        POSI_TRY(posi_shape_new(plan->subjects[m].model, plan->known_reward, &l->shapes[m], err));
         for (int64_t i = 0; i < plan->nlearners; i++) {
             const posi_learner *learner = plan->learners[i];
             bool *serial = &l->serial[m * plan->nlearners + i];
@@ -61,13 +67,28 @@ static posi_status admit(sweep *l, posi_error *err)
     return POSI_OK;
 }
 
+static void digest_subject(GChecksum *sum, const posi_subject *subject)
+{
+    if (!isnan(subject->optimum))
+        posi_digest_number(sum, subject->optimum);
+    if (subject->trace.count > 0)
+        posi_digest_number(sum, (double)subject->length);
+    for (int64_t i = 0; i < subject->trace.count; i++) {
+        const posi_episode *piece = &subject->trace.pieces[i];
+        posi_digest_number(sum, piece->length);
+        g_checksum_update(sum, (const guchar *)piece->cells,
+                          (gssize)sizeof *piece->cells * piece->length * piece->width);
+    }
+}
+
 static posi_status take_digests(sweep *l, posi_error *err)
 {
     const posi_experiment *plan = l->plan;
     char **digest = l->digests = g_new0(char *, plan->nmodels + plan->nlearners + 1);
     for (int64_t m = 0; m < plan->nmodels; m++) {
         g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-        POSI_TRY(posi_digest_model(sum, plan->models[m], err));
+        POSI_TRY(posi_digest_model(sum, plan->subjects[m].model, err));
+        digest_subject(sum, &plan->subjects[m]);
         *digest++ = g_strdup(g_checksum_get_string(sum));
     }
     for (int64_t i = 0; i < plan->nlearners; i++)
@@ -80,6 +101,8 @@ static void identify_model(void *context, int64_t m, GChecksum *sum)
     const sweep *l = context;
     posi_digest_text(sum, l->digests[m]);
     g_checksum_update(sum, (const guchar *)&l->plan->seed, sizeof l->plan->seed);
+    if (l->plan->seconds > 0)
+        posi_digest_number(sum, l->plan->seconds);
 }
 
 /* An entry with other fields than these is not used. */
@@ -89,23 +112,52 @@ static void identify_comparators(void *context, int64_t m, GChecksum *sum)
     posi_digest_text(sum, "lower upper exact simulated fixed");
 }
 
+static posi_run run_of(const sweep *l, int64_t task)
+{
+    const posi_experiment *plan = l->plan;
+    int64_t pair = task / plan->runs;
+    return (posi_run){.model = plan->subjects[pair / plan->nlearners].model,
+                      .learner = plan->learners[pair % plan->nlearners],
+                      .known_reward = plan->known_reward,
+                      .shape = l->shapes[pair / plan->nlearners],
+                      .comparators = l->summaries[pair].comparators,
+                      .points = &l->summaries[pair].points,
+                      .every = plan->every,
+                      .trace = plan->subjects[pair / plan->nlearners].trace,
+                      .seconds = l->seconds,
+                      .valuation = plan->valuation,
+                      .seed = plan->seed,
+                      .number = task % plan->runs};
+}
+
 static posi_status find_comparators(void *context, int64_t m, G_GNUC_UNUSED posi_progress *progress,
                                     void *result, posi_error *err)
 {
     const sweep *l = context;
-    const posi_model *model = l->plan->models[m];
+    posi_run run = run_of(l, m * l->plan->nlearners * l->plan->runs);
+    const posi_model *model = run.model;
     g_auto(posi_solution) best = {0};
-    double fixed = NAN;
-    if (posi_solve(model, &(posi_solve_options){.seed = l->plan->seed}, &best, err) != POSI_OK)
-        return posi_error_note(err, "regret needs the optimal value of %s", model->name);
+    double fixed = NAN, given = l->plan->subjects[m].optimum;
+    if (run.trace.count > 0 && isnan(given))
+        return posi_hindsight_find(&run, result, err);
+    if (run.trace.count == 0 && model->layout->horizon != POSI_ENDLESS &&
+        posi_best_fixed_applies(model))
+        POSI_TRY(posi_best_fixed_value(model, &fixed, err));
+    if (!isnan(given)) {
+        *(posi_comparators *)result =
+            (posi_comparators){POSI_AS_GIVEN, given, given, .fixed = fixed};
+        return POSI_OK;
+    }
+    if (posi_solve(model, &(posi_solve_options){.seconds = l->seconds, .seed = l->plan->seed},
+                   &best, err) != POSI_OK)
+        return posi_error_note(err, "regret needs the optimal value of %s, or `optimum =`",
+                               model->name);
     if (model->layout->horizon == POSI_ENDLESS && !isfinite(best.lower)) {
         posi_fail(err, POSI_EINPUT,
                   "regret needs a finite value, and no policy for %s was found that has one",
                   model->name);
         return posi_error_note(err, "cut its episodes short: with(m, horizon = 100)");
     }
-    if (model->layout->horizon != POSI_ENDLESS && posi_best_fixed_applies(model))
-        POSI_TRY(posi_best_fixed_value(model, &fixed, err));
     return posi_comparators_settle(model, &best, fixed, result, err);
 }
 
@@ -117,17 +169,25 @@ static void encode_comparators(G_GNUC_UNUSED void *context, G_GNUC_UNUSED int64_
         object, json_pack("{so so sb sb so}", "lower", posi_json_number(found->lower), "upper",
                           posi_json_number(found->upper), "exact", found->exact, "simulated",
                           found->simulated, "fixed", posi_json_number(found->fixed)));
+    if (found->source != POSI_BY_SOLVING)
+        json_object_update_new(object,
+                               json_pack("{si so}", "source", found->source, "hindsight",
+                                         posi_json_curve(found->hindsight, POSI_MAX_POINTS)));
 }
 
 static posi_status decode_comparators(G_GNUC_UNUSED void *context, G_GNUC_UNUSED int64_t m,
                                       json_t *object, void *result, G_GNUC_UNUSED posi_error *err)
 {
-    *(posi_comparators *)result =
-        (posi_comparators){.lower = posi_json_number_value(json_object_get(object, "lower")),
-                           .upper = posi_json_number_value(json_object_get(object, "upper")),
-                           .exact = json_is_true(json_object_get(object, "exact")),
-                           .simulated = json_is_true(json_object_get(object, "simulated")),
-                           .fixed = posi_json_number_value(json_object_get(object, "fixed"))};
+    posi_comparators *found = result;
+    *found = (posi_comparators){.source = json_integer_value(json_object_get(object, "source")),
+                                .lower = posi_json_number_value(json_object_get(object, "lower")),
+                                .upper = posi_json_number_value(json_object_get(object, "upper")),
+                                .exact = json_is_true(json_object_get(object, "exact")),
+                                .simulated = json_is_true(json_object_get(object, "simulated")),
+                                .fixed = posi_json_number_value(json_object_get(object, "fixed"))};
+    for (size_t i = 0; i < POSI_MAX_POINTS; i++)
+        found->hindsight[i] =
+            json_number_value(json_array_get(json_object_get(object, "hindsight"), i));
     return POSI_OK;
 }
 
@@ -148,21 +208,6 @@ static posi_status collect_comparators(void *context, int64_t m, const void *res
     return POSI_OK;
 }
 
-static posi_run run_of(const sweep *l, int64_t task)
-{
-    const posi_experiment *plan = l->plan;
-    int64_t pair = task / plan->runs;
-    return (posi_run){.model = plan->models[pair / plan->nlearners],
-                      .learner = plan->learners[pair % plan->nlearners],
-                      .known_reward = plan->known_reward,
-                      .shape = l->shapes[pair / plan->nlearners],
-                      .comparators = l->summaries[pair].comparators,
-                      .points = &l->summaries[pair].points,
-                      .valuation = plan->valuation,
-                      .seed = plan->seed,
-                      .number = task % plan->runs};
-}
-
 static void identify_run(void *context, int64_t task, GChecksum *sum)
 {
     const sweep *l = context;
@@ -170,7 +215,10 @@ static void identify_run(void *context, int64_t task, GChecksum *sum)
     int64_t pair = task / plan->runs;
     identify_model(context, pair / plan->nlearners, sum);
     posi_digest_text(sum, l->digests[plan->nmodels + pair % plan->nlearners]);
-    posi_digest_number(sum, (double)plan->episodes);
+    int64_t length = plan->subjects[pair / plan->nlearners].length;
+    posi_digest_number(sum, (double)length);
+    if (plan->every > 1)
+        posi_digest_number(sum, plan->every);
     posi_digest_number(sum, (double)(task % plan->runs));
     posi_digest_number(sum, plan->known_reward);
     /* Some checkpoints hold runs in which these learners were told the rewards. */
@@ -179,7 +227,7 @@ static void identify_run(void *context, int64_t task, GChecksum *sum)
          posi_model_based_has_tables(plan->learners[pair % plan->nlearners])))
         posi_digest_text(sum, "rewards untold");
     /* Others hold runs whose likelihoods took rewards within 1e-9 of each other for the same. */
-    double unit = plan->models[pair / plan->nlearners]->structure.reward_unit;
+    double unit = plan->subjects[pair / plan->nlearners].model->structure.reward_unit;
     if (unit > 0 && unit < 1e-6)
         posi_digest_text(sum, "small rewards");
     posi_digest_number(sum, plan->valuation);
@@ -248,12 +296,20 @@ static posi_status collect_run(void *context, int64_t task, const void *result, 
     return summary->policy ? POSI_OK : posi_run_policy_later(&run, &summary->policy, err);
 }
 
-static posi_status open_summary(const posi_model *model, int64_t episodes, posi_summary *summary,
-                                posi_error *err)
+static posi_status open_summary(const posi_subject *subject, posi_summary *summary, posi_error *err)
 {
-    posi_points_set(&summary->points, episodes);
-    summary->nmeasures = posi_measure_count(model);
+    posi_points_set(&summary->points, subject->length);
+    summary->reached = summary->points.count;
+    summary->nmeasures = posi_measure_count(subject->model);
     return POSI_NEW(summary->measures, (size_t)summary->nmeasures * summary->points.count + 1, err);
+}
+
+/* Each task's share of some seconds. Those that are `serial` take turns on each rank. */
+static double share_time(const posi_experiment *plan, double seconds, int64_t tasks, int64_t serial)
+{
+    double ranks = posi_ranks_count(), workers = ranks * posi_threads_wanted(plan->threads);
+    double rounds = ceil((double)(tasks - serial) / workers) + ceil((double)serial / ranks);
+    return plan->seconds > 0 ? fmax(seconds / rounds, 1e-6) : 0;
 }
 
 posi_status posi_experiment_run(const posi_experiment *plan, posi_summaries *out, posi_error *err)
@@ -261,9 +317,10 @@ posi_status posi_experiment_run(const posi_experiment *plan, posi_summaries *out
     g_auto(posi_summaries) summaries = {0};
     g_auto(sweep) l = {.plan = plan};
     int64_t pairs = plan->nmodels * plan->nlearners;
+    double end = posi_clock() + plan->seconds;
     int32_t most_measures = 0;
     for (int64_t m = 0; m < plan->nmodels; m++)
-        most_measures = MAX(most_measures, posi_measure_count(plan->models[m]));
+        most_measures = MAX(most_measures, posi_measure_count(plan->subjects[m].model));
     double run_bytes = BYTES_PER_RUN + most_measures * BYTES_PER_MEASURE;
     POSI_TRY(posi_memory_check((double)pairs *
                                    ((double)plan->runs * run_bytes + sizeof *summaries.items),
@@ -272,8 +329,8 @@ posi_status posi_experiment_run(const posi_experiment *plan, posi_summaries *out
     summaries.count = pairs;
     l.summaries = summaries.items;
     for (int64_t pair = 0; pair < pairs; pair++)
-        POSI_TRY(open_summary(plan->models[pair / plan->nlearners], plan->episodes,
-                              &summaries.items[pair], err));
+        POSI_TRY(
+            open_summary(&plan->subjects[pair / plan->nlearners], &summaries.items[pair], err));
     POSI_TRY(POSI_NEW(l.serial, pairs, err));
     POSI_TRY(POSI_NEW(l.shapes, plan->nmodels, err));
     POSI_TRY(admit(&l, err));
@@ -293,13 +350,19 @@ posi_status posi_experiment_run(const posi_experiment *plan, posi_summaries *out
                       .encode = encode_comparators,
                       .decode = decode_comparators,
                       .collect = collect_comparators};
+    l.seconds = share_time(plan, SOLVING_SHARE * plan->seconds, plan->nmodels, 0);
     POSI_TRY(posi_farm_run(&farm, err));
+    int64_t serial = 0;
+    for (int64_t pair = 0; pair < pairs; pair++)
+        serial += l.serial[pair] * plan->runs;
+    l.seconds = share_time(plan, fmax(end - posi_clock(), SOLVING_SHARE * plan->seconds),
+                           pairs * plan->runs, serial);
     farm.label = "learning";
     farm.count = pairs * plan->runs;
     farm.identify = identify_run;
     farm.serial = run_is_serial;
     farm.doubtful = NULL;
-    farm.result_size = posi_outcome_size(summaries.items->points.count, most_measures);
+    farm.result_size = posi_outcome_size(POSI_MAX_POINTS, most_measures);
     farm.work = play_run;
     farm.encode = encode_run;
     farm.decode = decode_run;

@@ -4,13 +4,25 @@
 #include "experiment/summary.h"
 
 #define POSI_MAX_EPISODES INT64_C(1000000000000)
+#define POSI_MAX_STEPS 2000000000
+#define POSI_MAX_STRETCH 1000000
 #define POSI_MAX_RUNS 1000000
+
+/* A model, and what is asked of the runs on it. */
+typedef struct {
+    const posi_model *model; /* without a discount, unless it has a horizon */
+    int64_t length;          /* episodes; or under the average objective, steps */
+    posi_trace trace;
+    double optimum; /* the comparator, or NaN to find one */
+} posi_subject;
 
 typedef struct {
     int64_t nmodels, nlearners;
-    const posi_model *const *models; /* with finite horizons, or totals until the end */
+    const posi_subject *subjects;
     const posi_learner *const *learners;
-    int64_t episodes, runs;
+    int64_t runs;
+    int32_t every;
+    double seconds; /* for all of it; 0 for no limit */
     uint64_t seed;
     bool known_reward;
     posi_valuation valuation;

@@ -7,17 +7,14 @@
 
 #include <math.h>
 
-enum { POSI_MAX_POINTS = 256 };
 /* Without a horizon, an episode that lasts longer than this stops the run. */
 enum { POSI_LONGEST_EPISODE = 1000000 };
 
-/* The episodes after which regret is noted: evenly spaced on both a linear and a log axis. */
+/* Measured states, with a piece for each episode, or one for an unbroken run. */
 typedef struct {
-    int32_t count;
-    int64_t episodes[POSI_MAX_POINTS]; /* ascending; the last is K */
-} posi_points;
-
-void posi_points_set(posi_points *points, int64_t episodes);
+    int64_t count; /* 0 if the states are drawn */
+    const posi_episode *pieces;
+} posi_trace;
 
 /* All that settles a run's outcome. */
 typedef struct {
@@ -27,6 +24,9 @@ typedef struct {
     const posi_shape *shape; /* made from the two */
     posi_comparators comparators;
     const posi_points *points;
+    int32_t every; /* the steps in a stretch, unless the learner has its own */
+    posi_trace trace;
+    double seconds; /* 0 for no limit */
     posi_valuation valuation;
     uint64_t seed;
     int64_t number; /* from 0 */
@@ -34,9 +34,10 @@ typedef struct {
 
 typedef struct {
     double regret[POSI_MAX_POINTS], regret_fixed[POSI_MAX_POINTS]; /* by point */
+    int32_t reached;  /* the points for which there was time */
     int64_t realised; /* episodes whose return stood in for the policy's value */
-    double gap;
-    bool gap_exact; /* the recommended policy's value is, whatever the comparator */
+    double gap;       /* NaN on a trace, or if time ran out */
+    bool gap_exact;   /* the recommended policy's value is, whatever the comparator */
     int32_t nextras;
     posi_extra extras[POSI_MAX_EXTRAS];
     const char *approximate;
@@ -68,6 +69,7 @@ static inline double posi_finite_or_nan(double number)
 }
 
 json_t *posi_json_number(double number);
+json_t *posi_json_curve(const double *values, int32_t count);
 double posi_json_number_value(const json_t *number);
 
 #endif

@@ -12,6 +12,7 @@ double posi_interval_factor(int64_t runs)
 
 void posi_summary_add(posi_summary *summary, const posi_outcome *outcome)
 {
+    summary->reached = MIN(summary->reached, outcome->reached);
     for (int32_t point = 0; point < summary->points.count; point++) {
         posi_tally_add(&summary->regret[point], outcome->regret[point]);
         posi_tally_add(&summary->regret_fixed[point], outcome->regret_fixed[point]);
@@ -31,12 +32,13 @@ void posi_summary_add(posi_summary *summary, const posi_outcome *outcome)
         summary->approximate = outcome->approximate;
 }
 
-double posi_summary_slope(const posi_points *points, const posi_tally *regret)
+double posi_summary_slope(const posi_summary *summary, const posi_tally *regret)
 {
+    const posi_points *points = &summary->points;
     double x[POSI_MAX_POINTS], y[POSI_MAX_POINTS], weights[POSI_MAX_POINTS];
     size_t count = 0;
-    for (int32_t point = 0; point < points->count; point++) {
-        if (points->episodes[point] * 10 < points->episodes[points->count - 1])
+    for (int32_t point = 0; point < summary->reached; point++) {
+        if (points->episodes[point] * 10 < points->episodes[summary->reached - 1])
             continue;
         if (!(regret[point].mean > 0))
             return NAN;

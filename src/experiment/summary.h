@@ -13,6 +13,7 @@ double posi_interval_factor(int64_t runs);
 typedef struct {
     posi_comparators comparators;
     posi_points points;
+    int32_t reached; /* the points that every run had time for */
     posi_tally regret[POSI_MAX_POINTS], regret_fixed[POSI_MAX_POINTS]; /* by point */
     posi_tally gap, realised;
     int32_t nmeasures;
@@ -25,8 +26,8 @@ typedef struct {
 } posi_summary;
 
 void posi_summary_add(posi_summary *summary, const posi_outcome *outcome);
-/* The least-squares slope of log mean regret against log episodes, from a tenth of the episodes
- * on. NaN if the regret is not positive there, or there is only one point. */
-double posi_summary_slope(const posi_points *points, const posi_tally *regret);
+/* The least-squares slope of log mean regret against log episodes, from a tenth of those
+ * reached on. NaN if the regret is not positive there, or there is only one point. */
+double posi_summary_slope(const posi_summary *summary, const posi_tally *regret);
 
 #endif

@@ -51,9 +51,9 @@ void posi_true_values_free(posi_true_values *values)
     POSI_FREE(values->verdicts, values);
 }
 
-void posi_true_values_renew(posi_true_values *values)
+void posi_true_values_renew(posi_true_values *values, double share)
 {
-    values->allowance = FIRST_ALLOWANCE;
+    values->allowance = share * FIRST_ALLOWANCE;
     if (values->valuation == POSI_VALUES_REALISED)
         values->valuation = POSI_VALUES_AFFORDABLE;
 }

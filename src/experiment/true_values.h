@@ -23,7 +23,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_true_values, posi_true_values_free)
  * mixing values with realised returns adds no bias. */
 posi_status posi_true_values_take(posi_true_values *values, const posi_offer *offer,
                                   posi_player **player, double *value, posi_error *err);
-/* Start a fresh allowance, for the policies that the run ends with. */
-void posi_true_values_renew(posi_true_values *values);
+/* Start again with a share of the first allowance, for the policies that the run ends with. */
+void posi_true_values_renew(posi_true_values *values, double share);
 
 #endif

@@ -20,6 +20,8 @@ typedef struct posi_cutter {
     posi_chain_step *link;
     int32_t *cells;
     int32_t length, *chain;
+    size_t nlatest;
+    int32_t *latest; /* the chains of the latest episode */
 } cutter;
 
 static void sign(GByteArray *bytes, int32_t count, const int32_t *numbers)
@@ -94,7 +96,7 @@ void posi_chains_free(posi_chains *chains)
     cutter *c = chains->cutter;
     if (c) {
         posi_pieces_clear(&c->parts);
-        POSI_FREE(c->wanted, c->placed, c->link, c->cells, c->chain, c);
+        POSI_FREE(c->wanted, c->placed, c->link, c->cells, c->chain, c->latest, c);
     }
     posi_index_clear(&chains->blocks);
     posi_index_clear(&chains->links);
@@ -108,6 +110,29 @@ void posi_chains_free(posi_chains *chains)
 void posi_chains_forget(posi_chains *chains)
 {
     posi_index_reset(&chains->chains);
+    chains->stored = chains->cutter->nlatest = 0;
+}
+
+void posi_chains_retract(posi_chains *chains)
+{
+    for (cutter *c = chains->cutter; c->nlatest > 0;)
+        chains->repeats[c->latest[--c->nlatest]]--;
+}
+
+posi_status posi_chains_keep(posi_chains *chains, int32_t first, posi_error *err)
+{
+    g_auto(posi_index) old = chains->chains;
+    chains->chains = (posi_index){0};
+    chains->stored = chains->cutter->nlatest = 0;
+    for (int32_t id = first, length, kept; id < old.count; id++) {
+        const int32_t *links = posi_chains_list(&old, id, &length);
+        if (chains->repeats[id] == 0)
+            continue;
+        POSI_TRY(posi_index_add(&chains->chains, links, sizeof *links * length, &kept, NULL, err));
+        chains->repeats[kept] = chains->repeats[id];
+        chains->stored += length;
+    }
+    return POSI_OK;
 }
 
 static bool is_carried(const cutter *c, int32_t var)
@@ -232,16 +257,17 @@ static posi_status add_chain(posi_chains *chains, int32_t length, const int32_t 
     if (added) {
         POSI_TRY(POSI_GROW(chains->repeats, (size_t)id + 1, err));
         chains->repeats[id] = 0;
+        chains->stored += length;
     }
     chains->repeats[id]++;
-    return POSI_OK;
+    return POSI_APPEND(chains->cutter->latest, chains->cutter->nlatest, err, id);
 }
 
 /* Store the link unless it is empty. Without a block, nothing ties it to its neighbours. */
 static posi_status close_link(cutter *c, bool alone, posi_error *err)
 {
     posi_chain_step *link = c->link;
-    if (link->nrules == 0 && link->ncells == 0 && !link->has_reward)
+    if (link->nrules == 0 && link->ncells == 0 && !link->has_reward && !link->flat)
         return POSI_OK;
     if (link->nrules > POSI_MAX_RULE_DEPTH)
         return posi_fail(err, POSI_ELIMIT,
@@ -336,7 +362,10 @@ static posi_status cut_step(cutter *c, int32_t count, const int32_t *carried, po
     if (c->step > 0)
         return POSI_OK;
     open_link(c, POSI_STAGE_START, POSI_STAGE_START);
-    add_rules(c, &left);
+    if (c->parts.episode.continues)
+        c->link->flat = c->length > 0;
+    else
+        add_rules(c, &left);
     return close_link(c, count == 0, err);
 }
 
@@ -382,6 +411,7 @@ static posi_status cut_lone_rewards(cutter *c, posi_error *err)
 posi_status posi_chains_add(posi_chains *chains, const posi_episode *episode, posi_error *err)
 {
     cutter *c = chains->cutter;
+    c->nlatest = 0;
     if (episode->length == 0)
         return POSI_OK;
     POSI_TRY(posi_pieces_find(&c->parts, episode, err));

@@ -19,6 +19,7 @@ typedef struct {
     uint8_t has_reward;
     uint8_t guessed; /* sum over the choices that agree with the cells */
     uint8_t masked;  /* only legal choices count, and the link has all that they depend on */
+    uint8_t flat;    /* it stands for the start where a run goes on: all states are as likely */
     int32_t items[]; /* the rules, last first; then a variable and its value for each cell */
 } posi_chain_step;
 
@@ -28,7 +29,8 @@ typedef struct {
     posi_index blocks; /* keys are lists of sub-states */
     posi_index links;  /* keys are posi_chain_step */
     posi_index chains; /* keys are lists of links */
-    double *repeats;   /* by chain */
+    double *repeats;   /* by chain; 0 for one that was retracted */
+    size_t stored;     /* links in all the chains */
     bool dropped;      /* rewards were left out of some episode, with a warning */
     struct posi_cutter *cutter;
 } posi_chains;
@@ -44,6 +46,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_chains, posi_chains_free)
 posi_status posi_chains_add(posi_chains *chains, const posi_episode *episode, posi_error *err);
 /* Forget the episodes. Links keep their numbers, and `dropped` stays. */
 void posi_chains_forget(posi_chains *chains);
+/* Take back the episode that has just been added. */
+void posi_chains_retract(posi_chains *chains);
+/* Forget the chains before `first`, which are the oldest, and those that were retracted. */
+posi_status posi_chains_keep(posi_chains *chains, int32_t first, posi_error *err);
 
 static inline const posi_chain_step *posi_chains_link(const posi_chains *chains, int32_t link)
 {

@@ -37,12 +37,18 @@ posi_status posi_class_list(int32_t count, posi_model *const *models, posi_class
                             posi_error *err);
 /* Takes over the family's context, also on failure. */
 posi_status posi_class_family(posi_family family, posi_class **out, posi_error *err);
-/* Keeps nothing of the shape but its variables, its reads and its rewards. */
+/* Keeps nothing of the shape but its variables, its reads and the rules that it tells. */
 posi_status posi_class_tables(const posi_shape *shape, const char *name, posi_class **out,
                               posi_error *err);
 posi_class *posi_class_ref(const posi_class *object);
 void posi_class_unref(posi_class *object);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_class, posi_class_unref)
+
+/* Whether it is all the tables of a shape, and so fits whatever has that shape. */
+static inline bool posi_class_is_free(const posi_class *class)
+{
+    return class->tables && !class->tables->known;
+}
 
 /* The value that lies `share` of the way through a parameter's range. */
 double posi_family_value(const posi_family *family, int32_t i, double share);

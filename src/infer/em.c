@@ -5,7 +5,6 @@
 #include "run/simulate.h"
 
 #include <gsl/gsl_randist.h>
-#include <gsl/gsl_sf_gamma.h>
 
 /* No drawn or projected probability is smaller, so no history is impossible. */
 static const double LEAST = 1e-9;
@@ -71,12 +70,9 @@ static posi_status add(posi_estimator *e, const posi_episode *episode, posi_erro
     return posi_chains_add(em->chains, &rounded, err);
 }
 
-static posi_status score(posi_estimator *e, const double *point, posi_score *out, posi_error *err)
+static void retract(posi_estimator *e)
 {
-    posi_em *em = (posi_em *)e;
-    POSI_TRY(posi_em_weigh(em, point, err));
-    *out = (posi_score){0};
-    return posi_forward_score(&em->forward, em->chains, &em->transfer, out, err);
+    posi_chains_retract(((posi_em *)e)->chains);
 }
 
 static posi_status model(posi_estimator *e, const double *point, posi_model **out, posi_error *err)
@@ -139,55 +135,6 @@ static posi_status ascend(posi_estimator *e, double *point, posi_ascent *how, po
     }
 }
 
-/* The log-probability of a row's counts, in one order, under a Dirichlet prior. */
-static double evidence(const posi_tables_row *row, const double *uses, double eta,
-                       double concentration)
-{
-    double sum = 0, total = 0, none = gsl_sf_lngamma(concentration);
-    for (int32_t i = row->first; i < row->first + row->count; i++)
-        if (uses[i] > 0) {
-            sum += gsl_sf_lngamma(concentration + eta * uses[i]) - none;
-            total += eta * uses[i];
-        }
-    double whole = concentration * row->count;
-    return total > 0 ? sum + gsl_sf_lngamma(whole) - gsl_sf_lngamma(whole + total) : 0;
-}
-
-/* Draw the concentration of one rule's rows from its posterior. If the rows that were used are
- * nearly certain, those that were not are then often drawn so too, and are worth trying. */
-static double draw_concentration(posi_em *em, int32_t first, int32_t end, double eta)
-{
-    static const double CHOICES[] = {1, 0.3, 0.1};
-    double best = -INFINITY, drawn = CHOICES[0];
-    for (size_t c = 0; c < G_N_ELEMENTS(CHOICES); c++) {
-        /* With Gumbel noise, the greatest log-weight is a draw. */
-        double weight = -log(-log(gsl_rng_uniform_pos(em->base.rng)));
-        for (int32_t r = first; r < end; r++)
-            weight += evidence(&em->tables->rows[r], em->uses, eta, CHOICES[c]);
-        if (weight > best) {
-            best = weight;
-            drawn = CHOICES[c];
-        }
-    }
-    return drawn;
-}
-
-static void draw_tables(posi_em *em, double eta, double *point)
-{
-    const posi_tables_row *rows = em->tables->rows;
-    for (int32_t first = 0, end = 0; first < em->tables->nrows; first = end) {
-        while (end < em->tables->nrows && rows[end].rule == rows[first].rule)
-            end++;
-        double prior = em->pseudocounts.prior;
-        if (isnan(prior))
-            prior = draw_concentration(em, first, end, eta);
-        for (int32_t i = rows[first].first; i < rows[end - 1].first + rows[end - 1].count; i++)
-            point[i] = gsl_ran_gamma(em->base.rng, prior + eta * em->uses[i], 1);
-    }
-    normalise(em->tables, point);
-    project(&em->base, point);
-}
-
 /* With eta below 1 the filled-in counts are scaled, which is exact only if nothing is unseen. */
 static posi_status sample_posterior(posi_estimator *e, double eta, double *point, posi_error *err)
 {
@@ -197,8 +144,21 @@ static posi_status sample_posterior(posi_estimator *e, double eta, double *point
         posi_score found;
         POSI_TRY(posi_em_count(em, point, e->rng, &found, err));
         work += em->forward.work + 20.0 * e->size;
-        draw_tables(em, eta, point);
+        POSI_TRY(posi_em_draw(em, eta, point, err));
+        normalise(em->tables, point);
+        project(e, point);
     }
+    return POSI_OK;
+}
+
+static posi_status generalise(posi_estimator *e, double *point, posi_error *err)
+{
+    posi_em *em = (posi_em *)e;
+    if (!isnan(em->pseudocounts.prior) || em->shifts.ngroups == 0)
+        return POSI_OK;
+    POSI_TRY(posi_em_count(em, point, NULL, &(posi_score){0}, err));
+    POSI_TRY(posi_em_generalise(em, point, err));
+    project(e, point);
     return POSI_OK;
 }
 
@@ -274,13 +234,17 @@ static void em_free(posi_estimator *e)
 {
     posi_em *em = (posi_em *)e;
     posi_chains_free(em->chains);
+    posi_shifts_clear(&em->shifts);
     posi_transfer_clear(&em->transfer);
     posi_forward_clear(&em->forward);
-    POSI_FREE(em->uses, em->rewards, em);
+    POSI_FREE(e->retired, em->uses, em->rewards, em);
 }
 
 static const posi_estimator_type type = {.add = add,
-                                         .score = score,
+                                         .retract = retract,
+                                         .trim = posi_em_trim,
+                                         .score = posi_em_score,
+                                         .generalise = generalise,
                                          .model = model,
                                          .project = project,
                                          .sample_prior = sample_prior,
@@ -301,6 +265,7 @@ posi_status posi_em_new(const posi_tables *tables, posi_pseudocounts pseudocount
                     .transfer.parameter_of = tables->parameter_of};
     g_autoptr(posi_estimator) e = &em->base;
     POSI_TRY(POSI_NEW(em->uses, tables->size, err));
+    POSI_TRY(posi_shifts_find(&em->shifts, tables, err));
     POSI_TRY(posi_chains_new(tables->skeleton, &em->chains, err));
     *out = g_steal_pointer(&e);
     return POSI_OK;

@@ -46,3 +46,54 @@ posi_status posi_estimator_maximise(posi_estimator *e, int32_t starts, double *p
     }
     return e->type->ascend(e, point, ascent, err);
 }
+
+/* A review gives each start about this much work, within bounds on its iterations. */
+static const double REVIEW_WORK = 1e9;
+enum { FEWEST_ITERATIONS = 4, MOST_ITERATIONS = 25, PASSES_IN_AN_ITERATION = 3 };
+
+static posi_status compare_afresh(posi_estimator *e, double *point, double margin, bool *moved,
+                                  bool *poor, posi_error *err)
+{
+    posi_score before, after;
+    posi_auto double *fresh = NULL;
+    POSI_SCRATCH(double, other, e->size, err);
+    POSI_TRY(e->type->score(e, point, &before, err));
+    double iterations = REVIEW_WORK / (PASSES_IN_AN_ITERATION * e->work + 1);
+    posi_ascent own = {(int32_t)CLAMP(iterations, FEWEST_ITERATIONS, MOST_ITERATIONS),
+                       .tolerance = 0.1};
+    posi_ascent best = own, trial = own;
+    POSI_TRY(posi_estimator_centre(e, &fresh, err));
+    POSI_TRY(e->type->ascend(e, fresh, &best, err));
+    if (iterations >= MOST_ITERATIONS) {
+        e->type->sample_prior(e, other);
+        POSI_TRY(e->type->ascend(e, other, &trial, err));
+        if (trial.height > best.height) {
+            best = trial;
+            memcpy(fresh, other, sizeof *point * e->size);
+        }
+    }
+    memcpy(other, point, sizeof *point * e->size);
+    POSI_TRY(e->type->ascend(e, other, &own, err));
+    *moved = best.height > own.height + margin;
+    POSI_TRY(e->type->score(e, *moved ? fresh : other, &after, err));
+    /* A draw from the posterior is about half a unit below the peak for each free number. */
+    *poor = posi_score_rank(after) - posi_score_rank(before) >
+            20 + 2.0 * e->size + 0.03 * fabs(after.log);
+    memcpy(point, *moved ? fresh : other, sizeof *point * e->size);
+    return POSI_OK;
+}
+
+posi_status posi_estimator_review(posi_estimator *e, double *point, bool *poor, posi_error *err)
+{
+    /* Retired counts favour the peak that they were made under, and mean nothing at another. */
+    posi_auto double *retired = g_steal_pointer(&e->retired);
+    POSI_SCRATCH(double, found, e->size, err);
+    bool moved = false;
+    memcpy(found, point, sizeof *point * e->size);
+    posi_status status = compare_afresh(e, found, retired ? e->size / 4.0 : 0, &moved, poor, err);
+    if (moved || !retired)
+        memcpy(point, found, sizeof *point * e->size);
+    else
+        e->retired = g_steal_pointer(&retired);
+    return status;
+}

@@ -18,6 +18,11 @@ typedef struct {
 
 typedef struct {
     posi_status (*add)(posi_estimator *e, const posi_episode *episode, posi_error *err);
+    /* Take back the episode that has just been added. */
+    void (*retract)(posi_estimator *e);
+    /* Keep the episodes within a WINDOW, so that a likelihood has a bounded cost. Tables keep the
+     * expected counts, under `point`, of those that leave it. */
+    posi_status (*trim)(posi_estimator *e, const double *point, posi_error *err);
     posi_status (*score)(posi_estimator *e, const double *point, posi_score *score,
                          posi_error *err);
     posi_status (*model)(posi_estimator *e, const double *point, posi_model **out, posi_error *err);
@@ -27,6 +32,8 @@ typedef struct {
     void (*sample_prior)(posi_estimator *e, double *point);
     /* Move the point towards a peak of the likelihood, and never down. */
     posi_status (*ascend)(posi_estimator *e, double *point, posi_ascent *ascent, posi_error *err);
+    /* At a peak: fill in what the data say little of, as the prior would. May be NULL. */
+    posi_status (*generalise)(posi_estimator *e, double *point, posi_error *err);
     /* Move the point by a Markov chain whose limit is the prior times the likelihood^eta. */
     posi_status (*sample_posterior)(posi_estimator *e, double eta, double *point, posi_error *err);
     /* A direction that raises the value of `member`, the point's model, and stays likely. */
@@ -43,7 +50,12 @@ struct posi_estimator {
     const posi_estimator_type *type;
     int32_t size;
     gsl_rng *rng;
+    double *retired; /* those counts, by parameter; NULL while there are none */
+    double work;     /* of the latest likelihood, if that is known; or 0 */
 };
+
+/* Of a family's window. */
+enum { POSI_WINDOW_CELLS = 1 << 23 };
 
 /* For tables: `smoothing` is added to every count when maximising, and `prior` when sampling. If
  * that is NaN, each rule has its own, which is drawn with its rows. */
@@ -67,6 +79,10 @@ posi_status posi_estimator_centre(const posi_estimator *e, double **point, posi_
  * `ends` is NULL, or gets the `starts` + 1 points that were compared. */
 posi_status posi_estimator_maximise(posi_estimator *e, int32_t starts, double *point,
                                     posi_ascent *ascent, double *ends, posi_error *err);
+/* Fit the window afresh, and move the point there unless it is near a peak that is as high. A
+ * sampler or an ascent cannot leave a poor peak by itself. `poor` tells whether the point, as it
+ * was, explained the episodes far worse than chance would allow. */
+posi_status posi_estimator_review(posi_estimator *e, double *point, bool *poor, posi_error *err);
 
 posi_status posi_estimator_of_family(const posi_class *class, gsl_rng *rng, posi_estimator **out,
                                      posi_error *err);

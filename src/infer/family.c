@@ -24,6 +24,16 @@ static posi_status add(posi_estimator *e, const posi_episode *episode, posi_erro
     return posi_log_add(&((family *)e)->log, episode, err);
 }
 
+static void retract(posi_estimator *e)
+{
+    posi_log_retract(&((family *)e)->log);
+}
+
+static posi_status trim(posi_estimator *e, G_GNUC_UNUSED const double *point, posi_error *err)
+{
+    return posi_log_trim(&((family *)e)->log, POSI_WINDOW_CELLS, err);
+}
+
 static posi_status model(posi_estimator *e, const double *point, posi_model **out, posi_error *err)
 {
     return posi_class_make(((family *)e)->class, point, out, err);
@@ -280,6 +290,8 @@ static void family_free(posi_estimator *e)
 }
 
 static const posi_estimator_type type = {.add = add,
+                                         .retract = retract,
+                                         .trim = trim,
                                          .score = score,
                                          .model = model,
                                          .project = project,

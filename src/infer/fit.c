@@ -196,7 +196,7 @@ posi_status posi_fit_test(const posi_class *class, const posi_shape *shape, posi
          count++)
         cells += (double)sample.episodes[count].length * sample.episodes[count].width;
     sample.count = count;
-    if (class->kind == POSI_CLASS_TABLES || count < TEST_MIN_EPISODES || !is_quick_to_test(shape))
+    if (posi_class_is_free(class) || count < TEST_MIN_EPISODES || !is_quick_to_test(shape))
         return POSI_OK;
     return posi_budget_forgive(compare_halves(class, shape, sample, from, rng, misfit, err), err);
 }

@@ -25,6 +25,15 @@ void posi_forward_clear(posi_forward *forward)
     *forward = (posi_forward){0};
 }
 
+/* The first chain from `id` on that counts, or -1. */
+static int32_t next_chain(const posi_forward *f, const posi_chains *chains, int32_t id)
+{
+    int32_t end = f->end > 0 ? f->end : chains->chains.count;
+    while (id < end && chains->repeats[id] == 0)
+        id++;
+    return id < end ? id : -1;
+}
+
 static chain get_chain(const posi_chains *chains, const posi_transfer *transfer, int32_t id)
 {
     chain c = {.repeats = chains->repeats[id]};
@@ -103,7 +112,7 @@ posi_status posi_forward_score(posi_forward *forward, const posi_chains *chains,
                                const posi_transfer *transfer, posi_score *score, posi_error *err)
 {
     forward->work = 0;
-    for (int32_t id = 0; id < chains->chains.count && !is_stopped(id); id++) {
+    for (int32_t id = 0; (id = next_chain(forward, chains, id)) >= 0 && !is_stopped(id); id++) {
         chain c = get_chain(chains, transfer, id);
         POSI_TRY(POSI_GROW(forward->alphas, 2 * (size_t)c.states, err));
         filter(forward, transfer, &c, false, score);
@@ -139,8 +148,7 @@ typedef struct {
     double *after, *before;
 } step;
 
-__attribute__((always_inline)) static inline void
-share_step(posi_forward *f, const posi_transfer *t, step s, bool faint, gsl_rng *rng)
+static void share_step(posi_forward *f, const posi_transfer *t, step s, bool faint, gsl_rng *rng)
 {
     for (size_t a = t->extents[s.link].arc; a < t->extents[s.link + 1].arc; a++) {
         const posi_transfer_entry *arc = &t->arcs[a];
@@ -151,6 +159,24 @@ share_step(posi_forward *f, const posi_transfer *t, step s, bool faint, gsl_rng 
         double taken = take(&s.after[arc->to], &f->masses[arc->to], weight, rng);
         f->arc_counts[a] += taken;
         s.before[arc->from] += taken;
+    }
+}
+
+/* The same for the expected counts of plain numbers. This is EM's inner loop. */
+static void expect_step(posi_forward *f, const posi_transfer *t, step s, int32_t states)
+{
+    double *restrict shares = f->masses, *restrict counts = f->arc_counts;
+    for (int32_t to = 0; to < states; to++)
+        shares[to] = s.after[to] > 0 ? s.after[to] / shares[to] : 0;
+    for (size_t a = t->extents[s.link].arc, end = t->extents[s.link + 1].arc; a < end;) {
+        int32_t from = t->arcs[a].from;
+        double alpha = s.alpha[from], sum = 0;
+        for (; a < end && t->arcs[a].from == from; a++) {
+            double taken = alpha * t->arcs[a].weight * shares[t->arcs[a].to];
+            counts[a] += taken;
+            sum += taken;
+        }
+        s.before[from] += sum;
     }
 }
 
@@ -171,9 +197,31 @@ static void share_among_arcs(posi_forward *f, const posi_transfer *t, chain c, d
         step here = {c.links[i], alpha, alpha + c.states, f->scales[i], after, before};
         if (c.faint || rng)
             share_step(f, t, here, c.faint, rng);
-        else /* inlined with these constants, EM's inner loop has no calls */
-            share_step(f, t, here, false, NULL);
+        else
+            expect_step(f, t, here, c.states);
         POSI_SWAP(after, before);
+    }
+}
+
+/* The same for one draw of plain numbers, which need only look at the arcs into one state. */
+static void draw_arcs(posi_forward *f, const posi_transfer *t, chain c, double sum, gsl_rng *rng)
+{
+    const double *alpha = f->alphas + (size_t)c.length * c.states;
+    int32_t state = posi_index_at(gsl_rng_uniform(rng) * sum, c.states, alpha);
+    for (int32_t i = c.length - 1; i >= 0 && !is_stopped(i); i--) {
+        const posi_extent *extent = &t->extents[c.links[i]];
+        double rest = gsl_rng_uniform(rng) * alpha[state] * f->scales[i];
+        size_t taken = extent->arc;
+        alpha -= c.states;
+        for (size_t a = extent->arc; a < extent[1].arc && rest >= 0; a++) {
+            if (t->arcs[a].to != state)
+                continue;
+            double weight = alpha[t->arcs[a].from] * t->arcs[a].weight;
+            taken = weight > 0 ? a : taken;
+            rest -= weight;
+        }
+        f->arc_counts[taken]++;
+        state = t->arcs[taken].from;
     }
 }
 
@@ -204,7 +252,7 @@ posi_status posi_forward_count(posi_forward *forward, const posi_chains *chains,
     POSI_TRY(POSI_GROW(forward->arc_counts, narcs + 1, err));
     POSI_TRY(POSI_GROW(forward->arc_masses, narcs + 1, err));
     memset(forward->arc_counts, 0, sizeof *forward->arc_counts * narcs);
-    for (int32_t id = 0; id < chains->chains.count && !is_stopped(id); id++) {
+    for (int32_t id = 0; (id = next_chain(forward, chains, id)) >= 0 && !is_stopped(id); id++) {
         chain c = get_chain(chains, transfer, id);
         POSI_TRY(POSI_GROW(forward->alphas, ((size_t)c.length + 1) * c.states, err));
         POSI_TRY(POSI_GROW(forward->scales, c.length, err));
@@ -212,7 +260,8 @@ posi_status posi_forward_count(posi_forward *forward, const posi_chains *chains,
         POSI_TRY(POSI_GROW(forward->masses, c.states, err));
         double sum = filter(forward, transfer, &c, true, score);
         if (sum > 0)
-            share_among_arcs(forward, transfer, c, sum, rng);
+            (rng && c.repeats == 1 && !c.faint ? draw_arcs : share_among_arcs)(forward, transfer, c,
+                                                                               sum, rng);
     }
     if (narcs > 0)
         share_among_paths(forward, transfer, parameters, rng, uses);

@@ -29,6 +29,7 @@ static inline double posi_score_rank(posi_score score)
 typedef struct {
     double *alphas, *scales, *counts, *masses;
     double *arc_counts, *arc_masses;
+    int32_t end; /* if the caller sets this, the chains from there on are left out */
     double work; /* arcs met in the latest call */
 } posi_forward;
 

@@ -20,6 +20,31 @@ posi_status posi_log_add(posi_log *log, const posi_episode *episode, posi_error 
     if (log->unrewarded)
         blank_rewards(&copy);
     log->episodes[log->count++] = copy;
+    log->cells += length * copy.width;
+    return POSI_OK;
+}
+
+void posi_log_retract(posi_log *log)
+{
+    log->count--;
+    for (int i = 0; i < POSI_LOG_VIEWS; i++)
+        if (log->views[i].chains && log->views[i].count > log->count) {
+            posi_chains_retract(log->views[i].chains);
+            log->views[i].count--;
+        }
+}
+
+posi_status posi_log_trim(posi_log *log, size_t cells, posi_error *err)
+{
+    if (log->cells <= cells)
+        return POSI_OK;
+    g_auto(posi_log) old = *log;
+    int64_t first = old.count;
+    for (size_t kept = 0; first > 0 && kept < cells / 2; first--)
+        kept += (size_t)old.episodes[first - 1].length * old.episodes[first - 1].width;
+    *log = (posi_log){.unrewarded = old.unrewarded, .trimmed = old.trimmed || first > 0};
+    for (int64_t i = first; i < old.count; i++)
+        POSI_TRY(posi_log_add(log, &old.episodes[i], err));
     return POSI_OK;
 }
 

@@ -11,6 +11,8 @@ enum { POSI_LOG_VIEWS = 4 };
 typedef struct {
     int64_t count;
     posi_episode *episodes;
+    size_t cells; /* that it holds */
+    bool trimmed; /* it has forgotten some */
     /* Some model's likelihood had to leave rewards out, so all now do, to stay comparable. Scores
      * from before this was set are void. */
     bool unrewarded;
@@ -26,6 +28,10 @@ typedef struct {
 
 /* Copies the episode. */
 posi_status posi_log_add(posi_log *log, const posi_episode *episode, posi_error *err);
+/* Take back the episode that has just been added. */
+void posi_log_retract(posi_log *log);
+/* If it holds more than so many cells, forget the older half. */
+posi_status posi_log_trim(posi_log *log, size_t cells, posi_error *err);
 posi_status posi_log_score(posi_log *log, const posi_model *model, posi_score *score,
                            posi_error *err);
 void posi_log_clear(posi_log *log);

@@ -2,6 +2,7 @@
 #include "infer/member.h"
 
 #include "model/objective.h"
+#include "plan/large/policies.h"
 #include "plan/named/policies.h"
 #include "plan/solve.h"
 #include "run/evaluate.h"
@@ -9,8 +10,9 @@
 /* Above so many hidden states, or so many with the visible ones, planning a bandit exactly is too
  * slow to do again and again. */
 enum { MAX_EXACT_STATES = 100, MAX_EXACT_JOINT_STATES = 10000 };
-/* Episodes that value the Whittle policy. One seed serves all members, to compare them better. */
-enum { WHITTLE_EPISODES = 200, SEED = 1 };
+/* Episodes, or runs, that value such a policy. One seed serves all members, to compare them better.
+ */
+enum { WHITTLE_EPISODES = 200, WHITTLE_RUNS = 10, SEED = 1 };
 /* A budget is raised once, by this factor, if its gap is this share of the returns' range. */
 static const double SECOND_EFFORT = 10, ROUGH = 0.02;
 
@@ -64,10 +66,14 @@ static posi_status try_whittle(posi_member *member, posi_error *err)
 {
     const posi_model *model = member->model;
     double hidden = posi_layout_joint_size(model->layout, POSI_HIDDEN);
-    if (hidden <= MAX_EXACT_STATES &&
+    g_autoptr(posi_arms) arms = NULL;
+    if (posi_objective_is_average(model))
+        POSI_TRY(posi_solver_excuse(posi_arms_find(model, &arms, err), err));
+    if (!(arms && arms->count > 1) && hidden <= MAX_EXACT_STATES &&
         hidden * posi_layout_joint_size(model->layout, POSI_VISIBLE) <= MAX_EXACT_JOINT_STATES)
         return POSI_OK;
     posi_status status = posi_policy_whittle(model, &member->policy, err);
+    member->indexed = status == POSI_OK;
     if (status != POSI_EINPUT)
         return status;
     posi_error_clear(err);
@@ -85,7 +91,12 @@ static bool is_rough(const posi_model *model, const posi_solution *solution)
 
 static posi_status plan(posi_member *member, posi_error *err)
 {
-    POSI_TRY(try_whittle(member, err));
+    posi_budget budget = posi_budget_new(POSI_QUICK_EFFORT * member->work, INFINITY);
+    if (member->quick)
+        POSI_TRY(posi_budget_forgive(posi_policy_qmdp(member->model, &budget, &member->policy, err),
+                                     err));
+    else
+        POSI_TRY(try_whittle(member, err));
     if (member->policy)
         return POSI_OK;
     g_auto(posi_solution) solution = {0};
@@ -128,7 +139,8 @@ posi_status posi_member_solve(posi_member *member, posi_error *err)
     posi_evaluation worth;
     POSI_TRY(posi_player_open(member->policy, member->model->layout, NULL, &player, err));
     POSI_TRY(posi_random_new(SEED, 0, &rng, err));
-    POSI_TRY(posi_evaluate_sampled(member->model, player, WHITTLE_EPISODES, rng, &worth, err));
+    int64_t episodes = posi_objective_is_average(member->model) ? WHITTLE_RUNS : WHITTLE_EPISODES;
+    POSI_TRY(posi_evaluate_sampled(member->model, player, episodes, rng, &worth, err));
     member->value = worth.value;
     g_atomic_int_set(&member->has_value, true);
     return POSI_OK;

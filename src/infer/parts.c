@@ -100,11 +100,13 @@ static posi_status copy_episode(posi_pieces *parts, const posi_episode *episode,
     POSI_TRY(POSI_GROW(parts->reward_part, length, err));
     POSI_TRY(POSI_GROW(parts->masked, length, err));
     copy->length = length;
+    copy->continues = episode->continues;
     memcpy(copy->cells, episode->cells, sizeof *copy->cells * length * copy->width);
     memcpy(copy->rewards, episode->rewards, sizeof *copy->rewards * length);
     for (int32_t step = 0; step < length; step++) {
         int32_t *row = posi_episode_row(copy, step);
-        row[step_var] = reads_step ? model->structure.phases[posi_model_phase(model, step)] : 0;
+        int32_t time = episode->continues ? row[step_var] : step;
+        row[step_var] = reads_step ? model->structure.phases[posi_model_phase(model, time)] : 0;
         complete_choices(model->layout, row);
     }
     return POSI_OK;

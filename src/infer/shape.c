@@ -38,11 +38,52 @@ static posi_trait renumber(posi_trait trait, const posi_model *model, const posi
     return trait;
 }
 
+static bool is_known(const posi_layout *layout, const bool *known, int32_t var)
+{
+    return known[posi_kind_is_next(layout->vars[var].kind) ? layout->vars[var].link : var];
+}
+
+/* Whether summing noise out would mix probabilities that are known with some that are not. */
+static bool knows_noise(const posi_model *written, const bool *known)
+{
+    const posi_layout *layout = written->layout;
+    const posi_rule *end = written->rules + written->first[POSI_STAGE_REWARD];
+    for (const posi_rule *rule = written->rules; rule < end; rule++)
+        if (is_known(layout, known, rule->targets[0]) &&
+            (layout->vars[rule->targets[0]].kind == POSI_NOISE ||
+             posi_rule_first_read(layout, rule, POSI_NOISE) >= 0))
+            return true;
+    return false;
+}
+
+static posi_status tell_rule(posi_shape *shape, const bool *known, const posi_rule *from,
+                             posi_rule *to, posi_error *err)
+{
+    const posi_layout *layout = shape->layout;
+    for (int32_t i = 1; i < from->ntargets; i++)
+        if (is_known(layout, known, from->targets[i]) != is_known(layout, known, from->targets[0]))
+            return posi_fail(err, POSI_EINPUT,
+                             "one rule draws %s and %s together, so both must be known, or neither",
+                             layout->vars[from->targets[0]].name,
+                             layout->vars[from->targets[i]].name);
+    if (from->ntargets == 0 || !is_known(layout, known, from->targets[0]))
+        return POSI_OK;
+    return posi_diagram_rebuild(shape->forest, from->root, NULL, &to->root, err);
+}
+
 posi_status posi_shape_new(const posi_model *model, bool known_reward, posi_shape **out,
                            posi_error *err)
 {
+    return posi_shape_knowing(model, known_reward, NULL, out, err);
+}
+
+posi_status posi_shape_knowing(const posi_model *model, bool known_reward, const bool *known,
+                               posi_shape **out, posi_error *err)
+{
     g_autoptr(posi_model) told = NULL;
-    if (known_reward && model->written && posi_model_reward_noise(model))
+    if (known && model->written && knows_noise(model->written, known))
+        told = posi_model_ref(model->written);
+    else if (known_reward && model->written && posi_model_reward_noise(model))
         POSI_TRY(posi_model_simplified(model, true, &told, err));
     else
         told = posi_model_ref(model);
@@ -64,6 +105,8 @@ posi_status posi_shape_new(const posi_model *model, bool known_reward, posi_shap
     POSI_TRY(POSI_NEW(shape->rules, told->nrules, err));
     for (int32_t r = 0; r < told->nrules; r++)
         POSI_TRY(copy_rule(shape, &told->rules[r], &shape->rules[r], err));
+    for (int32_t r = 0; known && r < told->nrules; r++)
+        POSI_TRY(tell_rule(shape, known, &told->rules[r], &shape->rules[r], err));
     *out = g_steal_pointer(&shape);
     return POSI_OK;
 }

@@ -91,6 +91,11 @@ static posi_status too_large(const builder *b, posi_error *err)
 {
     g_autoptr(GString) name = g_string_new(NULL);
     append_targets(name, b->shape->layout, &b->rule);
+    if (b->shape->layout->horizon == POSI_ENDLESS && b->rule.nreads > 0 && b->rule.reads[0] == 0)
+        return posi_fail(err, POSI_ELIMIT,
+                         "the rule for %.60s reads `step`, so without a horizon its table has no "
+                         "end; use a family or a list of models, or count in a visible sub-state",
+                         name->str);
     return posi_fail(err, POSI_ELIMIT,
                      "with the table for %.60s, which reads %d variables, this shape has more than "
                      "%d free probabilities; use a family or a list of models, which has fewer",
@@ -289,6 +294,18 @@ static bool selects_state(const posi_layout *layout, const posi_rule *rule)
     return states > 1 && choices > 0;
 }
 
+static posi_status note_known(builder *b, posi_error *err)
+{
+    const posi_layout *layout = b->shape->layout;
+    for (int32_t i = 0; i < b->rule.ntargets; i++) {
+        const posi_var *var = &layout->vars[b->rule.targets[i]];
+        POSI_TRY(POSI_GROW(b->tables->known, layout->nvars, err));
+        b->tables->known[posi_kind_is_next(var->kind) ? var->link : b->rule.targets[i]] = true;
+        b->tables->has_private_noise |= posi_layout_count(layout, POSI_NOISE) > 0;
+    }
+    return POSI_OK;
+}
+
 static posi_status build_skeleton(builder *b, const char *name, posi_error *err)
 {
     const posi_shape *shape = b->shape;
@@ -299,7 +316,8 @@ static posi_status build_skeleton(builder *b, const char *name, posi_error *err)
         b->picked = shape->picked_reward.holds && shape->layout->query_max > 0 &&
                     !shape->layout->ways &&
                     (reward || (b->rule.for_reward && selects_state(shape->layout, &b->rule)));
-        if (reward && shape->known_reward) {
+        if (b->rule.root) {
+            POSI_TRY(note_known(b, err));
             rules[b->number] = b->rule;
             POSI_TRY(
                 posi_diagram_rebuild(b->forest, b->rule.root, NULL, &rules[b->number++].root, err));
@@ -343,7 +361,7 @@ posi_status posi_tables_new(const posi_shape *shape, const char *name, posi_tabl
     g_autoptr(posi_tables) tables = NULL;
     POSI_TRY(POSI_NEW(tables, 1, err));
     tables->known_reward = shape->known_reward;
-    tables->has_reward_noise = shape->reward_noise >= 0;
+    tables->has_private_noise = shape->reward_noise >= 0;
     tables->reward_low = shape->reward_low;
     tables->reward_high = shape->reward_high;
     g_auto(builder) b = {.shape = shape, .tables = tables, .allowed.layout = shape->layout};
@@ -367,7 +385,7 @@ void posi_tables_free(posi_tables *tables)
     if (!tables)
         return;
     g_clear_pointer(&tables->skeleton, posi_model_unref);
-    POSI_FREE(tables->parameter_of, tables->rows, tables->conditions, tables);
+    POSI_FREE(tables->known, tables->parameter_of, tables->rows, tables->conditions, tables);
 }
 
 typedef struct {
@@ -403,7 +421,7 @@ posi_status posi_tables_model(const posi_tables *tables, const double *parameter
     POSI_TRY(posi_model_new(skeleton->name, skeleton->layout, forest, skeleton->nrules, rules,
                             &model, err));
     /* Planners need the structure that summing the noise out brings back. */
-    if (tables->has_reward_noise)
+    if (tables->has_private_noise)
         POSI_TRY(posi_model_simplify(&model, false, err));
     *out = g_steal_pointer(&model);
     return POSI_OK;

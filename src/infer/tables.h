@@ -29,7 +29,9 @@ typedef struct {
     int32_t size, nrows;
     posi_tables_row *rows;
     posi_tables_condition *conditions;
-    bool known_reward, has_reward_noise;
+    bool *
+        known; /* by variable, as for posi_shape_knowing; NULL if no rule is kept but the rewards */
+    bool known_reward, has_private_noise;
     double reward_low, reward_high;
 } posi_tables;
 

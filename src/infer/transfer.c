@@ -306,9 +306,23 @@ static bool enter(walker *w)
     return true;
 }
 
+static posi_status spread(walker *w, int32_t states, posi_error *err)
+{
+    w->first_arc = w->end.arc;
+    for (int32_t state = 0; state < states; state++) {
+        w->from = state;
+        enter(w);
+        w->from = 0;
+        POSI_TRY(add_path(w, 1.0 / states, err));
+    }
+    return POSI_OK;
+}
+
 static posi_status walk_link(walker *w, int32_t states, posi_error *err)
 {
     const posi_chain_step *link = w->link;
+    if (link->flat)
+        return spread(w, states, err);
     double choices = 1, walked;
     if (link->guessed && !link->masked)
         POSI_TRY(walk_choices(w, 0, &choices, err));

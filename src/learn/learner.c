@@ -5,7 +5,7 @@ posi_status posi_learner_new(const posi_learner_type *type, const char *name, vo
                              posi_learner **out, G_GNUC_UNUSED posi_error *err)
 {
     *out = g_atomic_rc_box_new(posi_learner);
-    **out = (posi_learner){type, g_strdup(name ? name : type->name), settings};
+    **out = (posi_learner){type, g_strdup(name ? name : type->name), .settings = settings};
     return POSI_OK;
 }
 
@@ -32,6 +32,8 @@ posi_status posi_learner_digest(const posi_learner *learner, char **out, posi_er
 {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     posi_digest_text(sum, learner->type->name);
+    if (learner->every > 0)
+        posi_digest_number(sum, learner->every);
     POSI_TRY(learner->type->digest(learner, sum, err));
     *out = g_strdup(g_checksum_get_string(sum));
     return POSI_OK;

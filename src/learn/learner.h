@@ -1,7 +1,10 @@
-/* learner.h - The learner interface. A learner gets a shape and its own episodes, nothing more. */
+/* learner.h - The learner interface. A learner gets a shape and its own episodes, nothing more.
+ * In an unbroken run, each STRETCH of steps stands for an episode. A new policy then takes over
+ * where the last one left off, and the same one goes on with its memory. */
 #ifndef POSI_LEARN_LEARNER_H
 #define POSI_LEARN_LEARNER_H
 #include "infer/shape.h"
+#include "learn/ledger.h"
 #include "model/digest.h"
 #include "model/episode.h"
 #include "run/policy.h"
@@ -11,8 +14,11 @@ typedef struct posi_learner posi_learner;
 /* What one run is given. It all outlives the run's state. */
 typedef struct {
     const posi_shape *shape;
-    int64_t episodes; /* K */
+    int64_t episodes; /* K; or the steps of an unbroken run */
+    int32_t every;    /* the steps in a stretch */
     gsl_rng *rng;     /* the run's stream */
+    bool foreign;     /* the world is not the model, whose probabilities are placeholders */
+    bool kept;        /* its state may be saved */
 } posi_task;
 
 /* A policy for the run loop, which borrows it until the learner's next call. */
@@ -66,6 +72,8 @@ typedef struct {
     posi_status (*plan)(void *state, int64_t k, posi_offer *offer, posi_error *err);
     posi_status (*update)(void *state, const posi_episode *episode, posi_error *err);
     posi_status (*recommend)(void *state, posi_recommendation *recommendation, posi_error *err);
+    /* Save what it has learned; or load that, straight after `create`. NULL if it cannot. */
+    posi_status (*keep)(void *state, posi_ledger *ledger, posi_error *err);
     void (*destroy)(void *state); /* also called after a failed `create` that set `state` */
     /* Add to a checksum all in the settings that can affect a result, for checkpoints. */
     posi_status (*digest)(const posi_learner *learner, GChecksum *sum, posi_error *err);
@@ -75,7 +83,8 @@ typedef struct {
 /* A method with its settings. Reference counted; runs on several threads share it. */
 struct posi_learner {
     const posi_learner_type *type;
-    char *name; /* shown in results */
+    char *name;    /* shown in results */
+    int32_t every; /* the steps in its stretches; 0 to leave that to the caller */
     void *settings;
 };
 

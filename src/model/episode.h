@@ -10,6 +10,8 @@ typedef struct {
     int32_t length, width;
     int32_t *cells;
     double *rewards; /* one per step, not discounted */
+    /* It is a piece of an unbroken run, and not the first. Its rows have that run's steps. */
+    bool continues;
 } posi_episode;
 
 static inline int32_t *posi_episode_row(const posi_episode *episode, int32_t step)

@@ -126,7 +126,7 @@ static bool is_lendable(const joiner *j, const group *g)
 /* Join each touch that cannot be a loan; `finally`, also those of groups that touch one token. */
 static void settle_touches(joiner *j, bool finally)
 {
-    for (const touch *t = j->touches; t != j->touches + j->ntouches; t++) {
+    for (const touch *t = j->touches; t && t != j->touches + j->ntouches; t++) {
         const group *g = group_of(j, t->node);
         if (is_arm(g) || !is_lendable(j, g) || (finally && g->touched != SEVERAL))
             join(j, t->token, t->node, t->rule);

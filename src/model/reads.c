@@ -128,3 +128,13 @@ int32_t posi_reads_usual(const posi_reads *reads, posi_chosen_by naming)
         value++;
     return value;
 }
+
+posi_status posi_diagram_is_chancy(const posi_node *root, bool *chancy, posi_error *err)
+{
+    g_auto(posi_listing) list = {0};
+    POSI_TRY(posi_diagram_nodes(root, &list.nodes, &list.count, err));
+    *chancy = false;
+    for (int32_t i = 0; i < list.count; i++)
+        *chancy |= list.nodes[i]->var == POSI_LEAF && list.nodes[i]->count > 1;
+    return POSI_OK;
+}

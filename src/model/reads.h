@@ -28,5 +28,7 @@ void posi_reads_list(posi_reads *reads, const posi_node *root, posi_chosen_by na
 void posi_reads_single_out(posi_reads *reads, const posi_node *root);
 /* Straight after that: the first value that was not singled out, or the number of values. */
 int32_t posi_reads_usual(const posi_reads *reads, posi_chosen_by naming);
+/* Whether some leaf has several outcomes. */
+posi_status posi_diagram_is_chancy(const posi_node *root, bool *chancy, posi_error *err);
 
 #endif

@@ -6,7 +6,6 @@
 #include "belief/keeper.h"
 #include "belief/recall.h"
 #include "model/choice.h"
-#include "model/query.h"
 #include "model/row.h"
 
 #include <math.h>
@@ -21,6 +20,9 @@ void posi_agent_free(posi_agent *agent)
     if (!agent)
         return;
     posi_player_close(agent->player);
+    posi_policy_unref(agent->offered);
+    if (agent->coach)
+        agent->coach->free(agent->coach);
     posi_filter_free(agent->filter);
     posi_recent_clear(&agent->recent);
     gsl_rng_free(agent->rng);
@@ -45,6 +47,7 @@ static void await(posi_agent *agent, posi_stage what)
     const posi_layout *layout = agent->layout;
     agent->awaits = what;
     agent->nneeds = 0;
+    agent->reward = NAN;
     if (what == POSI_STAGE_START) {
         need_all(agent, POSI_VISIBLE);
     } else if (what == POSI_STAGE_SIGHT) {
@@ -66,7 +69,8 @@ static void start_episode(posi_agent *agent)
     posi_recent_forget(&agent->recent);
     if (agent->tracked)
         agent->tracked->lost = false;
-    memset(agent->memory, 0, agent->player->memory_size);
+    if (agent->player)
+        memset(agent->memory, 0, agent->player->memory_size);
     posi_row_open(agent->layout, 0, NULL, agent->row);
     await(agent, POSI_STAGE_START);
 }
@@ -97,25 +101,77 @@ static posi_status recover(posi_agent *agent, posi_chooser *chooser, posi_error 
     return posi_player_recover(agent->player, agent->memory, &recent, agent->row, chooser, err);
 }
 
+/* One stray number would otherwise spoil a mean for good. */
+static double clamp_reward(posi_agent *agent)
+{
+    posi_range range = agent->coach->rewards;
+    double within =
+        range.high > range.low ? CLAMP(agent->reward, range.low, range.high) : agent->reward;
+    agent->clamped = fabs(within - agent->reward) > 1e-6 * (range.high - range.low);
+    if (agent->clamped)
+        posi_warn("a reward was outside the model's range, %s to %s, and counts as the nearer end; "
+                  "widen the model's rewards if it was right",
+                  posi_number_brief(range.low).text, posi_number_brief(range.high).text);
+    return within;
+}
+
+/* Tell the coach of the complete row, unless it is still to come; and of the episode's end. */
+static posi_status report(posi_agent *agent, bool complete, bool last, bool ended, posi_error *err)
+{
+    if (complete)
+        agent->row[agent->layout->first[POSI_ENDED]] = ended;
+    if (complete && agent->coach)
+        POSI_TRY(agent->coach->note(agent->coach, agent->row, clamp_reward(agent), err));
+    return last && agent->coach ? agent->coach->end(agent->coach, err) : POSI_OK;
+}
+
+/* As a step begins. A new policy takes over, unless the episode is new too. */
+static posi_status consult(posi_agent *agent, posi_chooser *chooser, posi_error *err)
+{
+    const posi_policy *policy = NULL;
+    if (agent->coach)
+        POSI_TRY(agent->coach->plan(agent->coach, &policy, err));
+    if (!policy || policy == agent->offered)
+        return POSI_OK;
+    g_autoptr(posi_player) player = NULL;
+    POSI_TRY(posi_player_open(policy, agent->layout, NULL, &player, err));
+    POSI_TRY(posi_grow(&agent->memory, player->memory_size, 1, err));
+    memset(agent->memory, 0, player->memory_size);
+    POSI_SWAP(agent->player, player);
+    posi_policy_unref(agent->offered);
+    agent->offered = posi_policy_ref(policy);
+    posi_episode recent = posi_recent_view(&agent->recent);
+    return agent->step == 0 ? POSI_OK
+                            : posi_player_take_over(agent->player, agent->memory, &recent,
+                                                    agent->row, chooser, err);
+}
+
 /* Check the awaited cells against the model, and let the player answer them. The caller is the
  * environment here, so this is the player's half of posi_environment_play. */
 static posi_status answer(posi_agent *agent, posi_error *err)
 {
     posi_stage stage = agent->awaits;
     posi_chooser chooser = {.rng = agent->rng};
+    if (stage == POSI_STAGE_MOVE)
+        POSI_TRY(report(agent, true, at_last_step(agent), false, err));
     if (stage == POSI_STAGE_MOVE && at_last_step(agent)) {
         start_episode(agent);
         return POSI_OK;
     }
-    if (stage == POSI_STAGE_MOVE)
-        agent->row[agent->layout->first[POSI_ENDED]] = 0;
+    if (stage == POSI_STAGE_START)
+        POSI_TRY(consult(agent, &chooser, err));
+    bool was_lost = posi_player_is_lost(agent->player, agent->memory);
     if (agent->tracked && !agent->tracked->lost) {
         POSI_TRY(posi_filter_track(agent->filter, stage, agent->tracked, agent->row, err));
         agent->surprised |= agent->tracked->lost != 0;
     }
     POSI_TRY(posi_player_answer(agent->player, stage, agent->memory, agent->row, &chooser, err));
-    if (stage == POSI_STAGE_MOVE)
+    if (agent->coach && !was_lost)
+        agent->surprised |= posi_player_is_lost(agent->player, agent->memory);
+    if (stage == POSI_STAGE_MOVE) {
         POSI_TRY(next_step(agent, err));
+        POSI_TRY(consult(agent, &chooser, err));
+    }
     if (stage != POSI_STAGE_SIGHT && is_endless(agent))
         POSI_TRY(recover(agent, &chooser, err));
     if (stage != POSI_STAGE_SIGHT)
@@ -154,6 +210,26 @@ static posi_status run_until_need(posi_agent *agent, posi_error *err)
     return POSI_OK;
 }
 
+static posi_status furnish(posi_agent *agent, const posi_layout *layout, uint64_t seed,
+                           posi_error *err)
+{
+    agent->layout = layout;
+    agent->recent.rows.width = layout->width;
+    POSI_TRY(posi_random_new(seed, 0, &agent->rng, err));
+    POSI_TRY(POSI_NEW(agent->row, (size_t)layout->width, err));
+    return POSI_NEW(agent->needs, (size_t)layout->width, err);
+}
+
+posi_status posi_agent_coached(posi_coach *coach, uint64_t seed, posi_agent **out, posi_error *err)
+{
+    g_autoptr(posi_agent) agent = g_new0(posi_agent, 1);
+    agent->coach = coach;
+    POSI_TRY(furnish(agent, coach->layout, seed, err));
+    POSI_TRY(posi_agent_restart(agent, err));
+    *out = g_steal_pointer(&agent);
+    return POSI_OK;
+}
+
 posi_status posi_agent_new(const posi_policy *policy, uint64_t seed, posi_agent **out,
                            posi_error *err)
 {
@@ -167,12 +243,8 @@ posi_status posi_agent_new(const posi_policy *policy, uint64_t seed, posi_agent 
     }
     const posi_layout *layout = policy->model->layout;
     g_autoptr(posi_agent) agent = g_new0(posi_agent, 1);
-    agent->layout = layout;
-    agent->recent.rows.width = layout->width;
+    POSI_TRY(furnish(agent, layout, seed, err));
     POSI_TRY(posi_player_open(policy, layout, NULL, &agent->player, err));
-    POSI_TRY(posi_random_new(seed, 0, &agent->rng, err));
-    POSI_TRY(POSI_NEW(agent->row, (size_t)layout->width, err));
-    POSI_TRY(POSI_NEW(agent->needs, (size_t)layout->width, err));
     POSI_TRY(posi_grow(&agent->memory, agent->player->memory_size, 1, err));
     g_auto(posi_error) too_large = {0};
     if (posi_quick_filter_new(policy->model, INFINITY, &agent->filter, &too_large) == POSI_OK)
@@ -184,133 +256,52 @@ posi_status posi_agent_new(const posi_policy *policy, uint64_t seed, posi_agent 
     return POSI_OK;
 }
 
+/* An episode's last step has no next visible values. */
+static posi_status check_needs(const posi_agent *agent, bool last, posi_error *err)
+{
+    for (int32_t i = 0; i < agent->nneeds; i++)
+        if (agent->row[agent->needs[i]] == POSI_UNSEEN &&
+            !(last && agent->layout->vars[agent->needs[i]].kind == POSI_NEXT_VISIBLE))
+            return posi_fail(err, POSI_EINPUT, "the value of %s is missing",
+                             posi_agent_need(agent, i));
+    return posi_agent_needs_reward(agent) && isnan(agent->reward)
+               ? posi_fail(err, POSI_EINPUT, "the value of reward is missing")
+               : POSI_OK;
+}
+
+/* Where an `until` may have ended it, a learner must be told of the step that did. */
+static posi_status end_episode(posi_agent *agent, posi_error *err)
+{
+    bool may_end = agent->coach->may_end;
+    bool complete =
+        posi_agent_needs_reward(agent) && !agent->broken && (may_end || !isnan(agent->reward));
+    if (complete && check_needs(agent, may_end || !is_endless(agent), err) != POSI_OK)
+        return posi_error_note(err, "a learner needs it before the episode ends");
+    posi_status status = report(agent, complete, true, may_end, err);
+    agent->broken |= status != POSI_OK;
+    return status;
+}
+
 posi_status posi_agent_restart(posi_agent *agent, posi_error *err)
 {
+    agent->clamped = false;
+    if (agent->coach)
+        POSI_TRY(end_episode(agent, err));
     agent->surprised = agent->broken = false;
     start_episode(agent);
     return run_until_need(agent, err);
-}
-
-const char *posi_agent_need(const posi_agent *agent, int index)
-{
-    if (index < 0 || index >= agent->nneeds)
-        return NULL;
-    const posi_var *var = &agent->layout->vars[agent->needs[index]];
-    return var->kind == POSI_NEXT_VISIBLE ? agent->layout->vars[var->link].name : var->name;
-}
-
-/* The variable that a name stands for, if the agent waits for it; or -1. */
-static int32_t needed(const posi_agent *agent, const char *name)
-{
-    const posi_layout *layout = agent->layout;
-    int32_t v = posi_layout_find(layout, name);
-    if (v >= 0 && layout->vars[v].kind == POSI_VISIBLE && agent->awaits == POSI_STAGE_MOVE)
-        v = layout->vars[v].link;
-    for (int32_t i = 0; i < agent->nneeds; i++)
-        if (agent->needs[i] == v)
-            return v;
-    return -1;
-}
-
-static posi_status unwanted(const posi_agent *agent, const char *name, posi_error *err)
-{
-    posi_guess guess = {.word = name};
-    for (int32_t i = 0; i < agent->nneeds; i++)
-        posi_guess_offer(&guess, posi_agent_need(agent, i));
-    if (guess.best)
-        return posi_fail(err, POSI_EINPUT, "%s is not needed now; did you mean %s?", name,
-                         guess.best);
-    return posi_fail(err, POSI_EINPUT, "%s is not needed now", name);
-}
-
-static posi_status outside_set(const posi_var *var, const char *name, const char *value,
-                               posi_error *err)
-{
-    g_autoptr(GString) set = g_string_new(NULL);
-    posi_set_append(set, var->set);
-    return posi_fail(err, POSI_EINPUT, "%s cannot be %s: its values are %s", name, value, set->str);
-}
-
-posi_status posi_agent_give(posi_agent *agent, const char *name, posi_label value, posi_error *err)
-{
-    int32_t v = needed(agent, name);
-    if (v < 0)
-        return unwanted(agent, name, err);
-    agent->row[v] = posi_set_find(agent->layout->vars[v].set, value);
-    if (agent->row[v] >= 0)
-        return POSI_OK;
-    g_autoptr(GString) text = g_string_new(NULL);
-    posi_label_append(text, value);
-    return outside_set(&agent->layout->vars[v], name, text->str, err);
-}
-
-posi_status posi_agent_see(posi_agent *agent, const char *name, const char *value, posi_error *err)
-{
-    int32_t v = needed(agent, name);
-    if (v < 0)
-        return unwanted(agent, name, err);
-    const posi_var *var = &agent->layout->vars[v];
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (int32_t i = 0; i < var->size; i++) {
-        posi_label_append(g_string_truncate(text, 0), posi_set_label(var->set, i));
-        if (strcmp(text->str, value) == 0) {
-            agent->row[v] = i;
-            return POSI_OK;
-        }
-    }
-    char *end;
-    posi_label number = {.type = POSI_LABEL_NUMBER, .number = g_ascii_strtod(value, &end)};
-    if (end == value || *end != '\0' || isnan(number.number))
-        return outside_set(var, name, value, err);
-    return posi_agent_give(agent, name, number, err);
-}
-
-void posi_agent_retract(posi_agent *agent)
-{
-    for (int32_t i = 0; i < agent->nneeds; i++)
-        agent->row[agent->needs[i]] = POSI_UNSEEN;
 }
 
 posi_status posi_agent_step(posi_agent *agent, bool *impossible, posi_error *err)
 {
     if (agent->broken)
         return posi_fail(err, POSI_EINPUT, "the policy has failed in this episode; restart it");
-    for (int32_t i = 0; i < agent->nneeds; i++)
-        if (agent->row[agent->needs[i]] == POSI_UNSEEN)
-            return posi_fail(err, POSI_EINPUT, "the value of %s is missing",
-                             posi_agent_need(agent, i));
+    POSI_TRY(check_needs(agent, false, err));
     POSI_TRY(check_sight(agent, err));
-    agent->surprised = false;
+    agent->surprised = agent->clamped = false;
     POSI_TRY(resume(agent, err));
     POSI_TRY(run_until_need(agent, err));
     if (impossible)
         *impossible = agent->surprised;
     return POSI_OK;
-}
-
-bool posi_agent_queried(const posi_agent *agent, const char *name)
-{
-    const posi_layout *layout = agent->layout;
-    int32_t v = posi_layout_find(layout, name), position = v < 0 ? -1 : layout->vars[v].position;
-    return position >= 0 && !agent->broken &&
-           agent->row[layout->first[POSI_QUERIED] + position] > 0;
-}
-
-const char *posi_agent_choice(posi_agent *agent, const char *name)
-{
-    const posi_layout *layout = agent->layout;
-    int32_t v = posi_layout_find(layout, name), value = POSI_UNSEEN;
-    const posi_set *set = layout->ways;
-    if (v >= 0 && posi_kind_is_act(layout->vars[v].kind)) {
-        set = layout->vars[v].set;
-        value = agent->row[v];
-    } else if (layout->ways && strcmp(name, posi_probe_name(layout)) == 0) {
-        value = posi_probe_get(layout, agent->row);
-    }
-    if (value == POSI_UNSEEN || agent->broken)
-        return NULL;
-    GString *text = g_string_new(NULL);
-    posi_label_append(text, posi_set_label(set, value));
-    g_free(agent->text);
-    return agent->text = g_string_free(text, FALSE);
 }

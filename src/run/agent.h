@@ -7,8 +7,23 @@
  * belief from those as the next step begins. */
 #ifndef POSI_RUN_AGENT_H
 #define POSI_RUN_AGENT_H
+#include "base/vector.h"
 #include "belief/filter.h"
 #include "run/resume.h"
+
+/* What gives an agent its policies, and is told how they fare. */
+typedef struct posi_coach {
+    const posi_layout *layout;
+    bool may_end; /* the model has an `until` */
+    posi_range
+        rewards; /* that the model can pay. One outside a range that is not a point is moved in */
+    /* As each step begins: the policy from here on, which is lent; or NULL for the same. */
+    posi_status (*plan)(struct posi_coach *self, const posi_policy **policy, posi_error *err);
+    posi_status (*note)(struct posi_coach *self, const int32_t *row, double reward,
+                        posi_error *err);
+    posi_status (*end)(struct posi_coach *self, posi_error *err); /* of an episode */
+    void (*free)(struct posi_coach *self);
+} posi_coach;
 
 struct posi_agent {
     const posi_layout *layout;
@@ -22,6 +37,10 @@ struct posi_agent {
     /* The policy failed, or chose what is not legal. Only a restart goes on from there. */
     bool broken;
 
+    posi_coach *coach; /* or NULL. With one, it also waits for each move's reward */
+    double reward;     /* NaN until that is given */
+    bool clamped;      /* the last step's was outside the coach's range */
+    posi_policy *offered;
     posi_player *player;
     void *memory;
     gsl_rng *rng;
@@ -33,6 +52,13 @@ struct posi_agent {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_agent, posi_agent_free)
 
+static inline bool posi_agent_needs_reward(const posi_agent *agent)
+{
+    return agent->coach && agent->awaits == POSI_STAGE_MOVE;
+}
+
+/* Takes over the coach, also on failure. */
+posi_status posi_agent_coached(posi_coach *coach, uint64_t seed, posi_agent **out, posi_error *err);
 /* Give the value of a need, by the name that posi_agent_need has for it. */
 posi_status posi_agent_give(posi_agent *agent, const char *name, posi_label value, posi_error *err);
 /* Take back the values given since the last step. */

@@ -9,7 +9,7 @@ static posi_episode latest(const posi_episode *rows)
     if (older <= 0)
         return *rows;
     return (posi_episode){POSI_RECENT_STEPS, rows->width, posi_episode_row(rows, older),
-                          rows->rewards ? rows->rewards + older : NULL};
+                          rows->rewards ? rows->rewards + older : NULL, true};
 }
 
 bool posi_player_is_lost(const posi_player *player, const void *memory)

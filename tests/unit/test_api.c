@@ -159,11 +159,55 @@ START_TEST(the_threads_of_the_hosts_blas_are_left_as_they_were)
 }
 END_TEST
 
+/* In this world the reading is always wrong. Returns how many of the guesses were right. */
+static int teach(posi_agent *agent, int episodes)
+{
+    int right = 0;
+    for (int k = 0; k < episodes; k++) {
+        OK(posi_agent_see(agent, "o", k % 2 ? "0.5" : "2", ERR));
+        OK(posi_agent_step(agent, NULL, ERR));
+        bool won = strcmp(posi_agent_choice(agent, "guess"), k % 2 ? "high" : "low") == 0;
+        ck_assert_str_eq(posi_agent_need(agent, 0), "reward");
+        FAILS(posi_agent_step(agent, NULL, ERR), POSI_EINPUT, "reward is missing");
+        OK(k % 3 ? posi_agent_reward(agent, won, ERR)
+                 : posi_agent_see(agent, "reward", won ? "1" : "0", ERR));
+        OK(posi_agent_step(agent, NULL, ERR));
+        right += won;
+    }
+    return right;
+}
+
+START_TEST(a_learner_keeps_what_it_learned)
+{
+    static const char *const learners[] = {"psrl", "thompson()", "omle_posi(tables(m))"};
+    g_autofree char *path = scratch_file("state.json", "");
+    posi_model *model;
+    posi_agent *agent;
+    OK(load_text("guess.posi", script, NULL, 0, &model));
+    FAILS(posi_agent_new_learner(model, "myopic", 0, NULL, 1, &agent, ERR), POSI_EINPUT,
+          "not a learner");
+    FAILS(posi_agent_new_learner(model, learners[_i], 0, path, 1, &agent, ERR), POSI_EINPUT,
+          "not a saved learner");
+    g_remove(path);
+    OK(posi_agent_new_learner(model, learners[_i], 0, path, 1, &agent, ERR));
+    FAILS(posi_agent_reward(agent, 1, ERR), POSI_EINPUT, "not needed now");
+    teach(agent, 100);
+    OK(posi_agent_save(agent, path, ERR));
+    posi_agent_free(agent);
+    OK(posi_agent_new_learner(model, learners[_i], 0, path, 1, &agent, ERR));
+    posi_model_free(model);
+    ck_assert_int_eq(teach(agent, 10), 10);
+    posi_agent_free(agent);
+    g_remove(path);
+}
+END_TEST
+
 void test_suite(TCase *tests)
 {
     tcase_add_test(tests, the_threads_of_the_hosts_blas_are_left_as_they_were);
     tcase_add_test(tests, models_load_from_scripts_and_files);
     tcase_add_test(tests, conditions_are_checked);
     tcase_add_test(tests, an_agent_steps_a_saved_policy);
+    tcase_add_loop_test(tests, a_learner_keeps_what_it_learned, 0, 3);
     tcase_add_test(tests, a_small_stack_is_enough);
 }

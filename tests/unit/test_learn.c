@@ -238,12 +238,13 @@ START_TEST(points_rise_to_the_last_episode)
     ck_assert_int_le(points.count, POSI_MAX_POINTS);
     ck_assert_int_eq(points.episodes[0], 1);
     ck_assert_int_eq(points.episodes[points.count - 1], totals[_i]);
-    posi_tally regret[POSI_MAX_POINTS] = {{.mean = 3}};
+    posi_summary summary = {.points = points, .reached = points.count, .regret = {{.mean = 3}}};
+    posi_tally *regret = summary.regret;
     for (int32_t p = 1; p < points.count; p++) {
         ck_assert_int_gt(points.episodes[p], points.episodes[p - 1]);
         regret[p].mean = 3 * sqrt((double)points.episodes[p]);
     }
-    double slope = posi_summary_slope(&points, regret);
+    double slope = posi_summary_slope(&summary, regret);
     ck_assert(totals[_i] == 1 ? isnan(slope) : fabs(slope - 0.5) < 1e-12);
 }
 END_TEST
@@ -283,7 +284,7 @@ START_TEST(comparators_are_named_and_never_cross_in_silence)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         OK(posi_comparators_settle(model, &best, cases[i].fixed * unit, &got, ERR));
         ck_assert(got.lower == cases[i].lower * unit && got.lower <= got.upper);
-        ck_assert_str_eq(posi_comparators_name(got), cases[i].name);
+        ck_assert_str_eq(posi_comparators_name(&got), cases[i].name);
     }
     g_auto(posi_error) err = {0};
     ck_assert_int_eq(posi_comparators_settle(model, &best, 3.000001 * unit, &got, &err),

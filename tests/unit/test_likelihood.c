@@ -280,6 +280,59 @@ START_TEST(counts_are_the_gradient_and_the_mean_of_the_draws)
 }
 END_TEST
 
+/* Under the point that retires them, episodes count as they did in the window. */
+START_TEST(a_window_keeps_the_counts_of_what_leaves_it)
+{
+    const posi_model *model = test_model(definitions, models[_i]);
+    g_auto(posi_log) data = {0};
+    g_autoptr(gsl_rng) rng = NULL;
+    g_autoptr(posi_tables) tables = NULL;
+    record(model, 1500, 0.3, 0, &data);
+    OK(posi_random_new(3, _i, &rng, ERR));
+    posi_em *em = new_em(model, &data, 0, rng, &tables);
+    g_autoptr(posi_estimator) e = &em->base;
+    g_autofree double *point = g_new(double, e->size);
+    e->type->sample_prior(e, point);
+    OK(posi_em_count(em, point, NULL, &(posi_score){0}, ERR));
+    g_autofree double *before = g_memdup2(em->uses, sizeof *before * e->size);
+    size_t stored = em->chains->stored;
+    OK(e->type->add(e, &data.episodes[0], ERR));
+    e->type->retract(e);
+    em->density = 1e9; /* so that the window is as small as it can be */
+    OK(e->type->trim(e, point, ERR));
+    ck_assert(e->retired && em->chains->stored < stored);
+    OK(posi_em_count(em, point, NULL, &(posi_score){0}, ERR));
+    for (int32_t i = 0; i < e->size; i++)
+        ck_assert_double_eq_tol(em->uses[i], before[i], 1e-8);
+}
+END_TEST
+
+START_TEST(a_piece_of_a_run_starts_anywhere)
+{
+    const char *code = "model Chain(p) { horizon 4; state x : 1..2; start x ~ {1: p, 2: 1 - p}\n"
+                       "  next x ~ {x: 0.9, 3 - x: 0.1}; emit o : 1..2 ~ {x: 0.8, 3 - x: 0.2} }\n";
+    const posi_model *even = test_model(code, "Chain(0.5)"), *sure = test_model(code, "Chain(1)");
+    g_auto(posi_log) data = {0}, pieces = {0};
+    double wanted = 0;
+    posi_score score;
+    record(even, 40, 0, 0, &data);
+    for (int64_t i = 0; i < data.count; i++) {
+        data.episodes[i].continues = true;
+        OK(posi_log_add(&pieces, &data.episodes[i], ERR));
+        OK(posi_log_trim(&pieces, 1000000, ERR));
+        wanted += log(enumerated(even, &data.episodes[i]));
+    }
+    OK(posi_log_add(&pieces, &data.episodes[0], ERR));
+    OK(posi_log_score(&pieces, sure, &score, ERR));
+    posi_log_retract(&pieces);
+    OK(posi_log_score(&pieces, sure, &score, ERR));
+    ck_assert_double_eq_tol(score.log, wanted, 1e-9);
+    OK(posi_log_trim(&pieces, (size_t)8 * data.episodes[0].width, ERR));
+    OK(posi_log_score(&pieces, sure, &score, ERR));
+    ck_assert_double_eq_tol(score.log, log(enumerated(even, &data.episodes[39])), 1e-9);
+}
+END_TEST
+
 static double bernoulli_distance(double p, double q)
 {
     return 2 - 2 * (sqrt(p * q) + sqrt((1 - p) * (1 - q)));
@@ -333,6 +386,8 @@ void test_suite(TCase *tests)
     tcase_add_loop_test(tests, em_never_lowers_the_likelihood, 0, G_N_ELEMENTS(models));
     tcase_add_loop_test(tests, counts_are_the_gradient_and_the_mean_of_the_draws, 0,
                         G_N_ELEMENTS(models));
+    tcase_add_loop_test(tests, a_window_keeps_the_counts_of_what_leaves_it, 0, 3);
+    tcase_add_test(tests, a_piece_of_a_run_starts_anywhere);
     tcase_add_test(tests, hellinger_distances_match_a_closed_form);
     tcase_add_test(tests, estimated_distances_are_labelled_and_close);
 }

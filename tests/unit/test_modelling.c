@@ -141,7 +141,7 @@ START_TEST(draws_follow_the_beta_posterior)
     double a = 1, draws[DRAWS];
     for (int k = 0; k < EPISODES; k++)
         a += play(&t, k);
-    posi_estimator *e = t.candidates->estimator;
+    posi_estimator *e = t.candidates->evidence.estimator;
     for (int i = 0; i < DRAWS; i++) {
         OK(e->type->sample_posterior(e, 1, t.candidates->drawn, ERR));
         /* The tables start with the chance of 0. */
@@ -171,8 +171,8 @@ START_TEST(the_default_prior_is_a_mixture_of_three)
         tails += weight * c / (2 * c + HEADS);
     }
     for (int i = 0; i < DRAWS; i++) {
-        OK(t.candidates->estimator->type->sample_posterior(t.candidates->estimator, 1,
-                                                           t.candidates->drawn, ERR));
+        OK(t.candidates->evidence.estimator->type->sample_posterior(
+            t.candidates->evidence.estimator, 1, t.candidates->drawn, ERR));
         draws[i] = t.candidates->drawn[0];
     }
     ck_assert_double_eq_tol(gsl_stats_mean(draws, 1, DRAWS), tails / total,

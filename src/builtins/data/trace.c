@@ -8,6 +8,7 @@
 
 #include "model/choice.h"
 #include "model/measures.h"
+#include "model/objective.h"
 
 typedef struct {
     const char *kind, *name; /* "the feedback", "ack". NULL if nothing reads it; the name may be */
@@ -231,5 +232,33 @@ posi_status posi_arg_trace(posi_call *call, const char *name, const posi_model *
     }
     if (steered >= 0)
         warn_of_steering(call, &s, steered);
+    return POSI_OK;
+}
+
+posi_status posi_trace_cut(const posi_model *model, const posi_episodes *table, int32_t steps,
+                           posi_episode **pieces, int64_t *count, posi_error *err)
+{
+    int64_t nshort = 0, unused = 0;
+    for (int64_t i = 0; i < table->count; i++) {
+        const posi_episode *whole = &table->episodes[i];
+        nshort += whole->length < steps;
+        unused += whole->length > steps ? whole->length % steps : 0;
+        for (int32_t piece = 0; piece < MAX(whole->length / steps, 1); piece++) {
+            POSI_TRY(POSI_GROW(*pieces, *count + 1, err));
+            (*pieces)[(*count)++] =
+                (posi_episode){.length = MIN(whole->length - piece * steps - 1, steps) + 1,
+                               .width = whole->width,
+                               .cells = posi_episode_row(whole, piece * steps),
+                               .rewards = whole->rewards + (size_t)piece * steps};
+        }
+    }
+    if (nshort > 0 && !posi_objective_is_undiscounted(model->layout))
+        posi_warn("%" G_GINT64_FORMAT " of the trace's episodes run out before step %d, and earn "
+                  "nothing from there on",
+                  nshort, steps);
+    if (unused > 0)
+        posi_warn("the trace is played in episodes of %d steps, which leaves %" G_GINT64_FORMAT
+                  " of its rows unused",
+                  steps, unused);
     return POSI_OK;
 }

@@ -4,6 +4,7 @@
 #include "builtins/infer/family_models.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct {
     double low, high;
@@ -223,6 +224,43 @@ static void warn_of_idle_act(const posi_call *call, const posi_model *model)
     }
 }
 
+/* A name stands for a variable, or for all that an array or a row of one holds. */
+static posi_status mark_known(posi_call *call, const posi_layout *layout, const char *name,
+                              bool *known, posi_error *err)
+{
+    posi_guess guess = {.word = name};
+    bool found = false;
+    for (int32_t v = layout->first[POSI_VISIBLE]; v < layout->nvars; v++) {
+        const posi_var *var = &layout->vars[v];
+        if (posi_kind_is_next(var->kind) || var->kind == POSI_ENDED)
+            continue;
+        posi_guess_offer(&guess, var->base);
+        if (g_str_has_prefix(var->name, name) && strchr("[", var->name[strlen(name)]))
+            found = known[v] = true;
+    }
+    if (found)
+        return POSI_OK;
+    posi_arg_fail(call, "known", err,
+                  "`known` takes sub-states, emissions, feedback and noise, and \"%s\" is none of "
+                  "this model's",
+                  name);
+    return guess.best ? posi_error_note(err, "did you mean \"%s\"?", guess.best) : POSI_EINPUT;
+}
+
+static posi_status read_known(posi_call *call, const posi_layout *layout, bool *known,
+                              posi_error *err)
+{
+    posi_value given = posi_arg(call, "known");
+    bool listed = given.type == POSI_LIST;
+    for (int64_t i = 0; given.type != POSI_NONE && i < (listed ? posi_list_count(given) : 1); i++) {
+        posi_value name = listed ? posi_list_at(given, i) : given;
+        if (name.type != POSI_STRING)
+            return posi_arg_wrong(call, "known", "a list of names in quotes, as in [\"ack\"]", err);
+        POSI_TRY(mark_known(call, layout, posi_string_text(name), known, err));
+    }
+    return POSI_OK;
+}
+
 static posi_status call_tables(posi_call *call, posi_value *out, posi_error *err)
 {
     const posi_model *model;
@@ -230,8 +268,17 @@ static posi_status call_tables(posi_call *call, posi_value *out, posi_error *err
     posi_class *class;
     POSI_TRY(posi_arg_model(call, "m", &model, err));
     warn_of_idle_act(call, model);
-    POSI_TRY(posi_shape_new(model, true, &shape, err));
+    POSI_SCRATCH(bool, known, model->layout->nvars, err);
+    POSI_TRY(read_known(call, model->layout, known, err));
+    POSI_TRY(posi_shape_knowing(model, true, known, &shape, err));
     POSI_TRY(posi_class_tables(shape, model->name, &class, err));
+    if (class->tables->known && class->tables->size == 0) {
+        posi_class_unref(class);
+        return posi_arg_fail(call, "known", err,
+                             "`known` leaves nothing of %s to learn; leave a name out, or use the "
+                             "list of that one model",
+                             model->name);
+    }
     class->measures = posi_clauses_ref(model->measures);
     return posi_handle_new(&class_type, class, out, err);
 }
@@ -266,7 +313,7 @@ const posi_builtin posi_builtins_classes[] = {
     {"family", "function, parameters = ...", call_family, 0,
      "The class of models that a function makes as its arguments, each given as between(...), "
      "vary. Other named arguments are passed as they are."},
-    {"tables", "m", call_tables, 0,
-     "The class of all models with m's variables, reads, allows and rewards. It keeps none of m's "
-     "start, transition or emission probabilities."},
+    {"tables", "m, known = none", call_tables, 0,
+     "The class of all models with m's variables, reads, allows and rewards. It keeps the rules "
+     "of the variables that `known` names, and none of m's other probabilities."},
     {0}};

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { RECENT = 4, TRACES = 4, FIRST_AUDIT = 16, AUDIT_GROWTH = 8 };
+enum { RECENT = 4, RECORDINGS = 4, FIRST_AUDIT = 16, AUDIT_GROWTH = 8 };
 
 struct posi_family_models {
     posi_interp *interp;
@@ -18,7 +18,7 @@ struct posi_family_models {
     double *points; /* of each */
     int32_t oldest;
 
-    posi_trace *traces[TRACES]; /* the latest to fit is first */
+    posi_recording *recordings[RECORDINGS]; /* the latest to fit is first */
     int64_t runs, attempts, next_attempt;
     int64_t replays, next_audit;
 };
@@ -37,10 +37,10 @@ posi_status posi_family_models_new(posi_interp *interp, posi_model_function *fun
     return POSI_OK;
 }
 
-static void drop_traces(posi_family_models *models)
+static void drop_recordings(posi_family_models *models)
 {
-    for (int i = 0; i < TRACES; i++)
-        g_clear_pointer(&models->traces[i], posi_trace_free);
+    for (int i = 0; i < RECORDINGS; i++)
+        g_clear_pointer(&models->recordings[i], posi_recording_free);
 }
 
 void posi_family_models_free(posi_family_models *models)
@@ -49,7 +49,7 @@ void posi_family_models_free(posi_family_models *models)
         return;
     for (int i = 0; i < RECENT; i++)
         posi_model_unref(models->recent[i]);
-    drop_traces(models);
+    drop_recordings(models);
     POSI_FREE(models->points, models);
 }
 
@@ -78,28 +78,28 @@ static posi_status agree(const posi_model *replayed, const posi_model *model, bo
 static void put_first(posi_family_models *models, int at)
 {
     for (; at > 0; at--)
-        POSI_SWAP(models->traces[at], models->traces[at - 1]);
+        POSI_SWAP(models->recordings[at], models->recordings[at - 1]);
 }
 
-/* A trace is kept only if it gives the function's own model at its point. Attempts grow rarer,
+/* A recording is kept only if it gives the function's own model at its point. Attempts grow rarer,
  * and quickly so if they fail, so that they cost little beside the runs. */
-static posi_status attempt_trace(posi_family_models *models, const double *point,
-                                 const posi_model *model, posi_error *err)
+static posi_status attempt_recording(posi_family_models *models, const double *point,
+                                     const posi_model *model, posi_error *err)
 {
-    g_autoptr(posi_trace) trace = NULL;
+    g_autoptr(posi_recording) recording = NULL;
     g_autoptr(posi_model) replayed = NULL;
     bool same = false;
-    POSI_TRY(posi_trace_new(models->interp, models->function, models->context, models->size, point,
-                            &trace, err));
-    if (trace) {
-        POSI_TRY(posi_trace_model(trace, point, &replayed, err));
+    POSI_TRY(posi_recording_new(models->interp, models->function, models->context, models->size,
+                                point, &recording, err));
+    if (recording) {
+        POSI_TRY(posi_recording_model(recording, point, &replayed, err));
         POSI_TRY(agree(replayed, model, &same, err));
     }
     models->attempts++;
     models->next_attempt = same ? models->runs + models->attempts : 8 * models->runs;
     if (same) {
-        POSI_SWAP(models->traces[TRACES - 1], trace);
-        put_first(models, TRACES - 1);
+        POSI_SWAP(models->recordings[RECORDINGS - 1], recording);
+        put_first(models, RECORDINGS - 1);
     }
     return POSI_OK;
 }
@@ -107,8 +107,8 @@ static posi_status attempt_trace(posi_family_models *models, const double *point
 static posi_status replay(posi_family_models *models, const double *point, posi_model **out,
                           posi_error *err)
 {
-    for (int i = 0; i < TRACES && models->traces[i] && !*out; i++) {
-        POSI_TRY(posi_trace_model(models->traces[i], point, out, err));
+    for (int i = 0; i < RECORDINGS && models->recordings[i] && !*out; i++) {
+        POSI_TRY(posi_recording_model(models->recordings[i], point, out, err));
         if (*out)
             put_first(models, i);
     }
@@ -116,7 +116,7 @@ static posi_status replay(posi_family_models *models, const double *point, posi_
 }
 
 /* As a second line of defence, ever rarer replays are checked against the function, and a
- * difference ends all tracing. `pure` is cleared if the model may not be used again. */
+ * difference ends all recording. `pure` is cleared if the model may not be used again. */
 static posi_status make(posi_family_models *models, const double *point, posi_model **out,
                         bool *pure, posi_error *err)
 {
@@ -135,10 +135,10 @@ static posi_status make(posi_family_models *models, const double *point, posi_mo
         models->next_audit *= AUDIT_GROWTH;
         POSI_TRY(agree(replayed, posi_value_model(result), &same, err));
     } else if (*pure && ++models->runs >= models->next_attempt) {
-        POSI_TRY(attempt_trace(models, point, posi_value_model(result), err));
+        POSI_TRY(attempt_recording(models, point, posi_value_model(result), err));
     }
     if (!same) {
-        drop_traces(models);
+        drop_recordings(models);
         models->next_attempt = INT64_MAX;
     }
     *out = posi_model_ref(posi_value_model(result));

@@ -1,9 +1,9 @@
 /* family_models.h - A family's models, with as few runs of its function as is safe.
- * A model comes from the latest few if its point repeats; or from a trace that fits the point; or
- * from the function. One that has effects or reads files is run every time. */
+ * A model comes from the latest few if its point repeats; or from a recording that fits the point;
+ * or from the function. One that has effects or reads files is run every time. */
 #ifndef POSI_BUILTINS_INFER_FAMILY_MODELS_H
 #define POSI_BUILTINS_INFER_FAMILY_MODELS_H
-#include "lang/compile/trace.h"
+#include "lang/compile/recording.h"
 
 typedef struct posi_family_models posi_family_models;
 

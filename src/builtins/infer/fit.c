@@ -4,6 +4,7 @@
 #include "builtins/data/episodes.h"
 #include "builtins/infer/class_value.h"
 #include "model/allowed.h"
+#include "model/reads.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -163,17 +164,32 @@ static bool shows_something(const posi_layout *layout, const posi_episodes *data
     return false;
 }
 
+static bool is_read_by_known(const posi_tables *tables, int32_t state)
+{
+    const posi_model *skeleton = tables->skeleton;
+    const posi_layout *layout = skeleton->layout;
+    for (int32_t var = 0; tables->known && var < layout->width; var++) {
+        const posi_rule *rule =
+            tables->known[var] ? &skeleton->rules[skeleton->rule_of[var]] : NULL;
+        for (int32_t i = 0; rule && i < rule->nreads; i++)
+            if (rule->reads[i] == state || rule->reads[i] == layout->vars[state].link)
+                return true;
+    }
+    return false;
+}
+
 /* Two ways for fitted tables to look right and mislead, which no standard error shows. */
 static void warn_of_shape(const fitting *f)
 {
     const posi_model *skeleton = f->class->tables->skeleton;
     const posi_layout *layout = skeleton->layout;
+    const bool *known = f->class->tables->known;
     const char *unseen = NULL, *memoryless = NULL;
     for (int32_t var = layout->width - 1; var >= 0; var--) {
         const posi_var *info = &layout->vars[var];
-        if (!posi_kind_is_state(info->kind) || info->size == 1)
+        if (!posi_kind_is_state(info->kind) || info->size == 1 || (known && known[var]))
             continue;
-        if (!is_ever_seen(&f->data, var))
+        if (!is_ever_seen(&f->data, var) && !is_read_by_known(f->class->tables, var))
             unseen = info->name;
         if (layout->horizon > 1 && skeleton->rules[skeleton->rule_of[info->link]].nreads == 0)
             memoryless = info->name;
@@ -194,12 +210,9 @@ static posi_status warn_of_kept_odds(const fitting *f, posi_error *err)
 {
     const posi_model *skeleton = f->class->tables->skeleton;
     POSI_EACH_RULE (rule, skeleton, POSI_STAGE_REWARD) {
-        posi_auto const posi_node **nodes = NULL;
-        int32_t count;
-        POSI_TRY(posi_diagram_nodes(rule->root, &nodes, &count, err));
-        for (int32_t i = 0; i < count; i++) {
-            if (nodes[i]->var != POSI_LEAF || nodes[i]->count == 1)
-                continue;
+        bool chancy;
+        POSI_TRY(posi_diagram_is_chancy(rule->root, &chancy, err));
+        if (chancy) {
             posi_warn_at(f->call->span,
                          "a reward of %s has a distribution of its own, which tables() keeps as "
                          "written; draw it as `noise` to have it estimated",

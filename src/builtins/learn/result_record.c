@@ -38,7 +38,7 @@ static void put_measures(posi_maker *result, const posi_model *model, const posi
     g_auto(posi_maker) means = {.err = result->err};
     g_auto(posi_maker) errors = {.err = result->err};
     for (int32_t m = 0; m < summary->nmeasures; m++) {
-        const posi_tally *tally = measure_at(summary, m, summary->points.count - 1);
+        const posi_tally *tally = measure_at(summary, m, summary->reached - 1);
         put_figure(&means, posi_measure_name(model, m), tally->mean);
         put_figure(&errors, posi_measure_name(model, m), posi_tally_error(tally));
     }
@@ -48,15 +48,27 @@ static void put_measures(posi_maker *result, const posi_model *model, const posi
     posi_put_record(result, POSI_MEASURE_ERRORS, &errors);
 }
 
-static void put_curve(posi_maker *result, const posi_model *model, const posi_summary *summary,
+static void put_earnings(posi_maker *maker, const posi_subject *subject,
+                         const posi_summary *summary, int32_t point)
+{
+    if (subject->trace.count > 0 || posi_objective_is_average(subject->model))
+        put_figure(maker, "earnings",
+                   posi_comparators_earned(&summary->comparators, &summary->points, point) -
+                       summary->regret[point].mean);
+}
+
+static void put_curve(posi_maker *result, const posi_subject *subject, const posi_summary *summary,
                       double factor)
 {
+    const posi_model *model = subject->model;
     g_auto(posi_maker) curve = {.err = result->err};
-    for (int32_t point = 0; point < summary->points.count; point++) {
+    for (int32_t point = 0; point < summary->reached; point++) {
         g_auto(posi_maker) row = {.err = result->err};
-        posi_put_number(&row, "episode", (double)summary->points.episodes[point]);
+        posi_put_number(&row, posi_objective_is_average(model) ? "step" : "episode",
+                        (double)summary->points.episodes[point]);
         put_interval(&row, against_optimum, &summary->regret[point], factor);
         put_interval(&row, against_fixed, &summary->regret_fixed[point], factor);
+        put_earnings(&row, subject, summary, point);
         for (int32_t m = 0; m < summary->nmeasures; m++)
             put_figure(&row, posi_results_measure_title(posi_measure_name(model, m)),
                        measure_at(summary, m, point)->mean);
@@ -110,18 +122,19 @@ static char *name_of(const posi_experiment *plan, int64_t index)
 
 static void put_regrets(posi_maker *result, const posi_summary *summary, double factor)
 {
-    int32_t last = summary->points.count - 1;
+    int32_t last = summary->reached - 1;
     put_interval(result, against_optimum, &summary->regret[last], factor);
     put_figure(result, "stderr", posi_tally_error(&summary->regret[last]));
-    put_figure(result, "slope", posi_summary_slope(&summary->points, summary->regret));
+    put_figure(result, "slope", posi_summary_slope(summary, summary->regret));
     put_interval(result, against_fixed, &summary->regret_fixed[last], factor);
     put_figure(result, "stderr_fixed", posi_tally_error(&summary->regret_fixed[last]));
-    put_figure(result, "slope_fixed", posi_summary_slope(&summary->points, summary->regret_fixed));
+    put_figure(result, "slope_fixed", posi_summary_slope(summary, summary->regret_fixed));
     put_figure(result, "gap", summary->gap.mean);
     put_figure(result, "stderr_gap", posi_tally_error(&summary->gap));
     posi_put_bool(result, "exact", summary->realised.mean == 0);
     posi_put_number(result, "realised", summary->realised.mean);
-    posi_put_bool(result, "gap_exact", summary->gap_exact && summary->comparators.exact);
+    posi_put_bool(result, "gap_exact",
+                  summary->gap_exact && summary->comparators.exact && !isnan(summary->gap.mean));
     posi_put_bool(result, "gap_simulated", !summary->gap_exact);
     posi_put_string(result, "approximate", summary->approximate);
 
@@ -130,13 +143,14 @@ static void put_regrets(posi_maker *result, const posi_summary *summary, double 
     put_figure(&optimum, "upper", summary->comparators.upper);
     posi_put_bool(&optimum, "exact", summary->comparators.exact);
     posi_put_bool(&optimum, "simulated", summary->comparators.simulated);
-    posi_put_string(result, "comparator", posi_comparators_name(summary->comparators));
+    posi_put_string(result, "comparator", posi_comparators_name(&summary->comparators));
     posi_put_record(result, "optimum", &optimum);
     put_figure(result, "best_fixed", summary->comparators.fixed);
 }
 
-static void put_result(posi_maker *list, const posi_experiment *plan, posi_value model,
-                       const char *digest, int64_t learner, const posi_summary *summary)
+static void put_result(posi_maker *list, const posi_experiment *plan, const posi_subject *subject,
+                       posi_value model, const char *digest, int64_t learner,
+                       const posi_summary *summary)
 {
     g_auto(posi_maker) result = {.err = list->err, .display = &posi_results_display};
     g_autofree char *name = name_of(plan, learner);
@@ -147,16 +161,25 @@ static void put_result(posi_maker *list, const posi_experiment *plan, posi_value
     int32_t horizon = posi_value_model(model)->layout->horizon;
     posi_put_number(&result, "horizon", horizon == POSI_ENDLESS ? (double)INFINITY : horizon);
     posi_put_number(&result, "discount", posi_value_model(model)->layout->discount);
-    posi_put_number(&result, "episodes", (double)plan->episodes);
+    bool unbroken = posi_objective_is_average(subject->model);
+    int32_t every = plan->learners[learner]->every;
+    posi_put_number(&result, unbroken ? "steps" : "episodes",
+                    (double)summary->points.episodes[summary->reached - 1]);
+    if (unbroken)
+        posi_put_number(&result, "every", every > 0 ? every : plan->every);
+    if (plan->seconds > 0)
+        posi_put_string(&result, "stopped",
+                        summary->reached < summary->points.count ? "seconds" : NULL);
     posi_put_number(&result, "runs", (double)plan->runs);
     put_regrets(&result, summary, factor);
+    put_earnings(&result, subject, summary, summary->reached - 1);
     put_measures(&result, posi_value_model(model), summary);
     posi_put_bool(&result, "known_reward", plan->known_reward);
     posi_put_number(&result, "seed", (double)plan->seed);
     posi_put_string(&result, "version", PACKAGE_VERSION);
     posi_put_string(&result, "digest", digest);
     posi_put_policy(&result, "policy", summary->policy);
-    put_curve(&result, posi_value_model(model), summary, factor);
+    put_curve(&result, subject, summary, factor);
     /* What follows the curve is the learner's own. */
     for (int32_t i = 0; i < summary->nextras; i++)
         put_figure(&result, summary->extras[i].name, summary->extras[i].value);
@@ -169,9 +192,9 @@ posi_status posi_results_new(const posi_experiment *plan, posi_value models,
     g_auto(posi_maker) list = {.err = err};
     for (int64_t m = 0; m < plan->nmodels && list.status == POSI_OK; m++) {
         g_autofree char *digest = NULL;
-        POSI_TRY(posi_model_digest(plan->models[m], &digest, err));
+        POSI_TRY(posi_model_digest(plan->subjects[m].model, &digest, err));
         for (int64_t i = 0; i < plan->nlearners; i++)
-            put_result(&list, plan, posi_list_at(models, m), digest, i,
+            put_result(&list, plan, &plan->subjects[m], posi_list_at(models, m), digest, i,
                        &summaries->items[m * plan->nlearners + i]);
     }
     return posi_make_list(&list, out);

@@ -68,12 +68,24 @@ const char *posi_results_comparator(posi_value results)
     const char *weakest = POSI_AGAINST_OPTIMUM;
     for (int64_t row = 0; row < posi_results_count(results); row++) {
         const char *name = posi_string_text(cell(results, row, field("comparator")));
+        if (strcmp(name, POSI_AGAINST_GIVEN) == 0 || strcmp(name, POSI_AGAINST_HINDSIGHT) == 0)
+            return varies(results, field("comparator")) ? POSI_AGAINST_SEVERAL : name;
+    }
+    for (int64_t row = 0; row < posi_results_count(results); row++) {
+        const char *name = posi_string_text(cell(results, row, field("comparator")));
         if (strcmp(name, POSI_AGAINST_SIMULATED) == 0)
             return POSI_AGAINST_SIMULATED;
         if (strcmp(name, POSI_AGAINST_OPTIMUM) != 0)
             weakest = POSI_AGAINST_BOUND;
     }
     return weakest;
+}
+
+const char *posi_results_unit(posi_value results)
+{
+    return !is_filled(results, field("steps"))      ? "episode"
+           : !is_filled(results, field("episodes")) ? "step"
+                                                    : NULL;
 }
 
 static bool repeats(posi_value results, const GArray *columns, column c)
@@ -104,6 +116,14 @@ static void add_fields(GArray *columns, const char *const *keys)
         add_once(columns, field(*keys));
 }
 
+/* Those that some result has. */
+static void add_filled(GArray *columns, posi_value results, const char *const *keys)
+{
+    for (; *keys; keys++)
+        if (is_filled(results, field(*keys)))
+            add_once(columns, field(*keys));
+}
+
 static const char *prefixed(const char *prefix, const char *name)
 {
     g_autofree char *title = g_strconcat(prefix, name, NULL);
@@ -116,7 +136,8 @@ const char *posi_results_measure_title(const char *name)
     static const char others[] =
         " learner model horizon discount episode episodes runs regret low high stderr slope fixed "
         "regret_fixed low_fixed high_fixed slope_fixed gap optimum optimum_upper best_fixed exact "
-        "gap_exact gap_simulated known_reward seed version digest comparator switches explored ";
+        "gap_exact gap_simulated known_reward seed version digest comparator switches explored "
+        "steps every earnings stopped ";
     g_autofree char *word = g_strconcat(" ", name, " ", NULL);
     bool taken = strstr(others, word) || g_str_has_prefix(name, "measure_") ||
                  g_str_has_prefix(name, "model_") || g_str_has_prefix(name, "stderr_");
@@ -149,6 +170,7 @@ static GArray *measure_columns(posi_value results, bool errors)
 static const char *parameter_title(posi_value result, const GArray *measures, const char *key)
 {
     bool taken = posi_record_find(result, key) >= 0 || strcmp(key, "episode") == 0 ||
+                 (strcmp(key, "step") == 0 && posi_record_find(result, "steps") >= 0) ||
                  strcmp(key, optimum_upper.title) == 0;
     for (guint i = 0; i < measures->len; i++)
         taken |= strcmp(key, g_array_index(measures, column, i).title) == 0;
@@ -181,7 +203,8 @@ static GArray *model_columns(posi_value results)
 static GArray *varying_columns(posi_value results)
 {
     GArray *columns = model_columns(results);
-    add_fields(columns, (const char *[]){"episodes", "runs", "seed", "known_reward", NULL});
+    add_fields(columns, (const char *[]){"episodes", "steps", "every", "runs", "seed",
+                                         "known_reward", NULL});
     for (guint i = columns->len; i-- > 0;)
         if (!varies(results, g_array_index(columns, column, i)))
             g_array_remove_index(columns, i);
@@ -229,9 +252,11 @@ static void put_cells(posi_maker *maker, posi_value results, int64_t row, const 
 posi_status posi_results_table(posi_value results, posi_value *out, posi_error *err)
 {
     g_autoptr(GArray) columns = model_columns(results);
-    add_fields(columns, (const char *[]){"episodes", "runs", "regret", "low", "high", "stderr",
-                                         "slope", "regret_fixed", "low_fixed", "high_fixed",
-                                         "stderr_fixed", "slope_fixed", "gap", "stderr_gap", NULL});
+    add_filled(columns, results, (const char *[]){"episodes", "steps", "every", "stopped", NULL});
+    add_fields(columns, (const char *[]){"runs", "regret", "low", "high", "stderr", "slope",
+                                         "regret_fixed", "low_fixed", "high_fixed", "stderr_fixed",
+                                         "slope_fixed", "gap", "stderr_gap", NULL});
+    add_filled(columns, results, (const char *[]){"earnings", NULL});
     add_measures(columns, results, true);
     add_extras(columns, results);
     add_once(columns, optimum);
@@ -249,13 +274,20 @@ posi_status posi_results_table(posi_value results, posi_value *out, posi_error *
 
 posi_status posi_results_curves(posi_value results, posi_value *out, posi_error *err)
 {
-    static const char *const curve_keys[] = {"episode",      "regret",    "low",        "high",
-                                             "regret_fixed", "low_fixed", "high_fixed", NULL};
+    /* Each column is there if a result has the field beside it. */
+    static const char *const curve_keys[][2] = {
+        {"episode", "episodes"}, {"step", "steps"},      {"regret", "runs"},
+        {"low", "runs"},         {"high", "runs"},       {"regret_fixed", "runs"},
+        {"low_fixed", "runs"},   {"high_fixed", "runs"}, {"earnings", "earnings"}};
+    g_autoptr(GArray) own = g_array_new(false, false, sizeof(column));
+    for (size_t i = 0; i < G_N_ELEMENTS(curve_keys); i++)
+        if (is_filled(results, field(curve_keys[i][1])))
+            add_once(own, field(curve_keys[i][0]));
     g_autoptr(GArray) columns = model_columns(results);
     g_autoptr(GArray) varying = varying_columns(results);
     for (guint i = 0; i < varying->len; i++)
         add_once(columns, g_array_index(varying, column, i));
-    g_autoptr(GArray) measures = measure_columns(results, false);
+    add_measures(own, results, false);
     g_auto(posi_maker) table = {.err = err};
     for (int64_t row = 0; row < posi_results_count(results); row++) {
         posi_value curve = cell(results, row, field("curve"));
@@ -263,10 +295,8 @@ posi_status posi_results_curves(posi_value results, posi_value *out, posi_error 
             posi_value point = posi_list_at(curve, p);
             g_auto(posi_maker) record = {.err = err};
             put_cells(&record, results, row, columns);
-            for (const char *const *key = curve_keys; *key; key++)
-                posi_put(&record, *key, posi_record_get(point, *key));
-            for (guint i = 0; i < measures->len; i++) {
-                const char *title = g_array_index(measures, column, i).title;
+            for (guint i = 0; i < own->len; i++) {
+                const char *title = g_array_index(own, column, i).title;
                 posi_put(&record, title, posi_record_get(point, title));
             }
             posi_put_record(&table, NULL, &record);
@@ -289,9 +319,9 @@ static void show_heading(GString *text, posi_value results)
     g_string_append(text,
                     one_model ? posi_string_text(cell(results, 0, field("model"))) : "Models");
     const char *separator = ": ";
-    static const char *const counts[] = {"episodes", "runs"};
+    static const char *const counts[] = {"episodes", "steps", "runs"};
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
-        if (varies(results, field(counts[i])))
+        if (varies(results, field(counts[i])) || !is_filled(results, field(counts[i])))
             continue;
         int length = (int)strlen(counts[i]) - (cell(results, 0, field(counts[i])).number == 1);
         g_string_append_printf(text, "%s%s %.*s", separator,
@@ -311,6 +341,14 @@ static void show_optimum(GString *text, posi_value results, GArray *columns)
     bool mixed = varies(results, field("comparator"));
     if (mixed)
         add_once(columns, field("comparator"));
+    if (!solved && !g_str_has_suffix(comparator, POSI_AGAINST_BOUND)) {
+        g_string_append_printf(text, "\nregret is against the %s", comparator);
+        if (varies(results, optimum))
+            add_once(columns, optimum);
+        else
+            g_string_append_printf(text, ", %s", digits(results, 0, optimum).text);
+        return;
+    }
     g_string_append_printf(text, "\nregret is against the %s%soptimal value",
                            solved  ? ""
                            : mixed ? POSI_AGAINST_BOUND
@@ -337,6 +375,8 @@ static void show_optimum(GString *text, posi_value results, GArray *columns)
 static void show_fixed(GString *text, posi_value results, GArray *columns)
 {
     column fixed = field("best_fixed");
+    if (!is_filled(results, fixed) && is_filled(results, field("earnings")))
+        return;
     if (!is_filled(results, fixed))
         g_string_append(text, "\nregret_fixed is none: best_fixed() needs a model in Subclass 1");
     else
@@ -385,7 +425,10 @@ static posi_status show_table(GString *text, posi_value results, const GArray *c
         put_regret(&record, results, row, (const char *[]){"regret", "high", "slope", "±95%"});
         put_regret(&record, results, row,
                    (const char *[]){"regret_fixed", "high_fixed", "slope_fixed", "±95%_fixed"});
-        posi_put(&record, "gap", rounded(cell(results, row, field("gap")), "%.4g"));
+        if (is_filled(results, field("earnings")))
+            posi_put(&record, "earnings", cell(results, row, field("earnings")));
+        if (is_filled(results, field("gap")))
+            posi_put(&record, "gap", rounded(cell(results, row, field("gap")), "%.4g"));
         for (guint i = 0; i < measures->len; i++) {
             column c = g_array_index(measures, column, i);
             bool error = strcmp(c.within, POSI_MEASURE_ERRORS) == 0;
@@ -423,7 +466,10 @@ static void show_notes(GString *text, posi_value results)
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     for (int64_t row = 0; row < posi_results_count(results); row++) {
         posi_value approximate = cell(results, row, field("approximate"));
-        if (cell(results, row, field("exact")).number == 0)
+        if (cell(results, row, field("stopped")).type != POSI_NONE)
+            note(notes, results, row, "stopped by `seconds`");
+        if (cell(results, row, field("exact")).number == 0 &&
+            cell(results, row, field("earnings")).type == POSI_NONE)
             note(notes, results, row, "regret counts realised returns in place of exact values");
         if (cell(results, row, field("gap_simulated")).number != 0)
             note(notes, results, row, "the gap is estimated by simulation");
@@ -445,11 +491,15 @@ static void show(GString *text, posi_value results)
 {
     g_autoptr(GArray) columns = varying_columns(results);
     g_auto(posi_error) err = {0};
+    const char *unit = posi_results_unit(results);
     show_heading(text, results);
     show_optimum(text, results, columns);
     show_fixed(text, results, columns);
     if (is_filled(results, field("measures")))
-        g_string_append(text, "\nmeasures are means for an episode, over all that were played");
+        g_string_append_printf(text, "\nmeasures are means for %s, over all that were played",
+                               !unit          ? "an episode or a step"
+                               : *unit == 's' ? "a step"
+                                              : "an episode");
     g_string_append_c(text, '\n');
     if (show_table(text, results, columns, &err) != POSI_OK)
         g_string_append_printf(text, "... (%s)", err.message);

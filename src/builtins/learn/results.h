@@ -13,17 +13,21 @@ extern const posi_display posi_results_display;
 bool posi_value_is_results(posi_value value);
 int64_t posi_results_count(posi_value results);
 /* A record with at least `learner`, `model`, `parameters`, `runs`, `exact` and `curve`. The curve's
- * columns are episode, regret, low, high, regret_fixed, low_fixed and high_fixed, and then one for
- * each of the model's measures. If it has any, the record has `measures` and this field too. */
+ * columns are episode or step, regret, low, high, regret_fixed, low_fixed and high_fixed, perhaps
+ * earnings, and then one for each of the model's measures. If it has any, the record has `measures`
+ * and this field too. */
 posi_value posi_results_at(posi_value results, int64_t index);
 #define POSI_MEASURE_ERRORS "measures_stderr"
+/* "step" or "episode", if all the curves have that column; otherwise NULL. */
+const char *posi_results_unit(posi_value results);
 
 /* The title of a measure's column: its name, with the prefix `measure_` if another column could
  * have that. The text is never freed. */
 const char *posi_results_measure_title(const char *name);
 
 /* The `comparator` that the results share. If they differ, POSI_AGAINST_BOUND, which is true of
- * all unless one is simulated; then that. */
+ * all unless one is simulated; then that. If one of them is no bound at all, it is this text. */
+#define POSI_AGAINST_SEVERAL "comparator of each result"
 const char *posi_results_comparator(posi_value results);
 
 /* For a legend: the learner, and the model and parameters that differ between the results.

@@ -10,8 +10,20 @@
 
 #include <string.h>
 
-/* Version 3 differs from 2 only in the models that its policies may hold. */
-enum { FORMAT_VERSION = 3 };
+/* Version 3 differs from 2 only in the models that its policies may hold. Version 4 adds
+ * unbroken runs, other comparators and results without a gap. */
+enum { FORMAT_VERSION = 4 };
+
+static bool needs_latest(posi_value results)
+{
+    for (int64_t i = 0; i < posi_results_count(results); i++) {
+        posi_value result = posi_results_at(results, i);
+        if (posi_record_find(result, "earnings") >= 0 || posi_record_find(result, "stopped") >= 0 ||
+            strcmp(posi_results_comparator(result), POSI_AGAINST_GIVEN) == 0)
+            return true;
+    }
+    return false;
+}
 
 static posi_status write_result(posi_value result, json_t *list, posi_error *err)
 {
@@ -35,7 +47,7 @@ posi_status posi_results_to_json(posi_value results, json_t **out, posi_error *e
     json_auto_t *list = json_array();
     for (int64_t i = 0; i < posi_results_count(results); i++)
         POSI_TRY(write_result(posi_results_at(results, i), list, err));
-    int version = posi_archive_version(list) > 1 ? FORMAT_VERSION : 2;
+    int version = needs_latest(results) ? FORMAT_VERSION : posi_archive_version(list) > 1 ? 3 : 2;
     *out = json_pack("{ss si ss sO}", "format", POSI_RESULTS_FORMAT, "version", version, "posi",
                      PACKAGE_VERSION, "results",
                      results.type == POSI_LIST ? list : json_array_get(list, 0));
@@ -52,8 +64,9 @@ typedef struct {
 static const fields result_fields[] = {
     {"learner model version digest", JSON_STRING, false},
     {"parameters optimum", JSON_OBJECT, false},
-    {"episodes runs seed regret gap", JSON_REAL, false},
-    {"low high slope regret_fixed low_fixed high_fixed slope_fixed best_fixed", JSON_REAL, true},
+    {"runs seed regret", JSON_REAL, false},
+    {"gap low high slope regret_fixed low_fixed high_fixed slope_fixed best_fixed", JSON_REAL,
+     true},
     {"exact gap_exact", JSON_TRUE, false},
     {"curve", JSON_ARRAY, false},
     {0}};
@@ -62,7 +75,7 @@ static const fields later_fields[] = {
 static const fields optimum_fields[] = {
     {"lower upper", JSON_REAL, false}, {"exact", JSON_TRUE, false}, {0}};
 static const fields point_fields[] = {
-    {"episode regret", JSON_REAL, false},
+    {"regret", JSON_REAL, false},
     {"low high regret_fixed low_fixed high_fixed", JSON_REAL, true},
     {0}};
 
@@ -99,9 +112,15 @@ static posi_status check_result(const json_t *object, posi_error *err)
     for (size_t i = 0; i < G_N_ELEMENTS(records) && json_object_get(object, "measures"); i++)
         POSI_TRY(check_fields(object, (fields[]){{records[i], JSON_OBJECT, false}, {0}},
                               "the field", err));
+    bool unbroken = json_object_get(object, "steps");
+    const fields length[] = {{unbroken ? "steps" : "episodes", JSON_REAL, false}, {0}};
+    const fields time[] = {{unbroken ? "step" : "episode", JSON_REAL, false}, {0}};
+    POSI_TRY(check_fields(object, length, "the field", err));
     /* An empty curve fails as a point without fields. */
-    for (size_t i = 0; i < MAX(json_array_size(curve), 1); i++)
+    for (size_t i = 0; i < MAX(json_array_size(curve), 1); i++) {
+        POSI_TRY(check_fields(json_array_get(curve, i), time, "the curve's", err));
         POSI_TRY(check_fields(json_array_get(curve, i), point_fields, "the curve's", err));
+    }
     return POSI_OK;
 }
 
@@ -157,7 +176,7 @@ posi_status posi_results_from_json(json_t *document, const char *path, posi_valu
                                    posi_error *err)
 {
     double version = json_number_value(json_object_get(document, "version"));
-    if (version != 1 && version != 2 && version != FORMAT_VERSION)
+    if (version != 1 && version != 2 && version != 3 && version != FORMAT_VERSION)
         return posi_fail(
             err, POSI_EINPUT,
             "%s is not in version 1 to %d of the format of results, which this posi reads", path,

@@ -4,6 +4,7 @@
 #include "builtins/data/episodes.h"
 #include "builtins/learn/learner_value.h"
 #include "builtins/plan/policy_value.h"
+#include "experiment/experiment.h"
 
 typedef struct {
     posi_interp *interp;
@@ -18,11 +19,17 @@ typedef struct {
     posi_policy *policy;
     posi_rows *rows;
     int64_t episode;
+    bool unbroken;
 } scripted;
 
-static posi_status admit(const posi_learner *learner, G_GNUC_UNUSED const posi_shape *shape,
-                         bool *serial, G_GNUC_UNUSED posi_error *err)
+static posi_status admit(const posi_learner *learner, const posi_shape *shape, bool *serial,
+                         posi_error *err)
 {
+    if (learner->every > 0 && !posi_shape_is_unbroken(shape))
+        return posi_fail(
+            err, POSI_EINPUT,
+            "%s has `every`, which is for an unbroken run, and this model has episodes",
+            learner->name);
     const posi_policy *fixed = posi_value_policy(((const settings *)learner->settings)->parts);
     *serial = !fixed || fixed->serial;
     return POSI_OK;
@@ -36,6 +43,7 @@ static posi_status create(const posi_learner *learner, const posi_task *task, vo
     POSI_TRY(POSI_NEW(self, 1, err));
     *state = self;
     self->settings = own;
+    self->unbroken = posi_shape_is_unbroken(task->shape);
     POSI_TRY(admit(learner, task->shape, &self->draws, err));
     if (self->draws)
         self->outer_stream = posi_interp_swap_stream(own->interp, task->rng);
@@ -48,7 +56,7 @@ static posi_status create(const posi_learner *learner, const posi_task *task, vo
     if (init.type == POSI_NONE)
         return POSI_OK;
     g_auto(posi_value) shape = {0};
-    POSI_TRY(posi_value_from_shape(task->shape, task->episodes, &shape, err));
+    POSI_TRY(posi_value_from_shape(task, &shape, err));
     return posi_interp_call(own->interp, init, 1, &shape, NULL, &self->memory, err);
 }
 
@@ -93,7 +101,8 @@ static posi_status update(void *state, const posi_episode *episode, posi_error *
         return POSI_OK;
     g_auto(posi_value) table = {0};
     POSI_TRY(posi_list_new(episode->length, &table, err));
-    POSI_TRY(posi_rows_append(self->rows, self->episode, episode, &table, err));
+    POSI_TRY(
+        posi_rows_append(self->rows, self->unbroken ? 1 : self->episode, episode, &table, err));
     bool remembered = self->memory.type != POSI_NONE;
     /* Handing the memory over lets the function change it in place. */
     posi_value args[] = {posi_value_steal(&self->memory), posi_value_steal(&table)};
@@ -169,6 +178,8 @@ posi_status posi_call_learner(posi_call *call, posi_value *out, posi_error *err)
     if (!posi_arg_given(call, "plan"))
         return posi_fail(err, POSI_EINPUT,
                          "a learner needs `plan = fn(memory, k) ...`, which returns a policy");
+    int64_t every = 0;
+    POSI_TRY(posi_arg_whole(call, "every", 1, POSI_MAX_STRETCH, &every, err));
     g_auto(posi_maker) maker = {.err = err};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         posi_value function = {0};
@@ -180,5 +191,6 @@ posi_status posi_call_learner(posi_call *call, posi_value *out, posi_error *err)
     POSI_TRY(posi_make_record(&maker, &parts));
     POSI_TRY(
         posi_learner_new(&from_functions, NULL, settings_new(call->interp, parts), &learner, err));
+    learner->every = (int32_t)every;
     return posi_value_from_learner(call, learner, out, err);
 }

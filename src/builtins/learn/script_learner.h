@@ -14,8 +14,7 @@ posi_status posi_learner_from_policy(posi_interp *interp, posi_value policy, pos
                                      posi_error *err);
 
 /* The record that `init` is given. */
-posi_status posi_value_from_shape(const posi_shape *shape, int64_t episodes, posi_value *out,
-                                  posi_error *err);
+posi_status posi_value_from_shape(const posi_task *task, posi_value *out, posi_error *err);
 
 /* The layout of such a record, or NULL for any other value. */
 const posi_layout *posi_shape_value_layout(posi_value shape);

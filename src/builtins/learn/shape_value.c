@@ -130,15 +130,18 @@ static void put_rules(posi_maker *maker, const posi_shape *shape)
     posi_put_list(maker, "rules", &list);
 }
 
-posi_status posi_value_from_shape(const posi_shape *shape, int64_t episodes, posi_value *out,
-                                  posi_error *err)
+posi_status posi_value_from_shape(const posi_task *task, posi_value *out, posi_error *err)
 {
+    const posi_shape *shape = task->shape;
     const posi_layout *layout = shape->layout;
     g_auto(posi_value) known = {0}, allows = {0};
     POSI_TRY(posi_handle_new(&allows_handle, posi_layout_ref(layout), &allows, err));
     POSI_TRY(rewards_of(shape, &known, err));
     g_auto(posi_maker) maker = {.err = err};
-    posi_put_number(&maker, "episodes", (double)episodes);
+    posi_put_number(&maker, posi_shape_is_unbroken(shape) ? "steps" : "episodes",
+                    (double)task->episodes);
+    if (posi_shape_is_unbroken(shape))
+        posi_put_number(&maker, "every", task->every);
     posi_put_number(&maker, "horizon",
                     layout->horizon == POSI_ENDLESS ? (double)INFINITY : layout->horizon);
     posi_put_number(&maker, "discount", layout->discount);

@@ -12,35 +12,6 @@
 
 #include <math.h>
 
-/* Cut the table's episodes into pieces of `steps`, unless that is POSI_ENDLESS. Each piece keeps
- * the row after it, if there is one, for a reward that reads the next state. */
-static posi_status cut_traces(const posi_model *model, const posi_episodes *table, int32_t steps,
-                              posi_episode **pieces, int64_t *count, posi_error *err)
-{
-    int64_t nshort = 0, unused = 0;
-    for (int64_t i = 0; i < table->count; i++) {
-        const posi_episode *whole = &table->episodes[i];
-        nshort += whole->length < steps;
-        unused += whole->length > steps ? whole->length % steps : 0;
-        for (int32_t piece = 0; piece < MAX(whole->length / steps, 1); piece++) {
-            POSI_TRY(POSI_GROW(*pieces, *count + 1, err));
-            (*pieces)[(*count)++] =
-                (posi_episode){.length = MIN(whole->length - piece * steps - 1, steps) + 1,
-                               .width = whole->width,
-                               .cells = posi_episode_row(whole, piece * steps)};
-        }
-    }
-    if (nshort > 0 && !posi_objective_is_undiscounted(model->layout))
-        posi_warn("%" G_GINT64_FORMAT " of the trace's episodes run out before step %d, and earn "
-                  "nothing from there on",
-                  nshort, steps);
-    if (unused > 0)
-        posi_warn("the trace is played in episodes of %d steps, which leaves %" G_GINT64_FORMAT
-                  " of its rows unused",
-                  steps, unused);
-    return POSI_OK;
-}
-
 static posi_status replay(posi_call *call, const posi_game *g, posi_evaluation *worth,
                           posi_error *err)
 {
@@ -53,7 +24,7 @@ static posi_status replay(posi_call *call, const posi_game *g, posi_evaluation *
                         ? POSI_ENDLESS
                         : posi_objective_steps(layout, POSI_SIMULATED_SHARE);
     POSI_TRY(posi_arg_trace(call, "trace", g->model, &table, err));
-    POSI_TRY(cut_traces(g->model, &table, steps, &pieces, &count, err));
+    POSI_TRY(posi_trace_cut(g->model, &table, steps, &pieces, &count, err));
     int64_t rounds = count > 0 && g->episodes > count ? (g->episodes - 1) / count + 1 : 1;
     return posi_evaluate_replayed(g->model, g->player, pieces, count, rounds, steps, g->rng, worth,
                                   err);

@@ -29,11 +29,13 @@ static posi_status label_loss(posi_call *call, posi_value results, const char *l
                               posi_axis *axis, posi_error *err)
 {
     const char *comparator = posi_results_comparator(results);
-    return posi_plot_text(call, &axis->label, err, "%s against %s", loss,
-                          strcmp(comparator, POSI_AGAINST_OPTIMUM) == 0 ? "the optimal policy"
-                          : strcmp(comparator, POSI_AGAINST_BOUND) == 0
-                              ? "the optimum's lower bound"
-                              : "a simulated lower bound");
+    g_autofree char *named = g_strconcat("the ", comparator, NULL);
+    return posi_plot_text(
+        call, &axis->label, err, "%s against %s", loss,
+        strcmp(comparator, POSI_AGAINST_OPTIMUM) == 0     ? "the optimal policy"
+        : strcmp(comparator, POSI_AGAINST_BOUND) == 0     ? "the optimum's lower bound"
+        : strcmp(comparator, POSI_AGAINST_SIMULATED) == 0 ? "a simulated lower bound"
+                                                          : named);
 }
 
 /* Name the comparator on the axis, and say what the intervals are. */
@@ -63,11 +65,14 @@ static posi_status label_regret(posi_call *call, posi_value results, bool fixed,
     return POSI_OK;
 }
 
-/* The title of the column of a result's measure that `y` names, or NULL. */
+/* The title of the column of a result's earnings or measure that `y` names, or NULL. */
 static const char *find_measure(posi_value results, posi_value y)
 {
     for (int64_t r = 0; r < posi_results_count(results); r++) {
         posi_value measures = posi_record_get(posi_results_at(results, r), "measures");
+        if (is_named(y, "earnings") &&
+            posi_record_find(posi_results_at(results, r), "earnings") >= 0)
+            return "earnings";
         for (int32_t i = 0; measures.type == POSI_RECORD && i < posi_record_count(measures); i++) {
             const char *title = posi_results_measure_title(posi_record_key(measures, i));
             if (is_named(y, title))
@@ -88,7 +93,11 @@ static posi_status plot_curves(posi_call *call, posi_value results, bool fixed, 
                          POSI_PLOT_MOST_SERIES);
     g_auto(GStrv) labels = posi_results_labels(results);
     figure->nseries = (int32_t)posi_results_count(results);
-    figure->x.label = "episode";
+    const char *unit = figure->x.label = posi_results_unit(results);
+    if (!unit)
+        return posi_fail(
+            err, POSI_EINPUT,
+            "some of these results count episodes and some steps; draw each kind apart");
     POSI_TRY(POSI_ARENA_NEW(&call->arena, figure->series, figure->nseries, err));
     for (int32_t s = 0; s < figure->nseries; s++) {
         posi_value curve = posi_record_get(posi_results_at(results, s), "curve");
@@ -99,26 +108,35 @@ static posi_status plot_curves(posi_call *call, posi_value results, bool fixed, 
         for (int64_t i = 0; i < series->count; i++) {
             posi_value at = posi_list_at(curve, i);
             series->points[i] =
-                measure ? (posi_point){number_in(at, "episode"), number_in(at, measure), NAN, NAN}
-                        : (posi_point){number_in(at, "episode"),
+                measure ? (posi_point){number_in(at, unit), number_in(at, measure), NAN, NAN}
+                        : (posi_point){number_in(at, unit),
                                        number_in(at, fixed ? "regret_fixed" : "regret"),
                                        number_in(at, fixed ? "low_fixed" : "low"),
                                        number_in(at, fixed ? "high_fixed" : "high")};
         }
     }
+    if (g_strcmp0(measure, "earnings") == 0)
+        return posi_plot_text(call, &figure->y.label, err, "earnings so far");
     if (measure)
-        return posi_plot_text(call, &figure->y.label, err, "mean %s in an episode so far", measure);
+        return posi_plot_text(call, &figure->y.label, err, "mean %s in %s so far", measure,
+                              *unit == 's' ? "a step" : "an episode");
     return label_regret(call, results, fixed, figure, err);
 }
 
-/* Regret against episodes; or with other columns, the table that summary() gives. */
+static bool is_over_time(posi_value results, posi_value x)
+{
+    const char *unit = posi_results_unit(results);
+    return x.type == POSI_NONE || is_named(x, unit ? unit : "episode");
+}
+
+/* Regret against episodes or steps; or with other columns, the table that summary() gives. */
 static posi_status plot_results(posi_call *call, posi_value results, posi_plot_columns columns,
                                 posi_figure *figure, posi_error *err)
 {
     bool heat = columns.z.type != POSI_NONE, fixed = is_named(columns.y, "regret_fixed");
     bool regret = !heat && columns.error.type == POSI_NONE &&
                   (fixed || columns.y.type == POSI_NONE || is_named(columns.y, "regret"));
-    if (!heat && (columns.x.type == POSI_NONE || is_named(columns.x, "episode"))) {
+    if (!heat && is_over_time(results, columns.x)) {
         const char *measure =
             columns.error.type == POSI_NONE ? find_measure(results, columns.y) : NULL;
         if ((regret || measure) &&
@@ -249,7 +267,7 @@ static posi_status read_data(posi_call *call, posi_figure *figure, posi_error *e
                                  posi_arg(call, "by"), posi_arg(call, "error")};
     if (posi_value_is_results(data)) {
         POSI_TRY(plot_results(call, data, columns, figure, err));
-        figure->bands = columns.x.type == POSI_NONE || is_named(columns.x, "episode");
+        figure->bands = is_over_time(data, columns.x);
         return POSI_OK;
     }
     if (data.type != POSI_LIST || posi_list_count(data) == 0)

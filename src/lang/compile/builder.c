@@ -120,8 +120,8 @@ static posi_status build(posi_builder *builder, posi_model **out, posi_error *er
     POSI_TRY(check_pick(builder, err));
     POSI_TRY(posi_measures_check_names(builder, err));
     POSI_TRY(posi_allow_finish(builder, out, err));
-    struct posi_trace *trace = frame->interp->trace;
-    return trace ? posi_trace_keep(trace, builder, *out, err) : POSI_OK;
+    struct posi_recording *recording = frame->interp->recording;
+    return recording ? posi_recording_keep(recording, builder, *out, err) : POSI_OK;
 }
 
 posi_status posi_builder_run(posi_frame *frame, posi_value *out)

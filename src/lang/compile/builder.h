@@ -172,9 +172,9 @@ static inline const double *posi_outcome_probs(posi_value value)
     return value.type == POSI_DISTRIBUTION ? posi_distribution_probs(value) : &one;
 }
 
-/* trace.c. Keep the rules of the model that a traced run has just built. */
-posi_status posi_trace_keep(struct posi_trace *trace, posi_builder *builder,
-                            const posi_model *model, posi_error *err);
+/* recording.c. Keep the rules of the model that a recorded run has just built. */
+posi_status posi_recording_keep(struct posi_recording *recording, posi_builder *builder,
+                                const posi_model *model, posi_error *err);
 
 /* lower.c. For each outcome of a value, its targets' positions or, if there are none, its amount.
  */

@@ -52,7 +52,7 @@ static double parts_of(posi_value value)
 static bool survey(const posi_terms *terms, const posi_node *node, part *p)
 {
     if (node->var == POSI_LEAF) {
-        if (posi_is_traced(posi_term_leaf(terms, node)->value))
+        if (posi_is_recorded(posi_term_leaf(terms, node)->value))
             return false;
         double amount = p->sign * posi_term_leaf(terms, node)->value.number;
         p->low = fmin(p->low, amount);

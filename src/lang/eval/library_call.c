@@ -1,12 +1,12 @@
 /* library_call.c - A script's calls of builtins, and how they go on a tape. */
 #include "lang/eval/machine.h"
 
-/* Whether it holds a function, a model or a handle. Through those, a builtin could reach traced
+/* Whether it holds a function, a model or a handle. Through those, a builtin could reach recorded
  * values or effects unseen. */
 static bool holds_code(posi_value value)
 {
     if (value.type >= POSI_FUNCTION)
-        return !posi_is_traced(value);
+        return !posi_is_recorded(value);
     if (value.type < POSI_STRING || !value.object->opaque)
         return false;
     bool list = value.type == POSI_LIST, found = value.type == POSI_DISTRIBUTION;
@@ -55,16 +55,16 @@ posi_status posi_interp_builtin(posi_interp *interp, posi_value function,
     interp->impure_calls += posi_builtin_is_impure(builtin);
     if (interp->tape && posi_builtin_is_impure(builtin))
         return posi_tape_spoil(interp->tape, err);
-    /* What can pass on a model's variables unread does the same with traced values. */
+    /* What can pass on a model's variables unread does the same with recorded values. */
     bool reads =
         interp->tape &&
         !(builtin->flags & (POSI_KEEPS_VARIABLES | POSI_NAMES_VARIABLES | POSI_TAKES_FORMULAS));
-    bool traced = false;
+    bool recorded = false;
     for (int32_t i = 0; reads && i < arguments->count; i++) {
         if (holds_code(arguments->values[i]))
             return posi_tape_spoil(interp->tape, err);
-        traced |= posi_tape_within(arguments->values[i]) != NULL;
+        recorded |= posi_tape_within(arguments->values[i]) != NULL;
     }
-    return traced ? record_call(interp->tape, function, arguments, out, err)
-                  : posi_builtin_call(interp, function, arguments, out, err);
+    return recorded ? record_call(interp->tape, function, arguments, out, err)
+                    : posi_builtin_call(interp, function, arguments, out, err);
 }

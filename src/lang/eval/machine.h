@@ -11,12 +11,12 @@ struct posi_interp {
     struct posi_modules *modules;
     gsl_rng *own_stream, *stream; /* `draw` uses the second if it is set */
     uint64_t draws;
-    int32_t depth;                /* of calls */
-    struct posi_builder *builder; /* of the innermost model that is being built, or NULL */
-    posi_length length;           /* on offer to models that state none */
-    uint64_t impure_calls;        /* of builtins that have effects or read files */
-    posi_tape *tape;              /* of the run that is being traced, or NULL */
-    struct posi_trace *trace;     /* which that tape belongs to */
+    int32_t depth;                    /* of calls */
+    struct posi_builder *builder;     /* of the innermost model that is being built, or NULL */
+    posi_length length;               /* on offer to models that state none */
+    uint64_t impure_calls;            /* of builtins that have effects or read files */
+    posi_tape *tape;                  /* of the run that is being recorded, or NULL */
+    struct posi_recording *recording; /* which that tape belongs to */
 };
 
 static inline bool posi_builtin_is_impure(const posi_builtin *builtin)

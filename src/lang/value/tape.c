@@ -5,11 +5,11 @@
 
 #include <stdatomic.h>
 
-/* The most traced values and steps, and more for each input. A run that needs more is mostly
+/* The most recorded values and steps, and more for each input. A run that needs more is mostly
  * arithmetic, which the interpreter does as quickly as a replay. */
 enum { MOST_WORK = 20000, WORK_PER_INPUT = 100, FEW = 8 };
 
-/* The data of a traced value. */
+/* The data of a recorded value. */
 typedef struct {
     posi_tape *tape;
     posi_value current;
@@ -24,7 +24,7 @@ typedef struct {
 struct posi_tape {
     posi_interp *interp;
     int32_t ninputs, ncells, nentries;
-    posi_value *cells; /* the traced values, of which the inputs come first */
+    posi_value *cells; /* the recorded values, of which the inputs come first */
     entry *entries;
     posi_index hashes; /* of the entries' values */
     int32_t *latest;   /* by hash: an entry that has it */
@@ -47,11 +47,11 @@ static void cell_free(void *data)
     posi_free(data);
 }
 
-static const posi_handle_type traced_type = {"a traced value", cell_free, NULL, NULL};
+static const posi_handle_type recorded_type = {"a recorded value", cell_free, NULL, NULL};
 
 static cell *cell_of(posi_value value)
 {
-    return value.type == POSI_HANDLE && POSI_CELL(handle, value)->type == &traced_type
+    return value.type == POSI_HANDLE && POSI_CELL(handle, value)->type == &recorded_type
                ? POSI_CELL(handle, value)->data
                : NULL;
 }
@@ -62,7 +62,7 @@ static posi_status add_cell(posi_tape *tape, posi_value current, posi_value *out
     POSI_TRY(POSI_GROW(tape->cells, (size_t)tape->ncells + 1, err));
     POSI_TRY(POSI_NEW(data, 1, err));
     *data = (cell){tape, posi_value_ref(current)};
-    POSI_TRY(posi_handle_new(&traced_type, data, out, err));
+    POSI_TRY(posi_handle_new(&recorded_type, data, out, err));
     tape->cells[tape->ncells++] = posi_value_ref(*out);
     return POSI_OK;
 }
@@ -160,11 +160,11 @@ static posi_status change_parts(posi_tape *tape, posi_value value, changer *chan
     return POSI_OK;
 }
 
-/* The value with what each traced value in it stands for. */
-static posi_status untrace(posi_tape *tape, posi_value value, posi_value *out, posi_error *err)
+/* The value with what each recorded value in it stands for. */
+static posi_status unwrap(posi_tape *tape, posi_value value, posi_value *out, posi_error *err)
 {
     if (posi_value_is_opaque(value) && count_parts(value) > 0)
-        return change_parts(tape, value, untrace, out, err);
+        return change_parts(tape, value, unwrap, out, err);
     *out = posi_value_ref(posi_tape_current(value));
     return POSI_OK;
 }
@@ -174,21 +174,22 @@ static bool is_full(const posi_tape *tape, int64_t more)
     return tape->ncells + tape->nentries + more > MOST_WORK + WORK_PER_INPUT * tape->ninputs;
 }
 
-/* The value with a new traced value for each number and distribution in it. */
-static posi_status trace(posi_tape *tape, posi_value value, posi_value *out, posi_error *err)
+/* The value with a new recorded value for each number and distribution in it. */
+static posi_status follow(posi_tape *tape, posi_value value, posi_value *out, posi_error *err)
 {
     if (is_full(tape, count_parts(value)) || posi_value_is_opaque(value))
         return posi_tape_spoil(tape, err);
     if (value.type == POSI_NUMBER || value.type == POSI_DISTRIBUTION)
         return add_cell(tape, value, out, err);
     if (count_parts(value) > 0)
-        return change_parts(tape, value, trace, out, err);
+        return change_parts(tape, value, follow, out, err);
     *out = posi_value_ref(value);
     return POSI_OK;
 }
 
-/* Make the traced values in `recorded` stand for the parts of `value`, if all else is the same. */
-static bool retrace(posi_value recorded, posi_value value)
+/* Make the recorded values in `recorded` stand for the parts of `value`, if all else is the same.
+ */
+static bool refill(posi_value recorded, posi_value value)
 {
     cell *data = cell_of(recorded);
     if (data) {
@@ -206,7 +207,7 @@ static bool retrace(posi_value recorded, posi_value value)
     for (int32_t i = 0; i < count; i++)
         if ((value.type == POSI_RECORD &&
              strcmp(posi_record_key(recorded, i), posi_record_key(value, i)) != 0) ||
-            !retrace(part_at(recorded, i), part_at(value, i)))
+            !refill(part_at(recorded, i), part_at(value, i)))
             return false;
     return true;
 }
@@ -220,8 +221,8 @@ static posi_status take_step(posi_tape *tape, const entry *e, posi_value *out, p
         POSI_TRY(POSI_NEW(many, (size_t)count, err));
     posi_value *values = many ? many : few;
     posi_status status = POSI_OK;
-    while (ready < count && (status = untrace(tape, posi_cell_item(e->values, ready),
-                                              &values[ready], err)) == POSI_OK)
+    while (ready < count && (status = unwrap(tape, posi_cell_item(e->values, ready), &values[ready],
+                                             err)) == POSI_OK)
         ready++;
     if (status == POSI_OK)
         status = e->step(tape->interp, count, values, out, err);
@@ -229,7 +230,7 @@ static posi_status take_step(posi_tape *tape, const entry *e, posi_value *out, p
     return status;
 }
 
-/* A step that was taken before gives the same traced values, so that equal cases of a rule merge
+/* A step that was taken before gives the same recorded values, so that equal cases of a rule merge
  * as they do with plain numbers. */
 static posi_status record(posi_tape *tape, posi_tape_step *step, posi_value values, posi_value *out,
                           posi_error *err)
@@ -245,7 +246,7 @@ static posi_status record(posi_tape *tape, posi_tape_step *step, posi_value valu
         entry e = {step, .values = values};
         g_auto(posi_value) result = {0};
         POSI_TRY(take_step(tape, &e, &result, err));
-        POSI_TRY(trace(tape, result, &e.result, err));
+        POSI_TRY(follow(tape, result, &e.result, err));
         posi_value_ref(values);
         tape->entries[tape->latest[id] = tape->nentries++] = e;
     }
@@ -269,10 +270,10 @@ bool posi_tape_replay(posi_tape *tape, const double *point)
     g_auto(posi_error) ignored = {0};
     stop_recording(tape);
     for (int32_t i = 0; i < tape->ninputs; i++)
-        retrace(tape->cells[i], posi_number(point[i]));
+        refill(tape->cells[i], posi_number(point[i]));
     for (const entry *e = tape->entries; e < tape->entries + tape->nentries; e++) {
         g_auto(posi_value) result = {0};
-        if (take_step(tape, e, &result, &ignored) != POSI_OK || !retrace(e->result, result))
+        if (take_step(tape, e, &result, &ignored) != POSI_OK || !refill(e->result, result))
             return false;
     }
     return true;

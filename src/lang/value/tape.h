@@ -1,13 +1,14 @@
 /* tape.h - Record what a run computes from a few numbers, and compute that again from others.
  *
- * The run is given TRACED values in place of the numbers. Each step that takes one is written on
- * the tape, and the numbers and distributions in its result are traced in turn. All else in a
+ * The run is given RECORDED values in place of the numbers. Each step that takes one is written on
+ * the tape, and the numbers and distributions in its result are recorded in turn. All else in a
  * result, such as the answer to a comparison or the length of a list, is a GUARD: a replay holds
  * only if that comes out as it did, so that the run would have gone the same way.
  *
- * A traced value is a handle, so code that does not know of tapes refuses it and cannot take it for
- * a constant. Only equality accepts any handle: whatever compares values on a script's behalf must
- * record that, or spoil the tape. A traced value may be released, but not used, after its tape. */
+ * A recorded value is a handle, so code that does not know of tapes refuses it and cannot take it
+ * for a constant. Only equality accepts any handle: whatever compares values on a script's behalf
+ * must record that, or spoil the tape. A recorded value may be released, but not used, after its
+ * tape. */
 #ifndef POSI_LANG_VALUE_TAPE_H
 #define POSI_LANG_VALUE_TAPE_H
 #include "lang/value/object.h"
@@ -19,12 +20,13 @@ posi_status posi_tape_new(posi_interp *interp, int32_t count, const double *poin
                           posi_error *err);
 void posi_tape_free(posi_tape *tape);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_tape, posi_tape_free)
-/* The traced values that stand for them. */
+/* The recorded values that stand for them. */
 const posi_value *posi_tape_inputs(const posi_tape *tape);
 
-/* What a traced value stands for in the latest run or replay; any other value is itself. */
+/* What a recorded value stands for in the latest run or replay; any other value is itself. */
 posi_value posi_tape_current(posi_value value);
-/* In a run: the tape of a traced value that is `value`, or is in its lists and records; or NULL. */
+/* In a run: the tape of a recorded value that is `value`, or is in its lists and records; or NULL.
+ */
 posi_tape *posi_tape_search(posi_value value);
 
 static inline posi_tape *posi_tape_within(posi_value value)
@@ -33,7 +35,7 @@ static inline posi_tape *posi_tape_within(posi_value value)
     return G_UNLIKELY(may) ? posi_tape_search(value) : NULL;
 }
 
-static inline bool posi_is_traced(posi_value value)
+static inline bool posi_is_recorded(posi_value value)
 {
     return value.type == POSI_HANDLE && posi_tape_search(value);
 }
@@ -44,7 +46,7 @@ static inline bool posi_acts_as_number(posi_value value)
     return posi_is_numeric(value.type == POSI_HANDLE ? posi_tape_current(value) : value);
 }
 
-/* A step's result must follow from its values alone, none of which is traced. */
+/* A step's result must follow from its values alone, none of which is recorded. */
 typedef posi_status posi_tape_step(posi_interp *interp, int32_t count, const posi_value *values,
                                    posi_value *out, posi_error *err);
 /* Take a step on what `values` stand for, and write it down. Any failure spoils the tape. */

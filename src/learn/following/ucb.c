@@ -374,6 +374,16 @@ void posi_ucb_count(posi_ucb *ucb, const posi_episode *episode)
         ucb->returns[follow->members[m]] = count_member(ucb, episode, follow->members[m]);
 }
 
+posi_status posi_ucb_keep(posi_ucb *ucb, posi_ledger *ledger, posi_error *err)
+{
+    enum { FIELDS = sizeof(struct posi_pair) / sizeof(double) };
+    size_t count = (size_t)ucb->follow->count, pairs = ucb->follow->first[count] * ucb->nactions;
+    POSI_TRY(posi_ledger_numbers(ledger, "pairs", (double *)ucb->pairs, FIELDS * pairs,
+                                 POSI_ANY_NUMBER, err));
+    return posi_ledger_numbers(ledger, "moves", ucb->moves, ucb->first_move[count], POSI_ANY_COUNT,
+                               err);
+}
+
 static int by_weight(const void *a, const void *b, void *log_weights)
 {
     int32_t left = *(const int32_t *)a, right = *(const int32_t *)b;

@@ -40,6 +40,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_ucb, posi_ucb_free)
 void posi_ucb_offer(posi_ucb *ucb, posi_offer *offer);
 /* Count an episode of that policy, and set the members' `returns`. */
 void posi_ucb_count(posi_ucb *ucb, const posi_episode *episode);
+/* The counts. */
+posi_status posi_ucb_keep(posi_ucb *ucb, posi_ledger *ledger, posi_error *err);
 /* Recommend following the position of the greatest weight, without a bonus, while querying the
  * `queried` greatest. */
 void posi_ucb_recommend(posi_ucb *ucb, const double *log_weights, int32_t queried,

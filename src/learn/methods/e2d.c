@@ -1,6 +1,7 @@
 /* e2d.c - Estimation to decisions, in its explorative form (Chen, Mei and Bai; Foster and others).
  * A linear program weighs what the output policies may lose against what the exploring ones can
  * reveal, given a tempered posterior. */
+#include "base/process.h"
 #include "learn/model_based/distances.h"
 #include "learn/model_based/e2d_program.h"
 #include "learn/model_based/premises.h"
@@ -64,6 +65,8 @@ static posi_status find_distances(e2d *run, posi_error *err)
     posi_distances **table = shared ? &settings->distances : &run->own;
     g_clear_pointer(&run->own, posi_distances_free);
     if (!*table) {
+        g_auto(posi_deadline) outer G_GNUC_UNUSED =
+            shared ? posi_deadline_lift() : posi_deadline_in(INFINITY);
         g_auto(posi_account) common = {0};
         if (shared)
             posi_account_open_common(&common);
@@ -99,13 +102,13 @@ static posi_status decide(e2d *run, posi_error *err)
     return posi_e2d_program_solve(&program, run->p_out, run->p_exp, &risk, err);
 }
 
-static posi_status plan(void *state, int64_t k, posi_offer *offer, posi_error *err)
+static posi_status plan(void *state, G_GNUC_UNUSED int64_t k, posi_offer *offer, posi_error *err)
 {
     e2d *run = state;
     posi_candidates *candidates = &run->candidates;
     POSI_TRY(posi_candidates_weigh(candidates, DRAWS, err));
     posi_candidates_normalise(candidates);
-    if (k == 0 || candidates->renewed)
+    if (!run->distances || candidates->renewed)
         POSI_TRY(find_distances(run, err));
     double moved = 0;
     for (int32_t i = 0; i < candidates->count; i++)
@@ -152,5 +155,6 @@ const posi_learner_type posi_learner_e2d = {.name = "e2d",
                                             .recommend = recommend,
                                             .destroy = destroy,
                                             .update = posi_candidates_update,
+                                            .keep = posi_candidates_keep,
                                             .digest = posi_model_based_digest,
                                             .free_settings = posi_model_based_free};

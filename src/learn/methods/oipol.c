@@ -166,6 +166,17 @@ static posi_status recommend(void *state, posi_recommendation *recommendation, p
     return POSI_OK;
 }
 
+/* After a restart, a new block begins. */
+static posi_status keep(void *state, posi_ledger *ledger, posi_error *err)
+{
+    oipol *self = state;
+    if (self->single)
+        return posi_learner_oiposl.keep(self->single, ledger, err);
+    POSI_TRY(
+        posi_ledger_numbers(ledger, "log_weights", self->global, self->d, POSI_ANY_NUMBER, err));
+    return posi_ucb_keep(self->ucb, ledger, err);
+}
+
 static void destroy(void *state)
 {
     oipol *self = state;
@@ -178,8 +189,8 @@ static void destroy(void *state)
 #define LEADER_AND_FOLLOWERS(title)                                                                \
     {                                                                                              \
         .name = (title), .admit = admit, .create = create, .plan = plan, .update = update,         \
-        .recommend = recommend, .destroy = destroy, .digest = posi_exp_weights_digest,             \
-        .free_settings = g_free                                                                    \
+        .recommend = recommend, .keep = keep, .destroy = destroy,                                  \
+        .digest = posi_exp_weights_digest, .free_settings = g_free                                 \
     }
 
 const posi_learner_type posi_learner_oipol = LEADER_AND_FOLLOWERS("oipol");

@@ -75,6 +75,14 @@ static posi_status recommend(void *state, posi_recommendation *recommendation,
     return POSI_OK;
 }
 
+static posi_status keep(void *state, posi_ledger *ledger, posi_error *err)
+{
+    oiposl *self = state;
+    POSI_TRY(posi_ledger_numbers(ledger, "log_weights", self->log_weights, self->ucb->follow->count,
+                                 POSI_ANY_NUMBER, err));
+    return posi_ucb_keep(self->ucb, ledger, err);
+}
+
 static void destroy(void *state)
 {
     oiposl *self = state;
@@ -88,6 +96,7 @@ const posi_learner_type posi_learner_oiposl = {.name = "oiposl",
                                                .plan = plan,
                                                .update = update,
                                                .recommend = recommend,
+                                               .keep = keep,
                                                .destroy = destroy,
                                                .digest = posi_exp_weights_digest,
                                                .free_settings = g_free};

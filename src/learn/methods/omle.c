@@ -7,7 +7,7 @@ static posi_status plan(void *state, int64_t k, posi_offer *offer, posi_error *e
 {
     posi_model_based_state *self = state;
     int32_t from = (int32_t)(k % self->candidates.task->shape->layout->horizon);
-    if (from == 0) {
+    if (from == 0 || !self->chosen) {
         POSI_TRY(posi_candidates_optimistic(&self->candidates, &self->chosen, err));
         POSI_TRY(posi_policy_set_add(&self->outputs, self->chosen->policy, 1, err));
     }

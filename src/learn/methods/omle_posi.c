@@ -7,7 +7,8 @@
 static posi_status plan(void *state, G_GNUC_UNUSED int64_t k, posi_offer *offer, posi_error *err)
 {
     posi_model_based_state *self = state;
-    POSI_TRY(posi_candidates_optimistic(&self->candidates, &self->chosen, err));
+    if (!posi_candidates_rest(&self->candidates))
+        POSI_TRY(posi_candidates_optimistic(&self->candidates, &self->chosen, err));
     offer->policy = self->chosen->policy;
     return POSI_OK;
 }

@@ -3,13 +3,19 @@
 
 static posi_status plan(void *state, G_GNUC_UNUSED int64_t k, posi_offer *offer, posi_error *err)
 {
-    posi_candidates *candidates = &((posi_model_based_state *)state)->candidates;
+    posi_model_based_state *self = state;
+    posi_candidates *candidates = &self->candidates;
+    if (posi_candidates_rest(candidates)) {
+        offer->policy = self->chosen->policy;
+        return POSI_OK;
+    }
     POSI_TRY(posi_candidates_weigh(candidates, 1, err));
     posi_candidates_normalise(candidates);
     int32_t drawn =
         posi_random_index(candidates->task->rng, candidates->count, candidates->log_weights);
     POSI_TRY(posi_candidates_plan(candidates, drawn, false, err));
-    offer->policy = candidates->members[drawn]->policy;
+    self->chosen = candidates->members[drawn];
+    offer->policy = self->chosen->policy;
     return POSI_OK;
 }
 

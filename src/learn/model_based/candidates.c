@@ -1,19 +1,23 @@
 /* candidates.c - The models among which one run of a learner chooses. */
 #include "learn/model_based/candidates.h"
 
+#include "base/process.h"
 #include "base/vector.h"
 #include "check/revealing.h"
 #include "infer/fit.h"
 #include "learn/model_based/confidence.h"
+#include "learn/placeholders.h"
 
 #include <string.h>
 
-/* The planner's budget for a model that is used only until the next refit. */
-static const double PLAN_WORK = 2e7;
 /* Added to each count when fitting tables, so that the estimate rules nothing out. */
 static const double SMOOTHING = 0.1;
-/* Fresh starts are tried at every so many refits. */
-enum { RESTART_EVERY = 4, SAMPLE_CELLS = 1000000 };
+/* A random start is tried at every so many refits, while a likelihood is less work than this. */
+enum { RESTART_EVERY = 4, RESTART_WORK = 100000 };
+
+#define MISFIT                                                                                     \
+    "no model of the learner's class fits the episodes, so its guarantee does not apply; widen "   \
+    "the class, or use tables()"
 
 static bool is_list(const posi_candidates *candidates)
 {
@@ -43,13 +47,10 @@ static posi_status init_list(posi_candidates *candidates, posi_error *err)
     const posi_class *class = candidates->class;
     POSI_TRY(POSI_GROW(candidates->members, class->count, err));
     POSI_TRY(POSI_GROW(candidates->log_weights, class->count, err));
-    POSI_TRY(POSI_NEW(candidates->scores, class->count, err));
     POSI_TRY(POSI_NEW(candidates->excluded, class->count, err));
     for (; candidates->count < class->count; candidates->count++)
         candidates->members[candidates->count] = posi_member_ref(class->members[candidates->count]);
-    if (!isnan(candidates->settings->alpha))
-        POSI_TRY(exclude_unrevealing(candidates, err));
-    return posi_running_likelihoods_new(class->count, class->models, &candidates->likelihoods, err);
+    return isnan(candidates->settings->alpha) ? POSI_OK : exclude_unrevealing(candidates, err);
 }
 
 posi_status posi_candidates_init(posi_candidates *candidates, const posi_model_based *settings,
@@ -58,13 +59,15 @@ posi_status posi_candidates_init(posi_candidates *candidates, const posi_model_b
     candidates->settings = settings;
     candidates->task = task;
     POSI_TRY(posi_model_based_class(settings, task->shape, &candidates->class, err));
+    posi_pseudocounts pseudocounts = {SMOOTHING, settings->concentration};
+    POSI_TRY(posi_evidence_init(&candidates->evidence, candidates->class, pseudocounts, task, err));
+    candidates->pace = (posi_pace){&candidates->evidence, .growth = settings->growth};
+    if (candidates->class->tables)
+        POSI_TRY(posi_placeholders_warn(task, candidates->class->tables->known, err));
     if (is_list(candidates))
         return init_list(candidates, err);
-    posi_pseudocounts pseudocounts = {SMOOTHING, settings->concentration};
-    POSI_TRY(posi_estimator_new(candidates->class, pseudocounts, task->rng, &candidates->estimator,
-                                err));
-    POSI_TRY(posi_estimator_centre(candidates->estimator, &candidates->best, err));
-    return posi_estimator_centre(candidates->estimator, &candidates->drawn, err);
+    POSI_TRY(posi_estimator_centre(candidates->evidence.estimator, &candidates->best, err));
+    return posi_estimator_centre(candidates->evidence.estimator, &candidates->drawn, err);
 }
 
 static void drop_candidates(posi_candidates *candidates)
@@ -76,34 +79,43 @@ static void drop_candidates(posi_candidates *candidates)
 void posi_candidates_clear(posi_candidates *candidates)
 {
     drop_candidates(candidates);
-    posi_running_likelihoods_free(candidates->likelihoods);
-    posi_estimator_free(candidates->estimator);
-    posi_log_clear(&candidates->sample);
-    POSI_FREE(candidates->members, candidates->log_weights, candidates->scores,
-              candidates->excluded, candidates->best, candidates->drawn);
+    posi_pace_clear(&candidates->pace);
+    posi_evidence_clear(&candidates->evidence);
+    POSI_FREE(candidates->members, candidates->log_weights, candidates->excluded, candidates->best,
+              candidates->drawn);
     g_clear_pointer(&candidates->class, posi_class_unref);
+}
+
+/* The point that the learner has been moving. */
+static double *leading_point(const posi_candidates *candidates)
+{
+    return candidates->refits > 0 ? candidates->best : candidates->drawn;
 }
 
 posi_status posi_candidates_update(void *state, const posi_episode *episode, posi_error *err)
 {
     posi_candidates *candidates = state;
-    int32_t horizon = candidates->task->shape->layout->horizon;
-    if (candidates->class->kind != POSI_CLASS_TABLES && candidates->seen < POSI_MISFIT_EPISODES &&
-        candidates->cells < SAMPLE_CELLS)
-        POSI_TRY(posi_log_add(&candidates->sample, episode, err));
-    candidates->cells +=
-        (double)episode->width * (horizon == POSI_ENDLESS ? episode->length : horizon);
-    candidates->seen++;
-    if (is_list(candidates))
-        return posi_running_likelihoods_add(candidates->likelihoods, episode, candidates->scores,
-                                            err);
-    return candidates->estimator->type->add(candidates->estimator, episode, err);
+    POSI_TRY(posi_pace_watch(&candidates->pace, episode, err));
+    return posi_evidence_add(&candidates->evidence, episode, leading_point(candidates), err);
+}
+
+posi_status posi_candidates_keep(void *state, posi_ledger *ledger, posi_error *err)
+{
+    posi_candidates *candidates = state;
+    POSI_TRY(posi_evidence_keep(&candidates->evidence, leading_point(candidates), ledger, err));
+    if (ledger->loading && !is_list(candidates))
+        memcpy(candidates->best, candidates->drawn,
+               sizeof *candidates->best * candidates->evidence.estimator->size);
+    return POSI_OK;
 }
 
 posi_status posi_candidates_plan(posi_candidates *candidates, int32_t i, bool valued,
                                  posi_error *err)
 {
     posi_member *member = candidates->members[i];
+    /* A list's plans are kept for all runs, so no one run's lack of time may spoil them. */
+    g_auto(posi_deadline) outer G_GNUC_UNUSED =
+        is_list(candidates) ? posi_deadline_lift() : posi_deadline_in(INFINITY);
     g_auto(posi_account) common = {0};
     if (is_list(candidates))
         posi_account_open_common(&common);
@@ -122,7 +134,7 @@ static bool is_admitted(const posi_candidates *candidates, int32_t i)
  * member has called something impossible, those that did so least often remain. */
 static int32_t list_likelihoods(posi_candidates *candidates)
 {
-    const posi_score *scores = candidates->scores;
+    const posi_score *scores = candidates->evidence.scores;
     int32_t best = -1;
     for (int32_t i = 0; i < candidates->count; i++)
         if (is_admitted(candidates, i) &&
@@ -137,16 +149,29 @@ static int32_t list_likelihoods(posi_candidates *candidates)
     return best;
 }
 
-/* Whether a continuous class is to be refitted now; if so, the old candidates are dropped. */
-static bool start_refit(posi_candidates *candidates)
+/* Set `renewed` if a continuous class is to be refitted now, from this point. */
+static posi_status start_refit(posi_candidates *candidates, double *point, posi_error *err)
 {
-    candidates->renewed = candidates->seen >= candidates->due;
-    if (candidates->renewed) {
-        double due = fmin((double)candidates->seen * candidates->settings->growth, 1e18);
-        candidates->due = MAX(candidates->seen + 1, (int64_t)due);
-        drop_candidates(candidates);
+    candidates->renewed = candidates->evidence.seen >= candidates->pace.due;
+    if (!candidates->renewed)
+        return POSI_OK;
+    drop_candidates(candidates);
+    POSI_TRY(posi_evidence_refresh(&candidates->evidence, err));
+    return posi_pace_review(&candidates->pace, point, err);
+}
+
+/* Before a choice among a list's members. */
+static posi_status start_choice(posi_candidates *candidates, posi_error *err)
+{
+    if (candidates->evidence.unbroken) {
+        posi_pace_schedule(&candidates->pace, true);
+        POSI_TRY(posi_evidence_refresh(&candidates->evidence, err));
     }
-    return candidates->renewed;
+    /* An agent never comes to its test of fit. */
+    if (candidates->task->foreign &&
+        candidates->evidence.scores[list_likelihoods(candidates)].impossible > 0)
+        posi_warn(MISFIT);
+    return POSI_OK;
 }
 
 /* Takes over the member. */
@@ -162,21 +187,33 @@ static posi_status add_candidate(posi_candidates *candidates, posi_member *membe
 static posi_status add_point(posi_candidates *candidates, const double *point, posi_error *err)
 {
     g_autoptr(posi_model) model = NULL;
-    POSI_TRY(candidates->estimator->type->model(candidates->estimator, point, &model, err));
-    return add_candidate(candidates, posi_member_new(model, PLAN_WORK), err);
+    POSI_TRY(candidates->evidence.estimator->type->model(candidates->evidence.estimator, point,
+                                                         &model, err));
+    posi_member *member = posi_member_new(model, POSI_PLAN_WORK);
+    member->quick = candidates->pace.quick;
+    return add_candidate(candidates, member, err);
+}
+
+static posi_status generalise(posi_candidates *candidates, posi_error *err)
+{
+    posi_estimator *e = candidates->evidence.estimator;
+    return e->type->generalise ? e->type->generalise(e, candidates->best, err) : POSI_OK;
 }
 
 static posi_status refit(posi_candidates *candidates, posi_error *err)
 {
     posi_ascent ascent = {.iterations = 30, .tolerance = 0.01};
-    int32_t starts = candidates->refits++ % RESTART_EVERY == 0;
-    return posi_estimator_maximise(candidates->estimator, starts, candidates->best, &ascent, NULL,
-                                   err);
+    int32_t starts = candidates->refits++ % RESTART_EVERY == 0 &&
+                     candidates->evidence.estimator->work < RESTART_WORK;
+    POSI_TRY(posi_estimator_maximise(candidates->evidence.estimator, starts, candidates->best,
+                                     &ascent, NULL, err));
+    return generalise(candidates, err);
 }
 
 /* Ties in value go to the more likely model. */
 static posi_status list_optimist(posi_candidates *candidates, posi_member **out, posi_error *err)
 {
+    POSI_TRY(start_choice(candidates, err));
     int32_t choice = list_likelihoods(candidates);
     const double *logs = candidates->log_weights;
     double floor = logs[choice] - posi_model_based_beta(candidates->settings, candidates->task, 0);
@@ -204,16 +241,20 @@ posi_status posi_candidates_optimistic(posi_candidates *candidates, posi_member 
 {
     if (is_list(candidates))
         return list_optimist(candidates, out, err);
-    if (start_refit(candidates)) {
-        posi_confidence_set set = {.estimator = candidates->estimator,
+    POSI_TRY(start_refit(candidates, candidates->best, err));
+    if (candidates->renewed) {
+        POSI_TRY(refit(candidates, err));
+        POSI_TRY(posi_pace_choose_planner(&candidates->pace, candidates->best, err));
+        posi_pace_schedule(&candidates->pace, false);
+        posi_confidence_set set = {.estimator = candidates->evidence.estimator,
                                    .centre = candidates->best,
                                    .beta =
                                        posi_model_based_beta(candidates->settings, candidates->task,
                                                              count_parameters(candidates->class)),
                                    .alpha = candidates->settings->alpha,
-                                   .work = PLAN_WORK};
+                                   .work = POSI_PLAN_WORK,
+                                   .quick = candidates->pace.quick};
         posi_member *member;
-        POSI_TRY(refit(candidates, err));
         POSI_TRY(posi_confidence_search(&set, &member, err));
         POSI_TRY(add_candidate(candidates, member, err));
     }
@@ -221,21 +262,35 @@ posi_status posi_candidates_optimistic(posi_candidates *candidates, posi_member 
     return posi_candidates_plan(candidates, 0, false, err);
 }
 
+/* Leave the most likely point in `best`, and warn if the leading one was far from that. */
+static posi_status conclude(posi_candidates *candidates, posi_error *err)
+{
+    posi_estimator *e = candidates->evidence.estimator;
+    bool poor = false;
+    if (candidates->concluded)
+        return POSI_OK;
+    candidates->concluded = true;
+    memmove(candidates->best, leading_point(candidates), sizeof *candidates->best * e->size);
+    POSI_TRY(posi_evidence_refresh(&candidates->evidence, err));
+    POSI_TRY(posi_estimator_review(e, candidates->best, &poor, err));
+    if (poor)
+        posi_warn(
+            "the learner's latest model explains its data far worse than a fresh fit does, so "
+            "its regret may say little about the method; try a lower `growth`, a smaller "
+            "class, or tables(m, known = ...)");
+    return generalise(candidates, err);
+}
+
 posi_status posi_candidates_best(posi_candidates *candidates, posi_member **out, posi_error *err)
 {
     int32_t best = 0;
     if (is_list(candidates)) {
+        POSI_TRY(posi_evidence_refresh(&candidates->evidence, err));
         best = list_likelihoods(candidates);
     } else {
-        /* A learner that has only drawn from the posterior has its latest draw to start from. */
-        if (candidates->refits == 0)
-            memcpy(candidates->best, candidates->drawn,
-                   sizeof *candidates->best * candidates->estimator->size);
-        posi_ascent ascent = {.iterations = 10, .tolerance = 0.1};
-        POSI_TRY(posi_estimator_maximise(candidates->estimator, 0, candidates->best, &ascent, NULL,
-                                         err));
+        POSI_TRY(conclude(candidates, err));
         drop_candidates(candidates);
-        candidates->due = 0;
+        candidates->pace.due = 0;
         POSI_TRY(add_point(candidates, candidates->best, err));
     }
     *out = candidates->members[best];
@@ -246,16 +301,21 @@ posi_status posi_candidates_weigh(posi_candidates *candidates, int32_t draws, po
 {
     const posi_model_based *settings = candidates->settings;
     if (is_list(candidates)) {
+        POSI_TRY(start_choice(candidates, err));
         list_likelihoods(candidates);
         for (int32_t i = 0; i < candidates->count; i++)
             candidates->log_weights[i] = settings->eta * candidates->log_weights[i] +
                                          (settings->weights ? log(settings->weights[i]) : 0);
         return POSI_OK;
     }
-    if (start_refit(candidates))
+    POSI_TRY(start_refit(candidates, candidates->drawn, err));
+    if (candidates->renewed)
         while (candidates->count < draws) {
-            POSI_TRY(candidates->estimator->type->sample_posterior(
-                candidates->estimator, settings->eta, candidates->drawn, err));
+            POSI_TRY(candidates->evidence.estimator->type->sample_posterior(
+                candidates->evidence.estimator, settings->eta, candidates->drawn, err));
+            POSI_TRY(posi_pace_choose_planner(&candidates->pace, candidates->drawn, err));
+            posi_pace_schedule(&candidates->pace,
+                               candidates->pace.quick && candidates->class->tables);
             POSI_TRY(add_point(candidates, candidates->drawn, err));
         }
     memset(candidates->log_weights, 0, sizeof *candidates->log_weights * candidates->count);
@@ -281,13 +341,13 @@ static posi_status test_fit(posi_candidates *candidates, bool *misfit, posi_erro
     if (is_list(candidates)) {
         int32_t best = list_likelihoods(candidates);
         model = candidates->members[best]->model;
-        *misfit = candidates->scores[best].impossible > 0;
+        *misfit = candidates->evidence.scores[best].impossible > 0;
     }
     g_autoptr(posi_shape) own = NULL;
     if (!shape->known_reward)
         POSI_TRY(posi_shape_new(model, true, &own, err));
-    posi_sample sample = {candidates->sample.count, candidates->sample.episodes};
-    const double *from = candidates->refits > 0 ? candidates->best : candidates->drawn;
+    posi_sample sample = {candidates->evidence.sample.count, candidates->evidence.sample.episodes};
+    const double *from = candidates->best;
     return *misfit ? POSI_OK
                    : posi_fit_test(candidates->class, own ? own : shape, sample, from,
                                    candidates->task->rng, misfit, err);
@@ -297,10 +357,11 @@ posi_status posi_candidates_finish(posi_candidates *candidates, posi_recommendat
                                    posi_error *err)
 {
     bool misfit = false;
+    if (!is_list(candidates))
+        POSI_TRY(conclude(candidates, err));
     POSI_TRY(test_fit(candidates, &misfit, err));
     if (misfit)
-        posi_warn("no model of the learner's class fits the episodes, so its guarantee does not "
-                  "apply; widen the class, or use tables()");
+        posi_warn(MISFIT);
     if (!is_list(candidates))
         recommendation->approximate =
             "a continuous class is sampled or searched locally, and only as the data grow";

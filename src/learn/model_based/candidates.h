@@ -1,10 +1,10 @@
 /* candidates.h - The models among which one run of a learner chooses, whatever its class.
  * For a list they are its members, weighed after every episode. For a continuous class they are a
- * few candidates, found anew each time the data have grown by a factor. */
+ * few candidates, found anew each time the data have grown by a factor, and REVIEWED against a
+ * fresh fit each time they have doubled. */
 #ifndef POSI_LEARN_MODEL_BASED_CANDIDATES_H
 #define POSI_LEARN_MODEL_BASED_CANDIDATES_H
-#include "infer/estimator.h"
-#include "infer/likelihood.h"
+#include "learn/model_based/pace.h"
 #include "learn/model_based/settings.h"
 
 typedef struct {
@@ -18,17 +18,13 @@ typedef struct {
     const posi_model_based *settings;
     const posi_task *task;
     posi_class *class;
-    int64_t seen, due; /* episodes so far, and at the next refit */
-    posi_log sample;   /* the first episodes, for the test of fit */
-    double cells;      /* at most what the episodes so far have */
-    /* For a list. */
-    posi_running_likelihoods *likelihoods;
-    posi_score *scores;
-    bool *excluded;
+    posi_evidence evidence;
+    posi_pace pace;
+    bool *excluded; /* of a list */
     /* Otherwise. */
-    posi_estimator *estimator;
     double *best, *drawn;
     int64_t refits;
+    bool concluded;
 } posi_candidates;
 
 /* Start with `posi_candidates candidates = {0}`. Borrows the settings and the task. */
@@ -36,8 +32,15 @@ posi_status posi_candidates_init(posi_candidates *candidates, const posi_model_b
                                  const posi_task *task, posi_error *err);
 void posi_candidates_clear(posi_candidates *candidates);
 
-/* A learner type's `update`, for a state that starts with its candidates. */
+/* A learner type's `update` and `keep`, for a state that starts with its candidates. */
 posi_status posi_candidates_update(void *state, const posi_episode *episode, posi_error *err);
+posi_status posi_candidates_keep(void *state, posi_ledger *ledger, posi_error *err);
+
+/* In an unbroken run: whether the latest choice of a model still stands. */
+static inline bool posi_candidates_rest(const posi_candidates *candidates)
+{
+    return candidates->evidence.unbroken && candidates->evidence.seen < candidates->pace.due;
+}
 
 /* The members that these calls give are planned, and borrowed until the next call. */
 

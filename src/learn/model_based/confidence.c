@@ -54,6 +54,7 @@ static posi_status consider(search *s, const double *point, posi_member **out, p
     bool revealing = true;
     POSI_TRY(s->e->type->model(s->e, point, &model, err));
     *out = posi_member_new(model, s->set->work);
+    (*out)->quick = s->set->quick;
     POSI_TRY(posi_member_solve(*out, err));
     if (!isnan(s->set->alpha))
         POSI_TRY(posi_revealing_holds(model, 1, s->set->alpha, &revealing, err));

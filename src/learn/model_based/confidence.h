@@ -10,6 +10,7 @@ typedef struct {
     double beta;          /* the log-likelihood that a model may fall short of it by */
     double alpha;         /* prefer models that are this revealing, unless it is NaN */
     double work;          /* for planning each model */
+    bool quick;           /* as in posi_member */
 } posi_confidence_set;
 
 /* The caller owns the member, which is solved. */

@@ -20,7 +20,7 @@ posi_model_based *posi_model_based_new(const posi_class *class)
                                    .alpha = NAN,
                                    .gamma = NAN,
                                    .eta = 1,
-                                   .growth = 1.1,
+                                   .growth = NAN,
                                    .steps = 1};
     g_mutex_init(&settings->lock);
     return settings;
@@ -48,14 +48,21 @@ posi_status posi_model_based_class(const posi_model_based *settings, const posi_
     const posi_class *given = settings->class;
     if (!given)
         return posi_class_tables(shape, "Estimate", out, err);
-    if (given->kind != POSI_CLASS_TABLES || shape->known_reward) {
+    const bool *known = given->tables ? given->tables->known : NULL;
+    bool unbroken = posi_shape_is_unbroken(shape);
+    if (!given->tables || (shape->known_reward && !(known && unbroken))) {
         *out = posi_class_ref(given);
         return POSI_OK;
     }
     g_autoptr(posi_model) example = NULL;
     g_autoptr(posi_shape) untold = NULL;
-    POSI_TRY(posi_model_simplified(given->example, false, &example, err));
-    POSI_TRY(posi_shape_new(example, false, &untold, err));
+    if (shape->known_reward)
+        example = posi_model_ref(given->example);
+    else
+        POSI_TRY(posi_model_simplified(given->example, false, &example, err));
+    POSI_TRY(posi_shape_knowing(example, shape->known_reward, known, &untold, err));
+    for (int32_t r = 0; unbroken && r < untold->first[POSI_STAGE_SIGHT]; r++)
+        untold->rules[r].root = NULL;
     untold->reward_low = shape->reward_low;
     untold->reward_high = shape->reward_high;
     return posi_class_tables(untold, example->name, out, err);
@@ -94,8 +101,11 @@ posi_status posi_model_based_admit(const posi_learner *learner, const posi_shape
 posi_status posi_model_based_digest(const posi_learner *learner, GChecksum *sum, posi_error *err)
 {
     const posi_model_based *s = learner->settings;
-    double numbers[] = {s->concentration, s->beta, s->paper_beta, s->alpha,
-                        s->gamma,         s->eta,  s->growth,     s->steps};
+    /* Checkpoints of lists hold 1.1. Those of other classes that do were made without reviews. */
+    double growth = s->class && s->class->kind == POSI_CLASS_LIST ? 1.1 : -s->growth;
+    double numbers[] = {
+        s->concentration,           s->beta, s->paper_beta, s->alpha, s->gamma, s->eta,
+        isnan(growth) ? 0 : growth, s->steps};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         posi_digest_number(sum, numbers[i]);
     for (int32_t i = 0; s->weights && i < s->class->count; i++)

@@ -17,7 +17,7 @@ typedef struct {
     double alpha;  /* drop models that are less revealing; NaN keeps all */
     double gamma;  /* NaN for the default */
     double eta;    /* the power of the likelihood */
-    double growth; /* a continuous class is refitted when the data have grown by this factor */
+    double growth; /* refit when the data have grown by this factor; NaN for the default */
     int32_t steps; /* of uniform exploration */
     /* What e2d knows of a list, found by the first run that needs it. */
     struct posi_distances *distances;
@@ -34,7 +34,8 @@ posi_status posi_model_based_admit(const posi_learner *learner, const posi_shape
                                    bool *serial, posi_error *err);
 posi_status posi_model_based_digest(const posi_learner *learner, GChecksum *sum, posi_error *err);
 
-/* The class in which a task is learned. Tables keep no rewards that the shape does not tell. */
+/* The class in which a task is learned. Tables keep no rewards that the shape does not tell;
+ * nor, in an unbroken run, any `start`, since theirs then describe where each segment begins. */
 posi_status posi_model_based_class(const posi_model_based *settings, const posi_shape *shape,
                                    posi_class **out, posi_error *err);
 /* Whether a learner is one of these, and was given `tables`. */

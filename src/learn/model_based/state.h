@@ -28,7 +28,7 @@ posi_status posi_model_based_explore(posi_model_based_state *self, int32_t from,
 #define POSI_MODEL_BASED_TYPE(title, admits, plans, recommends)                                    \
     {                                                                                              \
         .name = (title), .admit = (admits), .create = posi_model_based_create, .plan = (plans),    \
-        .update = posi_candidates_update, .recommend = (recommends),                               \
+        .update = posi_candidates_update, .recommend = (recommends), .keep = posi_candidates_keep, \
         .destroy = posi_model_based_destroy, .digest = posi_model_based_digest,                    \
         .free_settings = posi_model_based_free                                                     \
     }

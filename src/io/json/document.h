@@ -1,0 +1,16 @@
+/* document.h - Read and write a whole file of JSON. `what` is as in "policy". */
+#ifndef POSI_IO_JSON_DOCUMENT_H
+#define POSI_IO_JSON_DOCUMENT_H
+#include "base/source.h"
+#include "model/archive.h"
+
+posi_status posi_document_read(const posi_source *source, const char *what, json_t **out,
+                               posi_error *err);
+/* Atomically. `remedy` says how to make one that is too large smaller. */
+posi_status posi_document_write(const json_t *document, const char *path, const char *what,
+                                const char *remedy, posi_error *err);
+/* Fail unless its version is from 1 to `latest`. */
+posi_status posi_document_check_version(const json_t *document, const char *what, int latest,
+                                        posi_error *err);
+
+#endif
