@@ -23,7 +23,7 @@ from support import ENV, POSI, SANITIZED, TOP, has  # noqa: E402
 
 FENCE = re.compile(r"^```(\w*) *(\S*)\n(.*?)^```$", re.M | re.S)
 # These take minutes under the sanitizers, and shorter tests reach the same code.
-LONG = re.compile(r"conformance/(arms|following|modelling)|^examples/")
+LONG = re.compile(r"conformance/(arms|following|modelling)|scripts/learn_tangle|^examples/")
 
 
 @dataclass

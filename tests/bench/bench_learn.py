@@ -6,7 +6,7 @@ import os
 
 from harness import BIN, POSI, Run, measure, report, script
 
-EPISODES = 10_000_000
+EPISODES = 5_000_000
 
 
 def harvest(episodes: int, runs: int = 1, threads: int = 1, repeat: int = 1) -> Run:
@@ -18,18 +18,18 @@ def harvest(episodes: int, runs: int = 1, threads: int = 1, repeat: int = 1) -> 
 
 def main() -> None:
     report("finding the optimum of Harvest", harvest(1, repeat=2).cpu, "s")
-    loop = measure(BIN / "harvest_loop", EPISODES, repeat=2)
-    own = harvest(EPISODES, repeat=2)
+    loop = measure(BIN / "harvest_loop", EPISODES, repeat=4)
+    own = harvest(EPISODES, repeat=4)
     # The same algorithm on other random numbers: a larger difference means other work.
     if abs(float(own.output.split()[-1]) - float(loop.output)) > 0.01:
         raise RuntimeError(f"mean returns differ: {own.output} and {loop.output}")
     report("Harvest in a C loop", EPISODES / loop.cpu / 1e6, "million episodes/s")
     report("learn(Harvest, oipol())", EPISODES / own.cpu / 1e6, "million episodes/s")
-    report("time per episode over the loop's", own.cpu / loop.cpu, at_most=3)
+    report("time per episode over the loop's", own.cpu / loop.cpu, at_most=2)
 
     short = harvest(10**5)
     report("memory at 10^5 episodes", short.megabytes, "MB")
-    report("memory added by 10^7 episodes", own.megabytes - short.megabytes, "MB", at_most=1)
+    report("memory added by 10^7 episodes", harvest(10**7).megabytes - short.megabytes, "MB", at_most=1)
 
     if len(os.sched_getaffinity(0)) < 2:
         print("skipped  threads need two processors")

@@ -1,4 +1,4 @@
-"""The interpreter beside CPython, on the same small programs; and what tracing saves a family."""
+"""The interpreter beside CPython, on the same small programs; and what recording saves a family."""
 from typing import NamedTuple, Optional
 
 from harness import POSI, geometric_mean, measure, peer, report, script
@@ -213,12 +213,12 @@ def main() -> None:
     if python is not None:
         beside_cpython(python)
     for name, work in FAMILY_WORK.items():
-        traced, plain = (script(FAMILY.format(drawn=drawn, work=work), repeat=3)
-                         for drawn in ("false", "true"))
-        if traced.output != plain.output:
-            raise RuntimeError(f"{name} gives {traced.output} by a trace, but {plain.output}")
-        report(f"{name} over a family, {traced.cpu:.2f} s: times as fast as without a trace",
-               plain.cpu / traced.cpu, at_least=1.2)
+        recorded, plain = (script(FAMILY.format(drawn=drawn, work=work), repeat=3)
+                           for drawn in ("false", "true"))
+        if recorded.output != plain.output:
+            raise RuntimeError(f"{name} gives {recorded.output} by a recording, but {plain.output}")
+        report(f"{name} over a family, {recorded.cpu:.2f} s: times as fast as without a recording",
+               plain.cpu / recorded.cpu, at_least=1.2)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
-/* harvest_loop.c - OIPOL on Harvest(d = 6, seen = 2, H = 5), written for that one model, with the
- * generator that posi uses. It is the yardstick for learn(): it plays and learns, but values no
+/* harvest_loop.c - OIPOL on Harvest(d = 6, seen = 2, H = 5), written for that one model, with
+ * GSL's MT19937. It is the yardstick for learn(): it plays and learns, but values no
  * policy. Usage: harvest_loop EPISODES. Prints the mean return. */
 #include "learn/following/exp_weights.h"
 

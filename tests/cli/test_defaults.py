@@ -240,7 +240,7 @@ class Defaults(support.Case):
             return (support.TOP / "src/infer" / name).read_text(encoding="utf-8")
         self.assertIn(f".iterations = {self.stated(PLACES['iterations'])},", source("fit.h"))
         concentrations = self.stated(PLACES["concentrations"]).replace(" and", ",")
-        self.assertIn(f"CHOICES[] = {{{concentrations}}}", source("em.c"))
+        self.assertIn(f"CONCENTRATIONS[] = {{{concentrations}}}", source("em_prior.c"))
 
     def test_online(self):
         most, count = (int(text.replace(",", "")) for text in self.stated(PLACES["particles"]))

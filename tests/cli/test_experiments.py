@@ -27,6 +27,8 @@ print(json(curves(results)))
 print(json([evaluate(models[2], r.policy).value for r in results[6..10]]))
 save(results, "results.json")
 print(load("results.json"))
+let endless = with(models[1], horizon = inf)
+print(learn(endless, [thompson(), noisy], steps = 200, runs = runs, optimum = 1))
 """
 LONG = """
 import "harvest"
@@ -133,7 +135,7 @@ class Checkpoints(Case):
             self.assertEqual((done.stdout, done.stderr), (plain.stdout, plain.stderr))
             self.assertEqual((self.folder / "results.json").read_bytes(), saved)
         self.assertEqual(entries(self.store), before)
-        self.assertEqual(len(before), 2 + 2 * 5 * 3)
+        self.assertEqual(len(before), 3 + (2 * 5 + 2) * 3)
 
     def test_whatever_can_change_a_result_changes_the_key(self):
         self.small()
@@ -210,13 +212,14 @@ class Checkpoints(Case):
 
     def test_runs_that_may_have_been_wrong_have_other_keys(self):
         """Against the names under which the first release stored each of these runs."""
-        for reward, name, same in [
-                ("reward a == 1", "00b43a9ecdbf", True),
-                ("reward 1e-10 * (a == 1)", "64663b2bae38", False),
-                ("noise z : bool ~ bernoulli(a / 4); reward z", "7c4fac67efc6", False)]:
+        for reward, members, name, same in [
+                ("reward a == 1", "[Coin]", "42c331b2dcf1", True),
+                ("reward a == 1", "", "00b43a9ecdbf", False),
+                ("reward 1e-10 * (a == 1)", "[Coin]", "75578b7703d7", False),
+                ("noise z : bool ~ bernoulli(a / 4); reward z", "[Coin]", "55ced29b2d2f", False)]:
             store = self.folder / name
             self.posi("-e", f"model Coin {{ horizon 1; action a : 1..2; {reward} }}\n"
-                      "let r = learn(Coin, psrl(), 9)", "--checkpoint", store)
+                      f"let r = learn(Coin, psrl({members}), 9)", "--checkpoint", store)
             self.assertEqual(any(path.name.startswith(name) for path in entries(store)), same)
 
     def test_a_full_disk_loses_no_result(self):
@@ -264,7 +267,7 @@ class Ranks(Case):
             self.assertEqual(done.stdout, alone.stdout)
             self.assertEqual(done.stderr.count("saved without its policy"), 1)
             self.assertEqual((self.folder / "results.json").read_bytes(), saved)
-        self.assertEqual([len(entries(self.folder / name)) for name in "ab"], [16, 16])
+        self.assertEqual([len(entries(self.folder / name)) for name in "ab"], [20, 19])
 
     def test_evaluate_shares_its_episodes(self):
         self.write("share.posi", """import "network"
@@ -316,9 +319,13 @@ print(json([evaluate(m, policy(act = dark), episodes = 6000),
         self.assertIn("pass --no-mpi", done.stderr)
 
     def test_mpi_can_be_turned_off(self):
-        alone = self.posi(self.write("small.posi", SMALL), "--set", "episodes=1").stdout
-        done = self.mpirun(*[["small.posi", "--set", "episodes=1", "--no-mpi"]] * 2)
-        self.assertCountEqual(done.stdout, alone * 2)  # the launcher may interleave them
+        # The launcher may interleave what they print, so each saves it.
+        self.write("saves.posi", 'param to = ""' + SMALL.replace("print(json(", "save(summary(")
+                   .replace("runs)))", "runs)), to)"))
+        self.mpirun(*[["saves.posi", "--set", f'to="{name}.csv"', "--no-mpi"] for name in "ab"])
+        self.posi("saves.posi", "--set", 'to="alone.csv"')
+        self.assertEqual({(self.folder / f"{name}.csv").read_text() for name in "ab"},
+                         {(self.folder / "alone.csv").read_text()})
 
 
 class Launchers(Case):
@@ -372,7 +379,7 @@ class Files(Case):
             return part(result)["policy"]["members"][0]
 
         for damage, words in [
-                (lambda d, r: d.update(version=99), "version 1 to 3"),
+                (lambda d, r: d.update(version=99), "version 1 to 4"),
                 (lambda d, r: d.update(results=[]), "`learner` is missing"),
                 (lambda d, r: r.update(parameters=3), "`parameters`"),
                 (lambda d, r: r["optimum"].pop("upper"), "the optimum's `upper`"),

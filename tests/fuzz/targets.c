@@ -1,10 +1,12 @@
 /* targets.c - libFuzzer's entry to each reader of users' files. POSI_FUZZ names the reader:
- * script, pomdp, pomdpx or policy. tests/fuzz/run builds and runs it. */
+ * script, pomdp, pomdpx, policy or learner. tests/fuzz/run builds and runs it. */
 #include "base/process.h"
 #include "base/source.h"
+#include "builtins/learn/learner_value.h"
 #include "builtins/table.h"
 #include "experiment/policy_kinds.h"
 #include "io/formats.h"
+#include "io/json/learner_file.h"
 #include "io/json/policy_file.h"
 #include "lang/eval/interp.h"
 #include "run/agent.h"
@@ -62,18 +64,46 @@ static posi_status read_model(const posi_source *source, posi_error *err)
     return play(policy, model, err);
 }
 
+/* Arbitrary observations, since impossible ones take other paths. */
+static posi_status drive(posi_agent *agent, posi_error *err)
+{
+    for (int32_t turn = 0; turn < 12; turn++) {
+        for (int32_t i = 0; i < agent->nneeds; i++)
+            agent->row[agent->needs[i]] = turn / 3 % agent->layout->vars[agent->needs[i]].size;
+        agent->reward = turn % 2;
+        POSI_TRY(posi_agent_step(agent, NULL, err));
+    }
+    return POSI_OK;
+}
+
+/* The file names its learner. The model is that of tests/fuzz/radio.posi. */
+static posi_status read_learner(const posi_source *source, posi_error *err)
+{
+    static const char *const names[] = {"psrl", "omle_posi",  "oipol",
+                                        "ucb",  "q_learning", "explore_commit"};
+    size_t which = 0;
+    while (which + 1 < G_N_ELEMENTS(names) && !strstr(source->text, names[which]))
+        which++;
+    g_autoptr(posi_interp) interp = NULL;
+    g_auto(posi_value) model = {0};
+    g_autoptr(posi_pupil) pupil = NULL;
+    g_autoptr(posi_agent) agent = NULL;
+    POSI_TRY(posi_interp_new(posi_builtin_areas, NULL, &interp, err));
+    POSI_TRY(posi_interp_run_text(interp, "<model>", "import \"radio\"", err));
+    POSI_TRY(posi_interp_evaluate(interp, "<model>", "Radio()", &model, err));
+    POSI_TRY(posi_pupil_evaluate(interp, model, "<learner>", names[which], 8, 1, &pupil, err));
+    POSI_TRY(posi_pupil_read(pupil, source, 1, err));
+    POSI_TRY(posi_agent_coached(&((posi_pupil *)g_steal_pointer(&pupil))->coach, 1, &agent, err));
+    return drive(agent, err);
+}
+
 static posi_status read_policy(const posi_source *source, posi_error *err)
 {
     g_autoptr(posi_policy) policy = NULL;
     g_autoptr(posi_agent) agent = NULL;
     POSI_TRY(posi_policy_read(source, &policy, err));
     POSI_TRY(posi_agent_new(policy, 1, &agent, err));
-    /* Arbitrary observations first, since impossible ones take other paths. */
-    for (int32_t turn = 0; turn < 12; turn++) {
-        for (int32_t i = 0; i < agent->nneeds; i++)
-            agent->row[agent->needs[i]] = turn / 3 % agent->layout->vars[agent->needs[i]].size;
-        POSI_TRY(posi_agent_step(agent, NULL, err));
-    }
+    POSI_TRY(drive(agent, err));
     return play(policy, policy->model, err);
 }
 
@@ -111,9 +141,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     posi_status status = posi_source_new("<input>", (const char *)bytes, size, &source, &err);
     interrupt_after(NANOSECONDS);
     if (status == POSI_OK)
-        status = strcmp(reader, "script") == 0   ? run_script(source, &err)
-                 : strcmp(reader, "policy") == 0 ? read_policy(source, &err)
-                                                 : read_model(source, &err);
+        status = strcmp(reader, "script") == 0    ? run_script(source, &err)
+                 : strcmp(reader, "learner") == 0 ? read_learner(source, &err)
+                 : strcmp(reader, "policy") == 0  ? read_policy(source, &err)
+                                                  : read_model(source, &err);
     interrupt_after(0);
     posi_interrupt_clear();
     posi_warn_reset();
