@@ -37,7 +37,7 @@ static void watch_row(posi_pace *pace, const posi_tables *tables, const int32_t 
 posi_status posi_pace_watch(posi_pace *pace, const posi_episode *stretch, posi_error *err)
 {
     const posi_tables *tables = pace->evidence->class->tables;
-    if (!tables || !pace->evidence->unbroken || !isnan(pace->growth))
+    if (!tables || !isnan(pace->growth))
         return POSI_OK;
     if (!pace->frame) {
         POSI_TRY(POSI_NEW(pace->earlier, 2 * (size_t)tables->size + 1, err));

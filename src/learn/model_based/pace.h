@@ -13,7 +13,7 @@ typedef struct {
     double growth;                          /* as in the settings */
     int64_t due, next_review, next_contest; /* in the evidence's episodes or steps */
     bool quick;                             /* QMDP is to plan the models */
-    /* In an unbroken run, by a row's first parameter: its visits before this plan, and under it. */
+    /* By the first parameter of a row of tables: its visits before this plan, and under it. */
     double *earlier, *lately;
     int32_t *frame;
     double credit; /* refits that may come early */
