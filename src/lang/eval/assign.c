@@ -23,7 +23,8 @@ static const posi_syntax *root_of(const posi_syntax *target, int32_t *depth)
  * otherwise NULL. It may be changed in any way that leaves what those note of it as it is. */
 POSI_IN_LINE posi_value *own_place(posi_value *container, const posi_value *keys, int32_t nkeys)
 {
-    for (const posi_value *key = keys; key < keys + nkeys; key++) {
+    for (int32_t i = 0; i < nkeys; i++) {
+        const posi_value *key = &keys[i];
         if (container->type == POSI_LIST) {
             int64_t at = posi_cell_position(*container, *key);
             if (G_UNLIKELY(at < 0 || !posi_list_is_own(*container)))
