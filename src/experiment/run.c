@@ -62,7 +62,7 @@ static posi_status runner_start(runner *r, posi_error *err)
     POSI_TRY(POSI_NEW(r->measured, (size_t)posi_measure_count(run->model) + 1, err));
     r->task = (posi_task){.shape = run->shape,
                           .episodes = posi_points_last(run->points),
-                          .every = run->learner->every > 0 ? run->learner->every : run->every,
+                          .every = posi_learner_every(run->learner, run->every),
                           .rng = r->streams[LEARNER],
                           .foreign = run->trace.count > 0};
     POSI_TRY(run->learner->type->create(run->learner, &r->task, &r->state, err));
@@ -125,10 +125,16 @@ static posi_status play_episode(runner *r, int64_t k, double *value, bool *exact
     return type->update(r->state, &r->simulator->episode, err);
 }
 
+/* What the comparator earns in an episode or a step. That of a trace is added at each point. */
+static double steady_earnings(const posi_comparators *against)
+{
+    return against->source == POSI_IN_HINDSIGHT ? 0 : against->lower;
+}
+
 static posi_status play_episodes(runner *r, int64_t end, posi_outcome *out, posi_error *err)
 {
     const posi_comparators *against = &r->run->comparators;
-    double best = against->source == POSI_IN_HINDSIGHT ? 0 : against->lower;
+    double best = steady_earnings(against);
     for (; r->played < end; r->played++) {
         POSI_TRY(posi_poll(err));
         double value = 0;
@@ -146,8 +152,7 @@ static posi_status play_episodes(runner *r, int64_t end, posi_outcome *out, posi
 
 static posi_status play_steps(runner *r, int64_t end, posi_outcome *out, posi_error *err)
 {
-    const posi_comparators *against = &r->run->comparators;
-    double best = against->source == POSI_IN_HINDSIGHT ? 0 : against->lower, earned = 0;
+    double best = steady_earnings(&r->run->comparators), earned = 0;
     POSI_TRY(posi_poll(err));
     POSI_TRY(posi_unbroken_play(r->unbroken, end - r->played, &earned, r->measured, err));
     r->regret += shortfall(best * (double)(end - r->played), earned);

@@ -40,7 +40,7 @@ static posi_trait renumber(posi_trait trait, const posi_model *model, const posi
 
 static bool is_known(const posi_layout *layout, const bool *known, int32_t var)
 {
-    return known[posi_kind_is_next(layout->vars[var].kind) ? layout->vars[var].link : var];
+    return known[posi_layout_unprimed(layout, var)];
 }
 
 /* Whether summing noise out would mix probabilities that are known with some that are not. */

@@ -298,9 +298,8 @@ static posi_status note_known(builder *b, posi_error *err)
 {
     const posi_layout *layout = b->shape->layout;
     for (int32_t i = 0; i < b->rule.ntargets; i++) {
-        const posi_var *var = &layout->vars[b->rule.targets[i]];
         POSI_TRY(POSI_GROW(b->tables->known, layout->nvars, err));
-        b->tables->known[posi_kind_is_next(var->kind) ? var->link : b->rule.targets[i]] = true;
+        b->tables->known[posi_layout_unprimed(layout, b->rule.targets[i])] = true;
         b->tables->has_private_noise |= posi_layout_count(layout, POSI_NOISE) > 0;
     }
     return POSI_OK;

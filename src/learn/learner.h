@@ -88,6 +88,12 @@ struct posi_learner {
     void *settings;
 };
 
+/* The steps in its stretches, given what the caller asks for. */
+static inline int32_t posi_learner_every(const posi_learner *learner, int32_t asked)
+{
+    return learner->every > 0 ? learner->every : asked;
+}
+
 /* Takes over `settings`, also on failure. A NULL `name` means the type's. */
 posi_status posi_learner_new(const posi_learner_type *type, const char *name, void *settings,
                              posi_learner **out, posi_error *err);

@@ -82,8 +82,8 @@ posi_status posi_pupil_new(const posi_learner *learner, const posi_model *model,
     POSI_TRY(posi_shape_new(model, true, &self->shape, err));
     self->coach.rewards = (posi_range){self->shape->reward_low, self->shape->reward_high};
     length = length > 0 ? length : unbroken ? POSI_USUAL_STEPS : POSI_USUAL_EPISODES;
-    self->task =
-        (posi_task){self->shape, length, MAX(learner->every, 1), .foreign = true, .kept = true};
+    self->task = (posi_task){self->shape, length, posi_learner_every(learner, 1), .foreign = true,
+                             .kept = true};
     POSI_TRY(posi_random_new(seed, STREAM, &self->task.rng, err));
     if (learner->type->admit)
         POSI_TRY(learner->type->admit(learner, self->shape, &serial, err));

@@ -84,6 +84,12 @@ static inline int32_t posi_layout_count(const posi_layout *layout, posi_kind kin
     return layout->first[kind + 1] - layout->first[kind];
 }
 
+/* The sub-state of an x'; any other variable is itself. */
+static inline int32_t posi_layout_unprimed(const posi_layout *layout, int32_t var)
+{
+    return posi_kind_is_next(layout->vars[var].kind) ? layout->vars[var].link : var;
+}
+
 /* Whether anything can be seen between a step's start and its act. */
 static inline bool posi_layout_has_sights(const posi_layout *layout)
 {

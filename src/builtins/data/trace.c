@@ -29,8 +29,7 @@ typedef struct {
 
 static standing *standing_of(const survey *s, int32_t var)
 {
-    const posi_var *about = &s->model->layout->vars[var];
-    return &s->of[posi_kind_is_next(about->kind) ? about->link : var];
+    return &s->of[posi_layout_unprimed(s->model->layout, var)];
 }
 
 static bool is_state(const survey *s, int32_t var)

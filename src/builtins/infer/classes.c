@@ -90,7 +90,7 @@ posi_status posi_family_record(const posi_family *family, const double *numbers,
 {
     POSI_SCRATCH(posi_value, values, (size_t)family->size, err);
     for (int32_t i = 0; i < family->size; i++)
-        values[i] = isfinite(numbers[i]) ? posi_number(numbers[i]) : posi_none();
+        values[i] = posi_finite_or_none(numbers[i]);
     return fill_in(family->context, values, false, out, err);
 }
 

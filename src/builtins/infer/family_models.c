@@ -58,7 +58,7 @@ posi_status posi_family_models_run(const posi_family_models *models, const doubl
 {
     POSI_SCRATCH(posi_value, numbers, (size_t)models->size, err);
     for (int32_t i = 0; i < models->size; i++)
-        numbers[i] = isfinite(point[i]) ? posi_number(point[i]) : posi_none();
+        numbers[i] = posi_finite_or_none(point[i]);
     return models->function(models->context, numbers, out, err);
 }
 

@@ -128,7 +128,7 @@ static void put_row(fitting *f, const posi_tables_row *row, posi_maker *table)
         put_outcome(&entry, tables->skeleton, &tables->skeleton->rules[row->rule], row->leaf,
                     i - row->first);
         posi_put_number(&entry, "probability", f->fitted.point[i]);
-        posi_put(&entry, "stderr", isfinite(error) ? posi_number(error) : posi_none());
+        posi_put(&entry, "stderr", posi_finite_or_none(error));
         posi_put_number(&entry, "count", f->fitted.uses[i]);
         posi_put_record(table, NULL, &entry);
         undetermined |= isinf(error) != 0;

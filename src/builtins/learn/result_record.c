@@ -162,11 +162,10 @@ static void put_result(posi_maker *list, const posi_experiment *plan, const posi
     posi_put_number(&result, "horizon", horizon == POSI_ENDLESS ? (double)INFINITY : horizon);
     posi_put_number(&result, "discount", posi_value_model(model)->layout->discount);
     bool unbroken = posi_objective_is_average(subject->model);
-    int32_t every = plan->learners[learner]->every;
     posi_put_number(&result, unbroken ? "steps" : "episodes",
                     (double)summary->points.episodes[summary->reached - 1]);
     if (unbroken)
-        posi_put_number(&result, "every", every > 0 ? every : plan->every);
+        posi_put_number(&result, "every", posi_learner_every(plan->learners[learner], plan->every));
     if (plan->seconds > 0)
         posi_put_string(&result, "stopped",
                         summary->reached < summary->points.count ? "seconds" : NULL);

@@ -34,7 +34,7 @@ static posi_kind kind_of(const sets *self, int32_t var)
 
 static int32_t root_of(const sets *self, int32_t var)
 {
-    var = posi_kind_is_next(kind_of(self, var)) ? self->layout->vars[var].link : var;
+    var = posi_layout_unprimed(self->layout, var);
     return posi_sets_find(self->parent, var);
 }
 

@@ -6,12 +6,6 @@
 #include "lang/value/cells.h"
 #include "lang/value/operate.h"
 
-/* Whether it has no part in what a container notes of its items. */
-static inline bool is_flat(posi_value value)
-{
-    return value.type <= POSI_NUMBER || value.type == POSI_STRING;
-}
-
 static const posi_syntax *root_of(const posi_syntax *target, int32_t *depth)
 {
     for (; target->kind != POSI_NODE_NAME; target = target->kids[0])
@@ -72,7 +66,7 @@ POSI_IN_LINE posi_status eval_keys(posi_frame *frame, const posi_syntax *target,
             *key = posi_value_ref(*(const posi_value *)part->prepared);
         else
             POSI_TRY(posi_eval(frame, part->kids[1], key));
-        if (G_UNLIKELY(!is_flat(*key))) {
+        if (G_UNLIKELY(!posi_is_flat(*key))) {
             g_auto(posi_value) unread = *key;
             POSI_TRY(posi_formula_read(frame->interp->builder, unread, key, frame->err));
         }
@@ -112,9 +106,9 @@ G_GNUC_NO_INLINE static posi_status assign_anywhere(posi_frame *frame, const pos
     posi_status status = eval_keys(frame, target, depth, values + 2, &nkeys);
     if (G_LIKELY(status == POSI_OK))
         status = posi_eval(frame, node->kids[1], &item);
-    if (G_LIKELY(status == POSI_OK && is_flat(item)))
+    if (G_LIKELY(status == POSI_OK && posi_is_flat(item)))
         place = own_place(&frame->slots[root->slot], values + 2, depth);
-    if (G_LIKELY(place && is_flat(*place))) {
+    if (G_LIKELY(place && posi_is_flat(*place))) {
         posi_value_unref(*place);
         posi_value_copy(place, &item);
         posi_values_unref(values + 2, depth);
@@ -132,9 +126,9 @@ posi_status posi_assign_part(posi_frame *frame, const posi_syntax *node)
 {
     const posi_shortcut *target = node->kids[0]->shortcut;
     posi_value item, *place = NULL;
-    if (target && posi_shortcut_try(node->kids[1], frame->slots, &item) && is_flat(item))
+    if (target && posi_shortcut_try(node->kids[1], frame->slots, &item) && posi_is_flat(item))
         place = posi_shortcut_own(target, frame->slots);
-    if (!place || !is_flat(*place))
+    if (!place || !posi_is_flat(*place))
         return assign_anywhere(frame, node);
     posi_value_ref(item);
     posi_value_unref(*place);
@@ -157,7 +151,7 @@ static posi_status grow_in_place(posi_value *slot, const posi_value *keys, int32
 static posi_value *open_end(posi_value *slot, const posi_value *keys, int32_t nkeys,
                             posi_value item)
 {
-    if (nkeys > 0 ? !is_flat(item) : posi_value_nesting(item) >= POSI_MAX_NESTING)
+    if (nkeys > 0 ? !posi_is_flat(item) : posi_value_nesting(item) >= POSI_MAX_NESTING)
         return NULL;
     posi_value *list = own_place(slot, keys, nkeys);
     return list && list->type == POSI_LIST && posi_list_is_own(*list) ? list : NULL;

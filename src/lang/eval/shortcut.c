@@ -74,8 +74,7 @@ OPERATOR(at_least, POSI_OP_GE)
 
 static bool is_plain(const posi_value *value)
 {
-    return value && !posi_is_unset(*value) &&
-           (value->type <= POSI_NUMBER || value->type == POSI_STRING);
+    return value && !posi_is_unset(*value) && posi_is_flat(*value);
 }
 
 /* Where both operands have places, they may also be strings, or none. */

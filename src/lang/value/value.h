@@ -10,6 +10,8 @@
 #include "base/random.h"
 #include "model/set.h"
 
+#include <math.h>
+
 typedef enum {
     POSI_NONE,
     POSI_BOOL,
@@ -108,6 +110,17 @@ static inline posi_value posi_bool(bool truth)
 static inline posi_value posi_number(double number)
 {
     return (posi_value){.type = POSI_NUMBER, .number = number};
+}
+
+static inline posi_value posi_finite_or_none(double number)
+{
+    return isfinite(number) ? posi_number(number) : posi_none();
+}
+
+/* Whether it has no part in what a container notes of its items. */
+static inline bool posi_is_flat(posi_value value)
+{
+    return value.type <= POSI_NUMBER || value.type == POSI_STRING;
 }
 
 /* A number or a bool. */
