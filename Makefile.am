@@ -22,8 +22,10 @@ libcore_la_LIBADD = $(GLIB_LIBS) $(GSL_LIBS) $(LAPACK_LIBS) $(JANSSON_LIBS) $(XM
 lib_LTLIBRARIES = libposi.la
 libposi_la_SOURCES =
 libposi_la_LIBADD = libcore.la
-libposi_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex \
-	'^posi_(error_(text|clear)|(model|policy)_(load|free)|model_(check|solve)|policy_save|agent_(new|new_learner|free|queried|choice|need|see|reward|step|restart|save))$$'
+libposi_la_LDFLAGS = -version-info 1:0:1 -export-symbols libposi.sym
+EXTRA_libposi_la_DEPENDENCIES = libposi.sym
+libposi.sym: src/posi.h
+	$(AM_V_GEN)sed -n 's/^[a-z][a-z0-9_ ]* \**\(posi_[a-z_]*\)(.*/\1/p' $< | grep -v posi_listener >$@
 include_HEADERS = src/posi.h
 pkgconfig_DATA = src/posi.pc
 
@@ -40,7 +42,7 @@ posi_mpi_la_LIBADD = $(MPI_LIBS)
 endif
 
 BUILT_SOURCES = $(generated)
-CLEANFILES = $(generated)
+CLEANFILES = $(generated) libposi.sym
 
 grammar/%.c grammar/%.h: grammar/%.y
 	$(AM_V_GEN)$(MKDIR_P) grammar && $(BISON) --header=grammar/$*.h -o grammar/$*.c $<

@@ -1,4 +1,11 @@
 libcore_la_SOURCES = \
+	src/api/callback.c \
+	src/api/datum.c \
+	src/api/datum.h \
+	src/api/env_policy.c \
+	src/api/model.c \
+	src/api/posi.c \
+	src/api/session.c \
 	src/base/blas.c \
 	src/base/blas.h \
 	src/base/budget.c \
@@ -8,6 +15,8 @@ libcore_la_SOURCES = \
 	src/base/chain.c \
 	src/base/chain.h \
 	src/base/chain_solve.c \
+	src/base/context.c \
+	src/base/context.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/file.c \
@@ -96,6 +105,8 @@ libcore_la_SOURCES = \
 	src/builtins/core/sorting.c \
 	src/builtins/core/statistics.c \
 	src/builtins/core/text.c \
+	src/builtins/data/cells.c \
+	src/builtins/data/cells.h \
 	src/builtins/data/columns.c \
 	src/builtins/data/columns.h \
 	src/builtins/data/csv.h \
@@ -133,6 +144,8 @@ libcore_la_SOURCES = \
 	src/builtins/learn/script_learner.c \
 	src/builtins/learn/script_learner.h \
 	src/builtins/learn/shape_value.c \
+	src/builtins/models.c \
+	src/builtins/plan/arrays.c \
 	src/builtins/plan/belief_argument.c \
 	src/builtins/plan/belief_argument.h \
 	src/builtins/plan/evaluate.c \
@@ -196,8 +209,6 @@ libcore_la_SOURCES = \
 	src/check/survey.h \
 	src/check/window.c \
 	src/check/window.h \
-	src/cli/lines.c \
-	src/cli/lines.h \
 	src/experiment/comparators.c \
 	src/experiment/comparators.h \
 	src/experiment/experiment.c \
@@ -275,6 +286,7 @@ libcore_la_SOURCES = \
 	src/io/json/document.h \
 	src/io/json/learner_file.c \
 	src/io/json/learner_file.h \
+	src/io/json/model_text.c \
 	src/io/json/policy_file.c \
 	src/io/json/policy_file.h \
 	src/io/json/size.c \
@@ -687,7 +699,6 @@ libcore_la_SOURCES = \
 	src/plan/solve.h \
 	src/plan/solver.c \
 	src/plan/solver.h \
-	src/posi.c \
 	src/posi.h \
 	src/run/agent.c \
 	src/run/agent.h \
@@ -696,6 +707,13 @@ libcore_la_SOURCES = \
 	src/run/blocks.h \
 	src/run/bundles.c \
 	src/run/bundles.h \
+	src/run/env/actions.c \
+	src/run/env/actions.h \
+	src/run/env/agent_act.c \
+	src/run/env/env.c \
+	src/run/env/env.h \
+	src/run/env/spaces.c \
+	src/run/env/spaces.h \
 	src/run/environment.c \
 	src/run/environment.h \
 	src/run/estimate.c \
@@ -756,8 +774,14 @@ posi_SOURCES = \
 	src/cli/blas_threads.c \
 	src/cli/cli.h \
 	src/cli/commands.c \
+	src/cli/env.c \
+	src/cli/env_choices.c \
+	src/cli/env_choices.h \
+	src/cli/json_lines.c \
+	src/cli/json_lines.h \
+	src/cli/lines.c \
+	src/cli/lines.h \
 	src/cli/main.c \
-	src/cli/models.c \
 	src/cli/options.c \
 	src/cli/options.h \
 	src/cli/output.c \

@@ -1,6 +1,7 @@
 /* error.c - Errors and warnings. */
 #include "base/error.h"
 
+#include "base/context.h"
 #include "base/status.h"
 
 #include <stdio.h>
@@ -59,6 +60,11 @@ posi_status posi_fail_at(posi_error *err, posi_span span, posi_status status, co
     return posi_error_locate(err, span);
 }
 
+posi_status posi_error_set(posi_error *err, posi_status status, const char *message)
+{
+    return posi_fail(err, status, "%s", message);
+}
+
 posi_status posi_error_note(posi_error *err, const char *format, ...)
 {
     POSI_FORMATTED(note, format);
@@ -111,9 +117,6 @@ char *posi_error_text(const posi_error *err)
     return render(err, "error");
 }
 
-static GMutex warned_lock;
-static GHashTable *warned;
-
 static _Thread_local GPtrArray *diverted;
 
 GPtrArray *posi_warn_divert(GPtrArray *texts)
@@ -130,13 +133,17 @@ void posi_warn_again(const char *text)
             g_ptr_array_add(diverted, g_strdup(text));
         return;
     }
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&warned_lock);
-    if (!warned)
-        warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    if (g_hash_table_add(warned, g_strdup(text))) {
-        posi_status_hide();
+    posi_context *context = posi_own_context;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&context->lock);
+    if (!context->warned)
+        context->warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (!g_hash_table_add(context->warned, g_strdup(text)))
+        return;
+    posi_status_hide();
+    if (context->listener)
+        context->listener(context->data, POSI_NOTICE_WARNING, text);
+    else
         fputs(text, stderr);
-    }
 }
 
 void posi_warn_at(posi_span span, const char *format, ...)
@@ -150,6 +157,6 @@ void posi_warn_at(posi_span span, const char *format, ...)
 
 void posi_warn_reset(void)
 {
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&warned_lock);
-    g_clear_pointer(&warned, g_hash_table_unref);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&posi_own_context->lock);
+    g_clear_pointer(&posi_own_context->warned, g_hash_table_unref);
 }

@@ -49,7 +49,7 @@ typedef enum {
 posi_status posi_error_mark(posi_error *err, posi_cause cause);
 bool posi_error_has(const posi_error *err, posi_cause cause);
 
-/* Write a warning to standard error. The same text is written only once. Thread safe. */
+/* Give the context a warning. The same text is given only once. Thread safe. */
 #define posi_warn(...) posi_warn_at((posi_span){0}, __VA_ARGS__)
 void posi_warn_at(posi_span span, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* While `texts` is set, this thread's warnings are added to it, without repeats, and not written.

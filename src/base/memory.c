@@ -1,8 +1,9 @@
 /* memory.c - Allocation against the memory limit. */
 #include "base/memory.h"
 
+#include "base/context.h"
+
 #include <math.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -11,17 +12,14 @@
 /* Stands before each block, and keeps malloc's alignment. */
 typedef struct {
     _Alignas(16) size_t capacity;
+    posi_context *payer;
 } header;
 
 /* What a block costs beside its contents: our header, and about as much for malloc's. */
 enum { OVERHEAD = 2 * sizeof(header), SMALL_BLOCK = 1000 };
 
-static atomic_size_t used, limit;
 static _Thread_local size_t refusals;
 static _Thread_local posi_account *current;
-
-static GMutex ledger_lock; /* for accounts that are closed into another, and for the next */
-static double common_refused = INFINITY;
 
 /* The least limit in a file of this name, from a control group's folder up to the root. */
 static size_t group_limit(const char *root, const char *group, const char *name)
@@ -71,29 +69,41 @@ static size_t available(void)
 
 size_t posi_memory_limit(void)
 {
-    size_t bytes = atomic_load_explicit(&limit, memory_order_relaxed);
+    size_t bytes = atomic_load_explicit(&posi_own_context->limit, memory_order_relaxed);
     if (bytes == 0)
-        atomic_store(&limit, bytes = available() / 2);
+        atomic_store(&posi_own_context->limit, bytes = available() / 2);
     return bytes;
 }
 
 void posi_memory_set_limit(size_t bytes)
 {
-    atomic_store(&limit, bytes);
+    atomic_store(&posi_own_context->limit, bytes);
+}
+
+static size_t in_use(void)
+{
+    return atomic_load_explicit(&posi_own_context->used, memory_order_relaxed);
 }
 
 size_t posi_memory_used(void)
 {
     if (current)
         return (size_t)MAX((ptrdiff_t)current->base + current->own, 0);
-    return atomic_load_explicit(&used, memory_order_relaxed);
+    return in_use();
 }
 
-static void charge(ptrdiff_t bytes)
+static void charge(const header *block, size_t bytes)
 {
-    atomic_fetch_add_explicit(&used, (size_t)bytes, memory_order_relaxed);
+    atomic_fetch_add_explicit(&block->payer->used, bytes, memory_order_relaxed);
     if (current)
-        current->own += bytes;
+        current->own += (ptrdiff_t)bytes;
+}
+
+static void refund(const header *block, size_t bytes)
+{
+    posi_context_refund(block->payer, bytes);
+    if (current)
+        current->own -= (ptrdiff_t)bytes;
 }
 
 posi_account *posi_account_swap(posi_account *account)
@@ -129,10 +139,11 @@ void posi_account_close(posi_account *account)
             return;
     }
     /* Any task may have used what was made for all, whichever of them made it. */
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&ledger_lock);
-    account->refused = fmin(account->refused, common_refused);
+    posi_context *context = posi_own_context;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&context->lock);
+    account->refused = fmin(account->refused, context->common_refused);
     if (account->common) {
-        common_refused = account->refused;
+        context->common_refused = account->refused;
     } else if (current) {
         current->own += account->own;
         current->refused = fmin(current->refused, account->refused);
@@ -154,7 +165,7 @@ static posi_status check_crowding(double bytes, posi_error *err)
     if (!current)
         return POSI_OK;
     double ceiling = (double)posi_memory_limit() * (current->in_company ? 1 : 1.5);
-    current->crowded |= (double)atomic_load_explicit(&used, memory_order_relaxed) + bytes > ceiling;
+    current->crowded |= (double)in_use() + bytes > ceiling;
     refusals += current->crowded;
     return posi_account_check(err);
 }
@@ -202,16 +213,16 @@ static posi_status refused(posi_error *err)
                                 "--memory so that searches stop in time");
 }
 
-posi_status posi_memory_reserve(size_t bytes, posi_error *err)
+posi_status posi_memory_reserve(const void *block, size_t bytes, posi_error *err)
 {
     POSI_TRY(posi_memory_check((double)bytes, "this work", err));
-    charge((ptrdiff_t)bytes);
+    charge((const header *)block - 1, bytes);
     return POSI_OK;
 }
 
-void posi_memory_release(size_t bytes)
+void posi_memory_release(const void *block, size_t bytes)
 {
-    charge(-(ptrdiff_t)bytes);
+    refund((const header *)block - 1, bytes);
 }
 
 /* glibc's calloc passes over the thread's cache of small blocks, which malloc uses. */
@@ -230,8 +241,8 @@ static header *new_block(size_t bytes)
 static bool surely_fits(size_t count, size_t size)
 {
     return !current && count <= SMALL_BLOCK && size <= SMALL_BLOCK &&
-           atomic_load_explicit(&used, memory_order_relaxed) + count * size + OVERHEAD <=
-               atomic_load_explicit(&limit, memory_order_relaxed);
+           in_use() + count * size + OVERHEAD <=
+               atomic_load_explicit(&posi_own_context->limit, memory_order_relaxed);
 }
 
 void *posi_alloc(size_t count, size_t size, posi_error *err)
@@ -244,8 +255,8 @@ void *posi_alloc(size_t count, size_t size, posi_error *err)
         refused(err);
         return NULL;
     }
-    block->capacity = count * size;
-    charge((ptrdiff_t)(block->capacity + OVERHEAD));
+    *block = (header){count * size, posi_own_context};
+    charge(block, block->capacity + OVERHEAD);
     return block + 1;
 }
 
@@ -254,7 +265,7 @@ void posi_free(void *block)
     if (!block)
         return;
     header *start = (header *)block - 1;
-    charge(-(ptrdiff_t)(start->capacity + OVERHEAD));
+    refund(start, start->capacity + OVERHEAD);
     free(start);
 }
 
@@ -293,7 +304,7 @@ posi_status posi_grow(void *address, size_t count, size_t size, posi_error *err)
     if (!moved)
         return refused(err);
     moved->capacity = capacity;
-    charge((ptrdiff_t)(capacity - old));
+    charge(moved, capacity - old);
     block = moved + 1;
     memset((char *)block + old, 0, capacity - old);
     memcpy(address, &block, sizeof block);

@@ -58,16 +58,17 @@ void posi_free_at(void *address);
         (b) = posi_spare;                                                                          \
     } while (0)
 
-/* By default half of what the machine, `ulimit` and cgroups allow. */
+/* The context's. By default half of what the machine, `ulimit` and cgroups allow. */
 size_t posi_memory_limit(void);
 void posi_memory_set_limit(size_t bytes);
 /* Under an account, as its task sees it. */
 size_t posi_memory_used(void);
 /* Fail unless `bytes` more would fit. `what` is the subject of "... would need 3 GB". */
 posi_status posi_memory_check(double bytes, const char *what, posi_error *err);
-/* Count bytes against the limit that GLib may be asked for later, where failure is no option. */
-posi_status posi_memory_reserve(size_t bytes, posi_error *err);
-void posi_memory_release(size_t bytes);
+/* Count bytes against the limit that GLib may be asked for later, where failure is no option.
+ * They are on behalf of a block from posi_alloc. */
+posi_status posi_memory_reserve(const void *block, size_t bytes, posi_error *err);
+void posi_memory_release(const void *block, size_t bytes);
 /* How often the calling thread has been refused memory, by the limit or by the system. Work during
  * which this rises may have made do with less. */
 size_t posi_memory_refusals(void);

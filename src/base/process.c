@@ -11,14 +11,11 @@ void posi_init(void)
     gsl_set_error_handler_off();
 }
 
-enum { INTERRUPTED = 1, DEADLINE = 2 };
-
-atomic_int posi_alerts;
 static atomic_int terminated;
 
 static void on_interrupt(int number)
 {
-    if (atomic_fetch_or(&posi_alerts, INTERRUPTED) & INTERRUPTED) {
+    if (posi_context_flag(&posi_process_context, true)) {
         signal(number, SIG_DFL);
         raise(number);
     }
@@ -29,7 +26,7 @@ static void on_termination(int number)
 {
     int none = 0;
     if (atomic_compare_exchange_strong(&terminated, &none, number))
-        posi_interrupt();
+        posi_context_interrupt(&posi_process_context);
 }
 
 /* Without SA_RESTART, so that a read from a silent pipe ends too. `nohup` ignores SIGHUP. */
@@ -57,7 +54,7 @@ void posi_interrupt_install(void)
 
 void posi_interrupt(void)
 {
-    atomic_fetch_or(&posi_alerts, INTERRUPTED);
+    posi_context_flag(posi_own_context, true);
 }
 
 int posi_terminated(void)
@@ -67,12 +64,12 @@ int posi_terminated(void)
 
 bool posi_interrupted(void)
 {
-    return atomic_load_explicit(&posi_alerts, memory_order_relaxed) & INTERRUPTED;
+    return atomic_load_explicit(&posi_own_context->interrupted, memory_order_relaxed);
 }
 
 void posi_interrupt_clear(void)
 {
-    atomic_fetch_and(&posi_alerts, ~INTERRUPTED);
+    posi_context_flag(posi_own_context, false);
 }
 
 static _Thread_local double deadline = INFINITY;
@@ -81,7 +78,7 @@ static void set_deadline(double time)
 {
     int change = (time < INFINITY) - (deadline < INFINITY);
     if (change != 0)
-        atomic_fetch_add(&posi_alerts, change * DEADLINE);
+        atomic_fetch_add(&posi_alerts, change);
     deadline = time;
 }
 

@@ -1,16 +1,15 @@
-/* process.h - What belongs to the whole process: start-up and Ctrl-C. */
+/* process.h - Start-up, Ctrl-C and deadlines. The FLAG is that of the thread's context. */
 #ifndef POSI_BASE_PROCESS_H
 #define POSI_BASE_PROCESS_H
+#include "base/context.h"
 #include "base/error.h"
 #include "base/status.h"
-
-#include <stdatomic.h>
 
 /* Turn off GSL's aborting error handler. Call before threads start; repeating it is harmless. */
 void posi_init(void);
 
-/* Make Ctrl-C, SIGTERM and SIGHUP raise the flag below, and a write past `ulimit -f` fail like any
- * other. A second Ctrl-C, while the flag is up, ends the process. */
+/* Make Ctrl-C, SIGTERM and SIGHUP raise the process's flag, and a write past `ulimit -f` fail like
+ * any other. A second Ctrl-C, while the flag is up, ends the process. */
 void posi_interrupt_install(void);
 /* The signal other than Ctrl-C that has asked the process to end, or 0. It is never cleared. */
 int posi_terminated(void);
@@ -19,8 +18,7 @@ void posi_interrupt_clear(void);
 /* Put the flag up again, after it was cleared to finish a result. */
 void posi_interrupt(void);
 
-/* Private: 1 if the flag is up, plus 2 for each thread that has a deadline. */
-extern atomic_int posi_alerts;
+/* Private. */
 posi_status posi_poll_alerts(posi_error *err);
 
 /* POSI_EINTERRUPT if the flag is up, and POSI_ELIMIT after the calling thread's deadline. Every

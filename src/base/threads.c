@@ -14,6 +14,8 @@ int posi_threads_wanted(int asked)
 {
     if (asked > 0)
         return asked;
+    if (posi_own_context->threads > 0)
+        return MIN(posi_own_context->threads, POSI_MAX_THREADS);
     const char *setting = g_getenv("OMP_NUM_THREADS");
     long count = setting ? strtol(setting, NULL, 10) : 0;
 #ifdef CPU_COUNT
@@ -24,13 +26,34 @@ int posi_threads_wanted(int asked)
     return (int)MIN(count >= 1 ? count : g_get_num_processors(), POSI_MAX_THREADS);
 }
 
+typedef struct {
+    void *(*run)(void *data);
+    void *data;
+    posi_context *context;
+} beginning;
+
+static void *begin(void *data)
+{
+    g_autofree beginning *b = data;
+    posi_context_enter(b->context);
+    void *result = b->run(b->data);
+    posi_context_free(b->context);
+    return result;
+}
+
 int posi_thread_start(pthread_t *thread, size_t stack, void *(*run)(void *), void *data)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, stack);
-    int failure = pthread_create(thread, &attributes, run, data);
+    beginning *b = g_new(beginning, 1);
+    *b = (beginning){run, data, posi_context_hold(posi_own_context)};
+    int failure = pthread_create(thread, &attributes, begin, b);
     pthread_attr_destroy(&attributes);
+    if (failure) {
+        b->context->holders--;
+        g_free(b);
+    }
     return failure;
 }
 

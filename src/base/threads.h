@@ -8,10 +8,10 @@
 
 enum { POSI_MAX_THREADS = 1024 };
 
-/* Those `asked` for, unless that is 0; or OMP_NUM_THREADS, which clusters set; or else the
- * processors that this process may use. */
+/* Those `asked` for, unless that is 0; or the context's; or OMP_NUM_THREADS, which clusters set; or
+ * else the processors that this process may use. */
 int posi_threads_wanted(int asked);
-/* With so many bytes of stack. Returns 0, or an errno. */
+/* With so many bytes of stack, and for the same context. Returns 0, or an errno. */
 int posi_thread_start(pthread_t *thread, size_t stack, void *(*run)(void *), void *data);
 /* Run `work` on `count` threads, of which the caller is one, and wait for them. If they cannot all
  * be started, none works, and the status is POSI_ELIMIT. */

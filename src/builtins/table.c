@@ -22,6 +22,7 @@
     AREA(baselines) \
     AREA(fit) \
     AREA(files) \
+    AREA(models) \
     AREA(csv) \
     AREA(plot) \
     /* the end */

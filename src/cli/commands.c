@@ -1,5 +1,6 @@
 /* commands.c - The commands that take a model. Each is one call of the library's function. */
 #include "base/process.h"
+#include "builtins/core/json.h"
 #include "builtins/core/show.h"
 #include "builtins/files.h"
 #include "builtins/learn/learner_value.h"
@@ -8,6 +9,7 @@
 #include "experiment/experiment.h"
 #include "io/formats.h"
 
+#include <stdio.h>
 #include <string.h>
 
 typedef struct {
@@ -106,13 +108,11 @@ static posi_status option_value(const job *j, posi_option option, posi_value *ou
 static posi_status read_definition(const job *j, const char *path, const char *name,
                                    posi_value *out)
 {
-    g_autofree char *installed = NULL;
-    if (!g_file_test(path, G_FILE_TEST_EXISTS) || g_file_test(path, G_FILE_TEST_IS_DIR))
-        installed = posi_cli_find_model(path);
+    g_autofree char *file = posi_model_path(path);
     g_autofree char *wanted = agent_texts(j->options);
     g_auto(posi_value) found = {0}, horizon = {0}, discount = {0};
-    POSI_TRY(posi_interp_find_model(j->interp, installed ? installed : path, name, wanted, &found,
-                                    j->err));
+    POSI_TRY(
+        posi_interp_find_model(j->interp, (posi_origin){file, NULL}, name, wanted, &found, j->err));
     POSI_TRY(option_value(j, POSI_OPTION_HORIZON, &horizon));
     POSI_TRY(option_value(j, POSI_OPTION_DISCOUNT, &discount));
     posi_length length = {.horizon = horizon, .discount = discount};
@@ -259,25 +259,53 @@ static posi_status deliver(const job *j, posi_value result)
     return POSI_OK;
 }
 
+/* 0 if the option is not given. */
+static posi_status read_length(const job *j, posi_option option, int64_t *out)
+{
+    g_auto(posi_value) given = {0};
+    POSI_TRY(option_value(j, option, &given));
+    double length = given.type == POSI_NUMBER ? given.number : 0;
+    bool fits = length >= 1 && length <= POSI_MAX_EPISODES && length == floor(length);
+    *out = fits ? (int64_t)length : 0;
+    return fits || !j->options->values[option]
+               ? POSI_OK
+               : posi_fail(j->err, POSI_EINPUT, "--%s needs a whole number from 1 to 10^12",
+                           posi_option_name(option));
+}
+
+/* Standard output is the agent's, so the summary goes to standard error. */
+static posi_status serve(const job *j, posi_value model)
+{
+    posi_env_length length;
+    g_auto(posi_value) summary = {0};
+    g_auto(posi_error) ending = {0};
+    g_autoptr(GString) text = g_string_new(NULL);
+    POSI_TRY(read_length(j, POSI_OPTION_EPISODES, &length.episodes));
+    POSI_TRY(read_length(j, POSI_OPTION_STEPS, &length.steps));
+    posi_cli_env(posi_value_model(model), length, j->options->settings.seed, &summary, &ending);
+    if (summary.type != POSI_NONE) {
+        POSI_TRY((j->options->settings.json ? posi_json_append : posi_show)(text, summary, j->err));
+        fprintf(stderr, "%s\n", text->str);
+        POSI_TRY(write_file(j, "save", summary, j->options->values[POSI_OPTION_OUTPUT]));
+    }
+    return posi_error_move(j->err, &ending);
+}
+
 static posi_status play(const job *j, posi_value model)
 {
     const char *const *values = j->options->values;
     bool unbroken = posi_objective_is_average(posi_value_model(model));
     posi_option own = unbroken ? POSI_OPTION_STEPS : POSI_OPTION_EPISODES;
     posi_option other = unbroken ? POSI_OPTION_EPISODES : POSI_OPTION_STEPS;
-    g_auto(posi_value) given = {0};
+    int64_t length;
     g_autoptr(posi_pupil) pupil = NULL;
     if (values[other])
         return posi_fail(j->err, POSI_EINPUT, "%s is learned for some --%s, and not --%s",
                          posi_value_model(model)->name, posi_option_name(own),
                          posi_option_name(other));
-    POSI_TRY(option_value(j, own, &given));
-    double length = given.type == POSI_NUMBER ? given.number : 0;
-    if (values[own] && !(length >= 1 && length <= POSI_MAX_EPISODES && length == floor(length)))
-        return posi_fail(j->err, POSI_EINPUT, "--%s needs a whole number from 1 to 10^12",
-                         posi_option_name(own));
-    POSI_TRY(posi_pupil_evaluate(j->interp, model, "--learner", values[POSI_OPTION_LEARNER],
-                                 (int64_t)length, j->options->settings.seed, &pupil, j->err));
+    POSI_TRY(read_length(j, own, &length));
+    POSI_TRY(posi_pupil_evaluate(j->interp, model, "--learner", values[POSI_OPTION_LEARNER], length,
+                                 j->options->settings.seed, &pupil, j->err));
     return posi_cli_play_learner(g_steal_pointer(&pupil), values[POSI_OPTION_STATE],
                                  j->options->settings.seed, j->err);
 }
@@ -302,15 +330,17 @@ posi_status posi_cli_model_command(posi_interp *interp, const posi_options *opti
     job j = {interp, options, err};
     g_auto(posi_value) model = {0};
     g_auto(posi_value) result = {0};
-    bool plays = options->command == POSI_COMMAND_PLAY;
-    posi_print_set_mode(options->settings.json || plays ? POSI_PRINT_ASIDE : POSI_PRINT_TEXT);
+    bool plays = options->command == POSI_COMMAND_PLAY,
+         serves = options->command == POSI_COMMAND_ENV;
+    posi_print_set_mode(options->settings.json || plays || serves ? POSI_PRINT_ASIDE
+                                                                  : POSI_PRINT_TEXT);
     POSI_TRY(check_outputs(&j));
     POSI_TRY(prepare_model(&j, &model));
     if (options->command == POSI_COMMAND_CONVERT)
         return write_file(&j, "save", model, options->operands[1]);
     posi_interp_define(interp, "m", model);
-    if (plays)
-        return play(&j, model);
+    if (plays || serves)
+        return plays ? play(&j, model) : serve(&j, model);
     POSI_TRY(compute(&j, model, &result));
     return deliver(&j, result);
 }

@@ -69,10 +69,12 @@ static posi_status run(posi_interp *interp, const posi_options *options, posi_er
     return prompts ? posi_cli_prompt(interp, err) : POSI_OK;
 }
 
-static posi_status list_models(bool json, posi_error *err)
+static posi_status list_models(posi_interp *interp, bool json, posi_error *err)
 {
     g_auto(posi_value) models = {0};
-    POSI_TRY(posi_cli_list_models(&models, err));
+    posi_value function;
+    posi_interp_library(interp, "models", &function);
+    POSI_TRY(posi_interp_call(interp, function, 0, NULL, NULL, &models, err));
     if (json)
         return posi_cli_show(models, true, err);
     g_autoptr(GString) line = g_string_new("");
@@ -116,7 +118,7 @@ static posi_status dispatch(const posi_options *options, posi_error *err)
         return options->learners ? posi_cli_model_command(interp, options, err)
                                  : posi_cli_play(options->operands[0], options->settings.seed, err);
     case POSI_COMMAND_MODELS:
-        return list_models(options->settings.json, err);
+        return list_models(interp, options->settings.json, err);
     case POSI_COMMAND_HELP:
         return explain(interp, options, err);
     default:

@@ -3,23 +3,16 @@
 #include "cli/cli.h"
 
 #include "base/process.h"
+#include "cli/json_lines.h"
 #include "cli/lines.h"
 #include "io/json/learner_file.h"
-#include "model/archive.h"
 #include "model/query.h"
 #include "run/agent.h"
 
 #include <signal.h>
-#include <stdio.h>
-#include <string.h>
 
 /* Seconds between saves: at least the first, and the second times what a save takes. */
 static const double LEAST_PAUSE = 1, PAUSE_FOR_A_SAVE = 20;
-
-static json_t *cell(const posi_agent *agent, int32_t var)
-{
-    return posi_label_pack(posi_set_label(agent->layout->vars[var].set, agent->row[var]));
-}
 
 /* Where the agent stands, what it has chosen in this step, and what it needs next. */
 static json_t *describe(const posi_agent *agent)
@@ -40,9 +33,11 @@ static json_t *describe(const posi_agent *agent)
     if (agent->awaits == POSI_STAGE_MOVE) {
         json_t *act = json_object();
         POSI_EACH (pick, layout, POSI_PICK)
-            json_object_set_new(act, layout->vars[pick].name, cell(agent, pick));
+            json_object_set_new(act, layout->vars[pick].name,
+                                posi_json_cell(layout, agent->row, pick));
         POSI_EACH (action, layout, POSI_ACTION)
-            json_object_set_new(act, layout->vars[action].name, cell(agent, action));
+            json_object_set_new(act, layout->vars[action].name,
+                                posi_json_cell(layout, agent->row, action));
         json_object_set_new(reply, "act", act);
     }
     json_t *needs = json_array();
@@ -68,8 +63,7 @@ static posi_status answer(const posi_agent *agent, const char *problem, posi_err
 {
     g_autoptr(json_t) reply = describe(agent);
     if (problem) {
-        g_autofree char *text = g_utf8_make_valid(problem, -1);
-        json_object_set_new(reply, "error", json_string(text));
+        posi_json_line_complain(reply, problem);
     } else if (agent->clamped) {
         json_object_set_new(
             reply, "warning",
@@ -79,49 +73,18 @@ static posi_status answer(const posi_agent *agent, const char *problem, posi_err
                             json_sprintf("that observation is impossible in the policy's model; %s",
                                          consequence(agent)));
     }
-    if (json_dumpf(reply, stdout, 0) != 0 || putchar('\n') == EOF || fflush(stdout) != 0)
-        return posi_fail(err, POSI_EINPUT, "cannot write to standard output");
-    return POSI_OK;
+    return posi_json_line_write(reply, err);
 }
 
-static posi_status give(posi_agent *agent, const char *name, const json_t *value, posi_error *err)
+static posi_status give(void *agent, const char *name, posi_label value, posi_error *err)
 {
-    g_auto(posi_arena) arena = {0};
-    posi_label label;
-    POSI_TRY(posi_label_unpack(value, &arena, &label, err));
-    return posi_agent_give(agent, name, label, err);
-}
-
-/* A variable, or a whole array as in a row of an episode, where null stands for a member that was
- * not seen. */
-static posi_status give_all(posi_agent *agent, const char *name, const json_t *value, bool member,
-                            posi_error *err)
-{
-    bool whole = posi_layout_find(agent->layout, name) < 0 && json_is_array(value) &&
-                 (member || json_array_size(value) > 0);
-    for (size_t i = 0; whole && i < json_array_size(value); i++) {
-        g_autofree char *inner = g_strdup_printf("%s[%zu]", name, i + 1);
-        POSI_TRY(give_all(agent, inner, json_array_get(value, i), true, err));
-    }
-    if (whole || give(agent, name, value, err) == POSI_OK)
-        return POSI_OK;
-    if (!member || !json_is_null(value))
-        return err->status;
-    posi_error_clear(err);
-    return POSI_OK;
+    return posi_agent_give(agent, name, value, err);
 }
 
 static posi_status obey(posi_agent *agent, const char *line, size_t length, posi_error *err)
 {
-    if (strspn(line, " \t\r\n") >= length)
-        return posi_fail(err, POSI_EINPUT,
-                         "the line is blank; send one JSON object, or {} if nothing is needed");
-    json_error_t failure;
-    g_autoptr(json_t) object =
-        json_loadb(line, length, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &failure);
-    if (!json_is_object(object))
-        return posi_fail(err, POSI_EINPUT, "a line must be one JSON object%s%s", object ? "" : ": ",
-                         object ? "" : failure.text);
+    g_autoptr(json_t) object = NULL;
+    POSI_TRY(posi_json_line_read(line, length, &object, err));
     const json_t *episode = json_object_get(object, "episode");
     bool alone = json_object_size(object) == 1, rewarded = json_object_get(object, "reward");
     if (episode &&
@@ -134,7 +97,7 @@ static posi_status obey(posi_agent *agent, const char *line, size_t length, posi
     json_t *value;
     json_object_foreach (object, name, value)
         if (value != episode)
-            POSI_TRY(give_all(agent, name, value, false, err));
+            POSI_TRY(posi_json_cells(agent->layout, name, value, give, agent, err));
     return episode ? posi_agent_restart(agent, err) : posi_agent_step(agent, NULL, err);
 }
 

@@ -124,7 +124,11 @@ posi_status posi_choice_check(const posi_layout *layout, posi_decision decision,
                               posi_error *err)
 {
     if (!is_choice(layout, decision, row))
-        return posi_fail(err, POSI_EINPUT, "the choice at step %d is not legal", row[0] + 1);
+        return posi_fail(err, POSI_EINPUT, "the choice at step %d is not legal: %s", row[0] + 1,
+                         decision == POSI_QUERY ? "the query has too few positions, or too many"
+                         : within_sets(layout, POSI_ACTION, row)
+                             ? "the pick must be one of the queried positions"
+                             : "an action is outside its set");
     return posi_choice_is_legal(layout, decision, row)
                ? POSI_OK
                : posi_illegal_choice(layout, decision == POSI_ACT, row, err);

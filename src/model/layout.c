@@ -113,6 +113,24 @@ bool posi_measure_may_be_called(const char *name)
     return *name && !strchr(name, '[') && !g_strv_contains(columns, name);
 }
 
+posi_status posi_var_refuse(const posi_var *var, const char *name, const char *value,
+                            posi_error *err)
+{
+    g_autoptr(GString) set = g_string_new(NULL);
+    posi_set_append(set, var->set);
+    return posi_fail(err, POSI_EINPUT, "%s cannot be %s: its values are %s", name, value, set->str);
+}
+
+posi_status posi_var_find(const posi_var *var, const char *name, posi_label value, int32_t *cell,
+                          posi_error *err)
+{
+    if ((*cell = posi_set_find(var->set, value)) >= 0)
+        return POSI_OK;
+    g_autoptr(GString) text = g_string_new(NULL);
+    posi_label_append(text, value);
+    return posi_var_refuse(var, name, text->str, err);
+}
+
 int32_t posi_layout_find(const posi_layout *layout, const char *name)
 {
     return posi_index_find(&layout->names->index, name, strlen(name));

@@ -110,6 +110,13 @@ static inline bool posi_var_same_array(const posi_var *a, const posi_var *b)
     return a->kind == b->kind && a->member > 0 && b->member > 0 && strcmp(a->base, b->base) == 0;
 }
 
+/* Set `cell` to the place of a value in the variable's set, or to POSI_UNSEEN and fail as the next
+ * does. `name` is the caller's for the variable. */
+posi_status posi_var_find(const posi_var *var, const char *name, posi_label value, int32_t *cell,
+                          posi_error *err);
+posi_status posi_var_refuse(const posi_var *var, const char *name, const char *value,
+                            posi_error *err);
+
 /* The sub-state at a query position, or -1 under a named probe. Its queried bit is
  * first[POSI_QUERIED] + position. */
 static inline int32_t posi_layout_queryable(const posi_layout *layout, int32_t position)

@@ -115,7 +115,6 @@ posi_status posi_model_new(const char *name, const posi_layout *layout, const po
                            posi_error *err);
 /* Fail unless each variable that nature draws has one rule, before those that read it. */
 posi_status posi_model_check_order(const posi_model *model, posi_error *err);
-posi_model *posi_model_ref(const posi_model *object);
 void posi_model_unref(posi_model *object);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_model, posi_model_unref)
 

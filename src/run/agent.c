@@ -7,13 +7,10 @@
 #include "belief/recall.h"
 #include "model/choice.h"
 #include "model/row.h"
+#include "run/environment.h"
 
 #include <math.h>
 #include <string.h>
-
-/* In an endless run, a row's step goes back from the second of these to the first. It does not
- * stand still, since policies that play in turn go by it. */
-enum { LATE_STEP = 1 << 30, LAST_STEP = POSI_ENDLESS - 2 };
 
 void posi_agent_free(posi_agent *agent)
 {
@@ -66,6 +63,7 @@ static void start_episode(posi_agent *agent)
 {
     agent->episode++;
     agent->step = 0;
+    agent->spaces = 0;
     posi_recent_forget(&agent->recent);
     if (agent->tracked)
         agent->tracked->lost = false;
@@ -87,8 +85,7 @@ static posi_status next_step(posi_agent *agent, posi_error *err)
         POSI_TRY(posi_recent_add(&agent->recent, agent->row, NAN, err));
     posi_row_shift(agent->layout, agent->row);
     agent->step++;
-    if (is_endless(agent) && agent->row[0] > LAST_STEP)
-        agent->row[0] = LATE_STEP;
+    agent->row[0] = posi_step_renumber(agent->row[0]);
     return POSI_OK;
 }
 

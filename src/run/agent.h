@@ -47,6 +47,7 @@ struct posi_agent {
     posi_filter *filter; /* NULL if the model's beliefs are too large to follow */
     posi_tracked *tracked;
     posi_recent recent; /* on an endless model */
+    uint64_t spaces;    /* the `id` of those in which posi_agent_act began this episode, or 0 */
     char *text;         /* the last answer of posi.h's calls that return one */
 };
 

@@ -46,14 +46,6 @@ static posi_status unwanted(const posi_agent *agent, const char *name, posi_erro
     return posi_fail(err, POSI_EINPUT, "%s is not needed now", name);
 }
 
-static posi_status outside_set(const posi_var *var, const char *name, const char *value,
-                               posi_error *err)
-{
-    g_autoptr(GString) set = g_string_new(NULL);
-    posi_set_append(set, var->set);
-    return posi_fail(err, POSI_EINPUT, "%s cannot be %s: its values are %s", name, value, set->str);
-}
-
 posi_status posi_agent_reward(posi_agent *agent, double reward, posi_error *err)
 {
     if (!posi_agent_needs_reward(agent))
@@ -72,12 +64,7 @@ posi_status posi_agent_give(posi_agent *agent, const char *name, posi_label valu
     int32_t v = needed(agent, name);
     if (v < 0)
         return unwanted(agent, name, err);
-    agent->row[v] = posi_set_find(agent->layout->vars[v].set, value);
-    if (agent->row[v] >= 0)
-        return POSI_OK;
-    g_autoptr(GString) text = g_string_new(NULL);
-    posi_label_append(text, value);
-    return outside_set(&agent->layout->vars[v], name, text->str, err);
+    return posi_var_find(&agent->layout->vars[v], name, value, &agent->row[v], err);
 }
 
 posi_status posi_agent_see(posi_agent *agent, const char *name, const char *value, posi_error *err)
@@ -99,7 +86,8 @@ posi_status posi_agent_see(posi_agent *agent, const char *name, const char *valu
             return POSI_OK;
         }
     }
-    return numeric ? posi_agent_give(agent, name, number, err) : outside_set(var, name, value, err);
+    return numeric ? posi_agent_give(agent, name, number, err)
+                   : posi_var_refuse(var, name, value, err);
 }
 
 void posi_agent_retract(posi_agent *agent)

@@ -188,6 +188,17 @@ static inline const int32_t *trace_row(const posi_environment *env, int32_t step
     return env->trace && step < env->trace->length ? posi_episode_row(env->trace, step) : NULL;
 }
 
+const posi_lookups *posi_environment_shortcuts(const posi_model *rules, posi_arena *arena)
+{
+    g_auto(posi_error) ignored = {0};
+    const posi_lookups *shortcuts = NULL;
+    if (rules->nrules < POSI_MANY_DIAGRAMS &&
+        posi_lookups_new(rules, arena, &shortcuts, &ignored) == POSI_OK)
+        return shortcuts;
+    posi_arena_clear(arena);
+    return NULL;
+}
+
 void posi_environment_reset(posi_environment *env)
 {
     env->frame[0] = 0;
@@ -254,6 +265,12 @@ void posi_environment_act(posi_environment *env, int32_t *row)
         act_by_chooser(env, last);
     env->done = last || frame[layout->first[POSI_ENDED]];
     posi_row_copy(layout, env->done ? POSI_FEEDBACK : POSI_NEXT_VISIBLE, POSI_ENDED, frame, row);
+}
+
+void posi_environment_go_on(posi_environment *env)
+{
+    posi_step_shift(env->model->layout, env->frame);
+    env->frame[0] = posi_step_renumber(env->frame[0]);
 }
 
 posi_status posi_environment_begin(posi_environment *env, posi_player *player, void *memory,

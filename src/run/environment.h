@@ -36,6 +36,24 @@ typedef struct {
     bool done;     /* no step follows it */
 } posi_environment;
 
+/* The `model` for one that is shown. The written rules still draw every noise, so hiding it or not
+ * gives the same episode. */
+static inline const posi_model *posi_environment_rules(const posi_model *model)
+{
+    return model->written ? model->written : model;
+}
+
+/* The `shortcuts` for those rules, in an empty arena. They only save time, so they are NULL if
+ * memory is short. */
+const posi_lookups *posi_environment_shortcuts(const posi_model *rules, posi_arena *arena);
+
+/* The number for the step after one of an endless run. It goes back before it can overflow, to one
+ * past every horizon. It does not stand still, since policies that play in turn go by it. */
+static inline int32_t posi_step_renumber(int32_t step)
+{
+    return step > POSI_ENDLESS - 2 ? 1 << 30 : step;
+}
+
 /* Draw the first state. */
 void posi_environment_reset(posi_environment *env);
 /* Make a row show the present step and the visible sub-states. */
@@ -43,8 +61,9 @@ void posi_environment_open(const posi_environment *env, int32_t *row);
 /* Take the query of an opened row, and add the sight. */
 void posi_environment_query(posi_environment *env, int32_t *row);
 /* Take the row's act, move, and complete the row. The frame then holds the whole step; unless the
- * episode is `done`, posi_step_shift makes it the next one's. */
+ * episode is `done`, posi_environment_go_on makes it the next one's. */
 void posi_environment_act(posi_environment *env, int32_t *row);
+void posi_environment_go_on(posi_environment *env);
 
 /* The same with a player's turns between: the start of an episode, and one step. */
 posi_status posi_environment_begin(posi_environment *env, posi_player *player, void *memory,

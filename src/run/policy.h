@@ -94,7 +94,6 @@ struct posi_player {
 /* Takes over `data`, also on failure, and a new reference to `model`, which may be NULL. */
 posi_status posi_policy_new(const posi_policy_type *type, const posi_model *model, void *data,
                             posi_policy **out, posi_error *err);
-posi_policy *posi_policy_ref(const posi_policy *object);
 void posi_policy_unref(posi_policy *object);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(posi_policy, posi_policy_unref)
 

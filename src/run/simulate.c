@@ -13,17 +13,12 @@
 /* A list of lookups takes about as long to make as it saves in this many steps. */
 enum { STEPS_PER_LIST = 500 };
 
-/* The written rules still draw every noise, so hiding it or not gives the same episode. */
-static const posi_model *rules_of(const posi_simulator *simulator)
-{
-    return simulator->model->written ? simulator->model->written : simulator->model;
-}
-
 posi_status posi_simulator_new(const posi_model *model, posi_simulator **out, posi_error *err)
 {
     g_autoptr(posi_simulator) simulator = g_new0(posi_simulator, 1);
     simulator->model = posi_model_ref(model);
-    simulator->wait = (int64_t)STEPS_PER_LIST * posi_lookups_count(rules_of(simulator));
+    simulator->wait =
+        (int64_t)STEPS_PER_LIST * posi_lookups_count(posi_environment_rules(simulator->model));
     simulator->episode.width = model->layout->width;
     POSI_TRY(POSI_NEW(simulator->frame, (size_t)model->layout->nvars, err));
     POSI_TRY(POSI_NEW(simulator->measure_totals, (size_t)posi_measure_count(model), err));
@@ -54,20 +49,9 @@ posi_status posi_simulator_expect(posi_simulator *simulator, bool replayed, posi
 
 posi_status posi_simulator_use_scenarios(posi_simulator *simulator, posi_error *err)
 {
-    const posi_model *model = rules_of(simulator);
+    const posi_model *model = posi_environment_rules(simulator->model);
     POSI_TRY(POSI_ARENA_NEW(&simulator->arena, simulator->looks, model->layout->nvars, err));
     return posi_lookups_new(model, &simulator->arena, &simulator->lookups, err);
-}
-
-/* They only save time, so it goes on without them if memory is short. */
-static void make_shortcuts(posi_simulator *simulator)
-{
-    const posi_model *model = rules_of(simulator);
-    if (simulator->lookups || simulator->trace || model->nrules >= POSI_MANY_DIAGRAMS)
-        return;
-    g_auto(posi_error) ignored = {0};
-    if (posi_lookups_new(model, &simulator->arena, &simulator->shortcuts, &ignored) != POSI_OK)
-        posi_arena_clear(&simulator->arena);
 }
 
 static posi_status record_measures(posi_simulator *simulator, size_t step, double weight,
@@ -108,7 +92,7 @@ posi_status posi_simulator_play(posi_simulator *simulator, posi_player *player, 
 {
     posi_chooser chooser = {.rng = rng,
                             .rarest = simulator->payoffs ? &simulator->payoffs->rarest : NULL};
-    posi_environment env = {.model = rules_of(simulator),
+    posi_environment env = {.model = posi_environment_rules(simulator->model),
                             .lookups = simulator->lookups,
                             .scenario = simulator->scenario,
                             .looks = simulator->looks,
@@ -133,10 +117,9 @@ posi_status posi_simulator_play(posi_simulator *simulator, posi_player *player, 
         }
         if (h % 1024 == 1023)
             POSI_TRY(posi_poll(err));
-        if (--simulator->wait == 0) {
-            make_shortcuts(simulator);
-            env.shortcuts = simulator->shortcuts;
-        }
+        if (--simulator->wait == 0 && !simulator->lookups && !simulator->trace)
+            env.shortcuts = simulator->shortcuts =
+                posi_environment_shortcuts(env.model, &simulator->arena);
         int32_t *row = posi_episode_row(episode, kept);
         if (h == 0)
             POSI_TRY(posi_environment_begin(&env, player, simulator->memory, row, err));

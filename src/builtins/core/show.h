@@ -18,7 +18,8 @@ posi_status posi_show_reserve(const GString *text, size_t more, posi_error *err)
 typedef enum { POSI_PRINT_TEXT, POSI_PRINT_JSON, POSI_PRINT_ASIDE } posi_print_mode;
 /* POSI_PRINT_JSON writes a line of JSON for each call; POSI_PRINT_ASIDE, text on standard error. */
 void posi_print_set_mode(posi_print_mode mode);
-/* Write the text and a line break to standard output, and fail if they could not be written. */
+/* Write the text and a line break to the context's listener or to standard output, and fail if
+ * they could not be written. */
 posi_status posi_print_line(const GString *text, posi_error *err);
 
 #endif

@@ -1,6 +1,7 @@
 /* text.c - The library: printing, formatting and strings. */
 #include "base/text.h"
 
+#include "base/context.h"
 #include "builtins/core/json.h"
 #include "builtins/core/show.h"
 #include "lang/value/call.h"
@@ -21,6 +22,12 @@ void posi_print_set_mode(posi_print_mode mode)
 
 posi_status posi_print_line(const GString *text, posi_error *err)
 {
+    const posi_context *context = posi_own_context;
+    if (context->listener) {
+        g_autofree char *line = g_strconcat(text->str, "\n", NULL);
+        context->listener(context->data, POSI_NOTICE_OUTPUT, line);
+        return POSI_OK;
+    }
     /* Flushed at once: a line should survive a later kill, and keep its order with warnings. */
     if (fwrite(text->str, 1, text->len, stdout) == text->len && putchar('\n') != EOF &&
         fflush(stdout) == 0)

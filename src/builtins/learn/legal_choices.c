@@ -1,7 +1,7 @@
 /* legal_choices.c - legal_queries() and legal_acts(), for learners and policies in the language. */
+#include "builtins/data/cells.h"
 #include "builtins/data/episodes.h"
 #include "builtins/learn/script_learner.h"
-#include "lang/value/array.h"
 #include "model/allowed.h"
 
 #include <string.h>
@@ -79,32 +79,6 @@ static posi_status check_row(posi_call *call, const posi_layout *layout, posi_de
     return POSI_OK;
 }
 
-/* As a policy's `act` returns it. */
-static posi_status put_act(posi_maker *list, const posi_layout *layout, const int32_t *row)
-{
-    g_auto(posi_value) act = {0};
-    POSI_TRY(posi_make_record(&(posi_maker){.err = list->err}, &act));
-    for (int32_t var = layout->first[POSI_PICK]; var < layout->first[POSI_VISIBLE]; var++) {
-        const posi_var *about = &layout->vars[var];
-        if (!posi_kind_is_act(about->kind))
-            continue;
-        posi_value label;
-        POSI_TRY(posi_value_from_label(posi_set_label(about->set, row[var]), &label, list->err));
-        if (!about->indices) {
-            POSI_TRY(posi_record_set(&act, about->base, label, list->err));
-            continue;
-        }
-        /* Out of the record, the array grows in place. */
-        g_auto(posi_value) array = posi_value_ref(posi_record_get(act, about->base));
-        g_auto(posi_value) item = label;
-        POSI_TRY(posi_record_set(&act, about->base, posi_none(), list->err));
-        POSI_TRY(posi_array_add(&array, about->indices, posi_value_steal(&item), list->err));
-        POSI_TRY(posi_record_set(&act, about->base, posi_value_steal(&array), list->err));
-    }
-    posi_put(list, NULL, act);
-    return list->status;
-}
-
 posi_status posi_call_legal(posi_call *call, posi_value *out, posi_error *err)
 {
     posi_decision decision = strcmp(call->builtin->name, "legal_acts") == 0 ? POSI_ACT : POSI_QUERY;
@@ -121,12 +95,14 @@ posi_status posi_call_legal(posi_call *call, posi_value *out, posi_error *err)
                   decision == POSI_ACT ? "acts" : "queries");
         return posi_error_note(err, "the policy random() draws among them without a list");
     }
-    g_auto(posi_maker) list = {.err = err};
+    g_auto(posi_maker) list = {.err = err}, act = {.err = err};
     POSI_EACH_CHOICE (layout, decision, row) {
-        if (decision == POSI_QUERY)
+        if (decision == POSI_QUERY) {
             posi_put_query(&list, NULL, layout, row);
-        else if (posi_choice_is_legal(layout, POSI_ACT, row))
-            POSI_TRY(put_act(&list, layout, row));
+        } else if (posi_choice_is_legal(layout, POSI_ACT, row)) {
+            posi_put_act(&act, layout, row);
+            posi_put_record(&list, NULL, &act);
+        }
     }
     return posi_make_list(&list, out);
 }

@@ -39,6 +39,9 @@ char **posi_results_labels(posi_value results);
 posi_status posi_results_table(posi_value results, posi_value *out, posi_error *err);
 posi_status posi_results_curves(posi_value results, posi_value *out, posi_error *err);
 
+/* A result from a plain record, which is checked as a file's is. */
+posi_status posi_result_from_record(posi_value record, posi_value *out, posi_error *err);
+
 /* A document whose "format" is POSI_RESULTS_FORMAT, and back. `path` is for messages. */
 #define POSI_RESULTS_FORMAT "posi-results"
 posi_status posi_results_to_json(posi_value results, json_t **out, posi_error *err);

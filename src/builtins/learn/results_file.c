@@ -83,6 +83,9 @@ static bool fits(const json_t *value, const fields *wanted)
 {
     if (!value)
         return false;
+    const char *text = json_string_value(value);
+    if (wanted->type == JSON_REAL && text)
+        return strcmp(text + (*text == '-'), "Infinity") == 0;
     json_type type = json_is_number(value)    ? JSON_REAL
                      : json_is_boolean(value) ? JSON_TRUE
                                               : json_typeof(value);
@@ -170,6 +173,19 @@ static posi_status read_result(json_t *saved, int version, posi_maker *list, pos
     }
     posi_put_record(list, NULL, &result);
     return list->status;
+}
+
+posi_status posi_result_from_record(posi_value record, posi_value *out, posi_error *err)
+{
+    json_auto_t *object = NULL;
+    POSI_TRY(posi_value_to_json(record, &object, err));
+    if (check_result(object, err) != POSI_OK ||
+        check_fields(object, later_fields, "the field", err) != POSI_OK)
+        return posi_error_note(err, "this is no longer a result as learn() gave it");
+    g_auto(posi_maker) result = {.err = err, .display = &posi_results_display};
+    for (int32_t i = 0; i < posi_record_count(record); i++)
+        posi_put(&result, posi_record_key(record, i), posi_record_at(record, i));
+    return posi_make_record(&result, out);
 }
 
 posi_status posi_results_from_json(json_t *document, const char *path, posi_value *out,

@@ -144,6 +144,9 @@ const posi_builtin posi_builtins_plan[] = {
      posi_call_simulate, 0,
      "Play a policy, and give a table with a row for each step. What the agent did not see is "
      "none, unless `hidden` is true. `steps` cuts each episode, as an endless model may need."},
+    {"arrays", "m, step = none", posi_call_arrays, 0,
+     "A small model's step as dense arrays over its joint `states`: `start`, `sight`, "
+     "`transition`, `observation`, `reward` and `legal`, with a list that names each axis."},
     {"choices", "m, belief = none, step = 1, gap = none, seconds = none, seed = none",
      posi_call_choices, 0,
      "What each query, and each act after each sight, is worth if play is optimal afterwards. "

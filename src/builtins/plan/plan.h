@@ -11,6 +11,7 @@ posi_status posi_call_solve(posi_call *call, posi_value *out, posi_error *err);
 posi_status posi_call_evaluate(posi_call *call, posi_value *out, posi_error *err);
 posi_status posi_call_simulate(posi_call *call, posi_value *out, posi_error *err);
 posi_status posi_call_choices(posi_call *call, posi_value *out, posi_error *err);
+posi_status posi_call_arrays(posi_call *call, posi_value *out, posi_error *err);
 posi_status posi_call_whittle_index(posi_call *call, posi_value *out, posi_error *err);
 
 /* Warn of a reward that a simulation never met. The format says what follows from that. */

@@ -9,8 +9,28 @@
 #include <math.h>
 #include <string.h>
 
-/* Replace a distribution with one of its outcomes, which is borrowed from it. */
-static posi_status settle(posi_value *value, posi_chooser *chooser, posi_error *err)
+posi_status posi_script_call(posi_interp *interp, posi_value function, int32_t count,
+                             posi_value *arguments, const posi_chooser *chooser, posi_value *answer,
+                             posi_error *err)
+{
+    const posi_external *external = posi_function_external(function);
+    if (!chooser->rng && external && !external->pure) {
+        posi_values_unref(arguments, count);
+        return posi_fail(
+            err, POSI_ELIMIT,
+            "a policy with an external function that is not pure can only be simulated");
+    }
+    uint64_t draws = posi_interp_draws(interp);
+    gsl_rng *outer = posi_interp_swap_stream(interp, chooser->rng);
+    posi_status status =
+        posi_interp_call_taking(interp, function, count, arguments, NULL, answer, err);
+    posi_interp_swap_stream(interp, outer);
+    if (status == POSI_OK && !chooser->rng && posi_interp_draws(interp) != draws)
+        return posi_fail(err, POSI_ELIMIT, "a policy that calls draw() can only be simulated");
+    return status;
+}
+
+posi_status posi_script_settle(posi_value *value, posi_chooser *chooser, posi_error *err)
 {
     if (value->type != POSI_DISTRIBUTION)
         return POSI_OK;
@@ -60,7 +80,7 @@ static posi_status read_probe(const posi_layout *layout, posi_value answer, int3
 posi_status posi_script_query(const posi_layout *layout, posi_value answer, int32_t *row,
                               posi_chooser *chooser, posi_error *err)
 {
-    POSI_TRY(settle(&answer, chooser, err));
+    POSI_TRY(posi_script_settle(&answer, chooser, err));
     if (answer.type == POSI_NONE && posi_choice_count(layout, POSI_QUERY, row) == 1) {
         posi_choice_put(layout, POSI_QUERY, 0, row);
         return POSI_OK;
@@ -129,7 +149,7 @@ static posi_status read_choice(const posi_layout *layout, int32_t var, posi_valu
                          "member",
                          v->base, posi_value_brief(given).text,
                          posi_var_depth(v) > 1 ? " of lists," : "");
-    POSI_TRY(settle(&value, chooser, err));
+    POSI_TRY(posi_script_settle(&value, chooser, err));
     if ((row[var] = posi_value_find(v->set, value)) >= 0)
         return POSI_OK;
     g_autoptr(GString) set = g_string_new(NULL);
@@ -161,7 +181,7 @@ static posi_status settle_pick(const posi_layout *layout, int32_t var, int32_t *
 posi_status posi_script_act(const posi_layout *layout, posi_value answer, int32_t *row,
                             posi_chooser *chooser, posi_error *err)
 {
-    POSI_TRY(settle(&answer, chooser, err));
+    POSI_TRY(posi_script_settle(&answer, chooser, err));
     if (answer.type != POSI_RECORD && answer.type != POSI_NONE) {
         posi_fail(err, POSI_EINPUT, "the policy's act must be a record, but it is %s",
                   posi_value_brief(answer).text);

@@ -133,30 +133,16 @@ static posi_status make_marginal(const posi_player *player, const void *belief, 
     return posi_distribution_new(v->outcomes, v->probs, about->size, out, err);
 }
 
-/* Add a marginal to the record; the members of an array come in order. */
-static posi_status add_marginal(posi_value *record, const posi_var *var, posi_value marginal,
-                                posi_error *err)
-{
-    if (var->member == 0)
-        return posi_record_set(record, var->base, posi_value_ref(marginal), err);
-    /* Take the list out of the record, so that it grows in place. */
-    g_auto(posi_value) list = {0};
-    if (record->type == POSI_RECORD)
-        list = posi_value_ref(posi_record_get(*record, var->base));
-    POSI_TRY(posi_record_set(record, var->base, posi_none(), err));
-    POSI_TRY(posi_array_add(&list, var->indices, posi_value_ref(marginal), err));
-    return posi_record_set(record, var->base, posi_value_steal(&list), err);
-}
-
 static posi_status make_belief(const posi_player *player, const void *belief, const int32_t *row,
                                posi_value *record, posi_error *err)
 {
     static const posi_kind kinds[] = {POSI_VISIBLE, POSI_HIDDEN};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         POSI_EACH (var, player->layout, kinds[i]) {
-            g_auto(posi_value) marginal = {0};
+            const posi_var *about = &player->layout->vars[var];
+            posi_value marginal;
             POSI_TRY(make_marginal(player, belief, row, var, &marginal, err));
-            POSI_TRY(add_marginal(record, &player->layout->vars[var], marginal, err));
+            POSI_TRY(posi_array_set_field(record, about->base, about->indices, marginal, err));
         }
     }
     return POSI_OK;
@@ -180,27 +166,14 @@ static posi_status fill_view(const posi_player *player, int part, const script_s
     return POSI_OK;
 }
 
-/* TAKES the arguments. */
-static posi_status call_part(const script *s, int part, int32_t count, posi_value *arguments,
-                             const posi_chooser *chooser, posi_value *answer, posi_error *err)
-{
-    uint64_t draws = posi_interp_draws(s->interp);
-    gsl_rng *outer = posi_interp_swap_stream(s->interp, chooser->rng);
-    posi_status status =
-        posi_interp_call_taking(s->interp, s->parts[part], count, arguments, NULL, answer, err);
-    posi_interp_swap_stream(s->interp, outer);
-    if (status == POSI_OK && !chooser->rng && posi_interp_draws(s->interp) != draws)
-        return posi_fail(err, POSI_ELIMIT, "a policy that calls draw() can only be simulated");
-    return status;
-}
-
-/* `init` is given a view only if it cannot do without. */
+/* `init` is given a view only if it cannot do without, or is external and may not. */
 static bool takes_view(const script *s, int part)
 {
     if (s->parts[part].type != POSI_FUNCTION || part == UPDATE)
         return false;
     const posi_function *code = posi_value_closure(s->parts[part])->code;
-    return part != INIT || (code && code->nparams > 0 && code->params[0]->count == 0);
+    return part != INIT || posi_function_external(s->parts[part]) ||
+           (code && code->nparams > 0 && code->params[0]->count == 0);
 }
 
 static posi_status ask(const posi_player *player, int part, const script_state *state,
@@ -214,13 +187,13 @@ static posi_status ask(const posi_player *player, int part, const script_state *
     }
     posi_value fields[FIELDS] = {0}, view = {0};
     if (!takes_view(s, part))
-        return call_part(s, part, 0, &view, chooser, answer, err);
+        return posi_script_call(s->interp, s->parts[part], 0, &view, chooser, answer, err);
     posi_status status = fill_view(player, part, state, row, fields, err);
     if (status == POSI_OK)
         status = posi_record_new(((viewer *)player->state)->view_keys, fields, &view, err);
     posi_values_unref(fields, FIELDS);
     POSI_TRY(status);
-    return call_part(s, part, 1, &view, chooser, answer, err);
+    return posi_script_call(s->interp, s->parts[part], 1, &view, chooser, answer, err);
 }
 
 static posi_status blame(posi_status status, int part, const int32_t *row, posi_error *err)
@@ -313,7 +286,8 @@ static posi_status update(const posi_player *player, script_state *state, const 
     g_auto(posi_value) value = {0};
     POSI_TRY(posi_rows_record(v->rows, 0, row, NAN, &arguments[1], err));
     arguments[0] = is_alone(player, chooser) ? posi_value_steal(old) : posi_value_ref(*old);
-    POSI_TRY(call_part(script_of(player), UPDATE, 2, arguments, chooser, &value, err));
+    const script *s = script_of(player);
+    POSI_TRY(posi_script_call(s->interp, s->parts[UPDATE], 2, arguments, chooser, &value, err));
     return keep(player, UPDATE, &value, state, chooser, err);
 }
 
@@ -425,6 +399,8 @@ posi_status posi_script_policy_digest(posi_digest *digest, const posi_policy *po
                                       posi_error *err)
 {
     const script *s = policy->data;
+    if (policy->serial && policy->type != &script_type)
+        posi_digest_unknown(digest);
     for (int part = 0; policy->type == &script_type && part < (has(s, INIT) ? PARTS : INIT); part++)
         POSI_TRY(posi_digest_value(digest, s->parts[part], err));
     return POSI_OK;

@@ -22,23 +22,29 @@ posi_status posi_document_read(const posi_source *source, const char *what, json
                         "this is not a saved %s, which is JSON: %s", what, failure.text);
 }
 
+posi_status posi_document_text(const json_t *document, const char *what, const char *remedy,
+                               char **out, posi_error *err)
+{
+    g_autofree char *text = json_dumps(document, JSON_COMPACT);
+    if (!text)
+        return posi_fail(err, POSI_ELIMIT, "no memory to save the %s", what);
+    if (strlen(text) >= POSI_MAX_SOURCE)
+        return posi_fail(err, POSI_ELIMIT, "the %s would pass the limit of %d MiB for a file; %s",
+                         what, POSI_MAX_SOURCE >> 20, remedy);
+    *out = g_steal_pointer(&text);
+    return POSI_OK;
+}
+
 posi_status posi_document_write(const json_t *document, const char *path, const char *what,
                                 const char *remedy, posi_error *err)
 {
-    char *text = json_dumps(document, JSON_COMPACT);
-    if (!text)
-        return posi_fail(err, POSI_ELIMIT, "no memory to save the %s", what);
+    g_autofree char *text = NULL;
+    POSI_TRY(posi_document_text(document, what, remedy, &text, err));
     size_t length = strlen(text);
     text[length++] = '\n';
-    posi_status status =
-        length > POSI_MAX_SOURCE
-            ? posi_fail(err, POSI_ELIMIT, "the %s would pass the limit of %d MiB for a file; %s",
-                        what, POSI_MAX_SOURCE >> 20, remedy)
-            : posi_file_write(path, text, length, err);
-    if (status == POSI_OK)
-        posi_json_warn_unreadable(path, text, length);
-    free(text);
-    return status;
+    POSI_TRY(posi_file_write(path, text, length, err));
+    posi_json_warn_unreadable(path, text, length);
+    return POSI_OK;
 }
 
 posi_status posi_document_check_version(const json_t *document, const char *what, int latest,

@@ -6,7 +6,10 @@
 
 posi_status posi_document_read(const posi_source *source, const char *what, json_t **out,
                                posi_error *err);
-/* Atomically. `remedy` says how to make one that is too large smaller. */
+/* `remedy` says how to make one that is too large smaller. The caller frees the text. */
+posi_status posi_document_text(const json_t *document, const char *what, const char *remedy,
+                               char **out, posi_error *err);
+/* The same to a file, atomically. */
 posi_status posi_document_write(const json_t *document, const char *path, const char *what,
                                 const char *remedy, posi_error *err);
 /* Fail unless its version is from 1 to `latest`. */

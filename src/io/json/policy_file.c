@@ -8,15 +8,29 @@
 /* A file has the lowest version that can hold it, so that older releases read what they can. */
 enum { FORMAT_VERSION = POSI_ARCHIVE_VERSION };
 
-posi_status posi_policy_save(const posi_policy *policy, const char *path, posi_error *err)
+static const char REMEDY[] = "solve to a wider gap for a smaller one";
+
+static posi_status make_document(const posi_policy *policy, json_t **out, posi_error *err)
 {
     json_t *packed;
     POSI_TRY(posi_policy_pack(policy, &packed, err));
-    g_autoptr(json_t) document =
-        json_pack("{s:s, s:i, s:s, s:o}", "format", POSI_POLICY_FORMAT, "version",
-                  posi_archive_version(packed), "posi", PACKAGE_VERSION, "policy", packed);
-    return posi_document_write(document, path, "policy", "solve to a wider gap for a smaller one",
-                               err);
+    *out = json_pack("{s:s, s:i, s:s, s:o}", "format", POSI_POLICY_FORMAT, "version",
+                     posi_archive_version(packed), "posi", PACKAGE_VERSION, "policy", packed);
+    return POSI_OK;
+}
+
+posi_status posi_policy_save(const posi_policy *policy, const char *path, posi_error *err)
+{
+    g_autoptr(json_t) document = NULL;
+    POSI_TRY(make_document(policy, &document, err));
+    return posi_document_write(document, path, "policy", REMEDY, err);
+}
+
+posi_status posi_policy_to_json(const posi_policy *policy, char **out, posi_error *err)
+{
+    g_autoptr(json_t) document = NULL;
+    POSI_TRY(make_document(policy, &document, err));
+    return posi_document_text(document, "policy", REMEDY, out, err);
 }
 
 posi_status posi_policy_from_document(const json_t *document, posi_policy **out, posi_error *err)

@@ -54,6 +54,12 @@ const posi_settings *posi_interp_settings(const posi_interp *interp)
     return &interp->settings;
 }
 
+void posi_interp_seed(posi_interp *interp, uint64_t seed)
+{
+    interp->settings.seed = seed;
+    posi_random_restart(interp->own_stream, seed, script_stream);
+}
+
 void posi_interp_open_prompt(posi_interp *interp)
 {
     interp->settings.prompt = true;
@@ -129,9 +135,10 @@ static bool has_parameter(posi_value function, const char *name)
     return false;
 }
 
-static posi_status fail_override(const posi_interp *interp, const char *name, posi_value model,
-                                 posi_error *err)
+static posi_status fail_override(const posi_interp *interp, const posi_override *override,
+                                 posi_value model, posi_error *err)
 {
+    const char *name = override->name;
     bool of_model = model.type == POSI_FUNCTION;
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     g_autoptr(GList) params = g_hash_table_get_keys(interp->modules->params);
@@ -141,8 +148,9 @@ static posi_status fail_override(const posi_interp *interp, const char *name, po
         g_ptr_array_add(known, (void *)posi_function_parameter(model, i));
     g_ptr_array_sort(known, compare_names);
 
-    posi_fail(err, POSI_EINPUT, "--set names '%s', which is not a param%s%s", name,
-              of_model ? " or a parameter of " : "", of_model ? posi_function_name(model) : "");
+    posi_fail(err, POSI_EINPUT, "%s names '%s', which is not a param%s%s",
+              override->text ? "--set" : "the call", name, of_model ? " or a parameter of " : "",
+              of_model ? posi_function_name(model) : "");
     posi_guess guess = {.word = name};
     for (guint i = 0; i < known->len; i++)
         posi_guess_offer(&guess, known->pdata[i]);
@@ -153,7 +161,8 @@ static posi_status fail_override(const posi_interp *interp, const char *name, po
         g_autofree char *list = g_strjoinv(", ", (char **)known->pdata);
         posi_error_note(err, "these can be set: %s", list);
     }
-    return posi_error_note(err, "to let --set change a value, write: param %s = ...", name);
+    return posi_error_note(err, "to let %s change a value, write: param %s = ...",
+                           override->text ? "--set" : "a call", name);
 }
 
 /* Each override must name a `param`, or a parameter of `model` if that is a function. Only the
@@ -165,9 +174,10 @@ static posi_status check_overrides(const posi_interp *interp, posi_value model, 
         return POSI_OK;
     modules->overrides_checked = true;
     for (guint i = 0; i < modules->overrides->len; i++) {
-        const char *name = ((const posi_override *)modules->overrides->pdata[i])->name;
-        if (!g_hash_table_contains(modules->params, name) && !has_parameter(model, name))
-            return fail_override(interp, name, model, err);
+        const posi_override *override = modules->overrides->pdata[i];
+        if (!g_hash_table_contains(modules->params, override->name) &&
+            !has_parameter(model, override->name))
+            return fail_override(interp, override, model, err);
     }
     return POSI_OK;
 }
@@ -252,6 +262,20 @@ posi_status posi_interp_run_definitions(posi_interp *interp, const char *path, c
     return run(j, path, NULL, err);
 }
 
+posi_status posi_interp_definitions(posi_interp *interp, posi_origin origin, posi_value *out,
+                                    posi_error *err)
+{
+    POSI_TRY(run((job){.interp = interp, .kind = RUN_DEFINITIONS}, origin.path, origin.text, err));
+    POSI_TRY(check_overrides(interp, posi_none(), err));
+    g_autoptr(GPtrArray) names = posi_interp_names(interp);
+    g_auto(posi_maker) record = {.err = err};
+    posi_value value;
+    for (guint i = 0; i < names->len; i++)
+        if (find_in(interp->modules->globals, names->pdata[i], &value))
+            posi_put(&record, names->pdata[i], value);
+    return posi_make_record(&record, out);
+}
+
 static bool is_model(posi_value value)
 {
     return value.type == POSI_MODEL ||
@@ -318,12 +342,12 @@ static posi_status call_with_overrides(posi_interp *interp, GHashTable *scope, p
     return status;
 }
 
-static posi_status find_model(job j, const char *path, const char *name, posi_value *out,
+static posi_status find_model(job j, posi_origin origin, const char *name, posi_value *out,
                               posi_error *err)
 {
     g_autoptr(GPtrArray) models = j.models = g_ptr_array_new();
-    POSI_TRY(run(j, path, NULL, err));
-    return choose_model(j.scope, path, name, models, out, err);
+    POSI_TRY(run(j, origin.path, origin.text, err));
+    return choose_model(j.scope, origin.path, name, models, out, err);
 }
 
 static posi_status build_model(posi_interp *interp, GHashTable *scope, posi_value found,
@@ -346,13 +370,13 @@ static posi_status build_model(posi_interp *interp, GHashTable *scope, posi_valu
     return POSI_OK;
 }
 
-posi_status posi_interp_find_model(posi_interp *interp, const char *path, const char *name,
+posi_status posi_interp_find_model(posi_interp *interp, posi_origin origin, const char *name,
                                    const char *wanted, posi_value *out, posi_error *err)
 {
     g_autofree char *names = g_strjoin(" ", name ? name : "", wanted, NULL);
     g_auto(posi_value) found = {0};
     job j = {interp, RUN_DEFINITIONS, .wanted = names, .scope = interp->modules->globals};
-    POSI_TRY(find_model(j, path, name, &found, err));
+    POSI_TRY(find_model(j, origin, name, &found, err));
     POSI_TRY(check_overrides(interp, found, err));
     *out = posi_value_steal(&found);
     return POSI_OK;
@@ -376,8 +400,8 @@ posi_status posi_interp_load_model(posi_interp *interp, const char *path, posi_l
     g_autoptr(GHashTable) scope = posi_scope_new();
     g_auto(posi_value) found = {0};
     interp->modules->loading++;
-    posi_status status =
-        find_model((job){interp, RUN_DEFINITIONS, .scope = scope}, path, NULL, &found, err);
+    posi_status status = find_model((job){interp, RUN_DEFINITIONS, .scope = scope},
+                                    (posi_origin){path, NULL}, NULL, &found, err);
     if (status == POSI_OK)
         status = build_model(interp, scope, found, length, out, err);
     interp->modules->loading--;

@@ -24,9 +24,16 @@ posi_status posi_interp_evaluate(posi_interp *interp, const char *name, const ch
  * among which the names in the text `wanted` count, unless that is NULL. */
 posi_status posi_interp_run_definitions(posi_interp *interp, const char *path, const char *wanted,
                                         posi_error *err);
-/* Do that, and give the model or function called `name`, or the file's only model if `name` is
+/* A file; or, if there is a text, what messages call that. */
+typedef struct {
+    const char *path, *text;
+} posi_origin;
+/* Do that, and give a record of the global names. An override must name a `param`. */
+posi_status posi_interp_definitions(posi_interp *interp, posi_origin origin, posi_value *out,
+                                    posi_error *err);
+/* Or give the model or function called `name`, or the file's only model if `name` is
  * NULL. An override that names neither a `param` nor one of its parameters is an error. */
-posi_status posi_interp_find_model(posi_interp *interp, const char *path, const char *name,
+posi_status posi_interp_find_model(posi_interp *interp, posi_origin origin, const char *name,
                                    const char *wanted, posi_value *out, posi_error *err);
 /* The model from what that gave, with the overrides as its arguments. */
 posi_status posi_interp_build_model(posi_interp *interp, posi_value found, posi_length length,
@@ -36,6 +43,12 @@ posi_status posi_interp_load_model(posi_interp *interp, const char *path, posi_l
                                    posi_value *out, posi_error *err);
 /* The folders of POSI_PATH, then the installed one; some may be "". Free them with g_strfreev. */
 char **posi_model_folders(void);
+/* The path of the library's file with this name, unless it is itself a file's or there is none:
+ * then a copy of the name. Free it with g_free. */
+char *posi_model_path(const char *name);
+
+/* Change the settings' seed, and start the script's own stream again. */
+void posi_interp_seed(posi_interp *interp, uint64_t seed);
 
 /* Bind a global name for later runs and expressions. */
 void posi_interp_define(posi_interp *interp, const char *name, posi_value value);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "lang/eval/modules.h"
 
+#include "base/context.h"
 #include "base/limits.h"
 #include "base/source.h"
 #include "lang/eval/prepare.h"
@@ -71,7 +72,7 @@ static posi_status add_override(GPtrArray *overrides, const char *setting, posi_
         posi_fail(err, POSI_EINPUT, "--set needs NAME=EXPR, but it is given '%s'", setting);
         return posi_error_note(err, "write it without spaces, as in --set H=3");
     }
-    posi_override added = {posi_intern(name), equals + 1};
+    posi_override added = {posi_intern(name), .text = equals + 1};
     for (guint i = 0; i < overrides->len; i++)
         if (((const posi_override *)overrides->pdata[i])->name == added.name)
             return posi_fail(err, POSI_EINPUT, "--set gives '%s' a value twice", name);
@@ -93,6 +94,12 @@ posi_status posi_modules_new(const char *const *overrides, struct posi_modules *
         .params = g_hash_table_new(NULL, NULL),
         .overrides = g_steal_pointer(&parsed)};
     return POSI_OK;
+}
+
+void posi_modules_override(struct posi_modules *modules, const char *name, posi_value value)
+{
+    posi_override added = {posi_intern(name), .value = value};
+    g_ptr_array_add(modules->overrides, g_memdup2(&added, sizeof added));
 }
 
 void posi_modules_free(struct posi_modules *modules)
@@ -121,9 +128,12 @@ void posi_modules_tidy(struct posi_modules *modules)
 char **posi_model_folders(void)
 {
     const char *path = g_getenv("POSI_PATH");
-    g_autofree char *all =
-        g_strjoin(G_SEARCHPATH_SEPARATOR_S, path ? path : "", POSI_MODEL_DIR, NULL);
-    return g_strsplit(all, G_SEARCHPATH_SEPARATOR_S, -1);
+    g_auto(GStrv) listed = g_strsplit(path ? path : "", G_SEARCHPATH_SEPARATOR_S, -1);
+    g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
+    g_strv_builder_addv(folders, (const char **)listed);
+    g_strv_builder_add(folders,
+                       posi_own_context->models ? posi_own_context->models : POSI_MODEL_DIR);
+    return g_strv_builder_end(folders);
 }
 
 static char *file_in(const char *folder, const char *file)
@@ -131,6 +141,19 @@ static char *file_in(const char *folder, const char *file)
     bool alone = g_path_is_absolute(file) || strcmp(folder, ".") == 0;
     g_autofree char *path = alone ? g_strdup(file) : g_build_filename(folder, file, NULL);
     return *folder && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&path) : NULL;
+}
+
+char *posi_model_path(const char *name)
+{
+    g_auto(GStrv) folders = posi_model_folders();
+    g_autofree char *file = g_strconcat(name, ".posi", NULL);
+    bool exists = g_file_test(name, G_FILE_TEST_EXISTS) && !g_file_test(name, G_FILE_TEST_IS_DIR);
+    for (char **folder = folders; *folder && !exists; folder++) {
+        g_autofree char *path = g_build_filename(*folder, file, NULL);
+        if (**folder && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&path);
+    }
+    return g_strdup(name);
 }
 
 static posi_status find_file(const importer *from, const posi_syntax *statement, char **out,
@@ -313,6 +336,10 @@ static posi_status compile_override(posi_interp *interp, const posi_override *ov
 posi_status posi_override_value(posi_interp *interp, const posi_override *override,
                                 GHashTable *scope, posi_value *out, posi_error *err)
 {
+    if (!override->text) {
+        *out = posi_value_ref(override->value);
+        return POSI_OK;
+    }
     g_autoptr(posi_tree) tree = NULL;
     POSI_TRY(compile_override(interp, override, scope, &tree, err));
     return posi_modules_run(interp, tree, scope, out, err);
@@ -346,6 +373,9 @@ posi_status posi_interp_read_override(posi_interp *interp, const posi_tree *tree
     const posi_override *override = override_of(interp, statement);
     if (!override)
         return POSI_OK;
+    if (!override->text)
+        return posi_fail(err, POSI_EINPUT, "'%s' is given a value, with no expression",
+                         override->name);
     g_autoptr(GHashTable) scope = posi_scope_new();
     for (int32_t i = 0; i < tree->main.nslots; i++)
         if (tree->main.names[i])

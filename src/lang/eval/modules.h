@@ -16,12 +16,15 @@ struct posi_modules {
 
 typedef struct {
     const char *name; /* interned */
-    const char *text; /* of the expression */
+    const char *text; /* of the expression; or NULL, and then it has a value */
+    posi_value value; /* borrowed */
 } posi_override;
 
 posi_status posi_modules_new(const char *const *overrides, struct posi_modules **out,
                              posi_error *err);
 void posi_modules_free(struct posi_modules *modules);
+/* Add an override by value, for a name that has none. */
+void posi_modules_override(struct posi_modules *modules, const char *name, posi_value value);
 
 /* A scope maps interned names to values, which it holds. */
 GHashTable *posi_scope_new(void);

@@ -33,6 +33,9 @@ static bool node_reads(const posi_syntax *node, const char *name, const char *fi
 
 bool posi_function_may_read(posi_value function, const char *field)
 {
+    const posi_external *external = posi_function_external(function);
+    if (external && external->reads)
+        return g_strv_contains((const char *const *)external->reads, field);
     const posi_function *code = posi_value_closure(function)->code;
     return !code || code->nparams == 0 || function_reads(code, code->params[0]->name, field);
 }

@@ -24,6 +24,20 @@ posi_status posi_array_add(posi_value *array, const int32_t *indices, posi_value
     return POSI_OK;
 }
 
+posi_status posi_array_set_field(posi_value *record, const char *key, const int32_t *indices,
+                                 posi_value item, posi_error *err)
+{
+    if (!indices)
+        return posi_record_set(record, key, item, err);
+    g_auto(posi_value) held = item, array = {0};
+    /* Out of the record, the array grows in place. */
+    if (record->type == POSI_RECORD)
+        array = posi_value_ref(posi_record_get(*record, key));
+    POSI_TRY(posi_record_set(record, key, posi_none(), err));
+    POSI_TRY(posi_array_add(&array, indices, posi_value_steal(&held), err));
+    return posi_record_set(record, key, posi_value_steal(&array), err);
+}
+
 bool posi_array_find(posi_value array, const int32_t *indices, posi_value *out)
 {
     for (; indices && *indices; indices++) {

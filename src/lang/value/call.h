@@ -37,7 +37,9 @@ enum {
     /* It is called once, with formulas as they are, and not for each of their values: allow. */
     POSI_TAKES_FORMULAS = 32,
     /* Its result does not follow from its arguments alone: load, read_csv. */
-    POSI_READS_FILES = 64
+    POSI_READS_FILES = 64,
+    /* It is the head of a posi_external, and not in the library. */
+    POSI_EXTERNAL = 128
 };
 
 typedef struct {
@@ -51,6 +53,16 @@ typedef struct {
     int flags;
     const char *help; /* a sentence or two */
 } posi_builtin;
+
+/* A function of the program that is calling posi. The fields are those of a posi_callback. */
+typedef struct {
+    posi_builtin builtin;
+    bool pure;
+    char **reads;
+} posi_external;
+
+/* NULL for any other value. */
+const posi_external *posi_function_external(posi_value function);
 
 /* Everything in it is borrowed until the builtin returns. */
 struct posi_call {

@@ -28,10 +28,18 @@ static void add_text(posi_digest *digest, const char *text)
     posi_digest_bytes(digest, text, strlen(text));
 }
 
+void posi_digest_unknown(posi_digest *digest)
+{
+    g_autofree char *unique = g_uuid_string_random();
+    add_text(digest, unique);
+}
+
 static posi_status add_function(posi_digest *digest, const posi_closure *closure, posi_error *err)
 {
     if (closure->builtin) {
         add_text(digest, closure->builtin->name);
+        if (closure->builtin->flags & POSI_EXTERNAL)
+            posi_digest_unknown(digest);
         return POSI_OK;
     }
     posi_span span = closure->code->span;

@@ -47,6 +47,7 @@ typedef struct {
     posi_object head;
     const posi_builtin *builtin;
     struct posi_signature *signature;
+    posi_value owner;          /* of an external builtin's memory */
     const posi_function *code; /* holds a reference to code->tree */
     posi_value captured[];     /* one for each of code->captures; some may be unset */
 } posi_closure;

@@ -83,7 +83,7 @@ void posi_string_release(posi_value string)
     posi_string_cell *cell = POSI_CELL(string, string);
     if (is_outgrown(cell)) {
         g_free(cell->text);
-        posi_memory_release(cell->length);
+        posi_memory_release(cell, cell->length);
     }
     if (cell->store && --cell->store->refs == 0)
         POSI_FREE(cell->store->bytes, cell->store);
@@ -122,7 +122,7 @@ static posi_status join_in_store(posi_string_cell *cell, posi_value parts, size_
     struct posi_text_store *store = start->store;
     if (grows) {
         POSI_TRY(POSI_GROW(store->bytes, length + 1, err));
-        POSI_TRY(posi_memory_reserve(start->length, err));
+        POSI_TRY(posi_memory_reserve(start, start->length, err));
     } else {
         POSI_SCRATCH(char, bytes, length + 1, err);
         POSI_TRY(POSI_NEW(store, 1, err));

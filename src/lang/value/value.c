@@ -63,6 +63,7 @@ static void destroy(posi_value value)
             posi_tree_unref((posi_tree *)closure->code->tree);
         }
         posi_signature_free(closure->signature);
+        posi_value_unref(closure->owner);
         break;
     }
     case POSI_MODEL:
@@ -121,6 +122,12 @@ posi_status posi_closure_new(const posi_function *code, const posi_value *slots,
 const posi_builtin *posi_function_builtin(posi_value function)
 {
     return function.type == POSI_FUNCTION ? posi_value_closure(function)->builtin : NULL;
+}
+
+const posi_external *posi_function_external(posi_value function)
+{
+    const posi_builtin *builtin = posi_function_builtin(function);
+    return builtin && builtin->flags & POSI_EXTERNAL ? (const posi_external *)builtin : NULL;
 }
 
 const char *posi_function_name(posi_value function)

@@ -296,6 +296,8 @@ const posi_handle_type *posi_handle_type_of(posi_value handle);
  * It is the same in every run. The caller frees it with g_free. */
 posi_status posi_value_digest(posi_value value, char **out, posi_error *err);
 void posi_digest_bytes(posi_digest *digest, const void *bytes, size_t size);
+/* For what cannot be seen into: the digest will then equal no other. */
+void posi_digest_unknown(posi_digest *digest);
 posi_status posi_digest_value(posi_digest *digest, posi_value value, posi_error *err);
 
 /* Members of sets. */

@@ -1,5 +1,5 @@
-/* posi.c - The calls of posi.h that join several layers. Those of agents are in run/agent.c, and
- * saving is in io/json. */
+/* posi.c - Load, check and solve models through posi.h. Its calls for contexts are in base, those
+ * for agents and environments in run, and saving is in io/json. */
 #include "base/limits.h"
 #include "base/process.h"
 #include "base/source.h"
@@ -97,6 +97,15 @@ posi_status posi_policy_load(const char *path, posi_policy **out, posi_error *er
     posi_init();
     posi_register_policy_kinds();
     POSI_TRY(posi_source_read(path, &source, err));
+    return posi_policy_read(source, out, err);
+}
+
+posi_status posi_policy_from_json(const char *text, posi_policy **out, posi_error *err)
+{
+    g_autoptr(posi_source) source = NULL;
+    posi_init();
+    posi_register_policy_kinds();
+    POSI_TRY(posi_source_new("<json>", text, strlen(text), &source, err));
     return posi_policy_read(source, out, err);
 }
 

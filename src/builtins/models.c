@@ -1,25 +1,11 @@
-/* models.c - The library of models: the .posi files in POSI_PATH and in the installed folder. */
-#include "config.h"
-
-#include "cli/cli.h"
-
+/* models.c - models(), which lists the library: the .posi files in POSI_PATH and in the installed
+ * folder. */
 #include "base/source.h"
+#include "lang/eval/interp.h"
 
 #include <string.h>
 
 static const char extension[] = ".posi";
-
-char *posi_cli_find_model(const char *name)
-{
-    g_auto(GStrv) searched = posi_model_folders();
-    g_autofree char *file = g_strconcat(name, extension, NULL);
-    for (char **folder = searched; *folder; folder++) {
-        g_autofree char *path = g_build_filename(*folder, file, NULL);
-        if (**folder && g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            return g_steal_pointer(&path);
-    }
-    return NULL;
-}
 
 /* The text of the comment on the first line, if there is one. */
 static char *first_comment(const char *path)
@@ -65,17 +51,23 @@ static void add_folder(GTree *paths, const char *folder)
     }
 }
 
-posi_status posi_cli_list_models(posi_value *out, posi_error *err)
+static posi_status call_models(posi_call *call G_GNUC_UNUSED, posi_value *out, posi_error *err)
 {
     g_auto(GStrv) searched = posi_model_folders();
     g_autoptr(GTree) paths = g_tree_new_full(compare_names, NULL, g_free, g_free);
     for (char **folder = searched; *folder; folder++)
         add_folder(paths, *folder);
     if (g_tree_nnodes(paths) == 0) {
-        posi_fail(err, POSI_EINPUT, "there are no models in %s, nor in POSI_PATH", POSI_MODEL_DIR);
+        posi_fail(err, POSI_EINPUT, "there are no models in %s, nor in POSI_PATH",
+                  searched[g_strv_length(searched) - 1]);
         return posi_error_note(err, "run `make install`, or set POSI_PATH to the folder models/");
     }
     g_auto(posi_maker) table = {.err = err};
     g_tree_foreach(paths, put_model, &table);
     return posi_make_list(&table, out);
 }
+
+const posi_builtin posi_builtins_models[] = {
+    {"models", "", call_models, POSI_READS_FILES,
+     "A table of the files that can be imported by name, with each one's description and path."},
+    {0}};
