@@ -64,4 +64,5 @@ install-data-local:
 uninstall-local:
 	rm -rf '$(DESTDIR)$(editordir)'
 
+include src/python/python.mk
 include tests/tests.mk

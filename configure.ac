@@ -62,8 +62,23 @@ READLINE_CFLAGS=
 
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([WITH_CHECK], [test "$have_check" = yes])
-dnl The system's Python comes first, since `bootstrap` installs the benchmarks' modules for it.
-AC_PATH_PROG([PYTHON], [python3], [false], [/usr/bin:$PATH])
+
+dnl The system's Python comes first, since `bootstrap` installs headers and modules for it.
+AC_ARG_VAR([PYTHON], [the Python for the package and the tests])
+AS_IF([test -z "$PYTHON"], [AC_PATH_PROG([PYTHON], [python3], [false], [/usr/bin:$PATH])])
+POSI_OPTION([python], [PYTHON], [the package for Python 3.11 or later], [python3-dev],
+  [PYTHON_INCLUDE=`"$PYTHON" -c 'import sys, sysconfig
+if sys.hexversion >= 0x030B0000: print(sysconfig.get_path("include"))' 2>/dev/null`
+   test -f "$PYTHON_INCLUDE/Python.h" && found=yes])
+AS_IF([test "$found" = yes],
+  [AS_CASE([$exec_prefix,$prefix], [NONE,NONE], [base=$ac_default_prefix], [NONE,*], [base=$prefix],
+           [base=$exec_prefix])
+   AS_IF([folder=`"$PYTHON" "$srcdir/src/python/backend/site_folder.py" "$base"`],
+         [PYTHON_SEEKS="where $PYTHON finds it"], [PYTHON_SEEKS="which PYTHONPATH must name"])
+   pythondir='${exec_prefix}'/$folder])
+AC_SUBST([PYTHON_INCLUDE])
+AC_SUBST([PYTHON_SEEKS])
+AC_SUBST([pythondir])
 
 AC_CONFIG_FILES([Makefile src/posi.pc])
 AC_OUTPUT

@@ -30,6 +30,9 @@ static const char version[] = "posi " PACKAGE_VERSION "\nOptional libraries buil
 #ifdef HAVE_MPI
                               " mpi"
 #endif
+#ifdef HAVE_PYTHON
+                              " python-package"
+#endif
 #ifdef HAVE_READLINE
                               " readline"
 #endif

@@ -1,0 +1,43 @@
+"""Models and functions from .posi sources."""
+import os
+from typing import Any
+
+from ._caller import posi_names, run
+from ._data import Record
+from ._objects import Model, remember
+
+Source = str | os.PathLike[str]
+
+
+def _read(source: Source, name: str | None, parameters: dict[str, Any], whole: bool) -> Any:
+    if not isinstance(source, (str, os.PathLike)):
+        raise TypeError("a source is a name from posi.models(), a path or the text of a .posi file, "
+                        f"and not {type(source).__name__}")
+    return run(lambda session:
+               session.read(os.fsencode(source), name, posi_names(parameters), whole).value())
+
+
+def model(source: Source, name: str | None = None, /, **parameters: Any) -> Model:
+    """Build a model from a name in `models()`, a path, or the text of a .posi file.
+
+    `name` chooses among several models in the source. The keywords are the model's parameters and
+    the file's `param`s; `horizon` and `discount` replace the model's own.
+    """
+    built: Model = _read(source, name, parameters, False)
+    return built
+
+
+def definition(source: Source, name: str, parameters: dict[str, Any]) -> Any:
+    return definitions(source, **parameters)[name]
+
+
+def definitions(source: Source, /, **parameters: Any) -> Record:
+    """The models, functions and sets that a source defines, and the values that those read.
+
+    Nothing else in it is run. The keywords set its `param`s. A model is here a function that builds
+    one, as `family` takes it.
+    """
+    record: Record = _read(source, None, parameters, True)
+    for name in record:
+        remember(record[name], definition, (source, name, parameters), {})
+    return record
