@@ -69,7 +69,7 @@ AS_IF([test -z "$PYTHON"], [AC_PATH_PROG([PYTHON], [python3], [false], [/usr/bin
 POSI_OPTION([python], [PYTHON], [the package for Python 3.11 or later], [python3-dev],
   [PYTHON_INCLUDE=`"$PYTHON" -c 'import sys, sysconfig
 if sys.hexversion >= 0x030B0000: print(sysconfig.get_path("include"))' 2>/dev/null`
-   test -f "$PYTHON_INCLUDE/Python.h" && found=yes])
+   test -f "$PYTHON_INCLUDE/Python.h" && test "$enable_shared" = yes && found=yes])
 AS_IF([test "$found" = yes],
   [AS_CASE([$exec_prefix,$prefix], [NONE,NONE], [base=$ac_default_prefix], [NONE,*], [base=$prefix],
            [base=$exec_prefix])

@@ -1,9 +1,11 @@
-"""Run the tests: Check suites, scripts, command tests, examples and the manual's code blocks.
+"""Run the tests: Check suites, scripts, tests of the command and the package, examples and the manual.
 
-POSI names the command. Words after `--` select the tests whose names contain one of them.
+POSI names the command, and POSI_PYTHON the Python for the package.
+Words after `--` select the tests whose names contain one of them.
 If POSI_SKIPS is set, a skip fails unless that regular expression matches the whole of its reason.
 """
 import argparse
+import json
 import os
 import re
 import shlex
@@ -13,13 +15,14 @@ import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Callable, Iterator, Optional, Sequence
 
 sys.path.insert(0, str(Path(__file__).resolve().parent / "cli"))
-from support import ENV, POSI, SANITIZED, TOP, has  # noqa: E402
+from support import ENV, POSI, PYTHON, SANITIZED, TOP, has  # noqa: E402
 
 FENCE = re.compile(r"^```(\w*) *(\S*)\n(.*?)^```$", re.M | re.S)
 # These take minutes under the sanitizers, and shorter tests reach the same code.
@@ -34,14 +37,42 @@ class Tally:
     report: str = ""
 
 
-def run(command: list[str], folder: Optional[str] = None,
-        as_installed: bool = False) -> "subprocess.CompletedProcess[str]":
+# Runs each line of JSON as a cell of code, and answers with whether it passed and what it wrote.
+NOTEBOOK = """
+import contextlib, io, json, sys, traceback
+for line in sys.stdin:
+    with contextlib.redirect_stdout(io.StringIO()) as _output, contextlib.redirect_stderr(_output):
+        try:
+            _passed = exec(json.loads(line)) is None
+        except Exception:
+            _passed = bool(traceback.print_exc())
+    print(json.dumps([_passed, _output.getvalue()]), flush=True)
+"""
+
+
+def environment(program: str, as_installed: bool) -> dict[str, str]:
     """The manual and the examples see only the library's models, as a user does."""
     env = {**ENV, "PATH": f"{Path(POSI).parent}:{os.environ['PATH']}"}
     if as_installed:
         env["POSI_PATH"] = str(TOP / "models")
-    return subprocess.run(command, cwd=folder, env=env, stdin=subprocess.DEVNULL, timeout=900,
-                          capture_output=True, encoding="utf-8", errors="replace")
+    if program == PYTHON:
+        env["PYTHONPATH"] = str(Path(POSI).parent / "python")
+    return env
+
+
+def sanitizing() -> list[str]:
+    """What starts a Python that can load a sanitized package. It does not free all its own memory."""
+    if not SANITIZED:
+        return []
+    runtime = re.findall(r"=> (\S*libasan\S*)", subprocess.check_output(["ldd", POSI], text=True))
+    return ["env", f"LD_PRELOAD={runtime[0]}", "ASAN_OPTIONS=detect_leaks=0"]
+
+
+def run(command: list[str], folder: Optional[str] = None, as_installed: bool = False,
+        starter: Sequence[str] = ()) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run([*starter, *command], cwd=folder, env=environment(command[0], as_installed),
+                          stdin=subprocess.DEVNULL, timeout=900, capture_output=True, encoding="utf-8",
+                          errors="replace")
 
 
 def counted(done: "subprocess.CompletedProcess[str]", total: int, failed: int,
@@ -62,8 +93,12 @@ def suite(path: str) -> Tally:
                    number(r"(?:Failures|Errors): (\d+)", done.stdout))
 
 
-def command_tests(path: Path) -> Tally:
-    done = run([sys.executable, "-m", "unittest", "-v", path.stem], str(path.parent))
+def unit_tests(path: Path) -> Tally:
+    of_package = path.parent.name == "python"
+    if of_package and not has("python-package"):
+        return Tally(skips=["needs python-package"])
+    done = run([PYTHON if of_package else sys.executable, "-m", "unittest", "-v", path.stem],
+               str(path.parent), starter=sanitizing() if of_package else [])
     skips = re.findall(r"skipped ['\"](.*)['\"]$", done.stderr, re.M)
     skips += ["no reason"] * (number(r"skipped=(\d+)[,)]", done.stderr) - len(skips))
     done.stderr = re.sub(r"(?m)^.* \.\.\. ok\n", "", done.stderr)
@@ -78,7 +113,8 @@ def faulty_programs() -> Tally:
 
 
 # A script that makes one of these calls has no need to say so.
-CALLS = [("plot(", "gnuplot"), ("e2d(", "glpk")]
+CALLS = [("plot(", "gnuplot"), ("e2d(", "glpk"), ("import posi", "python-package"),
+         ("import stable_baselines3", "stable_baselines3")]
 
 
 def lacking(text: str, calls: Sequence[tuple[str, str]] = ()) -> Optional[str]:
@@ -96,7 +132,8 @@ def script(path: Path) -> Tally:
         return Tally(skips=[reason])
     arguments = shlex.split(" ".join(re.findall(r"^# arguments (.*)", text, re.M)))
     with tempfile.TemporaryDirectory() as folder:
-        done = run([POSI, "run", str(path), *arguments], folder, path.parent.name == "examples")
+        command = [PYTHON] if path.suffix == ".py" else [POSI, "run"]
+        done = run([*command, str(path), *arguments], folder, path.parent.name == "examples")
     faults = [f"no '{words}' in its {kind}"
               for kind, words in re.findall(r"^# expect (error|output) (.*)", text, re.M)
               if words not in (done.stderr if kind == "error" else done.stdout)]
@@ -117,11 +154,24 @@ def shown(expected: str, output: str) -> bool:
     return True
 
 
+def open_notebook(folder: str, stack: ExitStack) -> Callable[[str], tuple[bool, str]]:
+    kernel = stack.enter_context(subprocess.Popen(
+        [*sanitizing(), PYTHON, "-c", NOTEBOOK], cwd=folder, env=environment(PYTHON, True), text=True,
+        stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+
+    def run_cell(code: str) -> tuple[bool, str]:
+        print(json.dumps(code), file=kernel.stdin, flush=True)
+        return tuple(json.loads(kernel.stdout.readline() or '[false, "Python has crashed"]'))
+
+    return run_cell
+
+
 def page(path: Path) -> Tally:
     """Run a page's blocks in order, in one folder. doc/code.md gives the conventions."""
     text, tally = path.read_text(encoding="utf-8"), Tally()
     output: Optional[str] = None
-    with tempfile.TemporaryDirectory() as folder:
+    notebook = None
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         for name in ("examples", "models"):
             Path(folder, name).symlink_to(TOP / name)
         # The build is done already, so the README's commands can go straight to its result.
@@ -135,10 +185,15 @@ def page(path: Path) -> Tally:
             if name or language == "posi":
                 Path(folder, name or "block.posi").write_text(code, encoding="utf-8")
             problem = None
-            if language in ("posi", "sh"):
-                if reason := lacking(before + "\n" + code):
-                    tally.skips, output = [*tally.skips, reason], None
-                    continue
+            implied = "# needs python-package\n" * (language == "python")
+            if language in ("posi", "sh", "python") and (reason := lacking(f"{implied}{before}\n{code}")):
+                tally.skips, output = [*tally.skips, reason], None
+                continue
+            if language == "python":
+                notebook = notebook or open_notebook(folder, stack)
+                passed, output = notebook(code)
+                problem = None if passed else "it raised"
+            elif language in ("posi", "sh"):
                 done = run([POSI, "run", name or "block.posi"] if language == "posi"
                            else ["sh", "-ec", code], folder, as_installed=True)
                 output = done.stderr + done.stdout
@@ -160,9 +215,9 @@ def all_tests(suites: list[str]) -> Iterator[tuple[str, Callable[[], Tally]]]:
 
     for name in ("arms", "modelling", "following", "values", "conditions", "objectives"):
         yield f"conformance/{name}", partial(script, TOP / f"tests/conformance/{name}.posi")
-    for path in found("tests/cli/test_*.py"):
-        yield f"cli/{path.stem}", partial(command_tests, path)
-    for path in found("examples/*.posi"):
+    for path in found("tests/cli/test_*.py", "tests/python/test_*.py"):
+        yield f"{path.parent.name}/{path.stem}", partial(unit_tests, path)
+    for path in found("examples/*.posi", "examples/*.py"):
         yield f"examples/{path.stem}", partial(script, path)
     for program in suites:
         yield f"unit/{Path(program).name}", partial(suite, program)

@@ -8,6 +8,7 @@ suites = \
 	tests/unit/test_chain \
 	tests/unit/test_check \
 	tests/unit/test_choices \
+	tests/unit/test_embedding \
 	tests/unit/test_family \
 	tests/unit/test_formats \
 	tests/unit/test_json \
@@ -26,7 +27,8 @@ bench_programs = \
 	tests/bench/harvest_loop
 
 test_environment = POSI=$(abs_builddir)/posi POSI_SRCDIR=$(abs_srcdir) \
-	POSI_PLUGIN_DIR=$(abs_builddir)/.libs PYTHONDONTWRITEBYTECODE=1
+	POSI_PLUGIN_DIR=$(abs_builddir)/.libs PYTHONDONTWRITEBYTECODE=1 \
+	POSI_PYTHON="$${POSI_PYTHON:-$(PYTHON)}"
 LDADD = libsupport.la libcore.la
 
 if WITH_CHECK
@@ -51,7 +53,8 @@ check-local:
 endif
 
 installcheck-local:
-	CC='$(CC)' CFLAGS='$(CFLAGS)' $(srcdir)/tests/installed '$(pkgconfigdir)' '$(bindir)/posi'
+	CC='$(CC)' CFLAGS='$(CFLAGS)' $(srcdir)/tests/installed '$(pkgconfigdir)' '$(bindir)/posi' \
+		'$(PYTHON)' '$(pythondir)'
 
 EXTRA_PROGRAMS = $(bench_programs) tests/fuzz/targets
 CLEANFILES += $(EXTRA_PROGRAMS)
@@ -68,4 +71,4 @@ EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(call shipped,tests/*.py tests/*/*.py)) 
 	tests/bench/beams.posi tests/bench/detectors.posi tests/bench/network.posi \
 	tests/bench/one_good.posi tests/bench/patient.posi tests/bench/queues.posi \
 	tests/bench/rocks15.posi \
-	tests/conformance tests/faults tests/scripts tests/fuzz tests/installed tests/releases
+	tests/conformance tests/faults tests/scripts tests/fuzz tests/installed tests/pip tests/releases

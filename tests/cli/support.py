@@ -4,8 +4,10 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import unittest
+from functools import cache
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[2]
@@ -16,11 +18,19 @@ SANITIZED = bool(os.environ.get("POSI_SANITIZED"))
 ENV = {**os.environ, "POSI_PATH": f"{TOP}/tests/conformance:{TOP}/models"}
 VERSION = subprocess.run([POSI, "--version"], capture_output=True, text=True, check=True).stdout
 
+# The Python in which the package is tested, and what it may lack.
+PYTHON = os.environ.get("POSI_PYTHON", sys.executable)
+MODULES = ("gymnasium", "numpy", "pandas", "stable_baselines3")
+
 needs_shared = unittest.skipUnless(SHARED.is_dir(), "no public files: set POSI_SHARED")
 
 
+@cache
 def has(feature):
-    """Whether posi was built with a library, or a program is on PATH."""
+    """Whether posi was built with a library, PYTHON has a module, or a program is on PATH."""
+    if feature in MODULES:
+        find = f"import importlib.util as u; exit(not u.find_spec({feature!r}))"
+        return has("python-package") and subprocess.run([PYTHON, "-c", find]).returncode == 0
     return feature in VERSION.replace(",", " ").split() or shutil.which(feature) is not None
 
 

@@ -192,6 +192,7 @@ typedef struct {
     GPtrArray *models;  /* if set, it gets the names of the file's own models */
     posi_value *out;    /* for an expression */
     GHashTable *scope;  /* NULL means the global one */
+    bool functions;     /* they all count among the definitions, in place of `wanted` */
 } job;
 
 static void list_models(const posi_tree *tree, GPtrArray *names)
@@ -205,6 +206,16 @@ static void list_models(const posi_tree *tree, GPtrArray *names)
     }
 }
 
+static char *function_names(const posi_tree *tree)
+{
+    const posi_syntax *body = tree->main.body;
+    GString *names = g_string_new(NULL);
+    for (int32_t i = 0; i < body->count; i++)
+        if (body->kids[i]->kind == POSI_NODE_DEFINE)
+            g_string_append_printf(names, " %s", body->kids[i]->kids[0]->name);
+    return g_string_free(names, false);
+}
+
 static posi_status compile_and_run(void *data, posi_error *err)
 {
     const job *j = data;
@@ -214,8 +225,9 @@ static posi_status compile_and_run(void *data, posi_error *err)
     POSI_TRY(posi_modules_compile(j->interp, j->source, mode, j->scope, &tree, err));
     if (j->kind == RUN_SCRIPT)
         POSI_TRY(check_overrides(j->interp, posi_none(), err));
+    g_autofree char *functions = j->functions ? function_names(tree) : NULL;
     if (j->kind == RUN_DEFINITIONS)
-        POSI_TRY(posi_tree_keep_definitions(tree, j->wanted, err));
+        POSI_TRY(posi_tree_keep_definitions(tree, functions ? functions : j->wanted, err));
     if (j->models)
         list_models(tree, j->models);
     return posi_modules_run(j->interp, tree, j->scope, j->out ? j->out : &nothing, err);
@@ -265,7 +277,8 @@ posi_status posi_interp_run_definitions(posi_interp *interp, const char *path, c
 posi_status posi_interp_definitions(posi_interp *interp, posi_origin origin, posi_value *out,
                                     posi_error *err)
 {
-    POSI_TRY(run((job){.interp = interp, .kind = RUN_DEFINITIONS}, origin.path, origin.text, err));
+    job j = {.interp = interp, .kind = RUN_DEFINITIONS, .functions = true};
+    POSI_TRY(run(j, origin.path, origin.text, err));
     POSI_TRY(check_overrides(interp, posi_none(), err));
     g_autoptr(GPtrArray) names = posi_interp_names(interp);
     g_auto(posi_maker) record = {.err = err};

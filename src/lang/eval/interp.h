@@ -28,7 +28,8 @@ posi_status posi_interp_run_definitions(posi_interp *interp, const char *path, c
 typedef struct {
     const char *path, *text;
 } posi_origin;
-/* Do that, and give a record of the global names. An override must name a `param`. */
+/* Do that, with all its functions wanted, and give a record of the global names. An override must
+ * name a `param`. */
 posi_status posi_interp_definitions(posi_interp *interp, posi_origin origin, posi_value *out,
                                     posi_error *err);
 /* Or give the model or function called `name`, or the file's only model if `name` is

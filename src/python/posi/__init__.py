@@ -17,7 +17,7 @@ from ._errors import (Error as Error, Failure as Failure, InputError as InputErr
                       Interrupted as Interrupted, LimitError as LimitError,
                       PosiWarning as PosiWarning)
 from ._figure import Figure as Figure
-from ._library import *  # noqa: F401,F403
+from ._library import *
 from ._objects import Function as Function, Model as Model, Object as Object, Policy as Policy
 from ._settings import settings as settings
 from ._sources import definitions as definitions, model as model

@@ -1,18 +1,21 @@
 """Each thread's session, and the frame around each of its calls."""
+import functools
 import keyword
 import os
 import sys
 import threading
+import traceback
 import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import FrameType
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from . import _core
-from ._errors import PosiWarning
+from ._errors import Error, PosiWarning
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 # posi holds Python's functions only weakly, since the garbage collector cannot see into its values
@@ -54,11 +57,29 @@ def current() -> Caller:
     return caller
 
 
+def _is_ours(frame: FrameType) -> bool:
+    return os.path.dirname(frame.f_code.co_filename) == str(FOLDER)
+
+
+def briefly(function: Callable[P, T]) -> Callable[P, T]:
+    """Leave this package's frames out of the traceback of a diagnostic."""
+    @functools.wraps(function)
+    def call(*arguments: P.args, **keywords: P.kwargs) -> T:
+        try:
+            return function(*arguments, **keywords)
+        except Error as error:
+            if all(_is_ours(frame) for frame, _ in traceback.walk_tb(error.__traceback__)):
+                error.__traceback__ = None
+            raise
+
+    return call
+
+
 def warn(text: str) -> None:
     """At the line outside this package from which the call came."""
     level = 1
     frame: FrameType | None = sys._getframe()
-    while frame is not None and os.path.dirname(frame.f_code.co_filename) == str(FOLDER):
+    while frame is not None and _is_ours(frame):
         level, frame = level + 1, frame.f_back
     warnings.warn(text.removeprefix("posi: warning: ").rstrip("\n"), PosiWarning, level)
 

@@ -2,9 +2,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from . import _core, _figure
+from . import _figure
 from ._callbacks import adapt_learner, adapt_policy, is_pythons, needs_arguments
-from ._caller import posi_name, posi_names, python_name, run
+from ._caller import briefly, posi_name, posi_names, python_name, run
 from ._data import Record
 from ._objects import remember
 from ._signatures import signature
@@ -35,7 +35,7 @@ def _arrays(call: Call, arguments: dict[str, Any]) -> Record:
 def _playing(call: Call, arguments: dict[str, Any]) -> Any:
     """A bare function would be called with no arguments, as `myopic` stands for `myopic()`."""
     for name in ("policy", "learner", "rollout"):
-        given = arguments.get(name)
+        given: Any = arguments.get(name)
         for item in given if isinstance(given, (list, tuple)) else [given]:
             if is_pythons(item) and needs_arguments(item):
                 raise TypeError(f"`{name}` is given a bare function; say which decision it makes, as in "
@@ -58,6 +58,7 @@ def _function(name: str, parameters: str, words: str) -> Callable[..., Any]:
     names = [posi_name(parameter) for parameter in shape.parameters]
     adapter = _ADAPTERS.get(name)
 
+    @briefly
     def function(*arguments: Any, **keywords: Any) -> Any:
         named = posi_names(keywords)
         # posi itself says what is wrong with arguments that do not fit.

@@ -2,7 +2,7 @@
 import os
 from typing import Any
 
-from ._caller import posi_names, run
+from ._caller import briefly, posi_names, run
 from ._data import Record
 from ._objects import Model, remember
 
@@ -17,6 +17,7 @@ def _read(source: Source, name: str | None, parameters: dict[str, Any], whole: b
                session.read(os.fsencode(source), name, posi_names(parameters), whole).value())
 
 
+@briefly
 def model(source: Source, name: str | None = None, /, **parameters: Any) -> Model:
     """Build a model from a name in `models()`, a path, or the text of a .posi file.
 
@@ -31,6 +32,7 @@ def definition(source: Source, name: str, parameters: dict[str, Any]) -> Any:
     return definitions(source, **parameters)[name]
 
 
+@briefly
 def definitions(source: Source, /, **parameters: Any) -> Record:
     """The models, functions and sets that a source defines, and the values that those read.
 

@@ -16,7 +16,8 @@ from typing import Any
 try:
     import gymnasium
 except ModuleNotFoundError as missing:
-    raise ModuleNotFoundError("posi.gym needs Gymnasium: pip install gymnasium", name="gymnasium") from missing
+    missing.add_note("posi.gym needs Gymnasium 1.0 or later: pip install gymnasium")
+    raise
 import numpy as np
 from gymnasium.spaces import Discrete, MultiDiscrete
 from gymnasium.vector.utils import batch_space
@@ -67,7 +68,8 @@ class _Copies:
         variables, sizes, action_sizes, queries, acts = self._core.describe()
         self._variables = np.frombuffer(variables, np.int32)
         self._listed = queries + acts
-        self._observation_space = MultiDiscrete(np.frombuffer(sizes, np.int32), dtype=np.int32)
+        self._sizes = np.frombuffer(sizes, np.int32)
+        self._observation_space: gymnasium.Space[Any] = MultiDiscrete(self._sizes, dtype=np.int32)
         self._action_space: gymnasium.Space[Any] = (
             Discrete(self._listed) if self._listed else MultiDiscrete(np.frombuffer(action_sizes, np.int32)))
         self._action_shape = self._action_space.shape or ()
@@ -83,7 +85,7 @@ class _Copies:
     def cells(self) -> Table:
         """For each cell of an observation, its `name`, `kind`, and the `values` that it stands for."""
         described = _core.variables(self.model._capsule)
-        steps = range(int(self._observation_space.nvec[1]))
+        steps = range(int(self._sizes[1]))
         return Table([Record(name="phase", kind="phase", values=["query", "act"]),
                       Record(name="step", kind="step", values=steps),
                       *(Record(name=described[number][0], kind=described[number][1],
