@@ -252,6 +252,8 @@ void posi_session_free(posi_session *session);
 /* What --seed and --checkpoint set, for the calls that follow. At first they are 1 and NULL. */
 posi_status posi_session_configure(posi_session *session, uint64_t seed, const char *checkpoint,
                                    posi_error *err);
+/* Outside a policy or a learner, `draw` has a stream of its own. Start it again from the seed. */
+void posi_session_restart_draws(posi_session *session);
 /* The library's function or constant of this name. */
 posi_status posi_session_find(posi_session *session, const char *name, posi_datum *out,
                               posi_error *err);

@@ -352,8 +352,10 @@ libcore_la_SOURCES = \
 	src/lang/eval/interp.c \
 	src/lang/eval/interp.h \
 	src/lang/eval/invoke.c \
+	src/lang/eval/job.h \
 	src/lang/eval/library_call.c \
 	src/lang/eval/machine.h \
+	src/lang/eval/model_files.c \
 	src/lang/eval/modules.c \
 	src/lang/eval/modules.h \
 	src/lang/eval/notes.c \

@@ -56,9 +56,13 @@ posi_status posi_session_configure(posi_session *session, uint64_t seed, const c
         return posi_fail(err, POSI_EINPUT, "the folder for checkpoints needs a name");
     g_autofree char *before G_GNUC_UNUSED = session->checkpoint;
     session->interp->settings.checkpoint = session->checkpoint = g_strdup(checkpoint);
-    if (seed != session->interp->settings.seed)
-        posi_interp_seed(session->interp, seed);
+    session->interp->settings.seed = seed;
     return POSI_OK;
+}
+
+void posi_session_restart_draws(posi_session *session)
+{
+    posi_interp_restart_draws(session->interp);
 }
 
 posi_status posi_session_find(posi_session *session, const char *name, posi_datum *out,

@@ -128,6 +128,14 @@ class Library(Case):
         self.assertEqual(seventh, posi.simulate(m, posi.random(), 5, seed=7))
         self.assertNotEqual(seventh, posi.simulate(m, posi.random(), 5))
 
+    def test_only_a_new_seed_starts_the_draws_again(self):
+        die, draws = posi.uniform(range(1000)), []
+        for seed in (1, 2, 1):
+            with posi.settings(seed=seed):
+                draws.append(posi.draw(die))
+            draws.append(posi.draw(die))
+        self.assertEqual((draws[:2], len(set(draws))), (draws[4:], 4))
+
 
 class Sources(Case):
     def test_a_path_a_text_and_a_name(self):

@@ -48,8 +48,8 @@ char **posi_model_folders(void);
  * then a copy of the name. Free it with g_free. */
 char *posi_model_path(const char *name);
 
-/* Change the settings' seed, and start the script's own stream again. */
-void posi_interp_seed(posi_interp *interp, uint64_t seed);
+/* Start the script's own stream again, from the settings' seed. */
+void posi_interp_restart_draws(posi_interp *interp);
 
 /* Bind a global name for later runs and expressions. */
 void posi_interp_define(posi_interp *interp, const char *name, posi_value value);

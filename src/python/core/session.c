@@ -55,18 +55,20 @@ static PyObject *configure(PyObject *object, PyObject *args)
 {
     Session *self = (Session *)object;
     long long seed;
-    int threads;
+    int threads, restarts;
     Py_ssize_t bytes;
     const char *checkpoint;
     AUTO_VISIT visit = {0};
     AUTO_ERROR err = {0};
-    if (!PyArg_ParseTuple(args, "Linz", &seed, &threads, &bytes, &checkpoint) ||
+    if (!PyArg_ParseTuple(args, "Linzp", &seed, &threads, &bytes, &checkpoint, &restarts) ||
         !visit_begin(&visit, self))
         return NULL;
     if (self->depth > 1)
         return PyErr_Format(PyExc_RuntimeError, "the settings cannot change during a call of posi");
     if (!succeeds(posi_session_configure(self->session, (uint64_t)seed, checkpoint, &err), &err))
         return NULL;
+    if (restarts)
+        posi_session_restart_draws(self->session);
     posi_context_limit(self->context, (size_t)bytes, threads);
     return Py_NewRef(Py_None);
 }

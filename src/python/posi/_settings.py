@@ -10,8 +10,9 @@ MOST = {"seed": 2**53, "threads": 1024, "memory": 2**62}
 LEAST_MEMORY = 2**20
 
 
-def _apply(caller: Caller, chosen: dict[str, Any]) -> None:
-    caller.session.configure(chosen["seed"], chosen["threads"], chosen["memory"], chosen["checkpoint"])
+def _apply(caller: Caller, chosen: dict[str, Any], restarts: bool = False) -> None:
+    caller.session.configure(chosen["seed"], chosen["threads"], chosen["memory"], chosen["checkpoint"],
+                             restarts)
     caller.settings = chosen
 
 
@@ -33,7 +34,7 @@ def settings(*, seed: int | None = None, threads: int | None = None, memory: int
         raise ValueError(f"memory is in bytes, and {memory} is less than 1 MiB")
     if checkpoint is not None:
         chosen["checkpoint"] = os.fsdecode(checkpoint) or None
-    _apply(caller, chosen)
+    _apply(caller, chosen, restarts=seed is not None)
     restore = ExitStack()
     restore.callback(_apply, caller, before)
     return restore
