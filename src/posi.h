@@ -192,6 +192,10 @@ void *posi_datum_pointer(posi_datum datum);
 /* As `print` shows it. */
 posi_status posi_datum_show(posi_datum datum, char **out, posi_error *err);
 
+/* A hash of it, with the code and the captured values of functions. It is the same in every
+ * process, unless the datum holds a pointer or a callback: then no two agree. */
+posi_status posi_datum_digest(posi_datum datum, char **out, posi_error *err);
+
 /* Returns the datum, to be freed once more. */
 posi_datum posi_datum_ref(posi_datum datum);
 void posi_datum_free(posi_datum datum);
@@ -299,8 +303,9 @@ const char *posi_model_measure(const posi_model *model, int32_t index);
  * its feedback. Without a horizon, the step stops counting once the rules stop changing.
  *
  * An ACTION is one number, with the queries first and then the acts. If those are too many to list,
- * it is a row: a query position from 0 for each that may be queried, in any order, where the number
- * of positions stands for none; then the places, from 0, of the pick and each action. */
+ * it is a row. First comes a position from 0 for each that may be queried, in any order: a repeat
+ * stands for the next one that is free, and the number of positions for none. Then come the places,
+ * from 0, of the pick and each action. */
 typedef struct posi_env posi_env;
 
 typedef struct {

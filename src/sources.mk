@@ -714,6 +714,8 @@ libcore_la_SOURCES = \
 	src/run/env/agent_act.c \
 	src/run/env/env.c \
 	src/run/env/env.h \
+	src/run/env/legal_actions.c \
+	src/run/env/legal_actions.h \
 	src/run/env/spaces.c \
 	src/run/env/spaces.h \
 	src/run/environment.c \

@@ -169,6 +169,11 @@ posi_status posi_datum_show(posi_datum datum, char **out, posi_error *err)
     return POSI_OK;
 }
 
+posi_status posi_datum_digest(posi_datum datum, char **out, posi_error *err)
+{
+    return posi_value_digest(posi_value_of(datum), out, err);
+}
+
 posi_datum posi_datum_ref(posi_datum datum)
 {
     posi_value_ref(posi_value_of(datum));

@@ -14,6 +14,11 @@ typedef struct {
     bool strict;
 } responder;
 
+typedef struct {
+    bool warned;
+    int64_t action[];
+} workspace;
+
 static const posi_spaces *spaces_of(const posi_player *player)
 {
     return ((const responder *)player->policy->data)->spaces;
@@ -22,11 +27,18 @@ static const posi_spaces *spaces_of(const posi_player *player)
 static posi_status open_player(posi_player *player, posi_error *err)
 {
     const posi_spaces *spaces = spaces_of(player);
+    if (player->layout->horizon > spaces->layout->horizon) {
+        posi_fail(err, POSI_EINPUT,
+                  "the policy's observations count only %d steps, and these episodes are longer",
+                  spaces->layout->horizon);
+        return posi_error_note(err, "make the policy from an environment of this model");
+    }
     player->memory_size = (size_t)spaces->shape.width * sizeof(int32_t);
     player->steady_from = spaces->last_step;
     player->busy = true;
     player->step_work = 2000 + 100.0 * spaces->shape.width;
-    return posi_grow(&player->state, (size_t)spaces->shape.action_width, sizeof(int64_t), err);
+    size_t size = sizeof(workspace) + (size_t)spaces->shape.action_width * sizeof(int64_t);
+    return posi_grow(&player->state, size, 1, err);
 }
 
 static void close_player(posi_player *player)
@@ -70,12 +82,18 @@ static posi_status decide(posi_player *player, posi_decision decision, const int
     POSI_TRY(posi_script_call(own->interp, own->function, 1, &argument, chooser, &answer, err));
     posi_value drawn = answer;
     POSI_TRY(posi_script_settle(&drawn, chooser, err));
-    POSI_TRY(read_action(own->spaces, drawn, player->state, err));
-    if (posi_actions_put(own->spaces, decision, player->state, row))
+    workspace *w = player->state;
+    const posi_layout *layout = own->spaces->layout;
+    POSI_TRY(read_action(own->spaces, drawn, w->action, err));
+    if (posi_actions_put(own->spaces, decision, w->action, row))
         return POSI_OK;
     if (own->strict)
-        return posi_actions_refuse(own->spaces, decision, player->state, row, err);
-    posi_choice_put(own->spaces->layout, decision, 0, row);
+        return posi_actions_refuse(own->spaces, decision, w->action, row, err);
+    posi_choice_put(layout, decision, 0, row);
+    if (!w->warned && (w->warned = posi_choice_count(layout, decision, row) > 1))
+        posi_warn(
+            "the policy has chosen actions that are not legal, and the first legal one stands "
+            "for each; a strict environment's policy says which");
     return POSI_OK;
 }
 

@@ -128,6 +128,8 @@ posi_status posi_var_find(const posi_var *var, const char *name, posi_label valu
         return POSI_OK;
     g_autoptr(GString) text = g_string_new(NULL);
     posi_label_append(text, value);
+    if (value.type == POSI_LABEL_STRING && g_ascii_isdigit(*value.string))
+        g_string_printf(text, "the string \"%s\"", value.string);
     return posi_var_refuse(var, name, text->str, err);
 }
 

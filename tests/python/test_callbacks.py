@@ -73,15 +73,32 @@ class Policies(Case):
             return memory
 
         for init in (set(), set, lambda view: {view.now.step - 1} - {0}):
-            policy = posi.policy(query=lambda view: len(view.memory) + 1, init=init, update=update)
+            policy = posi.policy(query=posi.pure(lambda view: len(view.memory) + 1), init=init, update=update)
             self.assertEqual([row.c for row in posi.simulate(channels(), policy, 2)], [1, 2, 3, 4] * 2)
 
-    def test_a_pure_memory_is_data_that_no_branch_can_spoil(self):
+    def test_a_memory_may_be_changed_without_an_update(self):
+        def query(view):
+            view.memory[0] += 1
+            return view.memory[0]
+
+        rows = posi.simulate(channels(), posi.policy(query=query, init=[0]), 2)
+        self.assertEqual([row.c for row in rows], [1, 2, 3, 4] * 2)
+
+    def test_a_false_promise_of_purity_is_caught(self):
+        dice, channel = random.Random(1), [4]
+        self.assertRaisesRegex(ValueError, "marked pure", posi.evaluate, channels(),
+                               posi.policy(query=posi.pure(lambda view: dice.randint(1, 4))))
+        same = posi.policy(query=posi.pure(lambda view: channel[-1]))
+        learner = posi.learner(plan=lambda memory, k: channel.append(4 if k < 50 else 1) or same)
+        self.assertRaisesRegex(ValueError, "with 4 and with 1", posi.learn, channels(), learner, 100)
+
+    def test_a_pure_memory_keeps_its_type_and_no_branch_can_spoil_it(self):
         def update(memory, row):
+            self.assertEqual(memory[1:], [(0, 0), {1}])
             memory[0] += row.ch[row.c - 1] == "busy"
             return memory
 
-        policy = posi.policy(query=posi.pure(lambda view: view.memory[0] % 4 + 1), init=[0],
+        policy = posi.policy(query=posi.pure(lambda view: view.memory[0] % 4 + 1), init=[0, (0, 0), {1}],
                              update=posi.pure(update))
         self.assertAlmostEqual(posi.evaluate(channels(), policy).value, posi.evaluate(
             channels(), posi.policy(query=posi.pure(stay_while_idle))).value, places=12)

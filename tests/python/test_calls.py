@@ -109,6 +109,7 @@ class Library(Case):
     def test_distributions(self):
         coin = posi.bernoulli(0.25)
         self.assertEqual((coin[True], coin["edge"], "edge" in coin), (0.25, 0, False))
+        self.assertEqual(coin.get("edge", "no"), "no")
         self.assertEqual(posi.mean(posi.Distribution({1: 0.5, 3: 0.5})), 2)
         self.assertEqual(posi.prob(posi.uniform([[1], [1, 2]]), [1, 2]), 0.5)
         self.assertEqual(posi.draw(posi.categorical([0, 1])), 2)
@@ -238,6 +239,13 @@ class Pickles(Case):
         with self.assertWarnsRegex(posi.PosiWarning, "without its policy"):
             self.assertIsNone(pickle.loads(pickle.dumps(result)).policy)
 
+    def test_a_definition_whose_source_has_changed_is_refused(self):
+        self.write("twice.posi", "let k = 2\nfn twice(x) = k * x")
+        twice = pickle.dumps(posi.definitions("twice.posi").twice)
+        self.assertEqual(pickle.loads(twice)(4), 8)
+        self.write("twice.posi", "let k = 3\nfn twice(x) = k * x")
+        self.assertRaisesRegex(RuntimeError, "source of twice has changed", pickle.loads, twice)
+
     def test_damage_is_refused(self):
         whole = pickle.dumps(posi.model("tiger"))
         for old, new, words in [(b'"version":1', b'"version":9', "version 9"),
@@ -250,11 +258,14 @@ class Pickles(Case):
 class Plots(Case):
     def test_in_a_notebook_and_outside(self):
         with contextlib.redirect_stdout(io.StringIO()) as output:
-            with unittest.mock.patch.dict(sys.modules, ipykernel=object()):
+            ipython = unittest.mock.Mock()
+            with unittest.mock.patch.dict(sys.modules, ipykernel=object(), IPython=ipython):
                 figure = posi.plot([1, 4, 9], title="squares")
+                figure._ipython_display_()
+            (shown,), = [call.args for call in ipython.get_ipython().display_pub.publish.call_args_list]
             self.assertEqual(output.getvalue(), "")
             posi.plot([1, 4, 9], title="squares")
-        self.assertRegex(figure._repr_svg_(), "(?s)<svg.*squares")
+        self.assertRegex(shown["image/svg+xml"], "(?s)<svg.*squares")
         self.assertIn("squares", output.getvalue())
         self.assertEqual(list(self.folder.iterdir()), [])
 

@@ -2,6 +2,7 @@
 import contextlib
 import copy
 import functools
+import pickle
 import warnings
 
 from package import COIN, Case, needs, posi, support
@@ -56,6 +57,10 @@ def first_returns(many):
         totals += going * weights * rewards
         going &= ~over
     return totals.tolist()
+
+
+def last_action(observation):
+    return 7
 
 
 def named(env, observation):
@@ -219,7 +224,7 @@ class Unlisted(Case):
         self.assert_mean(first_returns(make_vec(m, 3000)), posi.evaluate(m, posi.random).value)
         env, worth = make(m, strict=True), posi.evaluate(m, posi.myopic(m), episodes=2000)
         env.reset(seed=1)
-        env.step([39, 3, 2, 1, 0, 0])
+        env.step([39, 3, 39, 1, 0, 0])
         self.assertEqual(np.flatnonzero(env.action_masks()[200:]).tolist(), [0, 1, 2, 3, 39])
         choose = env.agent(posi.myopic(m))
         self.assert_mean([discounted_return(env, choose) for _ in range(300)], worth.value, worth.stderr)
@@ -276,6 +281,12 @@ class Policies(Case):
             self.assertAlmostEqual(worth.value, posi.evaluate(env.model, posi.policy(query=rule)).value)
         self.assertFalse(posi.evaluate(env.model, env.policy(choose), episodes=2).exact)
 
+    def test_a_replaced_action_gets_a_warning_also_from_a_pickle(self):
+        env = make("channels", sensed=1, H=10)
+        policy = pickle.loads(pickle.dumps(env.policy(posi.pure(last_action))))
+        with self.assertWarnsRegex(posi.PosiWarning, "not legal"):
+            self.assertEqual(posi.evaluate(env.model, policy).value, 7.5)
+
     def test_it_takes_over_in_an_unbroken_run(self):
         env = make("channels", sensed=1, H=posi.inf)
         kept = env.policy(lambda observation: observation[2] % 4)
@@ -319,7 +330,9 @@ class BadInput(Case):
             (lambda: make_vec(m, 0), ValueError, "num_envs"),
             (lambda: copy.deepcopy(env), TypeError, "cannot be pickled or copied"),
             (lambda: env.agent(posi.myopic()), ValueError, "any one model"),
-            (lambda: env.agent(posi.policy(query=1)), TypeError, "made of functions"),
+            (lambda: env.agent(posi.policy(query=1)), TypeError, "from posi.policy"),
+            (lambda: make(m, render_mode="rgb_array"), TypeError, "no render_mode"),
+            (lambda: posi.evaluate(posi.with_(m, horizon=2), env.policy(len)), ValueError, "are longer"),
             (lambda: env.agent(plan)(last), ValueError, "has ended"),
             (lambda: env.agent(plan)(first + 9), ValueError, "cell 0"),
             (lambda: env.agent(plan)(first + (np.arange(11) == 3)), ValueError, "does not follow"),

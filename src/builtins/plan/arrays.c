@@ -44,7 +44,7 @@ static posi_status check_size(const posi_model *model, double entries, posi_erro
         return POSI_OK;
     posi_fail(err, POSI_ELIMIT,
               "an array of %s would have at least %.3g entries; the limit is %.3g", model->name,
-              entries, MOST_ENTRIES);
+              fmin(entries, 1e300), MOST_ENTRIES);
     return posi_error_note(err, "save(m, \"m.pomdpx\") keeps the sub-states apart");
 }
 

@@ -39,6 +39,14 @@ static PyObject *read_text(Session *Py_UNUSED(session), posi_datum datum)
                : NULL;
 }
 
+static PyObject *read_digest(Session *Py_UNUSED(session), posi_datum datum)
+{
+    AUTO_ERROR err = {0};
+    AUTO_FREE char *text = NULL;
+    return succeeds(posi_datum_digest(datum, &text, &err), &err) ? PyUnicode_FromString(text)
+                                                                 : NULL;
+}
+
 static PyObject *read_outline(Session *Py_UNUSED(session), posi_datum datum)
 {
     return Py_BuildValue("isL", (int)posi_datum_type_of(datum), posi_datum_kind(datum),
@@ -58,6 +66,11 @@ static PyObject *contents(PyObject *self, PyObject *Py_UNUSED(args))
 static PyObject *show(PyObject *self, PyObject *Py_UNUSED(args))
 {
     return read_with(self, read_text);
+}
+
+static PyObject *digest(PyObject *self, PyObject *Py_UNUSED(args))
+{
+    return read_with(self, read_digest);
 }
 
 static PyObject *outline(PyObject *self, PyObject *Py_UNUSED(args))
@@ -80,10 +93,13 @@ static PyObject *part(PyObject *object, PyObject *where)
     return PyErr_Occurred() ? NULL : wrap(self->session, posi_datum_at(self->datum, index));
 }
 
-static PyMethodDef methods[] = {
-    {"value", value, METH_NOARGS, NULL}, {"contents", contents, METH_NOARGS, NULL},
-    {"show", show, METH_NOARGS, NULL},   {"outline", outline, METH_NOARGS, NULL},
-    {"part", part, METH_O, NULL},        {0}};
+static PyMethodDef methods[] = {{"value", value, METH_NOARGS, NULL},
+                                {"contents", contents, METH_NOARGS, NULL},
+                                {"show", show, METH_NOARGS, NULL},
+                                {"digest", digest, METH_NOARGS, NULL},
+                                {"outline", outline, METH_NOARGS, NULL},
+                                {"part", part, METH_O, NULL},
+                                {0}};
 static PyMemberDef members[] = {{"session", T_OBJECT, offsetof(Datum, session), READONLY, NULL},
                                 {0}};
 static PyType_Slot slots[] = {

@@ -195,16 +195,21 @@ static PyObject *step_one(PyObject *object, PyObject *action)
                   : NULL;
 }
 
-static PyObject *masks(PyObject *object, PyObject *Py_UNUSED(args))
+static PyObject *masks(PyObject *object, PyObject *args)
 {
     Env *self = (Env *)object;
+    Session *session;
     AUTO_OBJECT *bytes = new_bytes(self, (size_t)self->shape->mask_width);
+    AUTO_VISIT visit = {0};
     AUTO_ERROR err = {0};
-    return bytes && is_free(self) &&
-                   succeeds(posi_env_masks(self->env, (bool *)PyByteArray_AsString(bytes), &err),
-                            &err)
-               ? Py_NewRef(bytes)
-               : NULL;
+    if (!bytes || !PyArg_ParseTuple(args, "O!", session_type, &session) || !is_free(self) ||
+        !visit_begin(&visit, session))
+        return NULL;
+    bool *cells = (bool *)PyByteArray_AsString(bytes);
+    self->busy = true;
+    bool found = UNLOCKED(&visit, posi_env_masks(self->env, cells, &err), &err);
+    self->busy = false;
+    return found ? Py_NewRef(bytes) : NULL;
 }
 
 static PyObject *sample(PyObject *object, PyObject *Py_UNUSED(args))
@@ -298,7 +303,7 @@ static PyMethodDef methods[] = {{"describe", describe, METH_NOARGS, NULL},
                                 {"reset", reset, METH_O, NULL},
                                 {"step", step, METH_O, NULL},
                                 {"step_one", step_one, METH_O, NULL},
-                                {"masks", masks, METH_NOARGS, NULL},
+                                {"masks", masks, METH_VARARGS, NULL},
                                 {"sample", sample, METH_NOARGS, NULL},
                                 {"choice", choice, METH_VARARGS, NULL},
                                 {"policy", policy, METH_VARARGS, NULL},

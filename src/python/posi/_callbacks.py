@@ -12,6 +12,7 @@ from typing import Any, ParamSpec, TypeVar
 from . import _core
 from ._caller import Caller, local, python_name
 from ._data import Record
+from ._memories import Carried, Frozen, Memory
 from ._objects import Value
 from ._reads import FIELDS, fields_read
 
@@ -41,7 +42,8 @@ def pure(function: Callable[P, T]) -> Callable[P, T]:
 
     It keeps nothing between calls and draws no random numbers, though it may return a Distribution.
     posi may then ask it about every history, and so find a policy's exact value. Any other function
-    sees only the episodes that are played, and its policy is simulated.
+    sees only the episodes that are played, and its policy is simulated. A function that changes, as a
+    network does in training, needs a new policy each time.
     """
     if not callable(function):
         raise TypeError(f"pure() takes a function, and not {type(function).__name__}")
@@ -83,8 +85,8 @@ class View:
     memory: Any
     """What `init` or `update` last returned."""
 
-    def __init__(self, datum: _core.Datum, reads: Sequence[str]) -> None:
-        self._datum = datum
+    def __init__(self, datum: _core.Datum, reads: Sequence[str], memory: Memory) -> None:
+        self._datum, self._memory = datum, memory
         self._fields = [name for name in FIELDS[:datum.outline()[2]] if name in reads]
 
     def __getattr__(self, name: str) -> Any:
@@ -94,7 +96,8 @@ class View:
                 f"posi did not keep `{name}`, since the policy's function does not read it"
                 if name in FIELDS else f"a view has no {name!r}; it has {', '.join(FIELDS)}")
         part = self._datum.part(name)
-        value = vars(self)[name] = History(part) if name == "history" else part.value()
+        value = vars(self)[name] = (History(part) if name == "history" else
+                                    self._memory.take(part.value()) if name == "memory" else part.value())
         return value
 
     def __getitem__(self, name: str) -> Any:
@@ -108,30 +111,58 @@ class Callback(Value):
     """A function, with how its arguments and its result cross over.
 
     With `reads`, its one argument is a view with those fields, which it is given only if `viewing`.
-    If it `remembers`, posi carries its result as it is, and does not convert it.
+    If it `remembers`, its result is a memory; and so is its first argument, unless that is a view.
     """
 
     def __init__(self, function: Callable[..., Any], *, reads: tuple[str, ...] | None = None,
-                 viewing: bool = True, remembers: bool = False) -> None:
+                 viewing: bool = True, memory: Memory = Memory(), remembers: bool = False) -> None:
         self.pure = isinstance(function, Pure)
         self.function = function.function if isinstance(function, Pure) else function
-        self.reads, self.viewing, self.remembers = reads, viewing, remembers
+        self.name = str(getattr(self.function, "__name__", type(self.function).__name__))
+        self.reads, self.viewing, self.memory, self.remembers = reads, viewing, memory, remembers
 
     def _datum_for(self, caller: Caller) -> _core.Datum:
         stub = Stub(self, caller)
         caller.pin({stub: self})
-        name = getattr(self.function, "__name__", type(self.function).__name__)
-        return caller.session.make((stub, str(name), self.pure, self.reads), _core.FUNCTION)
+        return caller.session.make((stub, self.name, self.pure, self.reads), _core.FUNCTION)
 
     def answer(self, arguments: _core.Datum, named: _core.Datum) -> _core.Datum:
-        if self.reads is None:
+        if self.reads is not None:
+            result = (self.function(View(arguments.part(0), self.reads, self.memory)) if self.viewing
+                      else self.function())
+        elif self.remembers:
+            first, *rest = arguments.value()
+            result = self.function(self.memory.take(first), *rest)
+        else:
             keywords = {python_name(name): value for name, value in dict.items(named.value())}
             result = self.function(*arguments.value(), **keywords)
-        else:
-            result = (self.function(View(arguments.part(0), self.reads)) if self.viewing
-                      else self.function())
-        return (arguments.session.make(result, _core.POINTER)
-                if self.remembers and result is not None else arguments.session.make(result))
+        session = arguments.session
+        return self.memory.put(session, result) if self.remembers else session.make(result)
+
+
+class Decision(Callback):
+    """A function that chooses. A false promise of purity would give a wrong value that is called
+    exact, so now and then a pure one is asked again what it has been asked before."""
+
+    FIRST, PERIOD = 8, 16  # every one of the first calls is followed by that, and then one in so many
+    calls = 0
+    asked: tuple[tuple[_core.Datum, _core.Datum], ...] = ()  # calls 1, 2, 4, 8... and their answers
+
+    def answer(self, arguments: _core.Datum, named: _core.Datum) -> _core.Datum:
+        result = super().answer(arguments, named)
+        if not self.pure or isinstance(self.memory, Carried):  # which may have changed since
+            return result
+        self.calls += 1
+        if self.calls.bit_count() == 1:
+            self.asked += ((arguments, result),)
+        if self.calls <= self.FIRST or self.calls % self.PERIOD == 0:
+            question, before = self.asked[self.calls // self.PERIOD % len(self.asked)]
+            now = super().answer(question, named)
+            if now.value() != before.value():
+                raise ValueError(f"{self.name} is marked pure, but has answered the same question with "
+                                 f"{before.show()} and with {now.show()}; leave out posi.pure, or make a "
+                                 "new policy whenever the function changes")
+        return result
 
 
 class Stub:
@@ -167,30 +198,29 @@ def needs_arguments(function: Callable[..., Any]) -> bool:
     return False
 
 
-def _viewer(function: Callable[..., Any], viewing: bool = True, remembers: bool = False) -> Callback:
-    plain = function.function if isinstance(function, Pure) else function
-    return Callback(function, reads=fields_read(plain) if viewing else (), viewing=viewing,
-                    remembers=remembers)
+def _reads(function: Callable[..., Any]) -> tuple[str, ...]:
+    return fields_read(function.function if isinstance(function, Pure) else function)
 
 
 def adapt_policy(parts: dict[str, Any]) -> None:
-    """Pure functions have data for a memory, so that an exact value can merge equal ones. Others
-    may keep any object, and change it."""
-    for name in ("query", "act"):
-        if is_pythons(parts.get(name)):
-            parts[name] = _viewer(parts[name])
-    init, update = parts.get("init"), parts.get("update")
-    keeper = update if update is not None else init
-    remembers = is_pythons(keeper) and not isinstance(keeper, Pure)
-    if remembers and init is not None and not callable(init):
-        init = functools.partial(copy.deepcopy, copy.deepcopy(init))
-    if init is not None and is_pythons(init):
-        parts["init"] = _viewer(init, needs_arguments(init), remembers)
-    if update is not None and is_pythons(update):
-        parts["update"] = Callback(update, remembers=remembers)
+    functions = [parts[name] for name in ("query", "act", "init", "update") if callable(parts.get(name))]
+    memory = (Memory() if not functions or not all(map(is_pythons, functions)) else
+              Frozen() if all(isinstance(function, Pure) for function in functions) else Carried())
+    init = parts.get("init")
+    if init is not None and not callable(init) and type(memory) is not Memory:
+        parts["init"] = pure(functools.partial(copy.deepcopy, copy.deepcopy(init)))
+    for name, function in parts.items():
+        if name in ("query", "act") and is_pythons(function):
+            parts[name] = Decision(function, reads=_reads(function), memory=memory)
+        elif name == "init" and is_pythons(function):
+            viewing = needs_arguments(function.function if isinstance(function, Pure) else function)
+            parts[name] = Callback(function, reads=_reads(function) if viewing else (), viewing=viewing,
+                                   memory=memory, remembers=True)
+        elif name == "update" and is_pythons(function):
+            parts[name] = Callback(function, memory=memory, remembers=True)
 
 
 def adapt_learner(parts: dict[str, Any]) -> None:
     for name in ("init", "update"):
         if is_pythons(parts.get(name)):
-            parts[name] = Callback(parts[name], remembers=True)
+            parts[name] = Callback(parts[name], memory=Carried(), remembers=True)

@@ -90,6 +90,9 @@ def run(work: Callable[[_core.Session], T]) -> T:
     outer, caller.pins = caller.pins, None
     try:
         return work(caller.session)
+    except KeyboardInterrupt:
+        caller.session.warnings.clear()  # they are about a result that is not given
+        raise
     finally:
         caller.pins = outer
         texts = caller.session.warnings[:]

@@ -28,6 +28,8 @@ def _array(array: Any) -> Any:
     if pandas and isinstance(array, (pandas.DataFrame, pandas.Series)):
         if array.ndim == 2 and not array.columns.is_unique:
             raise ValueError("two columns of the DataFrame have the same name")
+        if array.ndim == 2 and not all(isinstance(name, str) for name in array.columns):
+            raise TypeError("a DataFrame's columns need names; for a matrix, give its .to_numpy()")
         known = array.astype(object).where(array.notna(), None)
         return known.tolist() if array.ndim == 1 else known.to_dict("records")
     dtype = getattr(array, "dtype", None)

@@ -20,6 +20,12 @@ class Record(dict[str, Any]):
             return self[posi_name(name)]
         raise AttributeError(f"this record has no field {name!r}; it has {', '.join(self)}")
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "_text":
+            dict.__setattr__(self, name, value)
+        else:
+            self[posi_name(name)] = value
+
     def __dir__(self) -> Iterable[str]:
         return [python_name(name) for name in self if name.isidentifier()]
 
@@ -99,6 +105,9 @@ class Distribution(Mapping[Any, float]):
     def __getitem__(self, outcome: Any) -> float:
         return sum((chance for own, chance in zip(self.outcomes, self.probabilities)
                     if own == outcome), 0.0)
+
+    def get(self, outcome: Any, default: Any = None) -> Any:
+        return self[outcome] if outcome in self else default
 
     def __contains__(self, outcome: object) -> bool:
         return outcome in self.outcomes

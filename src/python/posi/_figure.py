@@ -13,6 +13,16 @@ class Figure:
     def __init__(self, contents: bytes, suffix: str) -> None:
         self.contents = contents
         self.suffix = suffix
+        self._shown_in: int | None = None  # the cell that has shown it
+
+    def _ipython_display_(self) -> None:
+        """Once in a cell, though `plot` has shown it and it is also the cell's value."""
+        shell = sys.modules["IPython"].get_ipython()
+        if self._shown_in != shell.execution_count:
+            self._shown_in = shell.execution_count
+            forms = {"text/plain": repr(self), "image/svg+xml": self._repr_svg_(),
+                     "image/png": self._repr_png_()}
+            shell.display_pub.publish({kind: form for kind, form in forms.items() if form})
 
     def _repr_svg_(self) -> str | None:
         return self.contents.decode(errors="replace") if self.suffix == ".svg" else None
@@ -25,12 +35,15 @@ class Figure:
 
 
 def draw(plot: Callable[[dict[str, Any]], Any], arguments: dict[str, Any]) -> Figure:
-    """Without a path, and outside a notebook, it is also drawn in characters, as in the language."""
+    """Without a path it is shown at once: in a notebook, or else in characters."""
     if arguments.get("path") is not None:
         plot(arguments)
         path = Path(os.fsdecode(arguments["path"]))
         return Figure(path.read_bytes() if path.is_file() else b"", path.suffix.lower())
-    if "ipykernel" not in sys.modules:
-        plot(arguments)
     with tempfile.TemporaryDirectory() as folder:
-        return draw(plot, {**arguments, "path": Path(folder, "figure.svg")})
+        figure = draw(plot, {**arguments, "path": Path(folder, "figure.svg")})
+    if "ipykernel" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel"):
+        figure._ipython_display_()
+    else:
+        plot(arguments)
+    return figure

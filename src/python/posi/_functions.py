@@ -2,7 +2,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from . import _figure
+from . import _core, _figure
 from ._callbacks import adapt_learner, adapt_policy, is_pythons, needs_arguments
 from ._caller import briefly, posi_name, posi_names, python_name, run
 from ._data import Record
@@ -23,13 +23,25 @@ def _learner(call: Call, parts: dict[str, Any]) -> Any:
 
 
 def _arrays(call: Call, arguments: dict[str, Any]) -> Record:
+    """Each is filled a part at a time, since Python's lists would take several times its memory."""
     import numpy
 
-    arrays: Record = call(arguments)
-    for name in ("start", "sight", "transition", "observation", "outcome", "reward", "legal"):
-        if arrays[name] is not None:
-            arrays[name] = numpy.array(arrays[name], dtype=bool if name == "legal" else float)
-    return arrays
+    def convert(name: str, datum: _core.Datum) -> Any:
+        count = datum.outline()[2]
+        if count == 0 or name not in ("start", "sight", "transition", "observation", "outcome", "reward",
+                                      "legal"):
+            return datum.value()
+        array = numpy.empty((count, *numpy.shape(datum.part(0).value())), bool if name == "legal" else float)
+        for index in range(count):
+            array[index] = datum.part(index).value()
+        return array
+
+    def work(session: _core.Session) -> Record:
+        arrays = session.apply(session.find("arrays"), (), arguments)
+        names = session.apply(session.find("keys"), [arrays], {}).value()
+        return Record((name, convert(name, arrays.part(name))) for name in names)
+
+    return run(work)
 
 
 def _playing(call: Call, arguments: dict[str, Any]) -> Any:

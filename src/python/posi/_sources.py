@@ -4,7 +4,7 @@ from typing import Any
 
 from ._caller import briefly, posi_names, run
 from ._data import Record
-from ._objects import Model, remember
+from ._objects import Model, Object, remember
 
 Source = str | os.PathLike[str]
 
@@ -28,8 +28,18 @@ def model(source: Source, name: str | None = None, /, **parameters: Any) -> Mode
     return built
 
 
-def definition(source: Source, name: str, parameters: dict[str, Any]) -> Any:
-    return definitions(source, **parameters)[name]
+def _digest(value: Object) -> str | None:
+    """None if it holds a function of Python's."""
+    digest = value._datum.digest()
+    return digest if digest == value._datum.digest() else None
+
+
+def definition(source: Source, name: str, parameters: dict[str, Any], digest: str | None) -> Any:
+    """One of the definitions again, for another thread or from a pickle."""
+    again = dict.get(_read(source, None, parameters, True), name)
+    if not isinstance(again, Object) or _digest(again) != digest:
+        raise RuntimeError(f"the source of {name} has changed since it was read; read its definitions again")
+    return remember(again, definition, (source, name, parameters, digest), {})
 
 
 @briefly
@@ -40,6 +50,7 @@ def definitions(source: Source, /, **parameters: Any) -> Record:
     one, as `family` takes it.
     """
     record: Record = _read(source, None, parameters, True)
-    for name in record:
-        remember(record[name], definition, (source, name, parameters), {})
+    for name, value in dict.items(record):
+        if isinstance(value, Object):
+            remember(value, definition, (source, name, parameters, _digest(value)), {})
     return record

@@ -24,10 +24,10 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _sources
-from ._callbacks import Pure, pure
+from ._callbacks import Decision, Pure, pure
 from ._caller import current, run
 from ._data import Record, Table
-from ._objects import CompiledPolicy, Model, Policy
+from ._objects import CompiledPolicy, Model, Policy, remember
 
 __all__ = ["ID", "Env", "VectorEnv", "make", "make_vec"]
 
@@ -58,7 +58,10 @@ class _Copies:
     def __init__(self, model: Model | _sources.Source, parameters: dict[str, Any], copies: int,
                  max_steps: int | None, strict: bool, restarts: bool) -> None:
         if parameters.pop("render_mode", None) is not None:
-            raise ValueError("posi's environments have no render modes")
+            # Stable-Baselines3 tries one, and goes on without it after a TypeError.
+            raise TypeError("posi's environments take no render_mode")
+        if "max_episode_steps" in parameters:
+            raise TypeError("posi's environments call max_episode_steps `max_steps`")
         if isinstance(model, Model) and parameters:
             raise TypeError(f"unexpected argument {next(iter(parameters))!r}: the model is built already")
         self.model = model if isinstance(model, Model) else _sources.model(model, **parameters)
@@ -79,7 +82,7 @@ class _Copies:
         self._measure_names = self.model.measures
         self._measures = np.frombuffer(measures).reshape(copies, len(self._measure_names))
         self._flags = [np.frombuffer(flag, np.bool_) for flag in flags]
-        self._seeded = False
+        self._seeded, self._strict = False, strict
 
     @cached_property
     def cells(self) -> Table:
@@ -103,8 +106,8 @@ class _Copies:
         It remembers the episode so far. Give it each observation of one copy in turn, and take its actions.
         """
         if not isinstance(policy, CompiledPolicy):
-            raise TypeError("agent() takes a policy such as solve(m).policy or myopic(m), "
-                            "and not one that is made of functions")
+            given = "one from posi.policy" if isinstance(policy, Policy) else f"a {type(policy).__name__}"
+            raise TypeError(f"agent() takes a policy such as solve(m).policy or myopic(m), and not {given}")
         player = run(lambda session: self._core.agent(session, policy._capsule, seed))
 
         def act(observation: ArrayLike) -> Any:
@@ -118,7 +121,8 @@ class _Copies:
     def policy(self, function: Callable[[Observation], Any]) -> Policy:
         """A function from an observation to an action, as a policy for `evaluate` and `learn`.
 
-        If it is `posi.pure`, its value can be exact.
+        If it is `posi.pure`, its value can be exact. An illegal action is treated as in `step`, with a
+        warning if there was a choice.
         """
         if not callable(function):
             raise TypeError(f"policy() takes a function, and not {type(function).__name__}")
@@ -126,8 +130,10 @@ class _Copies:
         def act(cells: list[int]) -> Any:
             return function(np.array(cells, np.int32))
 
-        chooser = pure(act) if isinstance(function, Pure) else act
+        act.__name__ = getattr(function, "__name__", type(function).__name__)
+        chooser = Decision(pure(act) if isinstance(function, Pure) else act)
         policy: Policy = run(lambda session: self._core.policy(session.make(chooser)).value())
+        remember(policy, _policy_in, (self.model, self._strict, function), {})
         return policy
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -170,7 +176,7 @@ class Env(_Copies, gymnasium.Env[Observation, Any]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Which actions are legal now. For a MultiDiscrete: cell by cell, the values that some has."""
-        return np.frombuffer(self._core.masks(), np.bool_)
+        return np.frombuffer(self._core.masks(current().session), np.bool_)
 
     def sample_legal(self) -> Any:
         """A legal action, drawn uniformly."""
@@ -237,11 +243,15 @@ class VectorEnv(_Copies, gymnasium.vector.VectorEnv[Observation, Any, NDArray[An
 
     def action_masks(self) -> NDArray[np.bool_]:
         """A row for each copy, as `Env.action_masks` gives it."""
-        return np.frombuffer(self._core.masks(), np.bool_).reshape(self.num_envs, -1)
+        return np.frombuffer(self._core.masks(current().session), np.bool_).reshape(self.num_envs, -1)
 
     def sample_legal(self) -> NDArray[np.int64]:
         """A legal action for each copy, drawn uniformly."""
         return np.frombuffer(self._core.sample(), np.int64).reshape(self.num_envs, *self._action_shape)
+
+
+def _policy_in(model: Model, strict: bool, function: Callable[[Observation], Any]) -> Policy:
+    return Env(model, strict=strict).policy(function)
 
 
 def make(model: Model | _sources.Source, *, max_steps: int | None = None, strict: bool = False,

@@ -10,25 +10,14 @@
 /* Choices are listed up to so many of each decision, and so many cells in all of them. */
 enum { MOST_LISTED = 1 << 16, MOST_CELLS = 1 << 24 };
 
-static int32_t count_act_cells(const posi_layout *layout)
-{
-    return posi_layout_count(layout, POSI_PICK) + posi_layout_count(layout, POSI_ACTION);
-}
-
-static int32_t act_var(const posi_layout *layout, int32_t cell)
-{
-    int32_t picks = posi_layout_count(layout, POSI_PICK);
-    return cell < picks ? layout->first[POSI_PICK] : layout->first[POSI_ACTION] + cell - picks;
-}
-
 /* Write the positions of a row's query, or the cells of its act, and count them. */
 static int32_t key_of(const posi_layout *layout, posi_decision decision, const int32_t *row,
                       int32_t *key)
 {
     int32_t count = 0;
     if (decision == POSI_ACT)
-        for (; count < count_act_cells(layout); count++)
-            key[count] = row[act_var(layout, count)];
+        for (; count < posi_act_cells(layout); count++)
+            key[count] = row[posi_act_var(layout, count)];
     else
         POSI_EACH (bit, layout, POSI_QUERIED)
             if (row[bit] > 0)
@@ -46,7 +35,7 @@ static bool are_few(const posi_layout *layout, posi_decision decision, const int
                        ? posi_choice_count(layout, decision, row)
                        : posi_layout_joint_size(layout, POSI_PICK) * posi_action_count(layout);
     int32_t cells =
-        decision == POSI_ACT ? count_act_cells(layout) : posi_layout_count(layout, POSI_QUERIED);
+        decision == POSI_ACT ? posi_act_cells(layout) : posi_layout_count(layout, POSI_QUERIED);
     return count <= MOST_LISTED && count * cells <= MOST_CELLS;
 }
 
@@ -98,7 +87,7 @@ posi_status posi_actions_settle(posi_spaces *spaces, posi_error *err)
     shape->queries = spaces->listed[POSI_QUERY].count;
     shape->acts = spaces->listed[POSI_ACT].count;
     bool listed = posi_actions_are_listed(spaces);
-    shape->action_width = listed ? 1 : layout->query_max + count_act_cells(layout);
+    shape->action_width = listed ? 1 : layout->query_max + posi_act_cells(layout);
     POSI_TRY(POSI_NEW(spaces->action_sizes, (size_t)shape->action_width, err));
     int64_t total = 0;
     for (int32_t i = 0; i < shape->action_width; i++)
@@ -106,7 +95,7 @@ posi_status posi_actions_settle(posi_spaces *spaces, posi_error *err)
             listed ? shape->queries + shape->acts
             : i < layout->query_max
                 ? posi_layout_count(layout, POSI_QUERIED) + (layout->query_min < layout->query_max)
-                : layout->vars[act_var(layout, i - layout->query_max)].size;
+                : layout->vars[posi_act_var(layout, i - layout->query_max)].size;
     if (total > INT32_MAX)
         return posi_fail(err, POSI_ELIMIT,
                          "the cells of an action would have %" PRId64
@@ -164,6 +153,20 @@ static bool put_listed(const posi_spaces *spaces, posi_decision decision, int32_
     return sure || posi_choice_is_legal(layout, decision, row);
 }
 
+/* Were a repeat illegal, an agent that chooses each slot by itself could hardly ever be legal. */
+static void put_slots(const posi_layout *layout, const int64_t *action, int32_t *bits)
+{
+    int32_t count = posi_layout_count(layout, POSI_QUERIED);
+    memset(bits, 0, (size_t)count * sizeof *bits);
+    for (int32_t i = 0; i < layout->query_max; i++) {
+        int64_t position = action[i];
+        while (position < count && bits[position])
+            position = (position + 1) % count;
+        if (position < count)
+            bits[position] = 1;
+    }
+}
+
 bool posi_actions_put(const posi_spaces *spaces, posi_decision decision, const int64_t *action,
                       int32_t *row)
 {
@@ -174,14 +177,10 @@ bool posi_actions_put(const posi_spaces *spaces, posi_decision decision, const i
                           (int32_t)*action - (decision == POSI_ACT ? spaces->shape.queries : 0),
                           row);
     if (decision == POSI_ACT) {
-        for (int32_t i = 0; i < count_act_cells(layout); i++)
-            row[act_var(layout, i)] = (int32_t)action[layout->query_max + i];
+        for (int32_t i = 0; i < posi_act_cells(layout); i++)
+            row[posi_act_var(layout, i)] = (int32_t)action[layout->query_max + i];
     } else {
-        POSI_EACH (bit, layout, POSI_QUERIED)
-            row[bit] = 0;
-        for (int32_t i = 0; i < layout->query_max; i++)
-            if (action[i] < posi_layout_count(layout, POSI_QUERIED))
-                row[layout->first[POSI_QUERIED] + action[i]] = 1;
+        put_slots(layout, action, row + layout->first[POSI_QUERIED]);
     }
     return posi_choice_is_legal(layout, decision, row);
 }
@@ -216,90 +215,4 @@ void posi_actions_get(const posi_spaces *spaces, posi_decision decision, const i
         action[i] = i < count ? spare[i] : posi_layout_count(layout, POSI_QUERIED);
     for (int32_t i = 0; decision == POSI_ACT && i < count; i++)
         action[layout->query_max + i] = spare[i];
-}
-
-/* Masks */
-
-/* `gains` has 1 for each value that is sought, by variable. Those that some legal choice has become
- * 0: each best choice finds at least one, until none is left. */
-static void find_legal_values(const posi_layout *layout, posi_decision decision,
-                              double *const *gains, int32_t *row)
-{
-    while (posi_choice_maximise(layout, decision, (const double *const *)gains, row) > 0)
-        for (int32_t var = 1; var < layout->first[POSI_VISIBLE]; var++)
-            if (gains[var])
-                gains[var][row[var]] = 0;
-}
-
-static posi_status mask_slots(const posi_spaces *spaces, int32_t *row, bool *mask, posi_error *err)
-{
-    const posi_layout *layout = spaces->layout;
-    int32_t count = posi_layout_count(layout, POSI_QUERIED), size = spaces->action_sizes[0];
-    memset(mask, true, (size_t)layout->query_max * (size_t)size);
-    if (!posi_choice_is_limited(layout, POSI_QUERY))
-        return POSI_OK;
-    POSI_SCRATCH(double *, gains, (size_t)layout->nvars, err);
-    POSI_SCRATCH(double, sought, 2 * (size_t)count, err);
-    for (int32_t i = 0; i < count; i++)
-        (gains[layout->first[POSI_QUERIED] + i] = sought + 2 * i)[1] = 1;
-    find_legal_values(layout, POSI_QUERY, gains, row);
-    for (int32_t i = 0; i < count; i++) {
-        mask[i] = sought[2 * i + 1] == 0;
-        sought[2 * i + 1] = -1;
-    }
-    if (size > count)
-        mask[count] = -posi_choice_maximise(layout, POSI_QUERY, (const double *const *)gains, row) <
-                      layout->query_max;
-    for (int32_t i = 1; i < layout->query_max; i++)
-        memcpy(mask + (size_t)i * (size_t)size, mask, (size_t)size);
-    return POSI_OK;
-}
-
-static posi_status mask_act_cells(const posi_layout *layout, int32_t width, int32_t *row,
-                                  bool *mask, posi_error *err)
-{
-    if (!posi_choice_is_limited(layout, POSI_ACT)) {
-        int32_t count = posi_layout_count(layout, POSI_QUERIED), size = 0;
-        memset(mask, true, (size_t)width);
-        POSI_EACH (pick, layout, POSI_PICK)
-            for (int32_t i = 0; i < layout->vars[pick].size; i++)
-                size += mask[i] = i < count ? row[layout->first[POSI_QUERIED] + i] : size == 0;
-        return POSI_OK;
-    }
-    POSI_SCRATCH(double *, gains, (size_t)layout->nvars, err);
-    POSI_SCRATCH(double, sought, (size_t)width, err);
-    for (int32_t i = 0; i < width; i++)
-        sought[i] = 1;
-    for (int32_t i = 0, at = 0; i < count_act_cells(layout); i++) {
-        gains[act_var(layout, i)] = sought + at;
-        at += layout->vars[act_var(layout, i)].size;
-    }
-    find_legal_values(layout, POSI_ACT, gains, row);
-    for (int32_t i = 0; i < width; i++)
-        mask[i] = sought[i] == 0;
-    return POSI_OK;
-}
-
-posi_status posi_actions_mask(const posi_spaces *spaces, posi_decision decision, const int32_t *row,
-                              int32_t *spare, bool *mask, posi_error *err)
-{
-    const posi_layout *layout = spaces->layout;
-    const posi_env_shape *shape = &spaces->shape;
-    memset(mask, false, (size_t)shape->mask_width);
-    for (int32_t i = 0, at = 0; i < shape->action_width; at += shape->action_sizes[i++])
-        mask[at] = true;
-    if (!row)
-        return POSI_OK;
-    posi_copy_cells(spare, row, layout->width);
-    if (posi_actions_are_listed(spaces)) {
-        bool any = decision == POSI_QUERY && !posi_choice_is_limited(layout, decision);
-        for (int64_t action = 0; action < shape->mask_width; action++)
-            mask[action] =
-                any ? action < shape->queries : posi_actions_put(spaces, decision, &action, spare);
-        return POSI_OK;
-    }
-    int32_t slots = layout->query_max * shape->action_sizes[0];
-    return decision == POSI_QUERY
-               ? mask_slots(spaces, spare, mask, err)
-               : mask_act_cells(layout, shape->mask_width - slots, spare, mask + slots, err);
 }

@@ -4,6 +4,18 @@
 #define POSI_RUN_ENV_ACTIONS_H
 #include "run/env/spaces.h"
 
+/* The cells of an act are the pick and then the actions. */
+static inline int32_t posi_act_cells(const posi_layout *layout)
+{
+    return posi_layout_count(layout, POSI_PICK) + posi_layout_count(layout, POSI_ACTION);
+}
+
+static inline int32_t posi_act_var(const posi_layout *layout, int32_t cell)
+{
+    int32_t picks = posi_layout_count(layout, POSI_PICK);
+    return cell < picks ? layout->first[POSI_PICK] : layout->first[POSI_ACTION] + cell - picks;
+}
+
 /* Complete spaces that nothing else holds yet. The choices are listed if they are few enough. */
 posi_status posi_actions_settle(posi_spaces *spaces, posi_error *err);
 
@@ -23,9 +35,5 @@ posi_status posi_actions_refuse(const posi_spaces *spaces, posi_decision decisio
 /* The action for a row's choice. A listed one is -1 if the model never allows it. */
 void posi_actions_get(const posi_spaces *spaces, posi_decision decision, const int32_t *row,
                       int32_t *spare, int64_t *action);
-
-/* As in posi_env_masks, for one row; or for an episode that has ended, if that is NULL. */
-posi_status posi_actions_mask(const posi_spaces *spaces, posi_decision decision, const int32_t *row,
-                              int32_t *spare, bool *mask, posi_error *err);
 
 #endif

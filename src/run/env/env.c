@@ -5,6 +5,7 @@
 #include "base/vector.h"
 #include "model/measures.h"
 #include "run/env/actions.h"
+#include "run/env/legal_actions.h"
 #include "run/environment.h"
 
 #include <inttypes.h>
@@ -26,6 +27,7 @@ struct posi_env {
     world *worlds;
     gsl_rng *sampler; /* for posi_env_sample */
     int32_t *spare;   /* two rows */
+    posi_legal_actions legal;
     posi_arena arena;
 };
 
@@ -36,6 +38,7 @@ void posi_env_free(posi_env *env)
     for (int32_t i = 0; env->worlds && i < env->shape.copies; i++)
         gsl_rng_free(env->worlds[i].chooser.rng);
     gsl_rng_free(env->sampler);
+    posi_legal_actions_clear(&env->legal);
     posi_arena_clear(&env->arena);
     posi_spaces_unref(env->spaces);
     g_free(env);
@@ -224,8 +227,8 @@ posi_status posi_env_masks(posi_env *env, bool *masks, posi_error *err)
     for (const world *w = env->worlds; w < env->worlds + env->shape.copies; w++) {
         if (w->state == UNBEGUN)
             return posi_fail(err, POSI_EINPUT, "reset the environment before asking what is legal");
-        POSI_TRY(posi_actions_mask(env->spaces, due(w), w->state == RUNNING ? w->row : NULL,
-                                   env->spare, masks, err));
+        POSI_TRY(posi_legal_actions_find(&env->legal, env->spaces, due(w),
+                                         w->state == RUNNING ? w->row : NULL, masks, err));
         masks += env->shape.mask_width;
     }
     return POSI_OK;
