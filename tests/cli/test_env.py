@@ -47,7 +47,7 @@ class Piped(Case):
                 summary = self.piped([*model, "--episodes", episodes], "policy.json")
                 self.assertEqual(summary["episodes"], episodes)
                 self.assertAlmostEqual(summary["value"], plan["value"], delta=4 * summary["stderr"] + 1e-6)
-                self.assertLess(summary["stderr"], 0.5)
+                self.assertLess(summary["stderr"], 12 / episodes**0.5)
         self.assertAlmostEqual(summary["measures"]["collisions"], plan["measures"]["collisions"], delta=0.06)
 
     def test_an_average(self):

@@ -175,7 +175,8 @@ class Errors(Case):
             with self.subTest(words):
                 self.assertRaisesRegex(kind, re.escape(words), call)
         for value in (circular(), nested(100_000)):
-            self.assertRaises((RecursionError, posi.LimitError), posi.len, value)
+            self.assertRaisesRegex(RecursionError, "holds itself", posi.len, value)
+        self.assertEqual(len(posi.concat(nested(990))), 1)
 
     def test_they_leak_nothing(self):
         def fail_all():

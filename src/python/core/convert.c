@@ -4,7 +4,7 @@
 #include <math.h>
 
 static const double LARGEST_WHOLE = 0x1p53;
-enum { ITEMS_BETWEEN_SIGNALS = 1 << 16 };
+enum { ITEMS_BETWEEN_SIGNALS = 1 << 16, DEEPEST = 1000 };
 
 /* Ctrl-C may stop a long conversion. */
 static bool may_go_on(void)
@@ -121,11 +121,7 @@ PyObject *to_python(Session *session, posi_datum datum)
         return text_to_python(posi_datum_string(datum));
     if (type == POSI_IS_POINTER)
         return Py_NewRef((PyObject *)posi_datum_pointer(datum));
-    if (Py_EnterRecursiveCall(" in a value from posi") != 0)
-        return NULL;
-    PyObject *object = object_to_python(session, datum, type);
-    Py_LeaveRecursiveCall();
-    return object;
+    return object_to_python(session, datum, type);
 }
 
 /* From Python */
@@ -240,9 +236,13 @@ bool from_python(Session *session, PyObject *object, posi_datum *out)
         *out = posi_datum_ref(((Datum *)object)->datum);
         return true;
     }
-    if (Py_EnterRecursiveCall(" in a value for posi") != 0)
-        return false;
+    /* Python's own limit may be more than the stack holds of these frames. */
+    static _Thread_local int depth;
+    if (depth == DEEPEST)
+        return PyErr_Format(PyExc_RecursionError,
+                            "the value is nested too deeply, or holds itself");
+    depth++;
     bool made = object_from_python(session, object, out);
-    Py_LeaveRecursiveCall();
+    depth--;
     return made;
 }
