@@ -177,6 +177,10 @@ class Learners(Case):
         m = posi.model("model M(f) { horizon 1; action a : 1..2; reward f([a, a]) }", f=sum)
         self.assertEqual(posi.solve(m).value, 10)
 
+    def test_nor_is_a_wrapper_of_one(self):
+        negated = functools.wraps(posi.abs)(lambda x: -posi.abs(x))
+        self.assertEqual([posi.sort([1, -2], by=key) for key in (posi.abs, negated)], [[1, -2], [-2, 1]])
+
     def test_a_checkpoint_is_not_reused(self):
         with posi.settings(checkpoint="runs"), self.assertWarnsRegex(posi.PosiWarning, "never reused"):
             regrets = [posi.learn(channels(), posi.policy(query=posi.pure(lambda view: i)), 5).regret

@@ -6,7 +6,7 @@ import operator
 import sys
 import weakref
 from collections.abc import Callable, Sequence
-from types import MethodType
+from types import FunctionType, MethodType
 from typing import Any, ParamSpec, TypeVar
 
 from . import _core
@@ -183,9 +183,14 @@ class Stub:
             local.caller = outer
 
 
+def is_builtin(value: object) -> bool:
+    """Whether it is one of the library's functions; a wrapper may have copied its attributes."""
+    return type(value) is FunctionType and vars(value).get("_builtin") is value
+
+
 def is_pythons(value: object) -> bool:
     """Whether it is a function that posi would have to call back."""
-    return callable(value) and not isinstance(value, Value) and not hasattr(value, "_builtin")
+    return callable(value) and not isinstance(value, Value) and not is_builtin(value)
 
 
 def needs_arguments(function: Callable[..., Any]) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import _core
-from ._callbacks import Callback
-from ._caller import current
+from ._callbacks import Callback, is_builtin
+from ._caller import current, posi_name
 from ._data import Distribution, Record, Report, Result, Table
 from ._errors import failure
 from ._objects import CompiledPolicy, Function, FunctionPolicy, Model, Object, Value, described
@@ -51,8 +51,8 @@ def simplify(value: Any) -> Any:
         return current().session.make((value.outcomes, value.probabilities), _core.DISTRIBUTION)
     if isinstance(value, Mapping):
         return {key: value[key] for key in value}
-    if hasattr(value, "_builtin"):
-        return current().session.find(value._builtin)
+    if is_builtin(value):
+        return current().session.find(posi_name(value.__name__))
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
     if not isinstance(value, type) and (hasattr(type(value), "tolist") or hasattr(value, "to_records")):

@@ -83,7 +83,7 @@ def _function(name: str, parameters: str, words: str) -> Callable[..., Any]:
     function.__name__ = function.__qualname__ = python_name(name)
     function.__module__ = "posi"
     function.__doc__ = words
-    vars(function).update(__signature__=shape, _builtin=name)
+    vars(function).update(__signature__=shape, _builtin=function)
     return function
 
 

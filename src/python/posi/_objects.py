@@ -174,7 +174,6 @@ class Model(Value):
         return current().session.set_of(self._capsule, variable)
 
 
-# Pickles name these two, and `follow`.
 def unpack_model(text: str, parameters: Record | None) -> Model:
     return Model(run(lambda session: session.unpack(text, _core.MODEL)), parameters)
 
