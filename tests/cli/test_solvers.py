@@ -7,7 +7,7 @@ import signal
 import subprocess
 from functools import partialmethod
 
-from support import ENV, POSI, SANITIZED, SHARED, Case, needs_shared
+from support import ENV, POSI, SANITIZED, SHARED, Case, has, needs_shared
 
 CORPUS = SHARED / "corpus"
 # Its gap stays open for hours, since the beliefs never repeat and old signals still matter.
@@ -40,6 +40,8 @@ class Solving(Case):
 @needs_shared
 class Corpus(Solving):
     def check_file(self, name):
+        if name.endswith(".pomdpx") and not has("libxml2"):
+            self.skipTest("needs libxml2")
         for row in rows("values.tsv"):
             if row["file"] != name or (SANITIZED and row["horizon"] != "2"):
                 continue
