@@ -73,13 +73,18 @@ class Case(support.Case):
         self.assertAlmostEqual(statistics.fmean(samples), value, delta=4.5 * spread + 1e-9)
 
     def assert_keeps_nothing(self, work, rounds=300):
-        """Neither Python's objects nor the heap may grow by the round."""
-        sizes = []
-        for _ in range(3):
+        """A leak grows in every stretch of rounds, and the allocators' caches only in some."""
+        def sizes():
             for _ in range(rounds):
                 work()
             gc.collect()
             sys._clear_type_cache()  # it holds on to the names that it has looked up
-            sizes.append((sys.getallocatedblocks(), heap_bytes()))
-        self.assertLess(sizes[2][0] - sizes[1][0], rounds / 2, sizes)
-        self.assertLess(sizes[2][1] - sizes[1][1], rounds * 16, sizes)
+            return sys.getallocatedblocks(), heap_bytes()
+
+        seen = [sizes()]
+        for _ in range(20):
+            seen.append(sizes())
+            objects, heap = (now - before for before, now in zip(*seen[-2:]))
+            if objects < rounds / 2 and heap < rounds * 8:
+                return
+        self.fail(f"Python's objects or the heap keep growing: {seen}")
