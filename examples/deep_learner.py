@@ -25,7 +25,8 @@ ppo_means = np.cumsum(monitor.get_episode_rewards()[:episodes]) / np.arange(1, e
 
 psrl = posi.learn(m, posi.psrl(), episodes)
 
-# PPO's network reads only the latest observation, so its policy has an exact value.
+# PPO's network reads only the latest observation, so its policy has an exact value. PPO has no
+# masks, and may have learned that an illegal action stands for the first legal one: posi warns of that.
 trained = env.policy(posi.pure(lambda observation: ppo.predict(observation, deterministic=True)[0]))
 values = {"optimum": optimum, "psrl": optimum - psrl.gap, "PPO": posi.evaluate(m, trained).value,
           "best single channel": psrl.best_fixed, "random": posi.evaluate(m, posi.random()).value}
