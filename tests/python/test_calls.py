@@ -210,6 +210,10 @@ def first_channel(view):
     return 1
 
 
+def by_memory(view):
+    return 1 if view.memory.counts == (0, 0) else 4
+
+
 class Pickles(Case):
     def test_another_process_gets_the_same(self):
         m = posi.model("repair", H=3)
@@ -233,6 +237,11 @@ class Pickles(Case):
         models.clear()
         self.assertEqual(*(posi.learn(posi.model("tiger"), own, 20).regret
                            for own in (learner, pickle.loads(pickle.dumps(learner)))))
+
+    def test_a_memory_keeps_its_types(self):
+        policy = posi.policy(query=by_memory, init=posi.Record(counts=(0, 0)))
+        rows = posi.simulate(posi.model("channels", sensed=1), pickle.loads(pickle.dumps(policy)))
+        self.assertEqual(rows[0].c, 1)
 
     def test_a_policy_from_within_a_call_is_left_out_by_name(self):
         result = posi.learn(posi.model("channels", sensed=1), posi.policy(query=first_channel), 2)

@@ -72,10 +72,10 @@ class Object(Value):
 
 def snapshot(value: Any) -> Any:
     """Its data as it is now. Functions and posi's objects stay themselves."""
-    if isinstance(value, (list, tuple)):
-        return [snapshot(item) for item in value]
+    if type(value) in (list, tuple, Table):
+        return type(value)(map(snapshot, value))
     if type(value) in (dict, Record):
-        return {key: snapshot(item) for key, item in dict.items(value)}
+        return type(value)((key, snapshot(item)) for key, item in dict.items(value))
     return value if callable(value) else copy.deepcopy(value)
 
 
