@@ -171,9 +171,8 @@ static posi_status take_parameters(posi_interp *interp, posi_datum parameters, p
 static posi_status call_with_length(posi_interp *interp, const char *name, posi_value subject,
                                     posi_length length, posi_value *out, posi_error *err)
 {
-    posi_value function, arguments[] = {subject, length.horizon, length.discount};
-    posi_interp_library(interp, name, &function);
-    return posi_interp_call(interp, function, 3, arguments, NULL, out, err);
+    posi_value arguments[] = {subject, length.horizon, length.discount};
+    return posi_interp_call_library(interp, name, 3, arguments, NULL, out, err);
 }
 
 static posi_status load_data(posi_interp *interp, const char *path, const char *name,

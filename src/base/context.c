@@ -52,11 +52,16 @@ void posi_context_interrupt(posi_context *context)
     posi_context_flag(context, true);
 }
 
+void posi_context_forget_warnings(posi_context *context)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&context->lock);
+    g_clear_pointer(&context->warned, g_hash_table_unref);
+}
+
 void posi_context_reset(posi_context *context)
 {
     posi_context_flag(context, false);
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&context->lock);
-    g_clear_pointer(&context->warned, g_hash_table_unref);
+    posi_context_forget_warnings(context);
 }
 
 void posi_context_listen(posi_context *context, posi_listener *listener, void *data)

@@ -36,6 +36,8 @@ extern atomic_int posi_alerts;
 posi_context *posi_context_hold(posi_context *context);
 /* Raise or lower its flag, and tell whether it was up. A signal handler may call this. */
 bool posi_context_flag(posi_context *context, bool up);
+/* So that each can be given again. */
+void posi_context_forget_warnings(posi_context *context);
 
 static inline void posi_context_refund(posi_context *context, size_t bytes)
 {

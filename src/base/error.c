@@ -157,6 +157,5 @@ void posi_warn_at(posi_span span, const char *format, ...)
 
 void posi_warn_reset(void)
 {
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&posi_own_context->lock);
-    g_clear_pointer(&posi_own_context->warned, g_hash_table_unref);
+    posi_context_forget_warnings(posi_own_context);
 }

@@ -61,11 +61,8 @@ static posi_status add_options(const job *j, arguments *args, posi_option first,
 static posi_status call_library(const job *j, const char *name, const arguments *args,
                                 posi_value *out)
 {
-    posi_value function;
-    if (!posi_interp_library(j->interp, name, &function))
-        return posi_fail(j->err, POSI_EINPUT, "the library has no function %s()", name);
-    return posi_interp_call(j->interp, function, args->count, args->values, args->names, out,
-                            j->err);
+    return posi_interp_call_library(j->interp, name, args->count, args->values, args->names, out,
+                                    j->err);
 }
 
 static posi_status load(const job *j, const char *path, posi_value *out)

@@ -124,9 +124,8 @@ static json_t *describe(const server *s, bool acted)
     return reply;
 }
 
-/* Keep only what is needed. After an early end, a policy needs nothing, and a learner what there
- * is.
- */
+/* Keep only what is needed.
+ * After an early end, a policy needs nothing, and a learner what there is. */
 static posi_status narrow(const server *s, const json_t *needs, bool early, json_t **reply,
                           posi_error *err)
 {
@@ -295,7 +294,7 @@ posi_status posi_cli_env(const posi_model *model, posi_env_length length, uint64
                          posi_value *summary, posi_error *err)
 {
     const posi_layout *layout = model->layout;
-    const posi_model *rules = posi_environment_rules(model);
+    const posi_model *rules = posi_model_written(model);
     if (length.episodes == 0 && length.steps > 0 && posi_objective_is_average(model))
         length.episodes = 1;
     if (length.steps == 0 && layout->horizon == POSI_ENDLESS && layout->discount < 1)

@@ -75,9 +75,7 @@ static posi_status run(posi_interp *interp, const posi_options *options, posi_er
 static posi_status list_models(posi_interp *interp, bool json, posi_error *err)
 {
     g_auto(posi_value) models = {0};
-    posi_value function;
-    posi_interp_library(interp, "models", &function);
-    POSI_TRY(posi_interp_call(interp, function, 0, NULL, NULL, &models, err));
+    POSI_TRY(posi_interp_call_library(interp, "models", 0, NULL, NULL, &models, err));
     if (json)
         return posi_cli_show(models, true, err);
     g_autoptr(GString) line = g_string_new("");

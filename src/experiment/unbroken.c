@@ -49,7 +49,7 @@ posi_status posi_unbroken_new(const posi_run *run, const posi_task *task, void *
                             {.rng = nature},
                             .stretch.width = layout->width,
                             .recent.rows.width = layout->width};
-    self->env = (posi_environment){.model = model->written ? model->written : model,
+    self->env = (posi_environment){.model = posi_model_written(model),
                                    .chooser = &self->chooser,
                                    .steps = POSI_ENDLESS,
                                    .trace = run->trace.pieces};

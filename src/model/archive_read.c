@@ -344,7 +344,7 @@ static bool fits_allow(const posi_layout *layout, const posi_node *node)
 /* A measure may read what the model, as it was written, draws. */
 static bool fits_measure(const posi_model *model, const posi_node *node)
 {
-    const posi_model *whole = model->written ? model->written : model;
+    const posi_model *whole = posi_model_written(model);
     return node_fits(model->layout, &(posi_rule){.stage = POSI_STAGE_REWARD}, node) &&
            (node->var < model->layout->first[POSI_NOISE] || whole->rule_of[node->var] >= 0);
 }

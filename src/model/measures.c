@@ -65,7 +65,7 @@ static posi_status add_rule(posi_forest *forest, posi_rule rule, double weight, 
 posi_status posi_model_reweigh(const posi_model *model, double own, const double *weights,
                                posi_model **out, posi_error *err)
 {
-    const posi_model *from = model->written ? model->written : model;
+    const posi_model *from = posi_model_written(model);
     int32_t nterms = model->measures ? model->measures->count : 0, count = 0;
     g_autoptr(posi_forest) forest = NULL;
     g_autoptr(posi_model) made = NULL;

@@ -158,7 +158,7 @@ bool posi_rule_reads_move(const posi_model *model, const posi_rule *rule)
 
 const posi_rule *posi_model_reward_noise(const posi_model *model)
 {
-    model = model->written ? model->written : model;
+    model = posi_model_written(model);
     POSI_EACH_RULE (rule, model, POSI_STAGE_REWARD)
         if (rule->nreads > 0 && rule->reads[rule->nreads - 1] >= model->layout->first[POSI_NOISE])
             return &model->rules[model->rule_of[rule->reads[rule->nreads - 1]]];

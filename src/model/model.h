@@ -140,6 +140,13 @@ static inline bool posi_model_may_end(const posi_model *model)
     return model->first[POSI_STAGE_UNTIL] < model->nrules;
 }
 
+/* The rules that still draw every noise. Episodes that are shown are played by these, so that
+ * hiding the noise or not gives the same one. */
+static inline const posi_model *posi_model_written(const posi_model *model)
+{
+    return model->written ? model->written : model;
+}
+
 /* Where run i of a test ends: the first value past it. */
 static inline int32_t posi_run_end(const posi_layout *layout, const posi_node *node, int32_t i)
 {

@@ -157,7 +157,7 @@ posi_status posi_model_simplify(posi_model **model, bool keep_reward_noise, posi
 posi_status posi_model_simplified(const posi_model *model, bool keep_reward_noise, posi_model **out,
                                   posi_error *err)
 {
-    const posi_model *from = model->written ? model->written : model;
+    const posi_model *from = posi_model_written(model);
     g_autoptr(posi_forest) forest = NULL;
     g_autoptr(posi_model) copy = NULL;
     POSI_TRY(posi_forest_new(&forest, err));

@@ -36,14 +36,7 @@ typedef struct {
     bool done;     /* no step follows it */
 } posi_environment;
 
-/* The `model` for one that is shown. The written rules still draw every noise, so hiding it or not
- * gives the same episode. */
-static inline const posi_model *posi_environment_rules(const posi_model *model)
-{
-    return model->written ? model->written : model;
-}
-
-/* The `shortcuts` for those rules, in an empty arena. They only save time, so they are NULL if
+/* The `shortcuts` for a `model`, in an empty arena. They only save time, so they are NULL if
  * memory is short. */
 const posi_lookups *posi_environment_shortcuts(const posi_model *rules, posi_arena *arena);
 

@@ -18,7 +18,7 @@ posi_status posi_simulator_new(const posi_model *model, posi_simulator **out, po
     g_autoptr(posi_simulator) simulator = g_new0(posi_simulator, 1);
     simulator->model = posi_model_ref(model);
     simulator->wait =
-        (int64_t)STEPS_PER_LIST * posi_lookups_count(posi_environment_rules(simulator->model));
+        (int64_t)STEPS_PER_LIST * posi_lookups_count(posi_model_written(simulator->model));
     simulator->episode.width = model->layout->width;
     POSI_TRY(POSI_NEW(simulator->frame, (size_t)model->layout->nvars, err));
     POSI_TRY(POSI_NEW(simulator->measure_totals, (size_t)posi_measure_count(model), err));
@@ -49,7 +49,7 @@ posi_status posi_simulator_expect(posi_simulator *simulator, bool replayed, posi
 
 posi_status posi_simulator_use_scenarios(posi_simulator *simulator, posi_error *err)
 {
-    const posi_model *model = posi_environment_rules(simulator->model);
+    const posi_model *model = posi_model_written(simulator->model);
     POSI_TRY(POSI_ARENA_NEW(&simulator->arena, simulator->looks, model->layout->nvars, err));
     return posi_lookups_new(model, &simulator->arena, &simulator->lookups, err);
 }
@@ -92,7 +92,7 @@ posi_status posi_simulator_play(posi_simulator *simulator, posi_player *player, 
 {
     posi_chooser chooser = {.rng = rng,
                             .rarest = simulator->payoffs ? &simulator->payoffs->rarest : NULL};
-    posi_environment env = {.model = posi_environment_rules(simulator->model),
+    posi_environment env = {.model = posi_model_written(simulator->model),
                             .lookups = simulator->lookups,
                             .scenario = simulator->scenario,
                             .looks = simulator->looks,

@@ -206,7 +206,7 @@ posi_status posi_arg_trace(posi_call *call, const char *name, const posi_model *
 {
     const posi_layout *layout = model->layout;
     POSI_TRY(posi_episodes_read(layout, posi_arg(call, name), out, err));
-    survey s = {model->written ? model->written : model, NULL};
+    survey s = {posi_model_written(model), NULL};
     POSI_SCRATCH(standing, of, (size_t)s.model->layout->nvars, err);
     s.of = of;
     for (int64_t row = 0; row < out->nrows; row++)

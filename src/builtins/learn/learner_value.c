@@ -40,17 +40,15 @@ posi_status posi_agent_evaluate(posi_interp *interp, posi_value model, const cha
                                 const char *text, posi_value *out, posi_error *err)
 {
     g_auto(posi_value) value = {0}, class = {0};
-    posi_value tables;
     POSI_TRY(posi_interp_evaluate(interp, name, text, &value, err));
     if (value.type != POSI_FUNCTION) {
         *out = posi_value_steal(&value);
         return POSI_OK;
     }
     const posi_builtin *builtin = posi_function_builtin(value);
-    bool needs_class = builtin && g_str_has_prefix(builtin->parameters, "class,") &&
-                       posi_interp_library(interp, "tables", &tables);
+    bool needs_class = builtin && g_str_has_prefix(builtin->parameters, "class,");
     if (needs_class)
-        POSI_TRY(posi_interp_call(interp, tables, 1, &model, NULL, &class, err));
+        POSI_TRY(posi_interp_call_library(interp, "tables", 1, &model, NULL, &class, err));
     return posi_interp_call(interp, value, needs_class, &class, NULL, out, err);
 }
 

@@ -2,9 +2,9 @@
 #include "builtins/core/json.h"
 #include "builtins/learn/results.h"
 #include "builtins/plan/policy_value.h"
-#include "config.h"
 #include "experiment/comparators.h"
 #include "experiment/policy_kinds.h"
+#include "io/json/document.h"
 #include "model/archive.h"
 #include "plan/named/saved.h"
 
@@ -48,9 +48,8 @@ posi_status posi_results_to_json(posi_value results, json_t **out, posi_error *e
     for (int64_t i = 0; i < posi_results_count(results); i++)
         POSI_TRY(write_result(posi_results_at(results, i), list, err));
     int version = needs_latest(results) ? FORMAT_VERSION : posi_archive_version(list) > 1 ? 3 : 2;
-    *out = json_pack("{ss si ss sO}", "format", POSI_RESULTS_FORMAT, "version", version, "posi",
-                     PACKAGE_VERSION, "results",
-                     results.type == POSI_LIST ? list : json_array_get(list, 0));
+    *out = posi_document_new(POSI_RESULTS_FORMAT, version);
+    json_object_set(*out, "results", results.type == POSI_LIST ? list : json_array_get(list, 0));
     return POSI_OK;
 }
 

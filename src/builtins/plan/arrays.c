@@ -219,8 +219,8 @@ static void find_outcomes(const lister *l, const posi_table *table, const int32_
     }
 }
 
-/* Both matrices start as zeros. Clear `splits` if the observation depends on the old state, given
- * the new one. A state that none leads to has a uniform row. */
+/* Clear `splits` if the observation depends on the old state, given the new one.
+ * A state that none leads to has a uniform row. */
 static posi_status split_move(const lister *l, const posi_table *table, const int32_t *ids,
                               double *transition, double *observation, bool *splits)
 {

@@ -3,10 +3,16 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "config.h"
 #include "io/json/size.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+json_t *posi_document_new(const char *format, int version)
+{
+    return json_pack("{ss si ss}", "format", format, "version", version, "posi", PACKAGE_VERSION);
+}
 
 posi_status posi_document_read(const posi_source *source, const char *what, json_t **out,
                                posi_error *err)

@@ -4,6 +4,8 @@
 #include "base/source.h"
 #include "model/archive.h"
 
+/* One that as yet only names its format, the format's version and posi's. */
+json_t *posi_document_new(const char *format, int version);
 posi_status posi_document_read(const posi_source *source, const char *what, json_t **out,
                                posi_error *err);
 /* `remedy` says how to make one that is too large smaller. The caller frees the text. */

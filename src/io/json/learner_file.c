@@ -2,7 +2,6 @@
 #include "io/json/learner_file.h"
 
 #include "base/file.h"
-#include "config.h"
 #include "io/json/document.h"
 
 enum { FORMAT_VERSION = 1 };
@@ -12,8 +11,7 @@ posi_status posi_agent_save(posi_agent *agent, const char *path, posi_error *err
     posi_pupil *pupil = posi_pupil_of(agent);
     if (!pupil)
         return posi_fail(err, POSI_EINPUT, "this agent plays a policy, and has learned nothing");
-    g_autoptr(json_t) document = json_pack("{ss si ss}", "format", POSI_LEARNER_FORMAT, "version",
-                                           FORMAT_VERSION, "posi", PACKAGE_VERSION);
+    g_autoptr(json_t) document = posi_document_new(POSI_LEARNER_FORMAT, FORMAT_VERSION);
     POSI_TRY(posi_pupil_keep(pupil, &(posi_ledger){document, false}, 0, err));
     return posi_document_write(document, path, "learner", "a smaller class or window needs less",
                                err);

@@ -1,6 +1,5 @@
 /* model_text.c - A compiled model as versioned JSON, to pass between processes. */
 #include "base/process.h"
-#include "config.h"
 #include "io/json/document.h"
 
 static const char FORMAT[] = "posi-model";
@@ -9,9 +8,8 @@ posi_status posi_model_to_json(const posi_model *model, char **out, posi_error *
 {
     json_t *packed;
     POSI_TRY(posi_model_pack(model, &packed, err));
-    g_autoptr(json_t) document =
-        json_pack("{s:s, s:i, s:s, s:o}", "format", FORMAT, "version", posi_archive_version(packed),
-                  "posi", PACKAGE_VERSION, "model", packed);
+    g_autoptr(json_t) document = posi_document_new(FORMAT, posi_archive_version(packed));
+    json_object_set_new(document, "model", packed);
     return posi_document_text(document, "model", "pass its source instead", out, err);
 }
 

@@ -1,7 +1,6 @@
 /* policy_file.c - Saved policies: versioned JSON. */
 #include "io/json/policy_file.h"
 
-#include "config.h"
 #include "io/json/document.h"
 #include "plan/named/saved.h"
 
@@ -14,8 +13,8 @@ static posi_status make_document(const posi_policy *policy, json_t **out, posi_e
 {
     json_t *packed;
     POSI_TRY(posi_policy_pack(policy, &packed, err));
-    *out = json_pack("{s:s, s:i, s:s, s:o}", "format", POSI_POLICY_FORMAT, "version",
-                     posi_archive_version(packed), "posi", PACKAGE_VERSION, "policy", packed);
+    *out = posi_document_new(POSI_POLICY_FORMAT, posi_archive_version(packed));
+    json_object_set_new(*out, "policy", packed);
     return POSI_OK;
 }
 

@@ -367,7 +367,7 @@ static posi_status write_model(writer *self, const posi_model *model, posi_error
 
 posi_status posi_source_write(const posi_model *model, posi_buffer *out, posi_error *err)
 {
-    g_auto(writer) self = {.model = model->written ? model->written : model, .out = out};
+    g_auto(writer) self = {.model = posi_model_written(model), .out = out};
     int32_t nvars = model->layout->nvars;
     POSI_SCRATCH(int32_t, order, nvars, err);
     POSI_TRY(POSI_NEW(self.stem, nvars, err));

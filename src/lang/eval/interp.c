@@ -100,6 +100,16 @@ bool posi_interp_library(const posi_interp *interp, const char *name, posi_value
     return find_in(interp->library, name, out);
 }
 
+posi_status posi_interp_call_library(posi_interp *interp, const char *name, int32_t count,
+                                     const posi_value *args, const char *const *names,
+                                     posi_value *out, posi_error *err)
+{
+    posi_value function;
+    if (!posi_interp_library(interp, name, &function))
+        return posi_fail(err, POSI_EINPUT, "the library has no function %s()", name);
+    return posi_interp_call(interp, function, count, args, names, out, err);
+}
+
 bool posi_interp_lookup(const posi_interp *interp, const char *name, posi_value *out)
 {
     return find_in(interp->modules->globals, name, out) || posi_interp_library(interp, name, out);

@@ -57,6 +57,10 @@ void posi_interp_define(posi_interp *interp, const char *name, posi_value value)
 bool posi_interp_lookup(const posi_interp *interp, const char *name, posi_value *out);
 /* The same for a library name, even if a file has reused it. */
 bool posi_interp_library(const posi_interp *interp, const char *name, posi_value *out);
+/* posi_interp_call of the library's function of that name. */
+posi_status posi_interp_call_library(posi_interp *interp, const char *name, int32_t count,
+                                     const posi_value *args, const char *const *names,
+                                     posi_value *out, posi_error *err);
 /* The global and library names, sorted. The caller frees the array, but not the names. */
 GPtrArray *posi_interp_names(const posi_interp *interp);
 /* The descriptor of a builtin function, for help; NULL for any other value. */

@@ -22,7 +22,7 @@ static PyObject *number_to_python(double number)
                                                                     : PyFloat_FromDouble(number);
 }
 
-static PyObject *text_to_python(const char *text)
+PyObject *text_to_python(const char *text)
 {
     return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace");
 }

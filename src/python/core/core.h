@@ -112,6 +112,8 @@ PyObject *wrap(Session *session, posi_datum datum);
 PyObject *to_python(Session *session, posi_datum datum);
 PyObject *contents_of(Session *session, posi_datum datum);
 bool from_python(Session *session, PyObject *object, posi_datum *out);
+/* Bytes that are not UTF-8 are replaced. */
+PyObject *text_to_python(const char *text);
 /* NULL if it is no string, or holds a NUL. */
 const char *text_of(PyObject *string);
 

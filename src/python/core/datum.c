@@ -34,9 +34,7 @@ static PyObject *read_text(Session *Py_UNUSED(session), posi_datum datum)
 {
     AUTO_ERROR err = {0};
     AUTO_FREE char *text = NULL;
-    return succeeds(posi_datum_show(datum, &text, &err), &err)
-               ? PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace")
-               : NULL;
+    return succeeds(posi_datum_show(datum, &text, &err), &err) ? text_to_python(text) : NULL;
 }
 
 static PyObject *read_digest(Session *Py_UNUSED(session), posi_datum datum)

@@ -8,7 +8,7 @@ static void hear(void *data, posi_notice notice, const char *text)
     Session *self = data;
     PyGILState_STATE lock = PyGILState_Ensure();
     {
-        AUTO_OBJECT *line = PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace");
+        AUTO_OBJECT *line = text_to_python(text);
         AUTO_OBJECT *output = Py_XNewRef(PySys_GetObject("stdout"));
         bool failed = !line;
         if (line && notice == POSI_NOTICE_WARNING)

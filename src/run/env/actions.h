@@ -4,12 +4,6 @@
 #define POSI_RUN_ENV_ACTIONS_H
 #include "run/env/spaces.h"
 
-/* The cells of an act are the pick and then the actions. */
-static inline int32_t posi_act_cells(const posi_layout *layout)
-{
-    return posi_layout_count(layout, POSI_PICK) + posi_layout_count(layout, POSI_ACTION);
-}
-
 static inline int32_t posi_act_var(const posi_layout *layout, int32_t cell)
 {
     int32_t picks = posi_layout_count(layout, POSI_PICK);

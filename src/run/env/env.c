@@ -47,7 +47,7 @@ void posi_env_free(posi_env *env)
 static posi_status make_worlds(posi_env *env, posi_error *err)
 {
     const posi_layout *layout = env->spaces->layout;
-    const posi_model *rules = posi_environment_rules(env->spaces->model);
+    const posi_model *rules = posi_model_written(env->spaces->model);
     size_t count = (size_t)env->shape.copies;
     size_t cells = (size_t)rules->layout->nvars + (size_t)layout->width + (size_t)env->shape.width;
     POSI_TRY(posi_memory_check((double)count * (double)(sizeof(world) + env->sampler->type->size +

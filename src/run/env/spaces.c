@@ -102,7 +102,7 @@ posi_status posi_spaces_new(const posi_model *model, posi_spaces **out, posi_err
     const posi_layout *layout = model->layout;
     g_autoptr(posi_spaces) spaces = g_atomic_rc_box_new0(posi_spaces);
     bool queries = posi_layout_count(layout, POSI_QUERIED) > 0;
-    bool acts = posi_layout_count(layout, POSI_PICK) + posi_layout_count(layout, POSI_ACTION) > 0;
+    bool acts = posi_act_cells(layout) > 0;
     static atomic_uint_fast64_t made;
     spaces->id = ++made;
     spaces->model = posi_model_ref(model);

@@ -31,4 +31,10 @@ int32_t posi_spaces_cell(const posi_spaces *spaces, int32_t var);
 void posi_spaces_observe(const posi_spaces *spaces, posi_stage stage, const int32_t *row,
                          int32_t *observation);
 
+/* The cells of an act are the pick and then the actions. */
+static inline int32_t posi_act_cells(const posi_layout *layout)
+{
+    return posi_layout_count(layout, POSI_PICK) + posi_layout_count(layout, POSI_ACTION);
+}
+
 #endif
